@@ -1,0 +1,36 @@
+"""Market-basket analysis: from a shop's order export to rules and recommendations."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from basket.baskets import Baskets as Baskets
+    from basket.errors import BasketError as BasketError
+
+# A name loads its module on first use, so that `import basket` and `basket --help` stay quick.
+_HOMES = {
+    "BasketError": "errors",
+    "Baskets": "baskets",
+    "read": "ingest",
+    "frequent_itemsets": "mining",
+    "association_rules": "mining",
+    "similar_items": "similarity",
+    "significant_terms": "similarity",
+    "register_score": "measures.scores",
+    "Recommendation": "recommenders",
+    "Model": "model",
+    "load": "model",
+    "build": "training",
+    "evaluate": "training",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'basket' has no attribute {name!r}")
+    return getattr(import_module(f"basket.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *_HOMES])

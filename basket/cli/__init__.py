@@ -1,0 +1,44 @@
+"""The `basket` command. A command's module loads only when it runs, and imports its work lazily."""
+
+import logging
+import os
+import sys
+
+from cyclopts import App, CycloptsError, Parameter
+
+from basket.errors import BasketError
+
+# name -> help. `basket/cli/<name>.py` holds a function of that name.
+_COMMANDS = {
+    "demo": "Run the whole job on a synthetic shop.",
+    "inspect": "Show how an order export is understood.",
+    "build": "Turn orders into a stored model.",
+    "itemsets": "List the sets of items that are often bought together.",
+    "rules": "List association rules.",
+    "recommend": "Look up recommendations in a model.",
+    "evaluate": "Compare the methods on your own orders.",
+    "export": "Write a model's tables to files.",
+    "serve": "Answer lookups over HTTP.",
+}
+
+
+def main() -> None:
+    """A user's mistake ends in one sentence on stderr and exit status 2."""
+    app = App(
+        name="basket",
+        help="From a shop's order export to rules and recommendations.",
+        default_parameter=Parameter(negative_iterable=()),
+    )
+    for position, (name, summary) in enumerate(_COMMANDS.items()):
+        app.command(f"basket.cli.{name}:{name}", name=name, help=summary, sort_key=position)
+    notices = logging.getLogger("basket")
+    notices.addHandler(logging.StreamHandler(sys.stderr))
+    notices.setLevel(logging.INFO)
+    notices.propagate = False
+    try:
+        app(exit_on_error=False, print_error=False)
+    except (BasketError, CycloptsError) as error:
+        print(f"basket: {error}", file=sys.stderr)
+        sys.exit(2)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

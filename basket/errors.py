@@ -1,0 +1,43 @@
+"""The errors that a user can cause. Each message is one sentence with the cause and the fix."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BasketError(Exception):
+    """Base of every error that a user can cause."""
+
+
+class InputError(BasketError):
+    """The orders, or a side file, cannot be read."""
+
+
+class SettingError(BasketError, ValueError):
+    """An argument is unknown, out of range or in conflict with another."""
+
+
+class ModelError(BasketError):
+    """A model folder cannot be opened or written."""
+
+
+class TooManyRowsError(BasketError):
+    """The result would pass the size limit. `min_count` is a threshold that fits, if any does."""
+
+    def __init__(self, message: str, min_count: int | None = None) -> None:
+        super().__init__(message)
+        self.min_count = min_count
+
+
+def close_matches(word: object, known: Iterable[str]) -> list[str]:
+    """Up to three of `known` that look like `word`, whatever the letter case."""
+    by_folded = {name.casefold(): name for name in known}
+    return [by_folded[match] for match in get_close_matches(str(word).casefold(), by_folded)]
+
+
+def unknown(kind: str, word: object, known: Iterable[str]) -> SettingError:
+    """The error for a name that is not in `known`, with close matches or the first choices."""
+    names = list(known)
+    if matches := close_matches(word, names):
+        return SettingError(f"There is no {kind} {word!r}; did you mean {' or '.join(map(repr, matches))}?")
+    choices = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
+    return SettingError(f"There is no {kind} {word!r}; choose from {choices}.")

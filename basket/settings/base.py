@@ -1,0 +1,41 @@
+"""The base of all settings: unknown keys and wrong values are errors that name the setting."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import msgspec
+
+from basket.errors import SettingError, unknown
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """A field's docstring is its flag's help. `__post_init__` checks ranges and raises `SettingError`."""
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """Check a caller's keywords against the fields and their types."""
+        known = [field.name for field in fields(cls)]
+        for name in options:
+            if name not in known:
+                raise unknown("setting", name, known)
+        try:
+            return msgspec.convert(msgspec.to_builtins(dict(options), enc_hook=_plain), cls)
+        except msgspec.ValidationError as error:
+            if isinstance(error.__cause__, SettingError):
+                raise error.__cause__ from None
+            problem, _, name = str(error).partition(" - at `$.")
+            raise SettingError(f"The setting {name.rstrip('`')} is wrong: {problem}.") from None
+
+    def options(self) -> dict[str, Any]:
+        """The keywords that give these settings."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+def _plain(value: Any) -> Any:
+    """NumPy and polars values as Python's own; a path, or anything else, as its text."""
+    for method in ("tolist", "to_list"):
+        if hasattr(value, method):
+            return getattr(value, method)()
+    return str(value)

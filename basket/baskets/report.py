@@ -1,15 +1,56 @@
 """What `read` understood of its source."""
 
+from datetime import datetime
+
 import msgspec
 
 
 class Report(msgspec.Struct, kw_only=True):
-    """Every choice made while reading, and the lines dropped by reason."""
+    """Every choice made while reading. `lines_read` is `lines_kept` plus all that `dropped` counts."""
 
+    sources: list[str] = []
+    layout: dict[str, str] = {}
+    """Setting -> the value taken for it, such as `shape`, `separator` or `dates`."""
+    columns: dict[str, str] = {}
+    """Role -> the column taken for it; several are joined with `+`."""
+    unused: list[str] = []
+    """The columns that have no role."""
     lines_read: int = 0
     lines_kept: int = 0
-    columns: dict[str, str] = {}
-    """Role -> the column taken for it."""
     dropped: dict[str, int] = {}
     """Reason -> number of lines."""
+    examples: dict[str, list[str]] = {}
+    """Reason -> a few of the items dropped for it."""
+    baskets: int = 0
+    items: int = 0
+    customers: int = 0
+    first: datetime | None = None
+    last: datetime | None = None
+    revenue: float | None = None
+    """Net money of the kept lines, in `currency`."""
+    returned: float | None = None
+    """The money that returns took off `revenue`."""
+    currency: str | None = None
+    catalogue_match: float | None = None
+    """The share of sold items that the catalogue file lists."""
     notes: list[str] = []
+    """Sentences on each choice that could have gone another way."""
+
+    def summary(self) -> list[str]:
+        """The short form, a sentence a line."""
+        found = f"{self.baskets:,} baskets of {self.items:,} items"
+        if self.customers:
+            found += f" from {self.customers:,} customers"
+        if self.first and self.last:
+            found += f", {self.first:%Y-%m-%d} to {self.last:%Y-%m-%d}"
+        lines = [f"Read {self.lines_read:,} lines: {found}."]
+        if self.columns:
+            taken = ", ".join(f"{role} = {column}" for role, column in self.columns.items())
+            lines.append(f"Columns: {taken}.")
+        if self.dropped:
+            reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.items())
+            lines.append(f"Dropped {self.lines_read - self.lines_kept:,} lines: {reasons}.")
+        return ["".join(c if c.isprintable() else " " for c in line) for line in lines + self.notes]
+
+    def __str__(self) -> str:
+        return "\n".join(self.summary())

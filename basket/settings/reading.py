@@ -1,0 +1,108 @@
+"""How a source is read, and which of its orders count."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, Self
+
+from basket.errors import SettingError
+from basket.settings.base import Settings
+
+_SIDE_FILES = ("catalogue", "customers", "orders")
+_LISTS = ("segments", "where", "exclude_items", "exclude_customers", "keep_items", "keep_customers")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadSettings(Settings):
+    """Whatever is left unset is recognised from the source. The column name `none` switches a role off."""
+
+    order: str | None = None
+    """Column that names the order. Join several with +, as in till+receipt."""
+    item: str | None = None
+    """Column that identifies the product."""
+    name: str | None = None
+    """Column with the product's name."""
+    customer: str | None = None
+    """Column that identifies the customer."""
+    time: str | None = None
+    """Column with the order's date."""
+    quantity: str | None = None
+    """Column with the number of units."""
+    price: str | None = None
+    """Column with the price of one unit."""
+    total: str | None = None
+    """Column with the money for the whole line."""
+    status: str | None = None
+    """Column that marks cancelled orders. Join several with +."""
+    rating: str | None = None
+    """Column with a customer's rating of the item."""
+    liked: float | None = None
+    """Lowest rating that counts as liked; 4 on a scale of 5."""
+    segments: tuple[str, ...] = ()
+    """Further columns to keep with each order."""
+
+    shape: Literal["lines", "baskets", "matrix"] | None = None
+    """What a row is: an order line, a list of items, or a row of a one-hot matrix."""
+    header: bool | None = None
+    """Whether the file names its columns."""
+    separator: str | None = None
+    """What stands between the fields of a text file."""
+    encoding: str | None = None
+    """Encoding of a text file, such as cp1252."""
+    sheet: str | None = None
+    """Worksheet that holds the orders."""
+    decimal: Literal[".", ","] | None = None
+    """Decimal mark of prices and quantities."""
+    dates: Literal["dmy", "mdy", "ymd"] | None = None
+    """Order of day, month and year in dates such as 01/02/25."""
+    currency: str | None = None
+    """Currency in which money is counted; by default the commonest."""
+
+    catalogue: str | None = None
+    """File of products: names, categories, prices, links, images, parents."""
+    customers: str | None = None
+    """File of customers, whose columns become segments."""
+    orders: str | None = None
+    """File of orders, with their dates and customers."""
+
+    since: str | None = None
+    """First day that counts, as 2025-03-01, 2025-03 or "last 12 months"."""
+    until: str | None = None
+    """Last day that counts."""
+    where: tuple[str, ...] = ()
+    """Condition that a line must meet, such as "Country=France" or "Quantity<100"."""
+    exclude_items: tuple[str, ...] = ()
+    """Items to leave out, by id or name; * stands for any text."""
+    exclude_customers: tuple[str, ...] = ()
+    """Customers to leave out; * stands for any text."""
+    keep_items: tuple[str, ...] = ()
+    """Items to keep although they look like fees."""
+    keep_customers: tuple[str, ...] = ()
+    """Customers to keep although their id looks like a guest's."""
+    clean: bool | None = None
+    """Drop fees and cancellations, and merge spellings; by default on, but for lists and named frames."""
+
+    def __post_init__(self) -> None:
+        getattr(super(), "__post_init__", lambda: None)()
+        if self.separator == "":
+            raise SettingError("The separator is empty; give one such as ';', or 'tab' or 'space'.")
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """From Python, a side file may be a frame, a list may be one value, and `order` may be a list."""
+        plain, frames = dict(options), {}
+        for name, value in options.items():
+            if name in _SIDE_FILES and not isinstance(value, str | os.PathLike | None):
+                frames[name] = plain.pop(name)
+            elif name in _LISTS:
+                values = () if value is None else [value] if isinstance(value, str | int) else value
+                plain[name] = [str(each) for each in values]
+            elif name in ("order", "status") and isinstance(value, list | tuple):
+                plain[name] = "+".join(map(str, value))
+            elif name in ("since", "until") and value is not None:
+                plain[name] = str(value)
+        return replace(super().of(plain), **frames)
+
+    def reading(self) -> dict[str, Any]:
+        """The keywords for `read`, also from settings that inherit these."""
+        return {field.name: getattr(self, field.name) for field in fields(ReadSettings)}

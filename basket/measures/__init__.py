@@ -1,0 +1,1 @@
+"""Formulas over four counts: both, left, right and total."""

@@ -1,0 +1,243 @@
+"""The three steps of a neighbour table: count the pairs that occur, score them, keep the best.
+
+They work on a block of pairs at a time, small enough to stay in the processor's cache. Row `r` of a block
+is `bounds[r]:bounds[r + 1]`. Indices are unsigned in the hot loops, which spares numba a test for
+negative ones.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.measures import scores
+from basket.native.jit import inline, kernel, step
+
+Offsets = NDArray[np.int64]
+Codes = NDArray[np.uint32]
+Floats = NDArray[np.float64]
+
+for _formula in (*scores.BUILT_IN, scores.cell_surprise, scores.above_chance):
+    inline(_formula)
+
+_FEW = 160  # up to here, ranking by all comparisons at once beats sorting
+
+
+@kernel
+def transpose(offsets: Offsets, codes: Codes, item_offsets: Offsets, holders: Codes, work: Offsets) -> None:
+    """List the groups that hold each item, ascending, and add up their sizes in `work`."""
+    filled = item_offsets.copy()
+    for group in range(len(offsets) - 1):
+        row = codes[offsets[group] : offsets[group + 1]]
+        for item in row:
+            holders[filled[item]] = group
+            filled[item] += 1
+            work[item] += len(row)
+
+
+@kernel
+def count_pairs(
+    seeds: Codes,
+    item_offsets: Offsets,
+    holders: Codes,
+    work: Offsets,
+    offsets: Offsets,
+    codes: Codes,
+    min_count: int,
+    tally: Codes,
+    bounds: Offsets,
+    neighbours: Codes,
+    counts: Codes,
+) -> None:
+    """For each seed, walk its groups and their items. `tally` is all zero before and after."""
+    end = 0
+    for row, seed in enumerate(seeds):
+        groups = holders[item_offsets[seed] : item_offsets[seed + 1]]
+        found, found_counts = neighbours[end:], counts[end:]
+        kept = np.uint64(0)
+        if work[seed] > len(tally):  # most items are met, so a sweep over all is cheaper than a list
+            for group in groups:
+                for entry in range(np.uint64(offsets[group]), np.uint64(offsets[group + 1])):
+                    tally[codes[entry]] += 1
+            tally[seed] = 0
+            for item in range(len(tally)):
+                kept = _collect(np.uint32(item), tally, min_count, found, found_counts, kept)
+        else:
+            met = np.uint64(0)
+            for group in groups:
+                for entry in range(np.uint64(offsets[group]), np.uint64(offsets[group + 1])):
+                    other = codes[entry]
+                    found[met] = other
+                    met += np.uint64(tally[other] == 0)
+                    tally[other] += 1
+            tally[seed] = 0
+            for place in range(met):
+                kept = _collect(found[place], tally, min_count, found, found_counts, kept)
+        end += np.int64(kept)
+        bounds[row + 1] = end
+
+
+@inline
+def _collect(
+    item: np.uint32, tally: Codes, min_count: int, found: Codes, counts: Codes, kept: np.uint64
+) -> np.uint64:
+    """Always write, and step on only if the pair counts: there is no branch to mispredict."""
+    count = tally[item]
+    tally[item] = 0
+    found[kept] = item
+    counts[kept] = count
+    return kept + np.uint64(count >= min_count)
+
+
+@kernel
+def score_pairs(
+    score: int,
+    one_sided: bool,
+    bounds: Offsets,
+    counts: Codes,
+    lefts: Floats,
+    neighbours: Codes,
+    rights: Floats,
+    total: float,
+    out: Floats,
+) -> None:
+    """`score` is a position in `scores.BUILT_IN`: a function as an argument would defeat the disk cache."""
+    for pair in range(len(out)):
+        out[pair] = rights[neighbours[pair]]
+    for row, left in enumerate(lefts):
+        boths, values = counts[bounds[row] : bounds[row + 1]], out[bounds[row] : bounds[row + 1]]
+        if score == 0:  # the default gets a loop to itself, which the compiler vectorises
+            for pair in range(len(values)):
+                values[pair] = scores.commonality(float(boths[pair]), left, values[pair], total)
+            continue
+        for pair in range(len(values)):
+            both, right = float(boths[pair]), values[pair]
+            wanted = not one_sided or scores.above_chance(both, left, right, total)
+            values[pair] = _score(score, both, left, right, total) if wanted else 0.0
+
+
+@inline
+def _score(score: int, both: float, left: float, right: float, total: float) -> float:
+    if score == 1:
+        return scores.terms(both, left, right, total)
+    if score == 2:
+        return scores.confidence(both, left, right, total)
+    if score == 3:
+        return scores.percentage(both, left, right, total)
+    if score == 4:
+        return scores.lift(both, left, right, total)
+    if score == 5:
+        return scores.jaccard(both, left, right, total)
+    if score == 6:
+        return scores.jlh(both, left, right, total)
+    if score == 7:
+        return scores.gnd(both, left, right, total)
+    if score == 8:
+        return scores.chi_square(both, left, right, total)
+    if score == 9:
+        return scores.mutual_information(both, left, right, total)
+    return scores.llr(both, left, right, total)
+
+
+@kernel
+def keep_best(
+    bounds: Offsets, values: Floats, neighbours: Codes, id_order: Codes, k: int, sizes: Offsets, out: Offsets
+) -> int:
+    """Write the positions of each row's `k` highest values above 0, best first, and return their number.
+
+    Ties go to the neighbour that comes first in `id_order`. Positive floats order as their bits do.
+    """
+    longest = 0
+    for row in range(len(sizes)):
+        longest = max(longest, bounds[row + 1] - bounds[row])
+    bits = values.view(np.int64)
+    places = np.empty(longest + 1, np.int64)
+    keys, ties, ranks = np.empty_like(places), np.empty_like(places), np.empty_like(places)
+    end = 0
+    for row in range(len(sizes)):
+        start = bounds[row]
+        row_bits = bits[start : bounds[row + 1]]
+        floor = _floor_under_best(row_bits, k, keys)
+        found = np.uint64(0)
+        for pair in range(len(row_bits)):
+            places[found] = pair
+            found += np.uint64(row_bits[pair] >= floor)
+        count = np.int64(found)
+        for place in range(count):
+            keys[place] = row_bits[places[place]]
+            ties[place] = id_order[neighbours[start + places[place]]]
+        sizes[row] = min(count, k)
+        if count <= _FEW:
+            _order_few(keys[:count], ties, ranks)
+        else:
+            _order_many(keys[:count], ties, sizes[row], ranks)
+        for place in range(sizes[row]):
+            out[end + place] = start + places[ranks[place]]
+        end += sizes[row]
+    return end
+
+
+@step
+def _floor_under_best(bits: Offsets, k: int, tops: Offsets) -> int:
+    """A positive value that the best `k` reach and few others do.
+
+    The row is dealt into 2k piles. A value that the tops of k piles reach is reached by k values.
+    """
+    piles = min(2 * k, len(bits))
+    if piles <= k:
+        return 1
+    for pile in range(piles):
+        tops[pile] = 0
+    for start in range(0, len(bits), piles):
+        hand = bits[start : start + piles]
+        for pile in range(len(hand)):
+            tops[pile] = max(tops[pile], hand[pile])
+    floor = 1
+    for bit in range(62, 45, -1):  # the exponent and six binary digits are close enough
+        trial = floor | (1 << bit)
+        reached = 0
+        for pile in range(piles):
+            reached += tops[pile] >= trial
+        floor = trial if reached >= k else floor
+    return max(floor - 1, 1)
+
+
+@step
+def _order_few(keys: Offsets, ties: Offsets, order: Offsets) -> None:
+    """A value's place is the number of values that beat it."""
+    for one in range(len(keys)):
+        key, tie, ahead = keys[one], ties[one], 0
+        for other in range(len(keys)):
+            ahead += keys[other] + (ties[other] < tie) > key
+        order[ahead] = one
+
+
+@step
+def _order_many(keys: Offsets, ties: Offsets, k: int, order: Offsets) -> None:
+    """Heapsort that keeps only the best `k`. The heap's root is the worst of those kept."""
+    for place in range(k):
+        order[place] = place
+    for place in range(k // 2 - 1, -1, -1):
+        _sink(order[place], place, k, keys, ties, order)
+    for one in range(k, len(keys)):
+        if _beats(one, order[0], keys, ties):
+            _sink(one, np.int64(0), k, keys, ties, order)
+    for size in range(k - 1, 0, -1):
+        last, order[size] = order[size], order[0]
+        _sink(last, np.int64(0), size, keys, ties, order)
+
+
+@step
+def _sink(one: int, place: int, size: int, keys: Offsets, ties: Offsets, heap: Offsets) -> None:
+    while 2 * place + 1 < size:
+        child = 2 * place + 1
+        if child + 1 < size and _beats(heap[child], heap[child + 1], keys, ties):
+            child += 1
+        if not _beats(one, heap[child], keys, ties):
+            break
+        heap[place] = heap[child]
+        place = child
+    heap[place] = one
+
+
+@inline
+def _beats(one: int, other: int, keys: Offsets, ties: Offsets) -> bool:
+    return keys[one] + (ties[one] < ties[other]) > keys[other]

@@ -1,0 +1,119 @@
+"""The pairs of items that occur together, handed out a block at a time on all cores."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.errors import SettingError
+from basket.measures import scores
+from basket.native.threads import in_parallel, thread_count
+from basket.similarity import kernels
+from basket.similarity.groups import Groups, starts
+
+T = TypeVar("T")
+
+_BLOCK = 1 << 17  # pairs
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Seed `seeds[r]` occurs with the items `neighbours[bounds[r]:bounds[r + 1]]`, `counts` times each."""
+
+    seeds: NDArray[np.uint32]
+    bounds: NDArray[np.int64]
+    neighbours: NDArray[np.uint32]
+    counts: NDArray[np.uint32]
+
+    def per_pair(self, per_seed: NDArray[Any]) -> NDArray[Any]:
+        return np.repeat(per_seed, np.diff(self.bounds))
+
+    def score(
+        self,
+        formula: scores.Formula,
+        lefts: NDArray[np.float64],
+        rights: NDArray[np.float64],
+        total: float,
+        negatives: bool = False,
+    ) -> NDArray[np.float64]:
+        """Each pair's score. `lefts` and `rights` give an item's count as a seed and as a neighbour."""
+        lefts = lefts[self.seeds]
+        if formula not in scores.BUILT_IN:
+            both = self.counts.astype(np.float64)
+            return _users_score(formula, both, self.per_pair(lefts), rights[self.neighbours], float(total))
+        out = np.empty(len(self.counts))
+        number, one_sided = scores.BUILT_IN.index(formula), formula in scores.TWO_SIDED and not negatives
+        kernels.score_pairs(
+            number, one_sided, self.bounds, self.counts, lefts, self.neighbours, rights, float(total), out
+        )
+        return out
+
+    def best(
+        self, values: NDArray[np.float64], k: int, id_order: NDArray[np.uint32]
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """How many pairs each seed keeps, and their positions: its `k` highest above 0, best first."""
+        k = min(k, len(id_order))
+        sizes = np.empty(len(self.seeds), np.int64)
+        places = np.empty(min(len(values), k * len(sizes)), np.int64)
+        kept = kernels.keep_best(self.bounds, values, self.neighbours, id_order, k, sizes, places)
+        return sizes, places[:kept]
+
+
+class PairCounter:
+    """Counts the pairs that occur in at least `min_count` groups, and touches no others."""
+
+    def __init__(self, groups: Groups, min_count: int) -> None:
+        self.min_count = min(min_count, len(groups) + 1)
+        counts = groups.counts
+        if min_count > 1 and (rare := (counts > 0) & (counts < min_count)).any():
+            groups, counts = groups.keeping(~rare[groups.codes]), counts * ~rare
+        self.offsets, self.codes = groups.offsets, groups.codes.view(np.uint32)
+        self.item_offsets = starts(counts)
+        self.holders = np.empty(len(self.codes), np.uint32)
+        self.work = np.zeros(groups.n_items, np.int64)
+        kernels.transpose(self.offsets, self.codes, self.item_offsets, self.holders, self.work)
+
+    def map(self, use: Callable[[Pairs], T]) -> list[T]:
+        """`use(block)` for each block of seeds, in the order of the codes. A block's arrays are reused."""
+        n_items = len(self.work)
+        room = starts(np.minimum(self.work, n_items))
+        cuts = np.unique(np.searchsorted(room[:-1], np.arange(0, room[-1], _BLOCK))).tolist()
+        blocks = list(zip([0, *cuts[1:]], [*cuts[1:], n_items], strict=True))
+        results: list[Any] = [None] * len(blocks)
+        waiting = iter(list(enumerate(blocks)))
+
+        def work(_: int) -> None:
+            tally = np.zeros(n_items, np.uint32)
+            neighbours, counts = np.empty((2, _BLOCK + n_items + 1), np.uint32)
+            source = (self.item_offsets, self.holders, self.work, self.offsets, self.codes, self.min_count)
+            for number, (first, end) in waiting:
+                seeds, bounds = np.arange(first, end, dtype=np.uint32), np.zeros(end - first + 1, np.int64)
+                kernels.count_pairs(seeds, *source, tally, bounds, neighbours, counts)
+                results[number] = use(Pairs(seeds, bounds, neighbours[: bounds[-1]], counts[: bounds[-1]]))
+
+        in_parallel(work, min(thread_count(), len(blocks)))
+        return results
+
+    def weigh(
+        self, pairs: Pairs, owners: NDArray[np.uint32], weights: NDArray[np.float64]
+    ) -> tuple[NDArray[np.uint32], NDArray[np.float64]]:
+        """Each pair's number of different owners, and its groups' total weight. `owners` must ascend."""
+        from basket.similarity.weighing import weigh_pairs
+
+        slots = np.zeros(len(self.work), np.uint32)
+        buyers, weighted = np.zeros(len(pairs.counts) + 1, np.uint32), np.zeros(len(pairs.counts) + 1)
+        source = (self.item_offsets, self.holders, self.offsets, self.codes, owners, weights)
+        weigh_pairs(pairs.seeds, *source, slots, pairs.bounds, pairs.neighbours, buyers, weighted)
+        return buyers[1:], weighted[1:]
+
+
+def _users_score(formula: scores.Formula, both: NDArray[np.float64], *others: Any) -> NDArray[np.float64]:
+    with np.errstate(all="ignore"):
+        values = np.asarray(formula(both, *others), np.float64)
+    if values.shape != both.shape:
+        raise SettingError(
+            f"The score {formula.__name__!r} must return one number for each pair it is given."
+        )
+    return np.where(np.isfinite(values), values, 0.0)

@@ -1,0 +1,45 @@
+"""Kernels for what a build needs of pairs beyond their count: buyers and weighted counts."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.native.jit import kernel
+
+Offsets = NDArray[np.int64]
+Codes = NDArray[np.uint32]
+
+
+@kernel
+def weigh_pairs(
+    seeds: Codes,
+    item_offsets: Offsets,
+    holders: Codes,
+    offsets: Offsets,
+    codes: Codes,
+    owners: Codes,
+    weights: NDArray[np.float64],
+    slots: Codes,
+    bounds: Offsets,
+    neighbours: Codes,
+    buyers: Codes,
+    weighted: NDArray[np.float64],
+) -> None:
+    """For each pair of a block, count the different owners of its groups and add up the groups' weights.
+
+    Pair `p` is written at `p + 1`; place 0 takes the pairs that are not in the block. `slots` is all zero
+    before and after. An owner's groups must be adjacent, so that a change of owner means a new one.
+    """
+    last_owner = np.zeros(len(buyers), np.uint32)
+    for row, seed in enumerate(seeds):
+        for pair in range(bounds[row], bounds[row + 1]):
+            slots[neighbours[pair]] = pair + 1
+        for group in holders[item_offsets[seed] : item_offsets[seed + 1]]:
+            owner, weight = owners[group] + 1, weights[group]
+            for entry in range(np.uint64(offsets[group]), np.uint64(offsets[group + 1])):
+                slot = slots[codes[entry]]
+                if slot:
+                    buyers[slot] += last_owner[slot] != owner
+                    last_owner[slot] = owner
+                    weighted[slot] += weight
+        for pair in range(bounds[row], bounds[row + 1]):
+            slots[neighbours[pair]] = 0

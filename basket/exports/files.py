@@ -1,0 +1,80 @@
+"""Write and read a table in the format that its file name asks for."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import polars as pl
+
+from basket.errors import InputError, SettingError
+from basket.exports.csv_text import read_csv, write_csv
+from basket.exports.json_text import read_json, read_json_lines, write_json, write_json_lines
+from basket.model.store_files import replacing
+
+
+class _Format(NamedTuple):
+    write: Callable[[pl.DataFrame, BinaryIO], None]
+    read: Callable[[BinaryIO], pl.DataFrame]
+
+
+def _write_parquet(frame: pl.DataFrame, file: BinaryIO) -> None:
+    """Enums go as plain text, which every reader of Parquet knows."""
+    text = [column.cast(pl.String) for column in frame if column.dtype == pl.Enum]
+    lists = [column.cast(pl.List(pl.String)) for column in frame if column.dtype == pl.List(pl.Enum)]
+    frame.with_columns(*text, *lists).write_parquet(file)
+
+
+_FORMATS = {
+    ".csv": _Format(write_csv, read_csv),
+    ".parquet": _Format(_write_parquet, pl.read_parquet),
+    ".json": _Format(write_json, read_json),
+    ".jsonl": _Format(write_json_lines, read_json_lines),
+    ".ndjson": _Format(write_json_lines, read_json_lines),
+}
+
+
+def check_destination(path: str | os.PathLike[str]) -> None:
+    """Refuse, before any long work, a file name that `write_table` could not write to."""
+    path = Path(path)
+    _format_of(path)
+    if path.is_dir():
+        raise SettingError(f"{path} is a folder; give the name of a file.")
+
+
+def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write CSV, Parquet, JSON or JSON Lines. An earlier file stays until the new one is whole."""
+    check_destination(path)
+    with destination(Path(path)) as file:
+        _format_of(Path(path)).write(frame, file)
+
+
+def read_table(path: str | os.PathLike[str]) -> pl.DataFrame:
+    """Read what `write_table` wrote, with ids, lists, NaN and infinity as they were."""
+    path = Path(path)
+    read = _format_of(path).read
+    try:
+        with path.open("rb") as file:
+            return read(file)
+    except OSError as error:
+        raise InputError(f"Cannot read {path} ({error.strerror}); check the name.") from None
+    except (ValueError, pl.exceptions.PolarsError):
+        raise InputError(f"{path} is not a table as basket writes them; export it again.") from None
+
+
+@contextmanager
+def destination(path: Path) -> Iterator[BinaryIO]:
+    """The file to write an export to. Missing folders are made, and a link is followed."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path.resolve()) as file:
+            yield file
+    except OSError as error:
+        raise SettingError(f"Cannot write {path} ({error.strerror or error}); give another place.") from None
+
+
+def _format_of(path: Path) -> _Format:
+    if path.suffix.lower() not in _FORMATS:
+        raise SettingError(f"The name {path} tells no format; end it in one of {', '.join(_FORMATS)}.")
+    return _FORMATS[path.suffix.lower()]

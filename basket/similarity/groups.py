@@ -55,12 +55,12 @@ class Groups:
 
 
 def owners(baskets: Baskets) -> NDArray[np.int64]:
-    """Basket -> the number of its customer, in the order of their ids. Each guest's order follows alone."""
+    """Basket -> the number of its customer, by the text of their ids. Each guest's order follows alone."""
     customer = baskets.orders["customer"]
     guest = customer.is_null().to_numpy()
     if guest.all():
         return np.arange(len(baskets))
-    owner = customer.rank("dense").fill_null(0).cast(pl.Int64).to_numpy() - 1
+    owner = customer.cast(pl.String).rank("dense").fill_null(0).cast(pl.Int64).to_numpy() - 1
     owner[guest] = owner.max() + 1 + np.arange(guest.sum())
     return owner
 

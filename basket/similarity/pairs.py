@@ -30,6 +30,9 @@ class Pairs:
     def per_pair(self, per_seed: NDArray[Any]) -> NDArray[Any]:
         return np.repeat(per_seed, np.diff(self.bounds))
 
+    def keeping(self, kept: NDArray[np.bool_]) -> "Pairs":
+        return Pairs(self.seeds, starts(kept)[self.bounds], self.neighbours[kept], self.counts[kept])
+
     def score(
         self,
         formula: scores.Formula,

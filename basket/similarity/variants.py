@@ -28,7 +28,10 @@ def merge_variants(baskets: Baskets) -> Baskets:
 
 
 def _products(variants: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
-    """One row a product, described by its best-selling variant, and each variant's row."""
+    """One row a product, described by its best-selling variant, and each variant's row.
+
+    The column `variants` lists the ids of each variant.
+    """
     own_id = pl.col("item").cast(pl.String)
     aliases = (
         pl.col("aliases").fill_null([]) if "aliases" in variants.columns else pl.lit([], pl.List(pl.String))
@@ -43,9 +46,10 @@ def _products(variants: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
             pl.col("count").sum(),
             pl.when(pl.col("revenue").is_not_null().any()).then(pl.col("revenue").sum()).alias("revenue"),
             pl.col("aliases").explode().unique(maintain_order=True),
+            variants=pl.col("aliases"),
         )
         .sort("count", "item", descending=[True, False])
-        .select(variants.columns)
+        .select(*variants.columns, "variants")
     )
     rows = variants["item"].replace_strict(products["item"], np.arange(products.height))
     return products.drop("parent"), rows.to_numpy()

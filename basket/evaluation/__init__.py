@@ -1,0 +1,1 @@
+"""Held-out orders, and how well a model's own lookups predict them."""

@@ -1,0 +1,66 @@
+"""Which orders are learned from, and which are held out."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.baskets import Baskets
+from basket.similarity.groups import Groups
+
+
+def is_dated(baskets: Baskets) -> bool:
+    """Whether most orders have a date, and not all the same one."""
+    time = baskets.orders["time"]
+    return 2 * time.null_count() < len(time) and time.min() != time.max()
+
+
+def split(baskets: Baskets, held_out: float) -> tuple[Baskets, Baskets]:
+    """The earlier orders and the latest share, each in time order. Without dates the order is drawn by lot."""
+    if is_dated(baskets):
+        rows = baskets.orders.select(pl.arg_sort_by("time", maintain_order=True)).to_series().to_numpy()
+    else:
+        rows = np.random.default_rng(0).permutation(len(baskets))
+    cut = int(len(rows) * (1 - held_out) + 1e-9)
+    return baskets.take(rows[:cut]), baskets.take(rows[cut:])
+
+
+def on_their_own(baskets: Baskets) -> Baskets:
+    """As if no other order had been read: not even the catalogue's rows, or their order, tell of one."""
+    catalogue = baskets.catalogue.with_row_index("old_code").filter(pl.col("count") > 0)
+    catalogue = catalogue.sort("count", "item", descending=[True, False])
+    new_code = np.zeros(baskets.n_items, np.int64)
+    new_code[catalogue["old_code"].to_numpy()] = np.arange(catalogue.height)
+    basket_of = np.repeat(np.arange(len(baskets)), baskets.sizes)
+    groups = Groups.from_entries(basket_of, new_code[baskets.codes], len(baskets), catalogue.height)
+    catalogue = catalogue.drop("old_code").with_columns(revenue=pl.lit(None, pl.Float64))
+    return Baskets(groups.offsets, groups.codes, catalogue, baskets.orders)
+
+
+def first_orders(baskets: Baskets, customers: pl.Series) -> NDArray[np.int64]:
+    """The row of the first order of each of these customers who has one."""
+    customer = baskets.orders["customer"]
+    first = customer.is_first_distinct() & customer.is_in(customers.drop_nulls().unique().implode())
+    return np.flatnonzero(first.fill_null(False).to_numpy() & (baskets.sizes > 0))
+
+
+@dataclass(frozen=True)
+class Carts:
+    """Baskets of two or more items, each with one item hidden."""
+
+    shown: Groups
+    hidden: NDArray[np.int32]
+    customers: pl.Series
+
+    @classmethod
+    def of(cls, baskets: Baskets, rows: NDArray[np.integer], random: np.random.Generator) -> Self:
+        whole = baskets.take(rows)
+        hidden = whole.offsets[:-1] + random.integers(whole.sizes)
+        shown = np.ones(len(whole.codes), bool)
+        shown[hidden] = False
+        return cls(Groups.of(whole).keeping(shown), whole.codes[hidden], whole.orders["customer"])
+
+    def __len__(self) -> int:
+        return len(self.hidden)

@@ -1,0 +1,106 @@
+"""The one scorer's last steps: pins, then filter, cut to k, and backfill."""
+
+from collections.abc import Collection, Sequence
+from functools import partial
+from itertools import count, repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.recommenders.recommendation import Explain, Reason, Recommendation, Recommendations, Run
+from basket.recommenders.shelf import Shelf
+from basket.settings.lookup import Filters
+
+_PINNED = Reason("chosen by the shop")
+
+
+class Ranking:
+    """A list that grows to `k` items. Each step picks from all that is still open, in an order that does not
+    depend on `k`, so a shorter list is a prefix of a longer one."""
+
+    __slots__ = ("_closed", "_filters", "_shelf", "open", "room", "runs")
+
+    def __init__(self, shelf: Shelf, k: int, filters: Filters, closed: list[int]) -> None:
+        self._shelf, self._filters, self._closed = shelf, filters, closed
+        self.room = k
+        self.runs: list[Run] = []
+        self.open = shelf.open_to(filters)
+        self.open[closed] = False
+
+    def pin(self, seeds: Collection[int], everywhere: bool = True) -> None:
+        """A pin may bring back a product that has stopped selling, but passes every other filter."""
+        shelf = self._shelf
+        pins = [code for seed in seeds for code in shelf.pins.get(seed, ())] if shelf.pins else []
+        if everywhere:
+            pins += shelf.pinned_everywhere
+        if pins:
+            allowed = shelf.open_to(self._filters, include_inactive=True)
+            allowed[self._closed] = False
+            codes = [code for code in dict.fromkeys(pins) if allowed[code]][: self.room]
+            self.add(codes, [1.0] * len(codes), "pinned", lambda codes: [_PINNED] * len(codes))
+
+    def add_best(self, items: NDArray[Any], scores: NDArray[np.float64], kind: str, explain: Explain) -> Any:
+        """Take the highest scores above 0, ties by id, and return their positions. An item may repeat in
+        `items` if only one of its scores is not 0."""
+        room = self.room
+        scores = scores * self.open[items]
+        floor = 0.0
+        if 0 < room < len(scores):
+            partly_sorted = scores.copy()
+            partly_sorted.partition(-room)
+            floor = partly_sorted[-room]
+        places = (scores >= floor if floor > 0 else scores > 0).nonzero()[0]
+        places = places[np.lexsort((self._shelf.items.id_order[items[places]], -scores[places]))[:room]]
+        self.add(items[places].tolist(), scores[places].tolist(), kind, explain)
+        return places
+
+    def add_first(
+        self, ordered: NDArray[Any], scores: NDArray[np.float64] | None, kind: str, explain: Explain
+    ) -> None:
+        """Take the first open items of a ranked array. `scores` is by code; without it they are 0."""
+        codes = ordered[self._first_open(ordered)]
+        self.add(
+            codes.tolist(), [0.0] * len(codes) if scores is None else scores[codes].tolist(), kind, explain
+        )
+
+    def add(self, codes: list[int], scores: list[float], kind: str, explain: Explain) -> None:
+        if codes:
+            self.runs.append(Run(codes, scores, [kind] * len(codes), explain))
+            self.room -= len(codes)
+            if self.room:
+                self.open[codes] = False
+
+    def backfill(self, seeds: Collection[int] = ()) -> "Ranking":
+        """Fill up with the recent best sellers of the seeds' categories, then of the whole shop."""
+        items = self._shelf.items
+        if self.room and self._filters.backfill and (lists := items.category_best_sellers(seeds)):
+            leaders = [places[self._first_open(places, items.best_sellers)] for places in lists]
+            ordered = items.best_sellers[np.sort(np.concatenate(leaders))]
+            self.add_first(ordered, None, "fallback", partial(items.sales_reasons, in_category=True))
+        if self.room and self._filters.backfill:
+            self.add_first(items.best_sellers, None, "fallback", items.sales_reasons)
+        return self
+
+    def recommendations(self, unknown: Sequence[Any] = ()) -> Recommendations:
+        items, price = self._shelf.items, self._shelf.prices.__getitem__
+        result = Recommendations()
+        for run in self.runs:
+            ids, names = map(items.ids.__getitem__, run.codes), map(items.names.__getitem__, run.codes)
+            prices = map(price, run.codes)
+            result += map(
+                Recommendation, ids, names, run.scores, prices, run.kinds, run.codes, repeat(run), count()
+            )
+        result.unknown = unknown
+        return result
+
+    def _first_open(self, ordered: NDArray[Any], codes: NDArray[Any] | None = None) -> NDArray[np.intp]:
+        """The positions of the first open items, looking no further than it must. With `codes`, `ordered`
+        holds places in that array."""
+        reach = 4 * self.room + 32
+        while True:
+            head = ordered[:reach]
+            found = self.open[head if codes is None else codes[head]].nonzero()[0]
+            if len(found) >= self.room or reach >= len(ordered):
+                return found[: self.room]
+            reach *= 16

@@ -1,0 +1,109 @@
+"""What a lookup returns."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import msgspec
+
+
+class Reason(msgspec.Struct, frozen=True, gc=False):
+    """Reads "<lead> <count> of the <total> <what>", or just the lead where there is nothing to count."""
+
+    lead: str
+    count: int = 0
+    total: int = 0
+    what: str = ""
+    because: Any = None
+
+    def with_counts(self) -> str:
+        return f"{self.lead} {self.count:,} of the {self.total:,} {self.what}" if self.total else self.lead
+
+    def without_counts(self) -> str:
+        if not self.total:
+            return self.lead
+        percent = 100 * self.count // self.total
+        return f"{self.lead} {percent or 'under 1'}% of the {self.what}"
+
+
+Explain = Callable[[list[int]], list[Reason]]
+
+
+class Run(msgspec.Struct):
+    """A stretch of a list that has one source. Its reasons are worked out together, on first use."""
+
+    codes: list[int]
+    scores: list[float]
+    kinds: list[str]
+    explain: Explain | None
+    reasons: list[Reason] | None = None
+
+    def reason(self, place: int) -> Reason:
+        if self.reasons is None:
+            assert self.explain is not None
+            self.reasons = self.explain(self.codes)
+        return self.reasons[place]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Run, (
+            self.codes,
+            self.scores,
+            self.kinds,
+            None,
+            list(map(self.reason, range(len(self.codes)))),
+        )
+
+
+class Recommendation(msgspec.Struct, eq=False):
+    """One suggested item. A list's order is its ranking; scores compare only within one kind of lookup."""
+
+    item: Any
+    name: str | None
+    score: float
+    price: float | None
+    kind: str
+    """bundle, similar, rule, history, best_seller, trending, pinned or fallback."""
+    code: int
+    """The item's row in the model's catalogue."""
+    _run: Run
+    _place: int
+
+    @property
+    def fallback(self) -> bool:
+        """Whether it only fills a list that was too short."""
+        return self.kind == "fallback"
+
+    @property
+    def reason(self) -> str:
+        """Such as "in 784 of the 1,013 orders with X"."""
+        return self._run.reason(self._place).with_counts()
+
+    @property
+    def public_reason(self) -> str:
+        """The reason with no absolute count, such as "in 77% of the orders with X"."""
+        return self._run.reason(self._place).without_counts()
+
+    @property
+    def because(self) -> Any:
+        """The id of the item that did most for the suggestion, if one did."""
+        return self._run.reason(self._place).because
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("item", "name", "score", "price", "kind", "reason", "because")
+        return {name: getattr(self, name) for name in names}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Recommendation) and self.to_dict() == other.to_dict()
+
+    def __hash__(self) -> int:
+        return hash((self.item, self.kind))
+
+    def __repr__(self) -> str:
+        name = f" {self.name!r}" if self.name else ""
+        return f"<Recommendation {self.item!r}{name}, {self.kind} {self.score:.3g}: {self.reason}>"
+
+
+class Recommendations(list[Recommendation]):
+    """A list, best first."""
+
+    unknown: Sequence[Any] = ()
+    """The ids that were passed over because the model does not know them."""

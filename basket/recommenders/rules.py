@@ -1,0 +1,51 @@
+"""Association rules, found through the items of their antecedents."""
+
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.recommenders.items import Items
+from basket.recommenders.ranking import Ranking
+from basket.recommenders.recommendation import Reason
+from basket.recommenders.tables import NeighbourTable, Rows, Tables, spans
+
+
+class RuleIndex:
+    """Rules are numbered by falling confidence. Each is a row of a neighbour table: its consequent."""
+
+    def __init__(self, tables: Tables, items: Items) -> None:
+        self._items = items
+        self._by_item, self._antecedents = Rows(tables, "rules.by_item"), Rows(tables, "rules.antecedents")
+        self._consequents = NeighbourTable(tables, "rules.consequents")
+        self._rules = self._by_item.entries["rule"].to_numpy()
+        self._antecedent_items = self._antecedents.entries["item"].to_numpy()
+        self._table_rows = self._antecedents.rows["table_row"].to_numpy()
+
+    def offer(self, ranking: Ranking, cart: Collection[int]) -> None:
+        """Each item scores the highest confidence among the rules whose whole antecedent is in the cart."""
+        named = np.concatenate([self._rules[self._by_item.span(code)] for code in cart])
+        rules, hits = np.unique(named, return_counts=True)
+        rules = rules[hits == self._antecedents.ends[rules] - self._antecedents.starts[rules]]
+        table = self._consequents
+        entries = spans(table.starts[rules], table.ends[rules])
+        items, first = np.unique(table.neighbours[entries], return_index=True)
+        entries = entries[first]
+
+        def explain(codes: list[int]) -> list[Reason]:
+            return [self._reason(entry) for entry in entries[items.searchsorted(codes)].tolist()]
+
+        ranking.add_best(items, table.weights[entries], "rule", explain)
+
+    def table_rows(self, code: int, open_items: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """The rows of the model's rule table that start from the item and lead to open items alone."""
+        rules, table = self._rules[self._by_item.span(code)], self._consequents
+        starts, ends = table.starts[rules], table.ends[rules]
+        shut = ~open_items[table.neighbours[spans(starts, ends)]]
+        return np.sort(self._table_rows[np.setdiff1d(rules, rules.repeat(ends - starts)[shut])])
+
+    def _reason(self, entry: int) -> Reason:
+        rule = int(self._consequents.ends.searchsorted(entry, side="right"))
+        antecedent = self._antecedent_items[self._antecedents.span(rule)].tolist()
+        label = " and ".join(self._items.labels[code] for code in antecedent)
+        return self._consequents.reason(rule, entry, label, self._items.ids[max(antecedent)])  # the rarest

@@ -1,0 +1,102 @@
+"""What may be offered today: the products, under the shop's merchandising and a lookup's filters."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.errors import SettingError
+from basket.recommenders.items import Items
+from basket.settings.lookup import Filters
+
+if TYPE_CHECKING:
+    from basket.model.state import Merchandising
+
+
+class Shelf:
+    def __init__(self, items: Items, merchandising: "Merchandising") -> None:
+        self.items = items
+        self.available = np.ones(len(items), bool)
+        self.available[items.all_named(merchandising.blocked)] = False
+        self.available[_sold_out(items, merchandising.out_of_stock)] = False
+        self._prices = _current_prices(items, merchandising.prices)
+        self.prices: list[float | None] = pl.Series(self._prices, nan_to_null=True).to_list()
+
+        self.rivals: dict[int, list[int]] = defaultdict(list)
+        """Code -> the items that are blocked for it."""
+        for pair in merchandising.blocked_pairs:
+            for one, other in (pair, pair[::-1]):
+                for code in items.named(one):
+                    self.rivals[code] += items.named(other)
+        self.pins: dict[int, list[int]] = defaultdict(list)
+        for item, pinned in merchandising.pins.items():
+            for code in items.named(item):
+                self.pins[code] += self._on_offer(pinned)
+        self.pinned_everywhere = self._on_offer(merchandising.pinned_everywhere)
+        self._passing = lru_cache(maxsize=32)(_Sieve(items, self.available, self._prices))
+
+    def open_to(self, filters: Filters, include_inactive: bool = False) -> NDArray[np.bool_]:
+        """Code -> whether it may be offered. The caller owns the array."""
+        inactive = include_inactive or filters.include_inactive
+        passing = self._passing(filters.category, filters.min_price, filters.max_price, inactive).copy()
+        if filters.exclude:
+            passing[self.items.all_named(filters.exclude)] = False
+        return passing
+
+    def ruled_out_by(self, sources: Iterable[int]) -> list[int]:
+        """The sources, their own variants, and the items blocked for them."""
+        codes = list(sources)
+        related = [each for each in (self.items.variants, self.rivals) if each]
+        return codes + [other for each in related for code in codes for other in each.get(code, ())]
+
+    def _on_offer(self, pinned: Iterable[str]) -> list[int]:
+        """A pinned product is shown once, by its best-selling variant that is available."""
+        choices = ([code for code in self.items.named(text) if self.available[code]] for text in pinned)
+        return [codes[0] for codes in choices if codes]
+
+
+class _Sieve:
+    """Apart from the shelf, so that its cache does not keep a replaced shelf alive."""
+
+    def __init__(self, items: Items, available: NDArray[np.bool_], prices: NDArray[np.float64]) -> None:
+        self._items, self._available, self._prices = items, available, prices
+
+    def __call__(
+        self, category: tuple[str, ...], lowest: float | None, highest: float | None, inactive: bool
+    ) -> NDArray[np.bool_]:
+        passing = self._available & (self._items.active | bool(inactive))
+        if category:
+            passing &= self._items.in_categories(category)
+        if (lowest, highest) != (None, None) and np.isnan(self._prices).all():
+            raise SettingError("This model has no prices; build it from orders or a catalogue that has them.")
+        if lowest is not None:
+            passing &= self._prices >= lowest
+        if highest is not None:
+            passing &= self._prices <= highest
+        return passing
+
+
+def _sold_out(items: Items, ids: Collection[str]) -> list[int]:
+    """Where variants were merged into one product, it is sold out only when all of them are."""
+    codes = items.all_named(ids)
+    if not codes or "variants" not in items.catalogue.columns:
+        return codes
+    variants = items.catalogue["variants"].gather(codes).to_list()
+    return [
+        code
+        for code, each in zip(codes, variants, strict=True)
+        if str(items.ids[code]) in ids or all(any(text in ids for text in variant) for variant in each or ())
+    ]
+
+
+def _current_prices(items: Items, changes: dict[str, float]) -> NDArray[np.float64]:
+    """An item's own id counts before its other ids, and among those the lowest price."""
+    prices = items.catalogue["price"].cast(pl.Float64).to_numpy(writable=True).copy()
+    named = [(code, text, price) for text, price in changes.items() for code in items.named(text)]
+    for code, _, price in sorted(named, key=lambda each: (str(items.ids[each[0]]) == each[1], -each[2])):
+        prices[code] = price
+    return prices

@@ -1,0 +1,55 @@
+"""Tables with a row of entries for each item, customer or rule.
+
+One is stored as two frames: `<name>` has the entries, and `<name>.rows` each row's `start` and `end`. Columns
+are read as views, so that processes which map the same files share them.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.recommenders.recommendation import Reason
+
+Tables = Mapping[str, pl.DataFrame]
+
+
+def pack(
+    name: str, sizes: NDArray[np.integer], entries: Mapping[str, Any], **per_row: Any
+) -> dict[str, pl.DataFrame]:
+    """The frames of a table whose rows have these sizes."""
+    ends = np.cumsum(sizes, dtype=np.int64)
+    rows = pl.DataFrame({"start": ends - sizes, "end": ends, **per_row})
+    return {name: pl.DataFrame(dict(entries)), f"{name}.rows": rows}
+
+
+def spans(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.int64]:
+    """All positions of the ranges `starts[r]:ends[r]`, end to end."""
+    sizes = ends - starts
+    return (ends - sizes.cumsum()).repeat(sizes) + np.arange(sizes.sum())
+
+
+class Rows:
+    def __init__(self, tables: Tables, name: str) -> None:
+        self.entries, self.rows = tables[name], tables[f"{name}.rows"]
+        self.starts, self.ends = self.rows["start"].to_numpy(), self.rows["end"].to_numpy()
+        self._starts, self._ends = self.starts.data, self.ends.data  # these yield plain ints, quickly
+
+    def span(self, row: int) -> slice:
+        return slice(self._starts[row], self._ends[row])
+
+
+class NeighbourTable(Rows):
+    """Item -> [(neighbour, weight)]. A neighbour was in `count` of the item's `total` orders or histories."""
+
+    def __init__(self, tables: Tables, name: str, lead: str = "in", what: str = "orders with") -> None:
+        super().__init__(tables, name)
+        self.neighbours = self.entries["neighbour"].to_numpy()
+        self.weights = self.entries["weight"].to_numpy()
+        self._counts, self._totals = self.entries["count"].to_numpy().data, self.rows["total"].to_numpy().data
+        self._lead, self._what = lead, what
+
+    def reason(self, row: int, entry: int, label: str, because: Any) -> Reason:
+        return Reason(self._lead, self._counts[entry], self._totals[row], f"{self._what} {label}", because)

@@ -1,0 +1,99 @@
+"""The one scorer's first step: add up the weighted rows of the source items."""
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.recommenders.histories import History
+from basket.recommenders.items import Items
+from basket.recommenders.ranking import Ranking
+from basket.recommenders.recommendation import Reason
+from basket.recommenders.tables import NeighbourTable
+
+
+class Tally:
+    """The rows laid end to end. An item's total stands at its last entry, and its other entries hold 0.
+
+    The work grows with the length of the rows, not with the catalogue.
+    """
+
+    __slots__ = (
+        "_codes",
+        "_history",
+        "_items",
+        "_last",
+        "_sources",
+        "_spans",
+        "_table",
+        "_weights",
+        "totals",
+    )
+
+    def __init__(
+        self,
+        items: Items,
+        table: NeighbourTable,
+        sources: Mapping[int, float],
+        history: History | None = None,
+    ) -> None:
+        self._items, self._table, self._sources, self._history = items, table, sources, history
+        self._spans = spans = list(map(table.span, sources))
+        codes, weights = [table.neighbours[span] for span in spans], [table.weights[span] for span in spans]
+        for row, weight in enumerate(sources.values()):
+            if weight != 1:
+                weights[row] = weights[row] * weight
+        if history is not None:  # last, so that the totals of the customer's items end the array
+            codes.append(history.items)
+            weights.append(np.zeros(len(history.items)))
+        self._codes, self._weights = np.concatenate(codes).astype(np.intp), np.concatenate(weights)
+        last_entry = np.empty(len(items), np.intp)
+        last_entry[self._codes] = np.arange(len(self._codes))  # of repeated indices, the last one stays
+        self._last = last_entry[self._codes]
+        self.totals = np.bincount(self._last, self._weights).astype(np.float64, copy=False)
+
+    def keep_common(self, rows: int) -> None:
+        """Keep only the items that each of the first `rows` sources speaks for."""
+        end = sum(span.stop - span.start for span in self._spans[:rows])
+        self.totals *= np.bincount(self._last[:end], self._weights[:end] > 0, len(self.totals)) == rows
+
+    def offer(self, ranking: Ranking, cart_size: int = 1) -> None:
+        """Add the best totals to the list, after raising those of what the customer has bought before."""
+        if self._history is None:
+            ranking.add_best(self._codes, self.totals, "similar", self._drivers)
+            return
+        first = len(self.totals) - len(self._history.items)
+        from_cart, from_habit = self._history.lift(self.totals[first:], cart_size)
+        self.totals[first:] = from_cart + from_habit
+        places = ranking.add_best(self._codes, self.totals, "similar", self._drivers)
+        if len(places):
+            run, habitual = ranking.runs[-1], (from_habit > from_cart).data
+            run.kinds = [
+                "history" if p >= first and habitual[p - first] else "similar" for p in places.tolist()
+            ]
+            run.explain = lambda codes, kinds=run.kinds: self._mixed_reasons(codes, kinds)  # type: ignore[misc]
+
+    def _mixed_reasons(self, codes: list[int], kinds: list[str]) -> list[Reason]:
+        assert self._history is not None
+        similar = iter(self._drivers([c for c, kind in zip(codes, kinds, strict=True) if kind == "similar"]))
+        own = iter(
+            self._history.reasons([c for c, kind in zip(codes, kinds, strict=True) if kind == "history"])
+        )
+        return [next(similar if kind == "similar" else own) for kind in kinds]
+
+    def _drivers(self, codes: list[int]) -> list[Reason]:
+        """For each item, the counts of the source that added most to its total."""
+        wanted = np.zeros(len(self._items), bool)
+        wanted[codes] = True
+        entries: NDArray[np.intp] = wanted[self._codes].nonzero()[0]
+        entries = entries[self._weights[entries].argsort(kind="stable")]
+        heaviest = dict(zip(self._codes[entries].tolist(), entries.tolist(), strict=True))
+        ends = list(accumulate([span.stop - span.start for span in self._spans]))
+        sources, labels, ids, reasons = list(self._sources), self._items.labels, self._items.ids, []
+        for code in codes:
+            row = bisect_right(ends, heaviest[code])
+            source, entry = sources[row], self._spans[row].stop - ends[row] + heaviest[code]
+            reasons.append(self._table.reason(source, entry, labels[source], ids[source]))
+        return reasons

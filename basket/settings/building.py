@@ -1,0 +1,35 @@
+"""Settings of a build. Whatever is left unset is chosen from the data."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from basket.errors import SettingError
+from basket.settings.rule_table import RuleTableSettings
+from basket.settings.similarity import require_at_least
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildSettings(RuleTableSettings):
+    scores: tuple[str, ...] = ("jlh", "terms")
+    """Neighbour tables to store beside commonality, for `using`."""
+    depth: int = 50
+    """Neighbours to store for each item in those tables."""
+    per: Literal["basket", "customer"] | None = None
+    """What those tables count; by default customers, where the orders name any."""
+    neighbour_days: float | None = None
+    """Fill those tables from the orders of this many last days alone."""
+    merge_variants: bool = False
+    """Count and recommend the variants of a product as one item."""
+    inactive_days: float | None = None
+    """A product has stopped selling after this many days without a sale."""
+    half_life: float | None = None
+    """Days after which an order counts half in the blend."""
+    tune: bool = True
+    """Tune the blend on the latest orders, and measure its hit rate."""
+
+    def __post_init__(self) -> None:
+        getattr(super(), "__post_init__", lambda: None)()
+        require_at_least(self, 1, "depth")
+        for name in ("neighbour_days", "inactive_days", "half_life"):
+            if (days := getattr(self, name)) is not None and not days > 0:
+                raise SettingError(f"{name} is {days}; give a number of days above 0.")

@@ -1,0 +1,118 @@
+"""Fit the default recommender: tune it on the latest orders, measure it, then learn from all."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from basket.baskets import Baskets
+from basket.evaluation.splits import split
+from basket.evaluation.tasks import cart_methods, cart_task
+from basket.model import Model
+from basket.model.store import Version
+from basket.settings.building import BuildSettings
+from basket.training.history_signals import HistorySignals, history_signals
+from basket.training.neighbour_tables import WORDING
+from basket.training.pair_signals import PairSignals, pair_signals
+from basket.training.purchases import Purchases
+from basket.training.sales import sales
+from basket.training.tuning import Blend, Tuner, usual_recipe
+
+_HELD_OUT = 0.2
+_MIN_ORDERS = 300  # fewer leave too little to tune or measure on
+_MIN_CHECKS, _MAX_CHECKS = 20, 3000
+
+
+@dataclass(frozen=True)
+class Tuned:
+    blend: Blend
+    carts: int = 0
+    """How many held-out carts it was tuned on."""
+    expected: dict[str, Any] | None = None
+    """Hit rates in a list of ten, on other held-out carts."""
+
+    def info(self) -> dict[str, Any]:
+        recipe = self.blend.recipe
+        half_life = round(recipe.half_life, 1) if np.isfinite(recipe.half_life) else None
+        fitted = [
+            name for name in ("pairs", "in_cart", "again") if getattr(self.blend, name).slopes is not None
+        ]
+        return {
+            "half_life": half_life,
+            "ridge": round(recipe.ridge, 1),
+            "carts": self.carts,
+            "fitted": fitted,
+        }
+
+    def sentences(self) -> list[str]:
+        info, expected = self.info(), self.expected
+        half_life = info["half_life"]
+        decay = f"an order counts half after {half_life:g} days" if half_life else "old orders count in full"
+        how = f"tuned on {self.carts:,} held-out carts" if info["fitted"] else "with its usual weights"
+        sentences = [f"Cart suggestions: the blend, {how}; {decay}; ridge {info['ridge']:g}."]
+        if expected is None:
+            return [*sentences, "Its hit rate was not measured: that takes tuning, and a few hundred orders."]
+        known = (
+            ""
+            if expected["customers"] is None
+            else f", {expected['customers']:.1%} with customers' histories"
+        )
+        return [
+            *sentences,
+            f"Expected hit rate (a cart's missing item is among ten): {expected['guests']:.1%} for guests{known}; "
+            f"best sellers get {expected['best_sellers']:.1%} ({expected['carts']:,} other held-out carts).",
+        ]
+
+
+def tune(purchases: Purchases, baskets: Baskets, settings: BuildSettings) -> Tuned:
+    """Of the held-out orders, two in three tune the blend and the third measures it."""
+    untuned = Tuned(Blend(usual_recipe(purchases, settings.half_life)))
+    if not settings.tune or len(baskets) < _MIN_ORDERS:
+        return untuned
+    earlier, later = split(baskets, _HELD_OUT)
+    checks = np.arange(len(later)) % 3 == 2
+    past = Purchases(earlier, purchases.min_customers)
+    selling = sales(past, settings.inactive_days)
+    tuner = Tuner(past, later.take(np.flatnonzero(~checks)), selling.active)
+    if not len(tuner.carts):
+        recipe = untuned.blend.recipe
+        return Tuned(Blend(recipe, again=tuner.fit_again(history_signals(past))))
+    recipe = tuner.choose_recipe(settings.half_life)
+    pairs, histories = pair_signals(past, recipe), history_signals(past)
+    adjusted = tuner.fit_pairs(pairs)
+    blend = Blend(recipe, adjusted, tuner.fit_in_cart(pairs, adjusted, histories), tuner.fit_again(histories))
+
+    tables = {"catalogue": earlier.catalogue} | selling.tables | _tables(past, blend, pairs, histories, None)
+    info = {"orders": len(earlier), "customers": len(past.customers), "periods": selling.periods}
+    trial = Model(Version(tables, info | {"neighbours": {"blend": WORDING["basket"]}}))
+    return Tuned(blend, len(tuner.carts), _hit_rates(trial, later.take(np.flatnonzero(checks))))
+
+
+def blend_tables(purchases: Purchases, blend: Blend, disliked: Baskets | None) -> dict[str, pl.DataFrame]:
+    return _tables(
+        purchases, blend, pair_signals(purchases, blend.recipe), history_signals(purchases), disliked
+    )
+
+
+def _tables(
+    purchases: Purchases,
+    blend: Blend,
+    pairs: PairSignals,
+    histories: HistorySignals,
+    disliked: Baskets | None,
+) -> dict[str, pl.DataFrame]:
+    return pairs.table(purchases, blend.pairs) | histories.table(blend.in_cart, blend.again, disliked)
+
+
+def _hit_rates(model: Model, orders: Baskets) -> dict[str, Any] | None:
+    task = cart_task(orders, _MAX_CHECKS, np.random.default_rng(0))
+    if len(task.cases) < _MIN_CHECKS:
+        return None
+    methods = cart_methods(model, 10)
+    names = {"guests": "blend", "customers": "blend+history", "best_sellers": "best_sellers"}
+    rates = {
+        key: task.measure(methods[name], model, 10)["recall"] if name in methods else None
+        for key, name in names.items()
+    }
+    return rates | {"carts": len(task.cases)}

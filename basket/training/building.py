@@ -1,0 +1,150 @@
+"""The batch job: orders in, a published model out."""
+
+import logging
+from dataclasses import fields
+from typing import Any, TypeVar
+
+import msgspec
+import polars as pl
+from threadpoolctl import threadpool_limits
+
+from basket.baskets import Baskets
+from basket.errors import InputError, SettingError, unknown
+from basket.measures.scores import commonality, formula_named
+from basket.model import Model
+from basket.model.state import read_merchandising
+from basket.model.store import Folder, Version, check_writable, publish
+from basket.settings.building import BuildSettings
+from basket.settings.lookup import several
+from basket.settings.reading import ReadSettings
+from basket.settings.similarity import OrderFilter
+from basket.similarity.selection import select, subset
+from basket.similarity.variants import merge_variants
+from basket.training.blending import blend_tables, tune
+from basket.training.lookup_indexes import bundle_index, rule_index
+from basket.training.neighbour_tables import WORDING, neighbour_tables
+from basket.training.purchases import Purchases
+from basket.training.rule_table import mine_tables
+from basket.training.sales import sales
+from basket.training.views import with_shared_codes
+
+S = TypeVar("S", bound=BuildSettings)
+
+_log = logging.getLogger("basket")
+
+
+def build(source: Any, out: Folder | None = None, **options: Any) -> Model:
+    """Learn a model from orders, and publish it in the folder `out` if one is given.
+
+    `source` is `Baskets` or anything that `read` takes. The options are those of `ReadSettings` and
+    `BuildSettings`; what is left out is chosen from the data, logged, and kept in `model.version.info`.
+    """
+    if out is not None:
+        check_writable(out)
+    baskets, settings = read_with(source, BuildSettings, options)
+    version = fit(merge_variants(baskets) if settings.merge_variants else baskets, settings)
+    for sentence in version.info["choices"]:
+        _log.info(sentence)
+    if out is None:
+        return Model(version)
+    return Model(publish(out, version.tables, version.info), read_merchandising(out))
+
+
+def read_with(source: Any, kind: type[S], options: dict[str, Any]) -> tuple[Baskets, S]:
+    """Hand `read` its share of the options, once the rest has been checked."""
+    from basket.ingest import read
+
+    reading, own = ([field.name for field in fields(each)] for each in (ReadSettings, kind))
+    for name in options.keys() - {*reading, *own}:
+        raise unknown("setting", name, [*own, *reading])
+    if "scores" in options:
+        options = options | {"scores": list(several(options["scores"]))}
+    settings = kind.of({name: options[name] for name in own if name in options})
+    for name in settings.scores:
+        formula_named(name)
+    return read(source, **{name: value for name, value in options.items() if name not in own}), settings
+
+
+def fit(baskets: Baskets, settings: BuildSettings) -> Version:
+    if not len(baskets.codes):
+        raise InputError("There is no order with an item to learn from; check the source and its filters.")
+    baskets = with_shared_codes(baskets)
+    purchases = Purchases(baskets, settings.min_customers)
+    per = _counted_unit(purchases, settings)
+    mined = mine_tables(baskets, settings)
+    selling = sales(purchases, settings.inactive_days)
+    tables = {"catalogue": baskets.catalogue, "itemsets": mined.itemsets, "rules": mined.rules}
+    tables |= rule_index(mined.rules, baskets, settings.min_customers)
+    tables |= bundle_index(mined.bundles, baskets.n_items) | selling.tables
+    tables |= _score_tables(purchases, per, settings)
+    # Our own threads share out the linear algebra, in pieces that are the same on any number of cores.
+    with threadpool_limits(limits=1, user_api="blas"):
+        tuned = tune(purchases, baskets, settings)
+        tables |= blend_tables(purchases, tuned.blend, baskets.disliked)
+
+    wording = dict.fromkeys(("commonality", *settings.scores), WORDING[per])
+    info = _about(baskets, purchases) | {
+        "settings": msgspec.to_builtins(settings.options()),
+        "thresholds": mined.thresholds,
+        "choices": [
+            *mined.choices,
+            *_choices(purchases, per, int((~selling.active).sum())),
+            *tuned.sentences(),
+        ],
+        "bundle_share": mined.bundles["item"].n_unique() / int((baskets.counts > 0).sum()),
+        "blend": tuned.info(),
+        "expected": tuned.expected,
+        "periods": selling.periods,
+        "neighbours": wording | {"blend": WORDING["basket"]},
+        "views": WORDING["visit"],
+    }
+    return Version(tables, info)
+
+
+def _counted_unit(purchases: Purchases, settings: BuildSettings) -> str:
+    if settings.per == "customer" and purchases.customers.is_empty():
+        raise SettingError("These orders name no customers; leave out per, or read them with customer=.")
+    for name in ("half_life", "inactive_days", "neighbour_days"):
+        if getattr(settings, name) is not None and not purchases.dated:
+            raise SettingError(f"These orders have no dates; leave out {name}, or read them with time=.")
+    return settings.per or ("basket" if purchases.customers.is_empty() else "customer")
+
+
+def _score_tables(purchases: Purchases, per: str, settings: BuildSettings) -> dict[str, pl.DataFrame]:
+    baskets, tables = purchases.baskets, {}
+    if baskets.views is not None and len(baskets.views):
+        visits = Purchases(baskets.views, settings.min_customers)
+        tables |= neighbour_tables(visits, {"views": commonality}, "basket", settings.depth)
+    if settings.neighbour_days is not None:
+        recent = subset(baskets, select(baskets, OrderFilter(days=settings.neighbour_days)))
+        purchases = Purchases(recent, settings.min_customers)
+    formulas = {f"neighbours.{name}": formula_named(name) for name in ("commonality", *settings.scores)}
+    return tables | neighbour_tables(purchases, formulas, per, settings.depth)
+
+
+def _about(baskets: Baskets, purchases: Purchases) -> dict[str, Any]:
+    time = baskets.orders["time"]
+    return {
+        "orders": len(baskets),
+        "customers": len(purchases.customers),
+        "items": baskets.n_items,
+        "first_order": msgspec.to_builtins(time.min()),
+        "last_order": msgspec.to_builtins(time.max()),
+        "report": msgspec.to_builtins(baskets.report),
+    }
+
+
+def _choices(purchases: Purchases, per: str, stopped: int) -> list[str]:
+    counted = "customers' histories" if per == "customer" else "orders"
+    choices = [
+        f"Also bought: commonality over {counted}, for pairs of {purchases.min_customers} or more buyers."
+    ]
+    if enormous := len(purchases.by_order.set_aside):
+        choices.append(
+            f"Orders of thousands of items are left out of the suggestions' weights: {enormous:,}."
+        )
+    if stopped:
+        choices.append(
+            f"{stopped:,} of {purchases.n_items:,} products have stopped selling, and are not offered."
+        )
+    return choices

@@ -1,0 +1,33 @@
+"""Compare every method on a shop's own orders."""
+
+import logging
+from typing import Any
+
+import polars as pl
+
+from basket.baskets import Baskets
+from basket.evaluation.splits import is_dated
+from basket.evaluation.tasks import compare
+from basket.model import Model
+from basket.settings.evaluation import EvaluationSettings
+from basket.similarity.variants import merge_variants
+from basket.training.building import fit, read_with
+
+
+def evaluate(source: Any, **options: Any) -> pl.DataFrame:
+    """Build on the earlier orders, and judge each method's lookups on the latest: a row a task and method.
+
+    The options are those of `ReadSettings` and `EvaluationSettings`.
+    """
+    baskets, settings = read_with(source, EvaluationSettings, options)
+    if settings.merge_variants:
+        baskets = merge_variants(baskets)
+
+    def fit_on(train: Baskets) -> Model:
+        which = "the latest" if is_dated(baskets) else "as there are no dates, a random"
+        logging.getLogger("basket").info(
+            f"Building on {len(train):,} orders; testing on {which} {len(baskets) - len(train):,}."
+        )
+        return Model(fit(train, settings))
+
+    return compare(baskets, fit_on, settings)

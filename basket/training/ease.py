@@ -1,0 +1,108 @@
+"""EASE (Steck, 2019): each item is regressed on all others, in closed form.
+
+With G the weighted co-occurrence matrix and P the inverse of G plus a ridge, item i weighs -P[i, j] / P[j, j]
+for item j. Unlike a count, that weight discounts what other items already explain, and may be negative.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.native.threads import in_parallel, thread_count
+from basket.similarity.groups import Groups
+from basket.similarity.pairs import Pairs
+from basket.training import kernels
+from basket.training.purchases import Floats, Purchases
+
+Matrix = NDArray[np.float32]
+
+_TILE = 256
+
+
+class Ease:
+    """The weights among the `size` best sellers. Time grows with the cube of that size."""
+
+    def __init__(self, purchases: Purchases, weights: Floats, ridge: float, size: int) -> None:
+        groups, self._id_order = purchases.by_order.groups, purchases.id_order
+        counts = purchases.per_item(weights) * (groups.counts >= purchases.min_customers)
+        best = np.lexsort((purchases.id_order, -counts))[:size]
+        self.head = np.sort(best[counts[best] > 0]).astype(np.uint32)
+        self._place = np.full(purchases.n_items, -1, np.int32)
+        self._place[self.head] = np.arange(len(self.head))
+        self._weights = _gram(groups.keeping(self._place[groups.codes] >= 0), self._place, weights)
+        # A ridge that grows with an item's count keeps its meaning from the smallest shop to the largest.
+        self._weights[np.diag_indices(len(self.head))] += ridge * (1 + counts[self.head] / 100)
+        invert_negated(self._weights)
+        self._weights /= -self._weights.diagonal().copy()
+        np.fill_diagonal(self._weights, 0)
+
+    def covers(self, items: NDArray[np.integer]) -> NDArray[np.bool_]:
+        return self._place[items] >= 0
+
+    def of(self, items: NDArray[np.integer], neighbours: NDArray[np.integer]) -> Matrix:
+        """The weight of each pair; 0 where an item is not among the best sellers."""
+        if not len(self.head):
+            return np.zeros(len(items), np.float32)
+        rows, columns = self._place[items], self._place[neighbours]
+        return self._weights[rows, columns] * ((rows >= 0) & (columns >= 0))
+
+    def most_negative(self, k: int) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+        """The pairs of each item's `k` lowest weights below 0."""
+        items, neighbours = [self.head[:0]], [self.head[:0]]
+        for first in range(0, len(self.head), 32):
+            seeds = self.head[first : first + 32]
+            columns = np.tile(self.head, len(seeds))
+            block = Pairs(seeds, np.arange(len(seeds) + 1) * len(self.head), columns, columns)
+            values = np.negative(self._weights[first : first + 32].ravel(), dtype=np.float64)
+            sizes, places = block.best(values, k, self._id_order)
+            items.append(seeds.repeat(sizes))
+            neighbours.append(columns[places])
+        return np.concatenate(items), np.concatenate(neighbours)
+
+
+def _gram(groups: Groups, place: NDArray[np.int32], weights: Floats) -> Matrix:
+    size = place.max(initial=-1) + 1
+    gram = np.zeros((size, size), np.float32)
+    kernels.add_gram(groups.offsets, place[groups.codes].view(np.uint32), weights, gram)
+    return gram
+
+
+def invert_negated(matrix: Matrix) -> None:
+    """Turn the lower triangle of a positive definite matrix into minus its whole inverse, in place.
+
+    This is the sweep operator, a tile at a time. LAPACK would round differently on each number of threads;
+    here the tiles are fixed, so the result is the same to the bit.
+    """
+    tiles = [slice(first, min(first + _TILE, len(matrix))) for first in range(0, len(matrix), _TILE)]
+    for pivot in tiles:
+        _sweep(matrix, pivot, tiles)
+    for tile in tiles:
+        matrix[: tile.start, tile] = matrix[tile, : tile.start].T
+        matrix[tile, tile] = _mirrored(matrix[tile, tile])
+
+
+def _sweep(matrix: Matrix, pivot: slice, tiles: list[slice]) -> None:
+    corner = _mirrored(matrix[pivot, pivot])
+    inverse = np.linalg.inv(corner.astype(np.float64)).astype(np.float32)
+    column = np.concatenate((matrix[pivot, : pivot.start].T, corner, matrix[pivot.stop :, pivot]))
+
+    def update(tile: slice) -> None:
+        scaled = column[tile] @ inverse
+        matrix[tile, : tile.stop] -= scaled @ column[: tile.stop].T
+        if tile.start < pivot.start:
+            matrix[pivot, tile] = scaled.T
+        else:
+            matrix[tile, pivot] = scaled
+
+    _for_each(update, [tile for tile in reversed(tiles) if tile != pivot])
+    matrix[pivot, pivot] = -inverse
+
+
+def _mirrored(square: Matrix) -> Matrix:
+    return np.tril(square) + np.tril(square, -1).T
+
+
+def _for_each(work: Callable[[slice], None], tiles: list[slice]) -> None:
+    waiting = iter(tiles)
+    in_parallel(lambda _: list(map(work, waiting)), min(thread_count(), len(tiles)))

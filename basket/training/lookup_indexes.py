@@ -1,0 +1,47 @@
+"""Mined rules and bundles, laid out for lookups."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.baskets import Baskets
+from basket.recommenders.tables import pack
+
+
+def rule_index(rules: pl.DataFrame, baskets: Baskets, min_customers: int) -> dict[str, pl.DataFrame]:
+    """The rules that speak for their consequent, and that enough different customers followed."""
+    rules = rules.with_row_index("table_row").filter(pl.col("customers") >= min_customers, pl.col("lift") > 1)
+    rules = rules.sort("confidence", "count", descending=True, maintain_order=True)
+    confidence, count = rules["confidence"].to_numpy(), rules["count"].to_numpy()
+    if_sizes, if_items = _flat_codes(rules["antecedent"], baskets)
+    then_sizes, then_items = _flat_codes(rules["consequent"], baskets)
+    rule = np.repeat(np.arange(rules.height, dtype=np.int32), if_sizes)[np.argsort(if_items, kind="stable")]
+    consequents = {
+        "neighbour": then_items,
+        "weight": confidence.repeat(then_sizes),
+        "count": count.repeat(then_sizes),
+    }
+    return (
+        pack("rules.by_item", np.bincount(if_items, minlength=baskets.n_items), {"rule": rule})
+        | pack("rules.antecedents", if_sizes, {"item": if_items}, table_row=rules["table_row"])
+        | pack(
+            "rules.consequents", then_sizes, consequents, total=np.rint(count / confidence).astype(np.int64)
+        )
+    )
+
+
+def bundle_index(bundles: pl.DataFrame, n_items: int) -> dict[str, pl.DataFrame]:
+    bundles = bundles.with_columns(size=pl.col("companions").list.len().cast(pl.Int64))
+    bundles = bundles.sort("item", "size", descending=[False, True], maintain_order=True)
+    per_item = np.bincount(bundles["item"].to_numpy(), minlength=n_items)
+    companions = {"item": bundles["companions"].explode().drop_nulls()}
+    return pack("bundles", per_item, {"count": bundles["count"], "total": bundles["item_count"]}) | pack(
+        "bundles.companions", bundles["size"].to_numpy(), companions
+    )
+
+
+def _flat_codes(lists: pl.Series, baskets: Baskets) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    ids = baskets.catalogue["item"]
+    items = lists.explode().drop_nulls().cast(ids.dtype)
+    codes = items.replace_strict(ids, np.arange(len(ids)), return_dtype=pl.Int32)
+    return lists.list.len().cast(pl.Int64).to_numpy(), codes.cast(pl.Int32).to_numpy()

@@ -1,0 +1,99 @@
+"""The best candidates of held-out carts, on which the blend's factors are fitted."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from basket.native.threads import in_parallel, thread_count
+from basket.recommenders.tables import spans
+from basket.similarity.groups import starts
+from basket.similarity.pairs import Pairs
+from basket.training import kernels
+
+_SHARPNESS = 1.5  # a candidate's chance is taken to grow with this power of its score
+_SMALL = 0.01  # below this score the power gives way to a straight line, so that a score may be 0 or less
+_CARTS_AT_ONCE = 500
+
+
+def as_matrix(offsets: NDArray[np.int64], columns: NDArray[Any], values: Any, width: int) -> Any:
+    """A SciPy matrix that keeps the entries in their order."""
+    values = np.broadcast_to(values, len(columns)).astype(np.float32)
+    return sparse.csr_array((values, columns.astype(np.int32), offsets), shape=(len(offsets) - 1, width))
+
+
+@dataclass(frozen=True)
+class Shortlists:
+    """The carts whose hidden item is among their best candidates. The others could not teach much."""
+
+    carts: NDArray[np.int64]
+    bounds: NDArray[np.int64]
+    candidates: NDArray[np.uint32]
+    hidden: NDArray[np.int64]
+    """Each cart's hidden item, as a position in `candidates`."""
+
+    @classmethod
+    def of(
+        cls,
+        sources: Any,
+        table: Any,
+        hidden: NDArray[np.int32],
+        on_offer: NDArray[np.bool_],
+        id_order: NDArray[np.uint32],
+        length: int,
+    ) -> "Shortlists":
+        """`sources` has a row for each cart. Its first columns are the items, which are no candidates."""
+        n_items = len(on_offer)
+
+        def best(first: int) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
+            carts = sources[first : first + _CARTS_AT_ONCE]
+            scores = carts @ table - 1e9 * carts[:, :n_items]
+            items = scores.indices.astype(np.uint32)
+            block = Pairs(
+                np.arange(carts.shape[0], dtype=np.uint32), scores.indptr.astype(np.int64), items, items
+            )
+            sizes, places = block.best(scores.data.astype(np.float64) * on_offer[items], length, id_order)
+            return sizes, items[places]
+
+        firsts = range(0, len(hidden), _CARTS_AT_ONCE)
+        threads = min(thread_count(), len(firsts))
+        shares = np.array_split(np.array(firsts), threads)
+        blocks = [
+            block for share in in_parallel(lambda s: list(map(best, shares[s])), threads) for block in share
+        ]
+        sizes, candidates = (np.concatenate(each) for each in zip(*blocks, strict=True))
+        offsets, is_hidden = starts(sizes), candidates == hidden.repeat(sizes)
+        carts = np.arange(len(hidden)).repeat(sizes)[is_hidden]
+        kept = spans(offsets[carts], offsets[carts + 1])
+        return cls(carts, starts(sizes[carts]), candidates[kept], np.flatnonzero(is_hidden[kept]))
+
+    def __len__(self) -> int:
+        return len(self.carts)
+
+    def ranks(self) -> NDArray[np.int64]:
+        return self.hidden - self.bounds[:-1] + 1
+
+    def contributions(self, sources: Any, table: Any) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Pairs of a candidate's position and an entry of the table that adds to its score."""
+        carts = sources[self.carts]
+        # A row names a neighbour twice at most: once for it and once against.
+        room = 2 * int(np.diff(carts.indptr).astype(np.int64) @ np.diff(self.bounds)) + 1
+        places, entries = np.empty(room, np.int64), np.empty(room, np.int64)
+        arrays = [(m.indptr.astype(np.int64), m.indices.astype(np.uint32)) for m in (carts, table)]
+        slots = np.full(table.shape[1], -1)
+        found = kernels.find_contributions(
+            *arrays[0], *arrays[1], self.bounds, self.candidates, slots, places, entries
+        )
+        return places[:found], entries[:found]
+
+    def loss(self, scores: NDArray[np.float32]) -> tuple[float, NDArray[np.float32]]:
+        """Minus the log-likelihood of the hidden items, and its slope for each candidate's score."""
+        logits = _SHARPNESS * np.arcsinh(scores / _SMALL)
+        chances = np.exp(logits)
+        sums = np.add.reduceat(chances, self.bounds[:-1])
+        slope = chances / sums.repeat(np.diff(self.bounds))
+        slope[self.hidden] -= 1
+        loss = (np.log(sums) - logits[self.hidden]).sum(dtype=np.float64)
+        return float(loss), slope * _SHARPNESS / np.sqrt(scores * scores + _SMALL**2)

@@ -1,0 +1,161 @@
+"""Choose the blend's decay, ridge and factors by how well earlier orders predict later ones."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from basket.baskets import Baskets
+from basket.evaluation.splits import Carts, first_orders
+from basket.recommenders.tables import spans
+from basket.similarity.groups import starts
+from basket.training.adjustment import Adjustment, Matrix
+from basket.training.history_signals import AGAIN, IN_CART, HistorySignals
+from basket.training.pair_signals import PairSignals, Recipe, pair_signals
+from basket.training.purchases import Purchases
+from basket.training.shortlists import Shortlists, as_matrix
+
+_MAX_CARTS, _MAX_CART_ITEMS, _MAX_CART_SIZE = 20_000, 200_000, 1000
+_MAX_HISTORY_ENTRIES = 400_000
+_MAX_TRIAL_LINES, _TRIAL_CARTS, _TRIAL_EASE_ITEMS = 2_000_000, 5000, 1500
+_ENOUGH = 50  # hits; with fewer, a factor stays at 1
+
+
+@dataclass(frozen=True)
+class Blend:
+    recipe: Recipe
+    pairs: Adjustment = Adjustment()
+    in_cart: Adjustment = Adjustment()
+    again: Adjustment = Adjustment()
+
+
+def usual_recipe(purchases: Purchases, half_life: float | None) -> Recipe:
+    return Recipe(half_life or (purchases.horizon / 2 if purchases.dated else np.inf))
+
+
+class Tuner:
+    """Learns from `past` what predicts the `later` orders."""
+
+    def __init__(self, past: Purchases, later: Baskets, on_offer: NDArray[np.bool_]) -> None:
+        self._past, self._later, self._on_offer = past, later, on_offer
+        self.carts = _draw_carts(later)
+        self._sources = as_matrix(self.carts.shown.offsets, self.carts.shown.codes, 1, past.n_items)
+
+    def choose_recipe(self, half_life: float | None) -> Recipe:
+        """Try other half-lives, then other ridges, on a smaller model. A change must win beyond noise."""
+        past, best = self._past, usual_recipe(self._past, half_life)
+        if len(self.carts) < 10 * _ENOUGH:
+            return best
+        if (stride := len(past.baskets.codes) // _MAX_TRIAL_LINES + 1) > 1:
+            past = Purchases(past.baskets.take(np.arange(0, len(past.baskets), stride)), past.min_customers)
+        half_lives = [np.inf, past.horizon / 8] if past.dated and half_life is None else []
+        gains = self._gains(past, best)
+        for name, values in (("half_life", half_lives), ("ridge", [best.ridge / 3, best.ridge * 5])):
+            for value in values:
+                recipe = replace(best, **{name: value})  # type: ignore[arg-type]
+                trial = self._gains(past, recipe)
+                if (trial - gains).mean() > (trial - gains).std() / np.sqrt(len(gains)):
+                    best, gains = recipe, trial
+        return best
+
+    def fit_pairs(self, pairs: PairSignals) -> Adjustment:
+        """Twice, since the first fit changes which candidates compete."""
+        adjustment = Adjustment()
+        for steps in (12, 30):
+            table = self._table(pairs, adjustment)
+            lists = self._shortlists(self._sources, table, 40)
+            if len(lists) < _ENOUGH:
+                break
+            adjustment = _fit_pairs(pairs, lists, *lists.contributions(self._sources, table), steps)
+        return adjustment
+
+    def fit_in_cart(self, pairs: PairSignals, adjusted: Adjustment, histories: HistorySignals) -> Adjustment:
+        """The customer joins the cart as one more source, whose row is their history."""
+        rows = histories.rows_of(self.carts.customers)
+        known = np.flatnonzero(rows >= 0)
+        if len(known) < _ENOUGH:
+            return Adjustment()
+        n_items, signals = self._past.n_items, histories.signals.only(IN_CART)
+        table, scale = self._table(pairs, adjusted), np.sqrt(self.carts.shown.sizes[known], dtype=np.float32)
+        customers = as_matrix(np.arange(len(known) + 1), rows[known], scale, len(histories.items))
+        sources = sparse.hstack((self._sources[known], customers), format="csr")
+        habits = as_matrix(histories.items.offsets, histories.items.codes, signals.values[0], n_items)
+        both = sparse.vstack((table, habits), format="csr")
+        lists = self._shortlists(sources, both, 60, known)
+        places, entries = lists.contributions(sources, both)
+        own = entries >= table.nnz
+        if len(lists) < _ENOUGH or not own.any():
+            return Adjustment()
+        context = np.bincount(places[~own], table.data[entries[~own]], len(lists.candidates)).astype(
+            np.float32
+        )
+        places = places[own]
+        levers = np.array([scale[lists.carts].repeat(np.diff(lists.bounds))[places], context[places].clip(0)])
+
+        def loss(adjusted: Matrix) -> tuple[float, Matrix]:
+            scores = context.copy()
+            scores[places] += (adjusted * levers).sum(axis=0)
+            value, slope = lists.loss(scores)
+            return value, slope[places] * levers
+
+        return Adjustment.fit(signals.take(entries[own] - table.nnz), loss, steps=40)
+
+    def fit_again(self, histories: HistorySignals) -> Adjustment:
+        """Logistic regression: which of a customer's items are in their next order."""
+        rows = np.random.default_rng(0).permutation(first_orders(self._later, histories.customers))
+        customers = histories.rows_of(self._later.orders["customer"].gather(rows))
+        fits = np.flatnonzero(histories.items.sizes[customers] <= _MAX_HISTORY_ENTRIES // 50)
+        fits = fits[np.cumsum(histories.items.sizes[customers[fits]]) <= _MAX_HISTORY_ENTRIES]
+        orders, customers, offsets = self._later.take(rows[fits]), customers[fits], histories.items.offsets
+        entries, case = spans(offsets[customers], offsets[customers + 1]), np.arange(len(customers)) << 32
+        offered = case.repeat(histories.items.sizes[customers]) | histories.items.codes[entries]
+        bought = np.isin(offered, case.repeat(orders.sizes) | orders.codes, assume_unique=True)
+        if len(customers) < _ENOUGH:
+            return Adjustment()
+
+        def loss(odds: Matrix) -> tuple[float, Matrix]:
+            value = np.log1p(odds).sum(dtype=np.float64) - np.log(odds[0, bought]).sum(dtype=np.float64)
+            return float(value), 1 / (1 + odds) - bought / odds
+
+        return Adjustment.fit(histories.signals.only(AGAIN).take(entries), loss, steps=40)
+
+    def _gains(self, past: Purchases, recipe: Recipe) -> NDArray[np.float64]:
+        """Each cart's discounted gain under an unadjusted blend."""
+        table = self._table(pair_signals(past, replace(recipe, ease_items=_TRIAL_EASE_ITEMS)), Adjustment())
+        carts = np.arange(min(len(self.carts), _TRIAL_CARTS))
+        lists = self._shortlists(self._sources[carts], table, 20, carts)
+        return np.bincount(lists.carts, 1 / np.log2(lists.ranks() + 1), len(carts))
+
+    def _table(self, pairs: PairSignals, adjustment: Adjustment) -> Any:
+        return as_matrix(starts(pairs.sizes), pairs.neighbours, pairs.weights(adjustment), self._past.n_items)
+
+    def _shortlists(self, sources: Any, table: Any, length: int, carts: Any = slice(None)) -> Shortlists:
+        return Shortlists.of(
+            sources, table, self.carts.hidden[carts], self._on_offer, self._past.id_order, length
+        )
+
+
+def _fit_pairs(
+    pairs: PairSignals, lists: Shortlists, places: NDArray[np.int64], entries: NDArray[np.int64], steps: int
+) -> Adjustment:
+    used = np.bincount(entries, minlength=len(pairs.neighbours)) > 0
+    shape = (len(lists.candidates), used.sum())
+    adds_to = sparse.csr_array(
+        (np.ones(len(places), np.float32), (places, starts(used)[entries])), shape=shape
+    )
+
+    def loss(adjusted: Matrix) -> tuple[float, Matrix]:
+        value, slope = lists.loss(adds_to @ adjusted.sum(axis=0))
+        return value, adds_to.T @ slope
+
+    return Adjustment.fit(pairs.signals.take(np.flatnonzero(used)), loss, steps)
+
+
+def _draw_carts(later: Baskets) -> Carts:
+    """Where orders are few, each is used up to four times, with a hidden item drawn anew."""
+    random, sizes = np.random.default_rng(0), later.sizes
+    rows = np.flatnonzero((sizes > 1) & (sizes <= _MAX_CART_SIZE))
+    rows = np.tile(random.permutation(rows), 4)[:_MAX_CARTS]
+    return Carts.of(later, rows[np.cumsum(sizes[rows]) <= _MAX_CART_ITEMS], random)

@@ -31,7 +31,10 @@ class Knowledge:
             name: NeighbourTable(tables, f"neighbours.{name}", **wording)
             for name, wording in info["neighbours"].items()
         }
-        self.views = NeighbourTable(tables, "views", **info["views"]) if "views" in tables else None
+        self.views, self.discovery = (
+            NeighbourTable(tables, name, **info[name]) if name in tables else None
+            for name in ("views", "discovery")
+        )
         self.histories = Histories(tables)
         if "rules" in tables:  # a trial model, on which a build measures its blend, has no mined tables
             self.rules, self.bundles = RuleIndex(tables, self.items), Bundles(tables)
@@ -103,7 +106,10 @@ class Recommender:
         sources = history.without(ignore).sources()
         for code, weight in today.items():
             sources[code] = sources.get(code, 0) + weight
-        self._offer(ranking, using, sources)
+        if using == "blend" and len(history.items) and sources and self.known.discovery is not None:
+            Tally(self.known.items, self.known.discovery, sources).offer(ranking)
+        else:
+            self._offer(ranking, using, sources)
         return ranking.backfill(sources)
 
     def buy_again(

@@ -1,6 +1,6 @@
 """The one learner of the blend: signals that are sensible as they stand, each times a learned factor."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,25 +12,45 @@ Loss = Callable[[Matrix], tuple[float, Matrix]]
 """Adjusted signals -> the loss, and its slope for each of them."""
 
 _CAUTION = 6.0  # pulls each factor towards 1, so that thin evidence changes little
+_FLAT = 0.05  # a direction in which the features vary less than this is hardly used
+_AT_ONCE = 1 << 15
 _LIMIT = 8.0  # on a factor's logarithm
 
 
 @dataclass(frozen=True)
 class Signals:
-    """For each of some entries (the columns), a few signals, and the features that say how far to trust them."""
+    """A few signals for each of many entries (the columns), and features that say how far to trust them."""
 
     values: Matrix
     features: Matrix
+    products: tuple[tuple[int, int], ...] = ()
+    """Pairs of features whose product is a feature too."""
 
     @classmethod
-    def of(cls, values: list[Any], features: Mapping[str, Any]) -> Self:
-        return cls(np.array(values, np.float32), np.array(list(features.values()), np.float32))
+    def of(
+        cls,
+        values: list[Any],
+        features: Mapping[str, Callable[[], Any]],
+        products: Iterable[tuple[str, str]] = (),
+    ) -> Self:
+        """Features are worked out one at a time, since a large shop has tens of millions of entries."""
+        matrix, names = np.empty((len(features), len(values[0])), np.float32), list(features)
+        for row, feature in zip(matrix, features.values(), strict=True):
+            row[:] = feature()
+        pairs = tuple((names.index(one), names.index(other)) for one, other in products)
+        return cls(np.array(values, np.float32), matrix, pairs)
 
     def take(self, entries: NDArray[np.integer]) -> "Signals":
-        return Signals(self.values.take(entries, axis=1), self.features.take(entries, axis=1))
+        return Signals(self.values.take(entries, axis=1), self.features.take(entries, axis=1), self.products)
 
     def only(self, signals: slice) -> "Signals":
-        return Signals(self.values[signals], self.features)
+        return Signals(self.values[signals], self.features, self.products)
+
+    def all_features(self, entries: slice = slice(None)) -> Matrix:
+        plain = self.features[:, entries]
+        return (
+            np.vstack((plain, *(plain[i] * plain[j] for i, j in self.products))) if self.products else plain
+        )
 
 
 @dataclass(frozen=True)
@@ -41,20 +61,25 @@ class Adjustment:
     intercepts: Matrix | None = None
 
     def __call__(self, signals: Signals) -> Matrix:
-        if self.slopes is None:
-            return signals.values
-        return signals.values * np.exp(
-            (self.slopes @ signals.features + self.intercepts).clip(-_LIMIT, _LIMIT)
-        )
+        adjusted = signals.values.copy()
+        if self.slopes is not None:
+            for first in range(0, adjusted.shape[1], _AT_ONCE):
+                part = slice(first, first + _AT_ONCE)
+                logs = self.slopes @ signals.all_features(part) + self.intercepts
+                adjusted[:, part] *= np.exp(logs.clip(-_LIMIT, _LIMIT))
+        return adjusted
 
     @classmethod
     def fit(cls, signals: Signals, loss: Loss, steps: int = 30) -> Self:
         from scipy.optimize import minimize
 
-        mean = signals.features.mean(axis=1, keepdims=True)
-        scale = np.maximum(signals.features.std(axis=1, keepdims=True), 0.1)
-        standard = Signals(signals.values, (signals.features - mean) / scale)
-        shape = (len(signals.values), len(signals.features) + 1)
+        features = signals.all_features()
+        mean = features.mean(axis=1, keepdims=True)
+        # Features overlap heavily. In coordinates where they do not, the search needs far fewer steps.
+        variances, axes = np.linalg.eigh(np.cov(features, bias=True))
+        whiten = (axes / np.sqrt(variances.clip(0) + _FLAT)).T.astype(np.float32)
+        standard = Signals(signals.values, whiten @ (features - mean))
+        shape = (len(signals.values), len(features) + 1)
 
         def unpack(flat: NDArray[np.float64]) -> tuple[Matrix, Matrix]:
             parameters = flat.reshape(shape).astype(np.float32)
@@ -70,5 +95,5 @@ class Adjustment:
         options = {"maxiter": steps, "maxfun": steps}
         found = minimize(objective, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B", options=options)
         slopes, intercepts = unpack(found.x)
-        slopes = slopes / scale.T
+        slopes = slopes @ whiten
         return cls(slopes, intercepts - slopes @ mean)

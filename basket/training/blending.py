@@ -12,9 +12,10 @@ from basket.evaluation.tasks import cart_methods, cart_task
 from basket.model import Model
 from basket.model.store import Version
 from basket.settings.building import BuildSettings
-from basket.training.history_signals import HistorySignals, history_signals
+from basket.training.discovery import discovery_table
+from basket.training.history_signals import history_signals
 from basket.training.neighbour_tables import WORDING
-from basket.training.pair_signals import PairSignals, pair_signals
+from basket.training.pair_signals import pair_signals
 from basket.training.purchases import Purchases
 from basket.training.sales import sales
 from basket.training.tuning import Blend, Tuner, usual_recipe
@@ -41,6 +42,7 @@ class Tuned:
         return {
             "half_life": half_life,
             "ridge": round(recipe.ridge, 1),
+            "discovery_ridge": self.blend.discovery_ridge,
             "carts": self.carts,
             "fitted": fitted,
         }
@@ -75,34 +77,26 @@ def tune(purchases: Purchases, baskets: Baskets, settings: BuildSettings) -> Tun
     past = Purchases(earlier, purchases.min_customers)
     selling = sales(past, settings.inactive_days)
     tuner = Tuner(past, later.take(np.flatnonzero(~checks)), selling.active)
-    if not len(tuner.carts):
-        recipe = untuned.blend.recipe
-        return Tuned(Blend(recipe, again=tuner.fit_again(history_signals(past))))
     recipe = tuner.choose_recipe(settings.half_life)
     pairs, histories = pair_signals(past, recipe), history_signals(past)
     adjusted = tuner.fit_pairs(pairs)
-    blend = Blend(recipe, adjusted, tuner.fit_in_cart(pairs, adjusted, histories), tuner.fit_again(histories))
+    in_cart, again = tuner.fit_in_cart(pairs, adjusted, histories), tuner.fit_again(histories)
+    blend = Blend(recipe, adjusted, in_cart, again, tuner.choose_discovery_ridge(histories))
 
-    tables = {"catalogue": earlier.catalogue} | selling.tables | _tables(past, blend, pairs, histories, None)
+    tables = {"catalogue": earlier.catalogue} | selling.tables
+    tables |= pairs.table(past, adjusted) | histories.table(in_cart, again, None)
     info = {"orders": len(earlier), "customers": len(past.customers), "periods": selling.periods}
     trial = Model(Version(tables, info | {"neighbours": {"blend": WORDING["basket"]}}))
     return Tuned(blend, len(tuner.carts), _hit_rates(trial, later.take(np.flatnonzero(checks))))
 
 
 def blend_tables(purchases: Purchases, blend: Blend, disliked: Baskets | None) -> dict[str, pl.DataFrame]:
-    return _tables(
-        purchases, blend, pair_signals(purchases, blend.recipe), history_signals(purchases), disliked
-    )
-
-
-def _tables(
-    purchases: Purchases,
-    blend: Blend,
-    pairs: PairSignals,
-    histories: HistorySignals,
-    disliked: Baskets | None,
-) -> dict[str, pl.DataFrame]:
-    return pairs.table(purchases, blend.pairs) | histories.table(blend.in_cart, blend.again, disliked)
+    tables = pair_signals(purchases, blend.recipe).table(purchases, blend.pairs)
+    histories = history_signals(purchases)
+    tables |= histories.table(blend.in_cart, blend.again, disliked)
+    if len(histories.customers):
+        tables |= discovery_table(purchases, histories, blend.discovery_ridge)
+    return tables
 
 
 def _hit_rates(model: Model, orders: Baskets) -> dict[str, Any] | None:

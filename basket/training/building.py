@@ -97,6 +97,7 @@ def fit(baskets: Baskets, settings: BuildSettings) -> Version:
         "periods": selling.periods,
         "neighbours": wording | {"blend": WORDING["basket"]},
         "views": WORDING["visit"],
+        "discovery": WORDING["customer"],
     }
     return Version(tables, info)
 

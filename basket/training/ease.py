@@ -23,19 +23,23 @@ _TILE = 256
 class Ease:
     """The weights among the `size` best sellers. Time grows with the cube of that size."""
 
-    def __init__(self, purchases: Purchases, weights: Floats, ridge: float, size: int) -> None:
-        groups, self._id_order = purchases.by_order.groups, purchases.id_order
-        counts = purchases.per_item(weights) * (groups.counts >= purchases.min_customers)
+    def __init__(
+        self, purchases: Purchases, groups: Groups, values: Floats, size: int, ridge: float, growth: float
+    ) -> None:
+        """`values` has one for each entry of the groups. An item's ridge is ridge * (1 + growth * its count)."""
+        self._id_order = purchases.id_order
+        counts = np.bincount(groups.codes, values**2, groups.n_items) * (
+            groups.counts >= purchases.min_customers
+        )
         best = np.lexsort((purchases.id_order, -counts))[:size]
         self.head = np.sort(best[counts[best] > 0]).astype(np.uint32)
-        self._place = np.full(purchases.n_items, -1, np.int32)
+        self._place = np.full(groups.n_items, -1, np.int32)
         self._place[self.head] = np.arange(len(self.head))
-        self._weights = _gram(groups.keeping(self._place[groups.codes] >= 0), self._place, weights)
-        # A ridge that grows with an item's count keeps its meaning from the smallest shop to the largest.
-        self._weights[np.diag_indices(len(self.head))] += ridge * (1 + counts[self.head] / 100)
-        invert_negated(self._weights)
-        self._weights /= -self._weights.diagonal().copy()
-        np.fill_diagonal(self._weights, 0)
+        self.weights = self._gram(groups, values)
+        self.weights[np.diag_indices(len(self.head))] += ridge * (1 + growth * counts[self.head])
+        invert_negated(self.weights)
+        self.weights /= -self.weights.diagonal().copy()
+        np.fill_diagonal(self.weights, 0)
 
     def covers(self, items: NDArray[np.integer]) -> NDArray[np.bool_]:
         return self._place[items] >= 0
@@ -45,7 +49,7 @@ class Ease:
         if not len(self.head):
             return np.zeros(len(items), np.float32)
         rows, columns = self._place[items], self._place[neighbours]
-        return self._weights[rows, columns] * ((rows >= 0) & (columns >= 0))
+        return self.weights[rows, columns] * ((rows >= 0) & (columns >= 0))
 
     def most_negative(self, k: int) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
         """The pairs of each item's `k` lowest weights below 0."""
@@ -54,18 +58,19 @@ class Ease:
             seeds = self.head[first : first + 32]
             columns = np.tile(self.head, len(seeds))
             block = Pairs(seeds, np.arange(len(seeds) + 1) * len(self.head), columns, columns)
-            values = np.negative(self._weights[first : first + 32].ravel(), dtype=np.float64)
+            values = np.negative(self.weights[first : first + 32].ravel(), dtype=np.float64)
             sizes, places = block.best(values, k, self._id_order)
             items.append(seeds.repeat(sizes))
             neighbours.append(columns[places])
         return np.concatenate(items), np.concatenate(neighbours)
 
-
-def _gram(groups: Groups, place: NDArray[np.int32], weights: Floats) -> Matrix:
-    size = place.max(initial=-1) + 1
-    gram = np.zeros((size, size), np.float32)
-    kernels.add_gram(groups.offsets, place[groups.codes].view(np.uint32), weights, gram)
-    return gram
+    def _gram(self, groups: Groups, values: Floats) -> Matrix:
+        kept = self.covers(groups.codes) & (values > 0)
+        groups, gram = groups.keeping(kept), np.zeros((len(self.head),) * 2, np.float32)
+        kernels.add_gram(
+            groups.offsets, self._place[groups.codes].view(np.uint32), values[kept].astype(np.float32), gram
+        )
+        return gram
 
 
 def invert_negated(matrix: Matrix) -> None:

@@ -1,6 +1,8 @@
 """Each customer's items, and the evidence that they will buy them again."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,6 +15,18 @@ from basket.training.adjustment import Adjustment, Signals
 from basket.training.purchases import Floats, Purchases
 
 IN_CART, AGAIN = slice(0, 2), slice(2, 3)
+
+# Pairs of features that mean more together: a staple bought long ago is due, a one-off is forgotten.
+_PRODUCTS = (
+    ("time since", "time since"),
+    ("time since", "item's repeat rate"),
+    ("time since", "orders with it"),
+    ("orders since", "orders since"),
+    ("orders with it", "item's repeat rate"),
+    ("orders with it", "item's sales"),
+    ("item's sales", "customer's orders"),
+    ("item's sales", "item's sales"),
+)
 
 
 @dataclass(frozen=True)
@@ -81,28 +95,30 @@ def history_signals(purchases: Purchases) -> HistorySignals:
 
     short, long = 0.5 ** (age / 0.1), 0.5 ** (age / 0.4)
     share = with_item(long) / (in_all(long) + 1) + 1e-4
-    features = {
-        "orders with it": np.log(counts),
-        "bought once": 1 / counts,
-        "orders with it, short memory": np.log(with_item(short) + 0.02),
-        "orders with it, long memory": np.log(with_item(long) + 0.02),
-        "last orders with it": np.log(with_item(0.8**later_orders) + 0.02),
-        "time since": np.log(age[last_order] + 0.015),
-        "orders since": np.log1p(later_orders[last_order]),
-        "time from first to last": np.log(age[first_order] - age[last_order] + 0.015),
-        "size of its orders": np.log(with_item(np.maximum(sizes, 1) ** -0.5) / counts),
-        "customer's orders": np.log(orders[customer]),
-        "customer's orders, short memory": np.log(in_all(short) + 0.02),
-        "customer's orders, long memory": np.log(in_all(long) + 0.02),
-        "customer's lines": np.log(in_all(sizes.astype(np.float64))),
-        "customer's items": np.log(items.sizes[customer]),
-        "item's repeat rate": purchases.repeat_rate[item],
-        "item's sales": np.log(baskets.counts + 5)[item],
-        "item's short trend": purchases.trends[0][item],
-        "item's long trend": purchases.trends[1][item],
+    features: dict[str, Callable[[], Any]] = {
+        "orders with it": lambda: np.log(counts),
+        "bought once": lambda: 1 / counts,
+        "orders with it, short memory": lambda: np.log(with_item(short) + 0.02),
+        "orders with it, long memory": lambda: np.log(with_item(long) + 0.02),
+        "last orders with it": lambda: np.log(with_item(0.8**later_orders) + 0.02),
+        "time since": lambda: np.log(age + 0.015)[last_order],
+        "orders since": lambda: np.log1p(later_orders)[last_order],
+        "time from first to last": lambda: np.log(age[first_order] - age[last_order] + 0.015),
+        "size of its orders": lambda: np.log(with_item(np.maximum(sizes, 1) ** -0.5) / counts),
+        "customer's orders": lambda: np.log(orders[customer]),
+        "customer's orders, short memory": lambda: np.log(in_all(short) + 0.02),
+        "customer's orders, long memory": lambda: np.log(in_all(long) + 0.02),
+        "customer's lines": lambda: np.log(in_all(sizes.astype(np.float64))),
+        "customer's items": lambda: np.log(items.sizes[customer]),
+        "item's repeat rate": lambda: purchases.repeat_rate[item],
+        "item's sales": lambda: np.log(baskets.counts + 5)[item],
+        "item's short trend": lambda: purchases.trends[0][item],
+        "item's long trend": lambda: purchases.trends[1][item],
     }
-    signals = Signals.of([share / 25, np.ones(len(item)), share / np.maximum(1 - share, 1e-3)], features)
-    interest = 0.5 ** np.minimum(age[last_order] / 0.4, 20)
+    signals = Signals.of(
+        [share / 25, np.ones(len(item)), share / np.maximum(1 - share, 1e-3)], features, _PRODUCTS
+    )
+    interest = purchases.interest[last_order]
     return HistorySignals(purchases.customers, orders, items, counts.astype(np.uint32), interest, signals)
 
 

@@ -11,14 +11,14 @@ Matrix = NDArray[np.float32]
 
 
 @kernel
-def add_gram(offsets: Offsets, codes: Codes, weights: NDArray[np.float64], gram: Matrix) -> None:
-    """Add each group's weight to all its pairs, in the lower triangle. A group's codes ascend."""
-    for group, weight in enumerate(weights):
-        items = codes[offsets[group] : offsets[group + 1]]
-        for place, item in enumerate(items):
-            row = gram[item]
-            for other in items[: place + 1]:
-                row[other] += np.float32(weight)
+def add_gram(offsets: Offsets, codes: Codes, values: NDArray[np.float32], gram: Matrix) -> None:
+    """Add the products of each group's values to the lower triangle. A group's codes ascend."""
+    for group in range(len(offsets) - 1):
+        start = np.uint64(offsets[group])
+        for entry in range(start, np.uint64(offsets[group + 1])):
+            row, value = gram[codes[entry]], values[entry]
+            for other in range(start, entry + np.uint64(1)):
+                row[codes[other]] += value * values[other]
 
 
 @kernel

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from basket.measures import scores
 from basket.recommenders.tables import pack
 from basket.similarity.pairs import Pairs
-from basket.training.purchases import Countable, Purchases
+from basket.training.purchases import Purchases
 
 # These grow with the size of the shop. They are stored per group counted, so that no score tells its sales.
 _ABSOLUTE = (scores.terms, scores.chi_square, scores.llr)
@@ -28,9 +28,7 @@ def neighbour_tables(
     purchases: Purchases, formulas: Mapping[str, scores.Formula], per: str, depth: int
 ) -> dict[str, pl.DataFrame]:
     """A table under each name of `formulas`, of the pairs that enough different customers bought."""
-    source = (
-        purchases.by_order if per == "basket" else Countable(purchases.by_customer, purchases.min_customers)
-    )
+    source = purchases.by_order if per == "basket" else purchases.by_history
     counts = source.groups.counts.astype(np.float64)
     total = len(source.groups) - len(source.set_aside)
 

@@ -1,5 +1,6 @@
 """The entries of the blend's table, and the evidence for each: damped counts and EASE."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,7 +50,11 @@ class PairSignals:
 
 def pair_signals(purchases: Purchases, recipe: Recipe) -> PairSignals:
     weights = purchases.weights(recipe.half_life)
-    ease = Ease(purchases, weights, recipe.ridge, recipe.ease_items)
+    groups = purchases.by_order.groups
+    # A ridge that grows with an item's count keeps its meaning from the smallest shop to the largest.
+    ease = Ease(
+        purchases, groups, np.sqrt(weights).repeat(groups.sizes), recipe.ease_items, recipe.ridge, growth=0.01
+    )
     sold = purchases.per_item(weights) + _DAMPING
     as_source, as_neighbour = sold**-0.65, sold**-0.35
 
@@ -68,21 +73,21 @@ def pair_signals(purchases: Purchases, recipe: Recipe) -> PairSignals:
     items, neighbours, counts, buyers, weighted, damped = (column[order] for column in columns)
     regressed, favours = ease.of(items, neighbours), counts > 0
     order_size = np.log((purchases.per_item(purchases.weights(np.inf)) + 3) / (purchases.baskets.counts + 3))
-    features = {
-        "weighted count": np.log(np.where(favours, weighted, 1) + 0.01),
-        "count": np.log(np.maximum(counts, 1)),
-        "buyers": np.log(np.maximum(buyers, 1)),
-        "few buyers": 1 / np.maximum(buyers, 3),
-        "EASE weight": np.arcsinh(regressed * 100),
-        "within EASE": ease.covers(items) & ease.covers(neighbours),
-        "source's sales": np.log(sold)[items],
-        "neighbour's sales": np.log(sold)[neighbours],
-        "source's repeat rate": purchases.repeat_rate[items],
-        "neighbour's repeat rate": purchases.repeat_rate[neighbours],
-        "source's order size": order_size[items],
-        "neighbour's order size": order_size[neighbours],
-        "neighbour's short trend": purchases.trends[0][neighbours],
-        "neighbour's long trend": purchases.trends[1][neighbours],
+    features: dict[str, Callable[[], Any]] = {
+        "weighted count": lambda: np.log(np.where(favours, weighted, 1) + 0.01),
+        "count": lambda: np.log(np.maximum(counts, 1)),
+        "buyers": lambda: np.log(np.maximum(buyers, 1)),
+        "few buyers": lambda: 1 / np.maximum(buyers, 3),
+        "EASE weight": lambda: np.arcsinh(regressed * 100),
+        "within EASE": lambda: ease.covers(items) & ease.covers(neighbours),
+        "source's sales": lambda: np.log(sold)[items],
+        "neighbour's sales": lambda: np.log(sold)[neighbours],
+        "source's repeat rate": lambda: purchases.repeat_rate[items],
+        "neighbour's repeat rate": lambda: purchases.repeat_rate[neighbours],
+        "source's order size": lambda: order_size[items],
+        "neighbour's order size": lambda: order_size[neighbours],
+        "neighbour's short trend": lambda: purchases.trends[0][neighbours],
+        "neighbour's long trend": lambda: purchases.trends[1][neighbours],
     }
     values = [damped, regressed.clip(0) * favours, regressed * ~favours]
     sizes = np.bincount(items, minlength=purchases.n_items)

@@ -56,6 +56,15 @@ class Purchases:
         return Countable(Groups.of(self.baskets), self.min_customers)
 
     @cached_property
+    def by_history(self) -> "Countable":
+        return Countable(self.by_customer, self.min_customers)
+
+    @cached_property
+    def interest(self) -> Floats:
+        """What each order still says about its customer's taste: 1 for the latest, less with age."""
+        return 0.5 ** np.minimum(self.age / (0.4 * self.horizon), 20)
+
+    @cached_property
     def repeat_rate(self) -> Floats:
         """Code -> the logarithm of the item's orders per buyer, drawn towards 1 for rare items."""
         return np.log((self.baskets.counts + 3) / (self.by_customer.counts + 3))

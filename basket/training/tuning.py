@@ -1,7 +1,9 @@
 """Choose the blend's decay, ridge and factors by how well earlier orders predict later ones."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +14,16 @@ from basket.evaluation.splits import Carts, first_orders
 from basket.recommenders.tables import spans
 from basket.similarity.groups import starts
 from basket.training.adjustment import Adjustment, Matrix
+from basket.training.discovery import USUAL_RIDGE, discovery_gains
 from basket.training.history_signals import AGAIN, IN_CART, HistorySignals
 from basket.training.pair_signals import PairSignals, Recipe, pair_signals
 from basket.training.purchases import Purchases
 from basket.training.shortlists import Shortlists, as_matrix
 
+T = TypeVar("T")
+
 _MAX_CARTS, _MAX_CART_ITEMS, _MAX_CART_SIZE = 20_000, 200_000, 1000
-_MAX_HISTORY_ENTRIES = 400_000
+_MAX_HISTORY_ENTRIES = 600_000
 _MAX_TRIAL_LINES, _TRIAL_CARTS, _TRIAL_EASE_ITEMS = 2_000_000, 5000, 1500
 _ENOUGH = 50  # hits; with fewer, a factor stays at 1
 
@@ -26,9 +31,10 @@ _ENOUGH = 50  # hits; with fewer, a factor stays at 1
 @dataclass(frozen=True)
 class Blend:
     recipe: Recipe
-    pairs: Adjustment = Adjustment()
-    in_cart: Adjustment = Adjustment()
-    again: Adjustment = Adjustment()
+    pairs: Adjustment = field(default_factory=Adjustment)
+    in_cart: Adjustment = field(default_factory=Adjustment)
+    again: Adjustment = field(default_factory=Adjustment)
+    discovery_ridge: float = USUAL_RIDGE
 
 
 def usual_recipe(purchases: Purchases, half_life: float | None) -> Recipe:
@@ -44,26 +50,27 @@ class Tuner:
         self._sources = as_matrix(self.carts.shown.offsets, self.carts.shown.codes, 1, past.n_items)
 
     def choose_recipe(self, half_life: float | None) -> Recipe:
-        """Try other half-lives, then other ridges, on a smaller model. A change must win beyond noise."""
+        """Try other half-lives, then other ridges, on a smaller model."""
         past, best = self._past, usual_recipe(self._past, half_life)
         if len(self.carts) < 10 * _ENOUGH:
             return best
         if (stride := len(past.baskets.codes) // _MAX_TRIAL_LINES + 1) > 1:
             past = Purchases(past.baskets.take(np.arange(0, len(past.baskets), stride)), past.min_customers)
         half_lives = [np.inf, past.horizon / 8] if past.dated and half_life is None else []
-        gains = self._gains(past, best)
-        for name, values in (("half_life", half_lives), ("ridge", [best.ridge / 3, best.ridge * 5])):
-            for value in values:
-                recipe = replace(best, **{name: value})  # type: ignore[arg-type]
-                trial = self._gains(past, recipe)
-                if (trial - gains).mean() > (trial - gains).std() / np.sqrt(len(gains)):
-                    best, gains = recipe, trial
-        return best
+        gains = cache(partial(self._gains, past))
+        best = _winner(best, [replace(best, half_life=days) for days in half_lives], gains)
+        return _winner(best, [replace(best, ridge=best.ridge * times) for times in (1 / 3, 5)], gains)
+
+    def choose_discovery_ridge(self, histories: HistorySignals) -> float:
+        if len(first_orders(self._later, histories.customers)) < _ENOUGH:
+            return USUAL_RIDGE
+        gains = cache(partial(discovery_gains, self._past, histories, self._later))
+        return _winner(USUAL_RIDGE, [USUAL_RIDGE / 5, USUAL_RIDGE * 5], gains)
 
     def fit_pairs(self, pairs: PairSignals) -> Adjustment:
         """Twice, since the first fit changes which candidates compete."""
         adjustment = Adjustment()
-        for steps in (12, 30):
+        for steps in (12, 30) if len(self.carts) >= _ENOUGH else ():
             table = self._table(pairs, adjustment)
             lists = self._shortlists(self._sources, table, 40)
             if len(lists) < _ENOUGH:
@@ -135,6 +142,16 @@ class Tuner:
         return Shortlists.of(
             sources, table, self.carts.hidden[carts], self._on_offer, self._past.id_order, length
         )
+
+
+def _winner(usual: T, others: list[T], gains: Callable[[T], NDArray[np.float64]]) -> T:
+    """A change must win by more than the standard error of its gain, case by case."""
+    best = usual
+    for other in others:
+        lead = gains(other) - gains(best)
+        if lead.mean() > lead.std() / np.sqrt(len(lead)):
+            best = other
+    return best
 
 
 def _fit_pairs(

@@ -18,7 +18,7 @@ def is_dated(baskets: Baskets) -> bool:
 
 
 def split(baskets: Baskets, held_out: float) -> tuple[Baskets, Baskets]:
-    """The earlier orders and the latest share, each in time order. Without dates the order is drawn by lot."""
+    """The earlier orders and the latest share, each in time order. Without dates, lots are drawn."""
     if is_dated(baskets):
         rows = baskets.orders.select(pl.arg_sort_by("time", maintain_order=True)).to_series().to_numpy()
     else:

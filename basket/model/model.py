@@ -131,13 +131,13 @@ class Model:
         return self._recommender.trending(_length(k), _filters(filters)).recommendations([])
 
     def rules_for(self, item: Any, k: int = 10, **filters: Any) -> pl.DataFrame:
-        """The first rows of `rules` that have the item in their antecedent, and a consequent on offer."""
+        """The most confident rules that have the item in their antecedent, and a consequent on offer."""
         code, k, shelf = self.resolve(item), _length(k), self._recommender.shelf
-        open_items = shelf.open_to(_filters(filters))
+        rules, open_items = self.version.tables["rules.directed"], shelf.open_to(_filters(filters))
         if code is None:
-            return self.rules.clear()
+            return rules.clear()
         open_items[shelf.ruled_out_by([code])] = False
-        return self.rules[self._known.rules.table_rows(code, open_items)[:k]]
+        return rules[self._known.rules.starting_from(code, open_items)[:k]]
 
     def item_table(
         self,

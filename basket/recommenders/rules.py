@@ -20,7 +20,6 @@ class RuleIndex:
         self._consequents = NeighbourTable(tables, "rules.consequents")
         self._rules = self._by_item.entries["rule"].to_numpy()
         self._antecedent_items = self._antecedents.entries["item"].to_numpy()
-        self._table_rows = self._antecedents.rows["table_row"].to_numpy()
 
     def offer(self, ranking: Ranking, cart: Collection[int]) -> None:
         """Each item scores the highest confidence among the rules whose whole antecedent is in the cart."""
@@ -37,12 +36,12 @@ class RuleIndex:
 
         ranking.add_best(items, table.weights[entries], "rule", explain)
 
-    def table_rows(self, code: int, open_items: NDArray[np.bool_]) -> NDArray[np.int64]:
-        """The rows of the model's rule table that start from the item and lead to open items alone."""
+    def starting_from(self, code: int, open_items: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """The numbers of the rules that have the item in their antecedent, and lead to open items alone."""
         rules, table = self._rules[self._by_item.span(code)], self._consequents
         starts, ends = table.starts[rules], table.ends[rules]
         shut = ~open_items[table.neighbours[spans(starts, ends)]]
-        return np.sort(self._table_rows[np.setdiff1d(rules, rules.repeat(ends - starts)[shut])])
+        return np.setdiff1d(rules, rules.repeat(ends - starts)[shut])
 
     def _reason(self, entry: int) -> Reason:
         rule = int(self._consequents.ends.searchsorted(entry, side="right"))

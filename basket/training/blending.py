@@ -60,11 +60,9 @@ class Tuned:
             if expected["customers"] is None
             else f", {expected['customers']:.1%} with customers' histories"
         )
-        return [
-            *sentences,
-            f"Expected hit rate (a cart's missing item is among ten): {expected['guests']:.1%} for guests{known}; "
-            f"best sellers get {expected['best_sellers']:.1%} ({expected['carts']:,} other held-out carts).",
-        ]
+        rates = f"{expected['guests']:.1%} for guests{known}; best sellers get {expected['best_sellers']:.1%}"
+        cases = f"{expected['carts']:,} other held-out carts"
+        return [*sentences, f"Expected hit rate (a cart's missing item is among ten): {rates} ({cases})."]
 
 
 def tune(purchases: Purchases, baskets: Baskets, settings: BuildSettings) -> Tuned:

@@ -26,7 +26,7 @@ class Ease:
     def __init__(
         self, purchases: Purchases, groups: Groups, values: Floats, size: int, ridge: float, growth: float
     ) -> None:
-        """`values` has one for each entry of the groups. An item's ridge is ridge * (1 + growth * its count)."""
+        """`values` has one for each entry of the groups. An item's ridge grows by `growth` with each sale."""
         self._id_order = purchases.id_order
         counts = np.bincount(groups.codes, values**2, groups.n_items) * (
             groups.counts >= purchases.min_customers

@@ -5,12 +5,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets import Baskets
+from basket.mining.mirrors import unfold_mirrored
 from basket.recommenders.tables import pack
 
 
 def rule_index(rules: pl.DataFrame, baskets: Baskets, min_customers: int) -> dict[str, pl.DataFrame]:
-    """The rules that speak for their consequent, and that enough different customers followed."""
-    rules = rules.with_row_index("table_row").filter(pl.col("customers") >= min_customers, pl.col("lift") > 1)
+    """Both directions of the rules that speak for their consequent, and that enough customers followed."""
+    rules = unfold_mirrored(rules).filter(pl.col("customers") >= min_customers, pl.col("lift") > 1)
     rules = rules.sort("confidence", "count", descending=True, maintain_order=True)
     confidence, count = rules["confidence"].to_numpy(), rules["count"].to_numpy()
     if_sizes, if_items = _flat_codes(rules["antecedent"], baskets)
@@ -22,8 +23,9 @@ def rule_index(rules: pl.DataFrame, baskets: Baskets, min_customers: int) -> dic
         "count": count.repeat(then_sizes),
     }
     return (
-        pack("rules.by_item", np.bincount(if_items, minlength=baskets.n_items), {"rule": rule})
-        | pack("rules.antecedents", if_sizes, {"item": if_items}, table_row=rules["table_row"])
+        {"rules.directed": rules}
+        | pack("rules.by_item", np.bincount(if_items, minlength=baskets.n_items), {"rule": rule})
+        | pack("rules.antecedents", if_sizes, {"item": if_items})
         | pack(
             "rules.consequents", then_sizes, consequents, total=np.rint(count / confidence).astype(np.int64)
         )

@@ -19,6 +19,7 @@ _COMMANDS = {
     "evaluate": "Compare the methods on your own orders.",
     "export": "Write a model's tables to files.",
     "serve": "Answer lookups over HTTP.",
+    "merchandise": "Set stock, prices, blocks and pins, with no rebuild.",
 }
 
 

@@ -35,6 +35,11 @@ def inline(function: F) -> F:
     return cast(F, register_jitable(error_model="numpy", no_cfunc_wrapper=True, forceinline=True)(function))
 
 
+def recursive(function: F) -> F:
+    """A `step` that calls itself."""
+    return cast(F, numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, no_cpython_wrapper=True))
+
+
 @cache
 def _digest(module: str) -> str:
     """A hash of the source of a module and of all that it imports from this package."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args, get_origin
 
 import msgspec
 
@@ -20,6 +20,10 @@ class Settings:
         for name in options:
             if name not in known:
                 raise unknown("setting", name, known)
+        for field in fields(cls):
+            choices = get_args(field.type) if get_origin(field.type) is Literal else ()
+            if choices and options.get(field.name, choices[0]) not in choices:
+                raise unknown(field.name, options[field.name], choices)
         try:
             return msgspec.convert(msgspec.to_builtins(dict(options), enc_hook=_plain), cls)
         except msgspec.ValidationError as error:

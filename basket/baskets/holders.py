@@ -1,0 +1,26 @@
+"""The transpose of the baskets: for each item, the rows that hold it. Importing this imports numba."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.baskets.indexes import starts
+from basket.native.jit import kernel
+
+
+def holders(
+    offsets: NDArray[np.int64], codes: NDArray[np.integer], counts: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
+    """Item `i` is in the rows `rows[firsts[i]:firsts[i + 1]]`, ascending. Returns `firsts` and `rows`."""
+    firsts, rows = starts(counts), np.empty(len(codes), np.uint32)
+    _transpose(offsets, codes.view(np.uint32), firsts.copy(), rows)
+    return firsts, rows
+
+
+@kernel
+def _transpose(
+    offsets: NDArray[np.int64], codes: NDArray[np.uint32], places: NDArray[np.int64], rows: NDArray[np.uint32]
+) -> None:
+    for row in range(len(offsets) - 1):
+        for cell in range(offsets[row], offsets[row + 1]):
+            rows[places[codes[cell]]] = row
+            places[codes[cell]] += 1

@@ -1,0 +1,81 @@
+"""How often items would meet by chance, given the sizes of the baskets.
+
+In a large basket everything meets everything, so a shop with mixed sizes shows lift between items that
+have nothing to do with each other. Baskets are therefore compared within *strata* of like size.
+"""
+
+from math import floor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.baskets import Baskets
+from basket.measures.fisher import log_tail
+from basket.native.jit import kernel, step
+
+_EXACT_SIZES, _GROWTH = 16, 1.1
+"""Each size up to 16 is a stratum; above, a stratum spans a tenth."""
+_HEADROOM = 3.0
+
+
+class Strata:
+    def __init__(self, baskets: Baskets) -> None:
+        sizes = baskets.sizes
+        bands = np.ceil(np.log(np.maximum(sizes / _EXACT_SIZES, 1)) / np.log(_GROWTH)).astype(np.int64)
+        classes = np.minimum(sizes, _EXACT_SIZES) + bands
+        present = np.bincount(classes) > 0
+        self.of_basket: NDArray[np.int64] = (np.cumsum(present) - 1)[classes]
+        self.baskets = np.bincount(self.of_basket).astype(np.float64)
+        self.size = np.maximum(np.bincount(self.of_basket, sizes) / self.baskets, 1.0)
+        self.total = len(baskets)
+
+        # Were items drawn at random, a basket would hold one with chance 1 - exp(-its appeal * exposure).
+        # The exposure of a stratum is that which gives its mean size.
+        counts, repeats = np.unique(baskets.counts, return_counts=True)
+        exposures = np.geomspace(1e-3, 1e6, 200)
+        sizes_at = -np.expm1(-np.outer(exposures, self._appeal(counts))) @ repeats
+        self._exposure = np.interp(self.size, sizes_at, exposures)
+
+    def __len__(self) -> int:
+        return len(self.baskets)
+
+    def rates(self, histogram: NDArray[np.float64], rarest: NDArray[np.int64]) -> NDArray[np.float64]:
+        """By itemset and stratum, the chance that a basket holds it. `rarest` is its rarest item's count.
+
+        This is the observed rate, but at most what random draws would give with thrice the exposure.
+        Without that cap, a bundle that alone makes baskets large would explain itself away.
+        """
+        cap = -np.expm1(-_HEADROOM * np.outer(self._appeal(rarest), self._exposure))
+        return np.minimum(histogram / self.baskets, cap)
+
+    def _appeal(self, counts: NDArray[np.int64]) -> NDArray[np.float64]:
+        return -np.log1p(-counts / (self.total + 0.5))
+
+
+@step
+def meetings(left: Any, rate: Any, baskets: Any, size: Any) -> Any:
+    """How many of the `left` baskets in a stratum would hold an item that has this `rate` there.
+
+    The left side takes up one of the basket's places. The discount for that is Hájek's (1964), made a
+    little smaller so that it errs towards expecting too much.
+    """
+    return left * rate * (1 - 0.9 * (1 - left / baskets) * (1 - rate) / size)
+
+
+@step
+def log_chance(both: float, left: float, right: float, total: float, expected: float) -> float:
+    """ln of the chance of meeting `both` times or more, when the strata lead one to expect `expected`.
+
+    This is Fisher's test among just as many baskets as give that expectation, and never more than there
+    are. With one stratum it is Fisher's test itself.
+    """
+    return log_tail(both, left, right, min(total, float(floor(left * right / max(expected, 1e-9) + 1e-6))))
+
+
+@kernel
+def log_chances(counts: NDArray[np.float64], result: NDArray[np.float64]) -> None:
+    for row in range(len(result)):
+        result[row] = log_chance(
+            counts[0, row], counts[1, row], counts[2, row], counts[3, row], counts[4, row]
+        )

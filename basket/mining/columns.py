@@ -1,0 +1,90 @@
+"""List columns of item ids, which kernels write and polars takes over without a copy."""
+
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from basket.native.memory import address, allocate
+
+
+class Lists(NamedTuple):
+    """A list column as a kernel sees it. Arrays are given by address."""
+
+    offsets: int
+    values: int
+    labels: int
+    """int64 by item code: the value to write."""
+    width: int
+    """Bytes in a value."""
+
+
+class ListColumn:
+    """Room for `rows` lists with `cells` items in all. `ids` gives each item code's id.
+
+    Integer ids and the numbers behind an Enum are written as they are; other ids are looked up afterwards.
+    """
+
+    def __init__(self, ids: pl.Series, rows: int, cells: int) -> None:
+        self._ids, self._enums = ids, None
+        physical, kind = ids.to_physical(), ids.dtype
+        self._is_final = kind.is_integer() and kind not in (pl.Int128, pl.UInt128)
+        if isinstance(kind, pl.Enum) and cells:
+            # polars checks each number that it turns into an Enum, which takes longer than the mining.
+            # So the kernel overwrites a new Enum column. Its filler is not 0: polars shares zeroed memory.
+            labels = physical.to_numpy()
+            self._enums = ids.new_from_index(int(labels.argmax()), cells)
+            self._values = _numbers(self._enums)
+        else:
+            labels = physical.to_numpy() if self._is_final else np.arange(len(ids), dtype=np.int32)
+            self._values = allocate(cells, labels.dtype)
+        self._labels = labels.astype(np.int64)
+        self._offsets = allocate(rows + 1, np.int64)
+        self._offsets[0] = 0
+        self.lists = Lists(*map(address, (self._offsets, self._values, self._labels)), width=labels.itemsize)  # type: ignore[misc]
+
+    def finish(self, name: str) -> pl.Series:
+        lists = list_series(name, self._offsets, self._values)
+        if self._is_final:
+            return lists
+        return lists.list.eval(_each_item(self._as_ids, like=self._ids))
+
+    def _as_ids(self, values: pl.Series) -> pl.Series:
+        if self._enums is None:
+            return self._ids.gather(values)
+        if len(values) == len(self._enums) and address(_numbers(values)) == address(_numbers(self._enums)):
+            return self._enums
+        return values.cat.to(self._ids.dtype)
+
+
+def list_series(name: str, offsets: NDArray[np.int64], values: NDArray[Any]) -> pl.Series:
+    """Rows `values[offsets[r]:offsets[r + 1]]`, on the same memory."""
+    kind = pa.from_numpy_dtype(values.dtype)
+    flat = pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])
+    buffers = [None, pa.py_buffer(offsets)]
+    lists = pa.Array.from_buffers(pa.large_list(kind), len(offsets) - 1, buffers, children=[flat])
+    # Given a pyarrow array as such, polars would scan it first.
+    return pl.Series(SimpleNamespace(__arrow_c_array__=lists.__arrow_c_array__)).alias(name)
+
+
+def _numbers(series: pl.Series) -> NDArray[Any]:
+    return series.to_physical().to_numpy()
+
+
+def all_codes(n_items: int) -> pl.Series:
+    """Stands in for the ids, to have item codes written."""
+    return pl.int_range(n_items, dtype=pl.Int32, eager=True)
+
+
+def looked_up(column: str, by_code: pl.Series) -> pl.Expr:
+    """A list column of item codes, with each code replaced by its entry in `by_code`."""
+    return pl.col(column).list.eval(_each_item(by_code.gather, like=by_code))
+
+
+def _each_item(convert: Callable[[pl.Series], pl.Series], like: pl.Series) -> pl.Expr:
+    """Convert the items of all lists in one call, and keep the offsets."""
+    return pl.element().map_batches(convert, pl.dtype_of(pl.lit(like.clear())), is_elementwise=True)

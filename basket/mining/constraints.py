@@ -1,0 +1,107 @@
+"""Constraints on items, turned into fewer baskets and members for the search."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.baskets import Baskets
+from basket.baskets.indexes import starts
+from basket.errors import SettingError, close_matches
+from basket.mining.search import Source
+from basket.settings.mining import MiningSettings, RuleSettings
+
+Codes = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """Item codes. An empty side allows every item."""
+
+    containing: Codes = ()
+    without: Codes = ()
+    antecedent: Codes = ()
+    consequent: Codes = ()
+
+    @classmethod
+    def of(cls, baskets: Baskets, settings: MiningSettings) -> Self:
+        """Look up the items, and refuse constraints that nothing could meet."""
+        if not isinstance(baskets, Baskets):
+            raise SettingError(f"Expected Baskets, not {type(baskets).__name__}; pass basket.read(source).")
+        named = [settings.containing, settings.without]
+        if isinstance(settings, RuleSettings):
+            named += [settings.antecedent, settings.consequent]
+        self = cls(*(codes_of(baskets, items) for items in named))
+        for name in ("containing", "antecedent", "consequent"):
+            if clash := set(getattr(self, name)) & set(self.without):
+                item = baskets.catalogue["item"][min(clash)]
+                raise SettingError(f"The item {item!r} is in both {name} and without; take it out of one.")
+        if self.antecedent and self.consequent:
+            sides = {*self.antecedent, *self.consequent}
+            if homeless := set(self.containing) - sides:
+                item = baskets.catalogue["item"][min(homeless)]
+                raise SettingError(
+                    f"The item {item!r} is in containing but allowed on neither side; add it to one."
+                )
+            if len(sides) == 1:
+                item = baskets.catalogue["item"][min(sides)]
+                raise SettingError(f"antecedent and consequent both allow only {item!r}; allow another item.")
+        if settings.max_len is not None and len(self.containing) > settings.max_len:
+            raise SettingError(
+                f"containing names {len(self.containing)} items but max_len is {settings.max_len}; raise max_len."
+            )
+        return self
+
+    def narrow(self, baskets: Baskets) -> Baskets:
+        """The baskets that can hold a result: for a rare item, very few."""
+        needs = [*((code,) for code in self.containing), self.antecedent, self.consequent]
+        for any_of in filter(None, needs):
+            cells = np.flatnonzero(np.isin(baskets.codes, any_of))
+            baskets = baskets.take(np.unique(np.searchsorted(baskets.offsets, cells, side="right") - 1))
+        return baskets
+
+    def allowed(self, n_items: int) -> NDArray[np.bool_]:
+        """Code -> whether a result may hold the item."""
+        allowed = np.full(n_items, not (self.antecedent and self.consequent))
+        allowed[[*self.antecedent, *self.consequent]] = True
+        allowed[list(self.without)] = False
+        return allowed
+
+
+def codes_of(baskets: Baskets, items: Iterable[str]) -> Codes:
+    """The codes of items given by an id's text form or, failing that, by a name that only one item has."""
+    return tuple(sorted({_code(baskets, item) for item in items}))
+
+
+def _code(baskets: Baskets, item: str) -> int:
+    ids, names = baskets.catalogue["item"].cast(pl.String), baskets.catalogue["name"]
+    if (code := ids.index_of(item)) is not None:
+        return code
+    named = (names.str.to_lowercase() == item.lower()).arg_true()
+    if len(named) == 1:
+        return int(named[0])
+    if len(named):
+        raise SettingError(f"Several items are named {item!r}; give an id: {', '.join(ids[named].head(10))}.")
+    matches = close_matches(item, [*ids, *names.drop_nulls()])
+    fix = f"did you mean {' or '.join(map(repr, matches))}?" if matches else "check it against the catalogue."
+    raise SettingError(f"There is no item {item!r} in these baskets; {fix}")
+
+
+def source_of(
+    baskets: Baskets, allowed: NDArray[np.bool_], required: Codes = (), witnesses: bool = False
+) -> Source:
+    """Rows of the allowed items, followed on request by the others. All baskets hold the required ones."""
+    if allowed.all() and not required:
+        return Source(baskets.offsets, baskets.codes, np.arange(len(allowed)), baskets.counts, len(allowed))
+    joinable = np.setdiff1d(np.flatnonzero(allowed), required)
+    items = np.concatenate([joinable, np.flatnonzero(~allowed)]) if witnesses else joinable
+    member = np.full(len(allowed), -1, np.int32)
+    member[items] = np.arange(len(items))
+    cells = member[baskets.codes]
+    offsets, cells = starts(cells >= 0)[baskets.offsets], cells[cells >= 0]
+    if len(items) > len(joinable):
+        cells = np.sort(np.repeat(np.arange(len(baskets)) << 32, np.diff(offsets)) | cells).astype(np.int32)
+    return Source(offsets, cells, items, baskets.counts[items], len(joinable), required)

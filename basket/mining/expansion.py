@@ -1,0 +1,126 @@
+"""Write out the itemsets that a trail stands for, straight into the result's buffers."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.mining.columns import ListColumn, Lists
+from basket.mining.search import Found
+from basket.mining.search.trail import HEADER
+from basket.native.jit import inline, kernel
+from basket.native.machine import OVERRUN, copy, float64s, int32s, int64s, popcount
+from basket.native.memory import address, allocate
+from basket.native.threads import in_parallel, thread_count
+
+_TABLED = 8
+"""The subsets of this many perfect extensions are kept ready, `OVERRUN` bytes each."""
+
+
+def itemset_frame(found: Found, ids: pl.Series, total: int) -> pl.DataFrame:
+    """The columns `items`, `count` and `support`."""
+    rows = found.rows
+    items = ListColumn(ids, rows, int(found.tasks["cells"].sum()))
+    counts, supports = allocate(rows, np.int64), allocate(rows, np.float64)
+    shares = min(thread_count(), 1 + rows // 20_000)
+
+    def write(share: int) -> None:
+        first, last = rows * share // shares, rows * (share + 1) // shares
+        scratch = allocate(4 * (len(ids) + 80) + (OVERRUN << _TABLED) // 8, np.int64)
+        numbers = address(counts), address(supports)
+        _expand(found.tasks, first, last, items.lists, *numbers, total, address(scratch), len(ids) + 80)
+
+    in_parallel(write, shares)
+    return pl.DataFrame([items.finish("items"), pl.Series("count", counts), pl.Series("support", supports)])
+
+
+@kernel
+def _expand(
+    tasks: NDArray[Any],
+    first: int,
+    last: int,
+    lists: Lists,
+    counts: int,
+    supports: int,
+    total: int,
+    scratch: int,
+    longest: int,
+) -> None:
+    """Write the blocks that start in the rows `first` to `last`.
+
+    A row is a *head*, the fixed items of the path, and a *tail*, a subset of its first perfect extensions.
+    A block is one head with every tail; each subset of any further extensions makes another head.
+    """
+    head, extensions, fixed_before, tails = (
+        scratch,
+        scratch + 8 * longest,
+        scratch + 16 * longest,
+        scratch + 32 * longest,
+    )
+    width, row, cell = lists.width, 0, 0
+    int32s(fixed_before)[0] = 0
+    for task in tasks:
+        if row + task.rows <= first or row >= last:
+            row, cell = row + task.rows, cell + task.cells
+            continue
+        position = task.start
+        while position < task.stop and row < last:
+            record = int32s(position)
+            count, length = record[0], record[1]
+            position += 4 * (HEADER + record[2])
+            fixed = int32s(fixed_before)[length]
+            for entry in range(HEADER, HEADER + record[2]):
+                item = record[entry]
+                if item >= 0:
+                    int64s(head + width * fixed)[0] = int64s(lists.labels)[item]
+                    fixed += 1
+                else:
+                    _add_extension(tails, extensions, length - fixed, int64s(lists.labels)[~item], width)
+                length += 1
+                int32s(fixed_before)[length] = fixed
+
+            tabled, support = min(length - fixed, _TABLED), count / total
+            for subset in range(1 << length - fixed - tabled):
+                size = _extend_head(head, fixed, extensions, subset, width)
+                if first <= row < last:
+                    _write_block(
+                        lists, row, cell, head, size, tails, tabled, row + (1 << tabled) + OVERRUN <= last
+                    )
+                    for tail in range(row, row + (1 << tabled)):
+                        int64s(counts)[tail], float64s(supports)[tail] = count, support
+                row, cell = row + (1 << tabled), cell + ((2 * size + tabled) << tabled >> 1)
+
+
+@inline
+def _add_extension(tails: int, extensions: int, known: int, label: int, width: int) -> None:
+    """Double the table of tails: tail t holds the extensions whose bits are set in t."""
+    int64s(extensions)[known] = label
+    if known < _TABLED:
+        for tail in range(1 << known):
+            doubled = tails + OVERRUN * (tail + (1 << known))
+            copy(doubled, tails + OVERRUN * tail, OVERRUN, True)
+            int64s(doubled + width * popcount(tail))[0] = label
+
+
+@inline
+def _extend_head(head: int, size: int, extensions: int, subset: int, width: int) -> int:
+    extension = _TABLED
+    while subset:
+        int64s(head + width * size)[0] = int64s(extensions)[extension]
+        size, subset, extension = size + (subset & 1), subset >> 1, extension + 1
+    return size
+
+
+@inline
+def _write_block(
+    lists: Lists, row: int, cell: int, head: int, size: int, tails: int, tabled: int, roomy: bool
+) -> None:
+    """Copies may overrun into later rows, but (`roomy`) never into those of another thread."""
+    width = lists.width
+    for tail in range(1 << tabled):
+        target = lists.values + width * cell
+        copy(target, head, width * size, roomy)
+        copy(target + width * size, tails + OVERRUN * tail, width * popcount(tail), roomy)
+        cell += size + popcount(tail)
+        int64s(lists.offsets)[row + tail + 1] = cell

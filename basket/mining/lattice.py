@@ -1,0 +1,162 @@
+"""Frequent itemsets as a prefix tree, with a link from each to its subsets of one item less.
+
+Rules and generators compare an itemset's count with those of its subsets. The links make that an array
+lookup, with no hashing.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.baskets.indexes import starts
+from basket.mining.columns import ListColumn, Lists
+from basket.mining.search import Found
+from basket.native.jit import inline, kernel
+from basket.native.machine import int32s, int64s, store_low_bytes
+from basket.native.memory import address, allocate
+from basket.native.threads import in_parallel, thread_count
+
+MISSING = -1
+DEEPEST = 62
+_RECORD = 16  # bytes: count, depth of the parent, 1, item
+
+
+class Tree(NamedTuple):
+    """Nodes are numbered level by level from the empty set, 0. Children are in rising order of item.
+
+    Arrays are given by address, and hold an int32 a node unless stated.
+    """
+
+    item: int
+    tally: int
+    parent: int
+    first_child: int
+    """The children of `node` stop where those of `node + 1` start."""
+    levels: int
+    """int64 by size: the first node of that size."""
+    links: int
+    """int64 by size: the address at which node 0 would have its links, `size` int32 a node."""
+
+
+@inline
+def without(tree: Tree, node: int, size: int, position: int) -> int:
+    """The node with the item at `position` left out."""
+    return int32s(int64s(tree.links)[size])[node * size + position] + 0
+
+
+@inline
+def tally_of(tree: Tree, node: int) -> int:
+    return int32s(tree.tally)[node] + 0  # the sum has 64 bits, so that callers compile for one type
+
+
+@inline
+def child_with(tree: Tree, node: int, item: int, start: int) -> int:
+    """The child of `node` that adds `item`, or `MISSING`. It is not before `start`."""
+    stop = int32s(tree.first_child)[node + 1]
+    if start < stop and int32s(tree.item)[start] != item:
+        length = stop - start
+        while length > 1:
+            half = length >> 1
+            start += half * (int32s(tree.item)[start + half] <= item)
+            length -= half
+    return start if start < stop and int32s(tree.item)[start] == item else MISSING
+
+
+class Lattice:
+    """Built from a search `as_tree`, over `total` baskets."""
+
+    def __init__(self, found: Found, total: int) -> None:
+        sizes = np.zeros(DEEPEST + 2, np.int64)
+        _count_levels(found.tasks, sizes)
+        self.levels = starts(sizes)
+        self.depth = int(np.flatnonzero(sizes)[-1])
+        self.nodes = int(self.levels[-1])
+        self._arrays = allocate(4 * (self.nodes + 1), np.int32).reshape(4, -1)
+        self.counts = self._arrays[1, :-1]
+        cells = starts(sizes * np.arange(len(sizes)))
+        self._links = allocate(int(cells[-1]), np.int32)
+        self._bases = address(self._links) + 4 * (cells - self.levels * np.arange(len(cells)))
+        self.tree = Tree(*map(address, (*self._arrays, self.levels, self._bases)))
+        _place_nodes(found.tasks, self.tree, total, self.levels.copy())
+        for size in range(1, self.depth + 1):
+            self._link(size)
+
+    def _link(self, size: int) -> None:
+        first, nodes = self.levels[size], self.levels[size + 1] - self.levels[size]
+        shares = min(thread_count(), 1 + nodes // 5_000)
+        cuts = first + nodes * np.arange(shares + 1) // shares
+        in_parallel(lambda share: _link_level(self.tree, size, cuts[share], cuts[share + 1]), shares)
+
+    def subsets(self, size: int) -> NDArray[np.int32]:
+        """For each node of this size, a row of the nodes with one item less."""
+        start = (self._bases[size] - address(self._links)) // 4 + size * self.levels[size]
+        return self._links[start : start + size * (self.levels[size + 1] - self.levels[size])].reshape(
+            -1, size
+        )
+
+    def sizes(self, nodes: NDArray[np.int64]) -> NDArray[np.int64]:
+        return np.searchsorted(self.levels, nodes, side="right") - 1
+
+    def items(self, nodes: NDArray[np.int64], ids: pl.Series, also: tuple[int, ...] = ()) -> pl.Series:
+        """The itemsets of these nodes, each joined by the item codes in `also`."""
+        column = ListColumn(ids, len(nodes), int(self.sizes(nodes).sum()) + len(also) * len(nodes))
+        _write_items(self.tree, nodes, np.array(also, np.int64), column.lists)
+        return column.finish("items")
+
+
+@kernel
+def _count_levels(tasks: NDArray[Any], sizes: NDArray[np.int64]) -> None:
+    sizes[0] = 1
+    for task in tasks:
+        for record in range(task.start, task.stop, _RECORD):
+            sizes[min(int32s(record)[1] + 1, len(sizes) - 1)] += 1
+
+
+@kernel
+def _place_nodes(tasks: NDArray[Any], tree: Tree, total: int, vacant: NDArray[np.int64]) -> None:
+    """The trail is in preorder, so a node's parent is the latest node of the level above."""
+    int32s(tree.tally)[0], int32s(tree.parent)[0], int32s(tree.first_child)[0] = total, 0, 1
+    vacant[0] = 1
+    for task in tasks:
+        for record in range(task.start, task.stop, _RECORD):
+            size = int32s(record)[1] + 1
+            node = vacant[size]
+            vacant[size] += 1
+            int32s(tree.tally)[node], int32s(tree.item)[node] = int32s(record)[0], int32s(record)[3]
+            int32s(tree.parent)[node], int32s(tree.first_child)[node] = vacant[size - 1] - 1, vacant[size + 1]
+    int32s(tree.first_child)[vacant[-1]] = vacant[-1]
+
+
+@kernel
+def _link_level(tree: Tree, size: int, first: int, last: int) -> None:
+    """A node less an earlier item is the child, by the node's own item, of its parent less that item."""
+    links = int32s(int64s(tree.links)[size])
+    for node in range(first, last):
+        parent, item = int32s(tree.parent)[node], int32s(tree.item)[node]
+        has_elder = node > first and int32s(tree.parent)[node - 1] == parent
+        for position in range(size - 1):
+            link = uncle = without(tree, parent, size - 1, position)
+            if uncle != MISSING:
+                start = int32s(tree.first_child)[uncle]
+                if has_elder:  # its link is a child of the same uncle, by an earlier item
+                    start = max(start, links[(node - 1) * size + position] + 1)
+                link = child_with(tree, uncle, item, start)
+            links[node * size + position] = link
+        links[node * size + size - 1] = parent
+
+
+@kernel
+def _write_items(tree: Tree, nodes: NDArray[np.int64], also: NDArray[np.int64], lists: Lists) -> None:
+    cell = 0
+    for row in range(len(nodes)):
+        node = nodes[row]
+        while node:
+            label = int64s(lists.labels)[int32s(tree.item)[node]]
+            store_low_bytes(lists.values + lists.width * cell, label, lists.width)
+            node, cell = int32s(tree.parent)[node], cell + 1
+        for item in also:
+            store_low_bytes(lists.values + lists.width * cell, int64s(lists.labels)[item], lists.width)
+            cell += 1
+        int64s(lists.offsets)[row + 1] = cell

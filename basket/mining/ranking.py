@@ -1,0 +1,30 @@
+"""The order in which people read results. Ties break by id, and each list of items is sorted."""
+
+import polars as pl
+
+SORTED = pl.element().sort()
+"""For `list.eval`, which sorts short lists 50 times as fast as `list.sort` does."""
+
+
+def rank_itemsets(itemsets: pl.DataFrame, k: int | None = None) -> pl.DataFrame:
+    """The most frequent first; only the first `k`, if given."""
+    table = _contenders(itemsets, "count", k).with_columns(pl.col("items").list.eval(SORTED))
+    return table.sort(-pl.col("count"), pl.col("items").list.len(), "items")[:k]
+
+
+def rank_rules(rules: pl.DataFrame, k: int | None = None, by: str = "count") -> pl.DataFrame:
+    """The highest in the column `by` first, or the lowest p-value; only the first `k`, if given."""
+    key = (pl.col(by) * (-1 if by == "fisher_p" else 1)).cast(pl.Float64).fill_nan(None)
+    table = _contenders(rules, key, k).with_columns(pl.col("antecedent", "consequent").list.eval(SORTED))
+    size = pl.col("antecedent").list.len() + pl.col("consequent").list.len()
+    keys = -key, -pl.col("count"), -pl.col("confidence"), size, "antecedent", "consequent"
+    return table.sort(*keys, nulls_last=True)[:k]
+
+
+def _contenders(table: pl.DataFrame, key: str | pl.Expr, k: int | None) -> pl.DataFrame:
+    """The rows that can be among the top k, since sorting lists is slow."""
+    if k is None or table.height <= k:
+        return table
+    values = table.select(key).to_series()
+    least = values.top_k(k)
+    return table if least.has_nulls() else table.filter(values >= least.min())

@@ -1,0 +1,110 @@
+"""Measure given rules on baskets: the formulas of four counts, customers and money."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.baskets import Baskets
+from basket.errors import SettingError, unknown
+from basket.measures.rules import FORMULAS, measure
+from basket.mining.columns import all_codes
+from basket.mining.constraints import Constraints
+from basket.mining.covers import Covers
+from basket.settings.mining import RuleSettings
+
+BASIC = ("antecedent", "consequent", "count", "support", "confidence", "lift")
+_SIDES = ("antecedent_count", "consequent_count")
+_MONEY = ("revenue", "at_stake")
+
+
+def remeasure(table: pl.DataFrame, baskets: Baskets, measures: Any = ()) -> pl.DataFrame:
+    """Count the rules or itemsets of `table` in other baskets, such as later orders, row for row.
+
+    Items match on an id's text form; one that these baskets lack is in none of them. Where a side never
+    occurs, confidence or lift is NaN. Itemsets take the measures `customers` and `revenue`.
+    """
+    settings = RuleSettings.of({"measures": measures})
+    Constraints.of(baskets, settings)
+    names = chosen_measures(settings.measures, baskets)
+    columns = table.columns if isinstance(table, pl.DataFrame) else []
+    sides = ["items"] if "items" in columns else list(BASIC[:2])
+    if not all(side in columns and table.schema[side] == pl.List for side in sides):
+        raise SettingError(
+            "Expected a polars table with the list column items, or antecedent and consequent."
+        )
+    if table.select(pl.any_horizontal(pl.col(sides).list.len().fill_null(0) == 0).any()).item():
+        raise SettingError("A row of the table lists no item; remove it.")
+    covers = Covers(
+        replace(baskets, catalogue=pl.DataFrame({"count": np.append(baskets.counts, 0)}))
+    )  # one unsold item
+    coded = table.select(_as_codes(side, baskets) for side in sides)
+    if sides == ["items"]:
+        measured = _measure_itemsets(coded["items"], names, covers, "all" in settings.measures)
+    else:
+        measured = with_measures(recounted(coded, covers), names, covers).select(*BASIC[2:], *names)
+    return table.select(sides).hstack(measured)
+
+
+def chosen_measures(names: Iterable[str], baskets: Baskets) -> list[str]:
+    """The further columns that these names ask for, checked."""
+    known = [*_SIDES, *FORMULAS, "customers", *_MONEY]
+    chosen = [part.strip() for name in names for part in name.split(",")]
+    if "all" in chosen:
+        chosen = [name for name in known if baskets.amounts is not None or name not in _MONEY]
+    for name in chosen:
+        if name not in known and name != "count":
+            raise unknown("measure", name, known)
+        if name in _MONEY and baskets.amounts is None:
+            raise SettingError(f"The measure {name} needs prices; read the orders with price= or total=.")
+    return [name for name in dict.fromkeys(chosen) if name not in BASIC]
+
+
+def recounted(rules: pl.DataFrame, covers: Covers) -> pl.DataFrame:
+    """Rules in item codes, with their counts and basic measures in these baskets."""
+    sets = [_both_sides(rules), rules["antecedent"], rules["consequent"]]
+    counts = covers.count(pl.concat([each.rename("set") for each in sets])).reshape(3, -1)
+    basic = {name: measure(name, *counts, len(covers.baskets)) for name in BASIC[3:]}  # type: ignore[call-arg]
+    return rules.with_columns(**dict(zip(("count", *_SIDES), counts, strict=True)), **basic)
+
+
+def with_measures(rules: pl.DataFrame, names: Iterable[str], covers: Covers) -> pl.DataFrame:
+    """Add columns to rules in item codes that have the counts of their sides."""
+    both, left, right = (rules[name].to_numpy() for name in ("count", *_SIDES))
+
+    def column(name: str) -> NDArray[Any]:
+        if name == "customers":
+            return covers.customers(_both_sides(rules))
+        if name == "revenue":
+            return covers.revenue(_both_sides(rules)).round(2)
+        if name == "at_stake":  # the orders that lacked the right side, at what is usually spent on it
+            return ((left - both) * covers.revenue(rules["consequent"]) / np.maximum(right, 1)).round(2)
+        return measure(name, both, left, right, len(covers.baskets))
+
+    return rules.with_columns(pl.Series(name, column(name)) for name in names if name not in _SIDES)
+
+
+def _measure_itemsets(
+    sets: pl.Series, names: list[str], covers: Covers, any_that_apply: bool
+) -> pl.DataFrame:
+    extras = {"customers": covers.customers, "revenue": lambda sets: covers.revenue(sets).round(2)}
+    for name in names:
+        if name not in extras and not any_that_apply:
+            raise SettingError(f"The measure {name} is one of rules; itemsets have {' and '.join(extras)}.")
+    counts = covers.count(sets)
+    columns = {"count": counts, "support": counts / max(len(covers.baskets), 1)}
+    return pl.DataFrame(columns | {name: extras[name](sets) for name in names if name in extras})
+
+
+def _both_sides(rules: pl.DataFrame) -> pl.Series:
+    return rules["antecedent"].list.concat(rules["consequent"])
+
+
+def _as_codes(side: str, baskets: Baskets) -> pl.Expr:
+    texts, unsold = baskets.catalogue["item"].cast(pl.String), baskets.n_items
+    codes = all_codes(unsold)
+    element = pl.element().cast(pl.String).replace_strict(texts, codes, default=unsold, return_dtype=pl.Int32)
+    return pl.col(side).list.eval(element)

@@ -1,0 +1,116 @@
+"""`association_rules`."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.baskets import Baskets
+from basket.mining import partitions
+from basket.mining.columns import all_codes, looked_up
+from basket.mining.constraints import Constraints, source_of
+from basket.mining.covers import Covers
+from basket.mining.lattice import DEEPEST, Lattice
+from basket.mining.mirrors import fold_mirrored
+from basket.mining.partitions import Partitions, Wanted
+from basket.mining.ranking import rank_rules
+from basket.mining.remeasure import BASIC, chosen_measures, with_measures
+from basket.mining.search import UNBOUNDED, Query, search
+from basket.mining.significance import significant
+from basket.mining.thresholds import answer
+from basket.settings.mining import MAX_ROWS, RuleSettings
+
+
+def association_rules(baskets: Baskets, min_support: float | None = None, **options: Any) -> pl.DataFrame:
+    """Every rule that reaches the thresholds, in search order.
+
+    The columns are `antecedent`, `consequent`, `count`, `support`, `confidence` and `lift`.
+
+    min_support, min_count: the threshold for both sides together. With neither, one is chosen and reported.
+    min_confidence: inclusive, like the others; 0 by default.
+    top_k: just the k most frequent, ranked.
+    min_len, max_len, max_consequent: bounds on the items of both sides, and on those of the right.
+    containing, without: items that must all be there, and that must not.
+    antecedent, consequent: allow only these items on that side.
+    measures: names of further columns, or "all".
+    fdr, drop_redundant, fold_mirrored: keep fewer and truer rules.
+    max_rows: a larger result is refused with a threshold that fits.
+    """
+    settings = RuleSettings.of({"min_support": min_support, **options})
+    return answer(Rules(baskets, settings), settings)
+
+
+class Rules:
+    noun = "rules (or itemsets behind them)"
+
+    def __init__(self, baskets: Baskets, settings: RuleSettings) -> None:
+        self.constraints = Constraints.of(baskets, settings)
+        self.baskets, self.settings, self.total = baskets, settings, len(baskets)
+        self.measures = chosen_measures(settings.measures, baskets)
+        self.covers = Covers(baskets)
+        self.source = source_of(self.constraints.narrow(baskets), self.constraints.allowed(baskets.n_items))
+
+    def size(self, min_count: int, limit: int) -> int | None:
+        rules = self._partitions(min_count, limit, min(max(20 * limit, 200_000), self._most_itemsets))
+        return None if rules is None else rules.rows
+
+    def table(self, min_count: int) -> pl.DataFrame | None:
+        settings = self.settings
+        if not (self.measures or settings.fdr is not None or settings.fold_mirrored):
+            rules = self._partitions(min_count, settings.max_rows, self._most_itemsets)
+            return None if rules is None else rules.frame(self.baskets.ids, sides=False)
+        table = self.in_codes(min_count)
+        if table is None:
+            return None
+        table = with_measures(table, self.measures, self.covers).select(*BASIC, *self.measures)
+        table = table.with_columns(looked_up(side, self.baskets.ids) for side in BASIC[:2])
+        return fold_mirrored(table) if settings.fold_mirrored else table
+
+    def in_codes(self, min_count: int) -> pl.DataFrame | None:
+        """The significant rules, as item codes and with the count of each side."""
+        settings = self.settings
+        rules = self._partitions(min_count, settings.max_rows, self._most_itemsets)
+        if rules is None:
+            return None
+        table = rules.frame(all_codes(self.baskets.n_items), sides=True)
+        if settings.fdr is None or settings.fdr == 1:
+            return table
+        return table.filter(significant(table, self.covers, min_count, settings.fdr, settings.drop_redundant))
+
+    def most_frequent(self, table: pl.DataFrame, k: int) -> pl.DataFrame:
+        return rank_rules(table, k)
+
+    @property
+    def _most_itemsets(self) -> int:
+        return max(self.settings.max_rows, MAX_ROWS)
+
+    def _partitions(self, min_count: int, limit: int, most_itemsets: int) -> Partitions | None:
+        settings = self.settings
+        query = Query(min_count, most_itemsets, max_len=settings.max_len or UNBOUNDED, as_tree=True)
+        found = search(self.source, query)
+        if found is None:
+            return None
+        lattice = Lattice(found, self.total)
+        del found
+        if len(self.source) < self.total:
+            # The baskets searched hold every wanted rule, but not every basket with just one side of it.
+            itemsets = lattice.items(np.arange(1, lattice.nodes), all_codes(self.baskets.n_items))
+            lattice.counts[1:] = self.covers.count(itemsets)
+        wanted = Wanted(
+            float(settings.min_confidence),
+            min(settings.min_len, UNBOUNDED),
+            min(settings.max_consequent or DEEPEST, DEEPEST),
+            settings.drop_redundant,
+            len(self.constraints.containing),
+            min(limit, UNBOUNDED),
+        )
+        rules = Partitions(lattice, wanted, self._roles())
+        return rules if rules.rows <= limit else None
+
+    def _roles(self) -> NDArray[np.int32]:
+        roles, constraints = np.zeros(self.baskets.n_items, np.int32), self.constraints
+        roles[list(constraints.antecedent) or slice(None)] |= partitions.MAY_LEFT
+        roles[list(constraints.consequent) or slice(None)] |= partitions.MAY_RIGHT
+        roles[list(constraints.containing)] |= partitions.REQUIRED
+        return roles

@@ -1,0 +1,130 @@
+"""Run the search on all cores, and own the memory that its kernels work in."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.mining.search import trail
+from basket.mining.search.descent import merge_root, search_tasks
+from basket.mining.search.roots import Root, Source, root_of
+from basket.mining.search.rows import DROPPED, END
+from basket.native.memory import address, allocate
+from basket.native.threads import in_parallel, thread_count
+
+TASK = np.dtype([(name, np.int64) for name in ("start", "stop", "rows", "cells")], align=True)
+"""What was found below one member of the root: its stretch of trail, and the size of its result."""
+UNBOUNDED = 1 << 40
+_FIRST_BYTES = 16 << 20
+_MOST_ROWS = 1 << 50
+
+
+@dataclass(frozen=True)
+class Query:
+    min_count: int
+    max_rows: int
+    kind: int = trail.ALL
+    min_len: int = 1
+    max_len: int = UNBOUNDED
+    as_tree: bool = False
+
+
+@dataclass(frozen=True)
+class Found:
+    """Trails in search order, which no thread count changes."""
+
+    tasks: NDArray[Any]
+    memory: list[NDArray[Any]]
+    """What the addresses in `tasks` point into."""
+
+    @property
+    def rows(self) -> int:
+        return int(self.tasks["rows"].sum())
+
+
+def search(source: Source, query: Query, *, record: bool = True) -> Found | None:
+    """Find the itemsets, or only count them. None as soon as they number more than `query.max_rows`."""
+    threads = thread_count()
+    root = root_of(source, query.min_count, query.kind >= trail.CLOSED, _shares(source, threads))
+    if root.dense.words > 8:
+        merger = _Worker(source, query, root, record=False)
+        root = merger.merge(root)
+    tasks = np.zeros(root.dense.joinable + root.sparse.joinable, TASK)
+    shared = np.zeros(2, np.int64)
+    workers = in_parallel(lambda _: _Worker(source, query, root, record).run(tasks, shared), threads)
+    found = Found(tasks, [block for worker in workers for block in worker.trails])
+    if source.required:
+        found = _with_required_alone(found, source, query)
+    if found.rows > query.max_rows or any(worker.state["status"] == trail.TOO_MANY for worker in workers):
+        return None
+    return found
+
+
+def _shares(source: Source, threads: int) -> int:
+    """Waking a thread takes as long as indexing some 100,000 cells."""
+    return min(threads, 1 + len(source.cells) // 100_000)
+
+
+def _with_required_alone(found: Found, source: Source, query: Query) -> Found:
+    """Add the itemset of just the required items, which lies above the root, if it qualifies."""
+    length, beaten_at = len(source.required), {trail.CLOSED: len(source), trail.MAXIMAL: query.min_count}
+    if (
+        len(source) < query.min_count
+        or not query.min_len <= length <= query.max_len
+        or source.counts.max(initial=0) >= beaten_at.get(query.kind, UNBOUNDED)
+    ):
+        return found
+    record = np.array([len(source), 0, length, *source.required], np.int32)
+    task = np.array([(address(record), address(record) + record.nbytes, 1, length)], TASK)
+    return Found(np.concatenate([task, found.tasks]), [record, *found.memory])
+
+
+class _Worker:
+    """One thread's memory. Kernels never allocate: they stop, and are called again with more."""
+
+    def __init__(self, source: Source, query: Query, root: Root, record: bool) -> None:
+        self.root, self.prefix = root, len(source.required)
+        self.states = np.zeros(1, trail.STATE)
+        self.state = state = self.states[0]
+        state["kind"], state["min_count"], state["as_tree"] = query.kind, query.min_count, query.as_tree
+        state["min_len"], state["max_len"] = min(query.min_len, UNBOUNDED), min(query.max_len, UNBOUNDED)
+        state["max_rows"] = min(query.max_rows, _MOST_ROWS)
+
+        size = root.dense.size + root.sparse.size + self.prefix + 2
+        path, tally, recode, marks = self.by_member = np.zeros((4, size), np.int32)
+        path[: self.prefix] = source.required
+        recode[:], recode[0] = DROPPED, END
+        state["path"], state["marks"] = address(path), address(marks)
+        state["tally"], state["recode"] = address(tally[1:]), address(recode[1:])
+
+        self._new_arena(_FIRST_BYTES)
+        self.trails: list[NDArray[np.uint8]] = []
+        if record:
+            self._new_trail(_FIRST_BYTES)
+
+    def merge(self, root: Root) -> Root:
+        self._new_arena(8 * (root.dense.words + 64) * (root.dense.size + 5 * 64))
+        return Root((self.arena,), dense=merge_root(self.states, root.dense))
+
+    def run(self, tasks: NDArray[Any], shared: NDArray[np.int64]) -> "_Worker":
+        batch = max(64, len(tasks) // 16)  # Python sees Ctrl-C between batches
+        arguments = self.states, self.root.dense, self.root.sparse, self.prefix, address(shared), tasks, batch
+        try:
+            while search_tasks(*arguments) and (status := self.state["status"]) != trail.TOO_MANY:
+                if status == trail.NO_ARENA:
+                    self._new_arena(2 * len(self.arena))
+                elif status == trail.NO_TRAIL:
+                    self._new_trail(2 * len(self.trails[-1]))
+        finally:
+            shared[0] = len(tasks)  # whatever ended this thread ends the others
+        return self
+
+    def _new_arena(self, size: int) -> None:
+        self.arena = allocate(size, np.uint8)
+        self.state["arena"], self.state["arena_end"] = address(self.arena), address(self.arena) + size
+
+    def _new_trail(self, size: int) -> None:
+        self.trails.append(allocate(size, np.uint8))
+        self.state["trail"] = address(self.trails[-1])
+        self.state["trail_end"] = self.state["trail"] + size

@@ -1,0 +1,180 @@
+"""Apriori's join and prune, depth-first over prefix classes.
+
+The search starts on rows while the data is sparse, and moves to bitsets where those cost less.
+"""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+from basket.mining.search import bitsets, rows
+from basket.mining.search.bitsets import SLOT, SUBSUMED, Bitsets, aligned, end_of
+from basket.mining.search.merging import merge_identical, merging_pays
+from basket.mining.search.rows import Rows
+from basket.mining.search.trail import (
+    MAXIMAL,
+    RUNNING,
+    State,
+    absorb,
+    condensed,
+    has_room,
+    perfect_count,
+    push,
+    record,
+)
+from basket.native.jit import inline, kernel, recursive
+from basket.native.machine import OVERRUN, fetch_add, int32s, int64s
+
+NEXT_TASK, TOTAL_ROWS = 0, 8
+"""Byte offsets of the counters that the threads share."""
+
+
+@recursive
+def _grow_bitsets(
+    state: State, group: Bitsets, first: int, last: int, prefix: int, inherited: int, free: int
+) -> None:
+    """Find the itemsets that start with the path's first `prefix` entries and a member from the range."""
+    room = bitsets.reserve(free, group.size + 1, group.words, group.shifts)
+    if not has_room(state, end_of(room, group.size + 2), 0):
+        return
+    for member in range(first, last):
+        key = int64s(group.members)[member]
+        count = key >> 32
+        push(state, prefix, int32s(group.items)[key & SLOT])
+        child, extensions = room, 0
+        if _may_grow(state, prefix + 1):
+            perfect = perfect_count(state, count, prefix + 1, inherited, member)
+            child, extensions = bitsets.join(state, group, member, room, perfect, prefix + 1)
+            if extensions == SUBSUMED:
+                continue
+        length, optional = absorb(state, prefix + 1, inherited, extensions)
+        if state.kind != MAXIMAL or not child.size:
+            record(state, length, optional, count)
+        if child.joinable and length < state.max_len:
+            top = end_of(child, child.size)
+            if not state.as_tree:
+                bitsets.commonest_first(child.members, child.joinable)
+            if state.kind != MAXIMAL or not _settled_by_looking_ahead(state, child, top, length):
+                if merging_pays(state, child, count):
+                    child = merge_identical(state, child, top)
+                    top = end_of(child, child.size)
+                _grow_bitsets(state, child, first - first, child.joinable, length, optional, top)
+        if state.status != RUNNING:
+            return
+
+
+@inline
+def _may_grow(state: State, length: int) -> bool:
+    return length < state.max_len or condensed(state)
+
+
+@inline
+def _settled_by_looking_ahead(state: State, group: Bitsets, scratch: int, length: int) -> bool:
+    count = bitsets.join_all(state, group, scratch, length)
+    if count > 0:
+        record(state, length + group.joinable, 0, count)
+    return count != 0
+
+
+@recursive
+def _grow_rows(
+    state: State, group: Rows, first: int, last: int, prefix: int, inherited: int, free: int
+) -> None:
+    """As `_grow_bitsets`, on rows."""
+    for member in range(first, last):
+        count = int64s(group.members)[member] >> 32
+        if count < state.min_count:
+            continue
+        push(state, prefix, int64s(group.members)[member] & SLOT)
+        if not _may_grow(state, prefix + 1):
+            record(state, prefix + 1, inherited, count)
+            continue
+
+        spans = group.spans + 8 * int32s(group.firsts)[member]
+        baskets = int32s(group.lasts)[member] - int32s(group.firsts)[member]
+        total, siblings = rows.gathered_size(spans, baskets), rows.reach(state, group, member)
+        gathered = state.arena_end - aligned(4 * total + OVERRUN)
+        kept = gathered - aligned(4 * siblings + 4)
+        child_spans = kept - 8 * baskets - 8
+        members, cells = free, aligned(free + 8 * siblings + 8)
+        if not has_room(
+            state, cells + 12 * total + 8 * siblings + 4 * OVERRUN, state.arena_end - child_spans
+        ):
+            return
+
+        # Join, count, prune.
+        rows.gather(gathered, group.cells, group.cells_end, spans, baskets)
+        rows.count_siblings(state, gathered, total, kept)
+        perfect = perfect_count(state, count, prefix + 1, inherited, member)
+        joinable, size, extensions = rows.prune(state, group, member, kept, members, perfect, prefix + 1)
+        rows.reset_tally(state, gathered, total, siblings)
+        if extensions == SUBSUMED:
+            continue
+        length, optional = absorb(state, prefix + 1, inherited, extensions)
+        if state.kind != MAXIMAL or not size:
+            record(state, length, optional, count)
+
+        if joinable and length < state.max_len:
+            pairs = baskets = 0
+            if size > 1 and _may_grow(state, length + 1):
+                baskets, pairs = rows.project(state, gathered, total, kept, size, child_spans)
+            total = rows.gather(cells, gathered, state.arena_end, child_spans, baskets)
+            if rows.bitsets_pay(size, baskets, pairs):
+                top = aligned(cells + 4 * total)
+                if not has_room(state, top + (8 * bitsets.words_for(baskets) + 12) * (size + 2) + 128, 0):
+                    return
+                packed = rows.as_bitsets(state, members, joinable, size, cells, total, baskets, top)
+                top = end_of(packed, size + 1)
+                if merging_pays(state, packed, count):
+                    packed = merge_identical(state, packed, top)
+                    top = end_of(packed, size + 1)
+                _grow_bitsets(state, packed, first - first, joinable, length, optional, top)
+            else:
+                child, top = rows.as_rows(state, members, joinable, size, cells, total, child_spans, baskets)
+                _grow_rows(state, child, first - first, joinable, length, optional, top)
+        if state.status != RUNNING:
+            return
+
+
+@kernel
+def search_tasks(
+    states: NDArray[Any],
+    dense: Bitsets,
+    sparse: Rows,
+    prefix: int,
+    shared: int,
+    tasks: NDArray[Any],
+    batch: int,
+) -> bool:
+    """Search below up to `batch` members of the root, which is `dense` or `sparse`; the other is empty.
+
+    Threads take the next member from a shared counter, and describe what they found in `tasks`. Returns
+    whether work is left. A task that ran out of memory stays in `state.task`, for the next call.
+    """
+    state = states[0]
+    for _ in range(batch):
+        if state.status == RUNNING:
+            state.task = fetch_add(shared + NEXT_TASK, 1)
+        if state.task >= len(tasks):
+            return False
+        state.status = RUNNING
+        state.kept = state.rows = state.cells = 0
+        state.budget = state.max_rows - fetch_add(shared + TOTAL_ROWS, 0)
+        start = state.trail
+        if dense.size:  # the rarest members have the largest classes, so they go first
+            member = dense.joinable - 1 - state.task
+            _grow_bitsets(state, dense, member, member + 1, prefix, state.rows, state.arena)
+        else:
+            member = state.task
+            _grow_rows(state, sparse, member, member + 1, prefix, state.rows, state.arena)
+        if state.status != RUNNING:
+            return True
+        fetch_add(shared + TOTAL_ROWS, state.rows)
+        task = tasks[member]
+        task.start, task.stop, task.rows, task.cells = start, state.trail, state.rows, state.cells
+    return True
+
+
+@kernel
+def merge_root(states: NDArray[Any], root: Bitsets) -> Bitsets:
+    return merge_identical(states[0], root, states[0].arena)

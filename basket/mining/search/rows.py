@@ -1,0 +1,209 @@
+"""Prefix classes as rows of members, for sparse data, where most pairs of siblings never meet.
+
+A member is joined with all its siblings at once, by counting what its own baskets hold. Each step is one
+flat loop over rows laid end to end, with no branch on the data: rows are short, and a mispredicted end of
+row costs more than the row.
+"""
+
+from typing import NamedTuple
+
+from basket.mining.search.bitsets import (
+    SUBSUMED,
+    Bitsets,
+    aligned,
+    commonest_first,
+    filled,
+    reserve,
+    words_for,
+)
+from basket.mining.search.trail import State, condensed
+from basket.native.jit import inline
+from basket.native.machine import OVERRUN, clear, copy, int32s, int64s, lowest_bit
+
+END = -1
+"""Follows each gathered row. Arrays by member have a spare entry at this index."""
+DROPPED = -2
+_LOW = 0xFFFFFFFF
+
+
+class Rows(NamedTuple):
+    """A class whose baskets are rows of member numbers, ascending. Arrays are given by address."""
+
+    members: int
+    """int64: count << 32 | item."""
+    cells: int
+    """int32: the rows."""
+    cells_end: int
+    spans: int
+    """int64: start << 32 | stop, in `cells`. For each basket of a member, the part to join it with."""
+    firsts: int
+    """int32 by member: where its spans start."""
+    lasts: int
+    """int32 by member: where they stop."""
+    joinable: int
+    size: int
+
+
+@inline
+def span(start: int, position: int, stop: int, witnesses: bool) -> int:
+    """The part of a row that the member at `position` is joined with: what precedes it, or all."""
+    return start << 32 | (stop if witnesses else position)
+
+
+@inline
+def gathered_size(spans: int, baskets: int) -> int:
+    total = baskets
+    for basket in range(baskets):
+        total += (int64s(spans)[basket] & _LOW) - (int64s(spans)[basket] >> 32)
+    return total
+
+
+@inline
+def gather(target: int, cells: int, cells_end: int, spans: int, baskets: int) -> int:
+    """Lay the spans end to end, each followed by `END`. Returns the number of cells."""
+    total = 0
+    for basket in range(baskets):
+        start, stop = int64s(spans)[basket] >> 32, int64s(spans)[basket] & _LOW
+        copy(
+            target + 4 * total, cells + 4 * start, 4 * (stop - start), cells + 4 * stop + OVERRUN <= cells_end
+        )
+        total += stop - start + 1
+        int32s(target)[total - 1] = END
+    return total
+
+
+@inline
+def count_siblings(state: State, gathered: int, total: int, found: int) -> None:
+    """Tally each sibling, and mark those that reach the threshold."""
+    tally, min_count, frequent = int32s(state.tally), state.min_count, 0
+    tally[END] = min_count
+    for cell in range(total):
+        sibling = int32s(gathered)[cell]
+        count = tally[sibling] + 1
+        tally[sibling] = count
+        int32s(found)[frequent] = sibling
+        frequent += count == min_count
+    for position in range(frequent):
+        sibling = int32s(found)[position]
+        int64s(state.marks)[sibling >> 6] |= 1 << (sibling & 63)
+
+
+@inline
+def prune(
+    state: State, group: Rows, member: int, kept: int, members: int, perfect: int, length: int
+) -> tuple[int, int, int]:
+    """List the marked siblings in `kept`, and as the child's `members`; perfect ones go after the path.
+
+    Returns how many are joinable, how many there are, and the perfect extensions or `SUBSUMED`.
+    """
+    joinable = size = extensions = 0
+    subsumed = False
+    for word in range((reach(state, group, member) + 63) >> 6):
+        marks = int64s(state.marks)[word]
+        int64s(state.marks)[word] = 0
+        while marks:
+            sibling = 64 * word + lowest_bit(marks)
+            marks &= marks - 1
+            count, item = int32s(state.tally)[sibling], int64s(group.members)[sibling] & _LOW
+            int32s(kept)[size], int64s(members)[size] = sibling, count << 32 | item
+            int32s(state.path)[length + extensions] = item
+            size += (count != perfect) & (sibling != member)
+            joinable += (count != perfect) & (sibling < member)
+            extensions += (count == perfect) & (sibling < member)
+            subsumed |= (count == perfect) & (sibling > member)
+    return joinable, size, SUBSUMED if subsumed else extensions
+
+
+@inline
+def reach(state: State, group: Rows, member: int) -> int:
+    """The siblings of a join are numbered below this."""
+    return group.size if condensed(state) else member
+
+
+@inline
+def reset_tally(state: State, gathered: int, total: int, siblings: int) -> None:
+    if siblings < 8 * total:
+        clear(state.tally, 4 * siblings)
+    else:
+        for cell in range(total):
+            int32s(state.tally)[int32s(gathered)[cell]] = 0
+
+
+@inline
+def project(state: State, gathered: int, total: int, kept: int, size: int, spans: int) -> tuple[int, int]:
+    """Reduce the gathered rows, in place, to the kept siblings under their new numbers.
+
+    Rows that still hold a pair go to `spans`. Returns their number, and the pairs in them.
+    """
+    recode, cells, stops = int32s(state.recode), int32s(gathered), int64s(spans)
+    for member in range(size):
+        recode[int32s(kept)[member]] = member
+    written = rows = 0
+    for cell in range(total):
+        member = recode[cells[cell]]
+        cells[written], stops[rows] = member, written
+        written += member >= 0
+        rows += member == END
+    for member in range(size):
+        recode[int32s(kept)[member]] = DROPPED
+    baskets = pairs = start = 0
+    for row in range(rows):
+        stop = stops[row]
+        int64s(spans)[baskets] = start << 32 | stop
+        baskets += stop - start > 1
+        pairs += (stop - start) * (stop - start - 1)
+        start = stop
+    return baskets, pairs >> 1
+
+
+@inline
+def bitsets_pay(size: int, baskets: int, pairs: int) -> bool:
+    """Compare the processor cycles that each form would take for the joins of a class."""
+    words = words_for(baskets)
+    return size * size / 2 * (3 if words == 1 else 8 + words) < 8 * pairs + 30 * baskets + 150 * size
+
+
+@inline
+def as_bitsets(
+    state: State, members: int, joinable: int, size: int, cells: int, total: int, baskets: int, free: int
+) -> Bitsets:
+    """Pack gathered rows into a class above `free`."""
+    words = words_for(baskets)
+    group = reserve(aligned(free) + 8 * words, size + 1, words, aligned(free))
+    clear(group.shifts, 8 * words)
+    clear(group.bits, 8 * words * (size + 1))
+    for member in range(size):  # slot 0 takes the bits of END
+        int64s(group.members)[member] = int64s(members)[member] & ~_LOW | member + 1
+        int32s(group.items)[member + 1] = int64s(members)[member] & _LOW
+    basket = 0
+    for cell in range(total):
+        member = int32s(cells)[cell]
+        int64s(group.bits)[words * (member + 1) + (basket >> 6)] |= 1 << (basket & 63)
+        basket += member == END
+    if not state.as_tree:
+        commonest_first(group.members, joinable)
+    return filled(group, joinable, size)
+
+
+@inline
+def as_rows(
+    state: State, members: int, joinable: int, size: int, cells: int, total: int, spans: int, baskets: int
+) -> tuple[Rows, int]:
+    """Index gathered rows by member, in the room after them. Returns the class and where it ends."""
+    cells_end = cells + 4 * total + OVERRUN
+    firsts, lasts = cells_end, cells_end + 4 * size + 4
+    group = Rows(members, cells, cells_end, aligned(lasts + 4 * size), firsts, lasts, joinable, size)
+    int32s(lasts)[END], place = 0, baskets
+    for member in range(size):
+        int32s(firsts)[member] = int32s(lasts)[member] = place
+        place += int64s(members)[member] >> 32
+    basket = start = 0
+    witnesses = condensed(state)
+    for cell in range(total):
+        member = int32s(cells)[cell]
+        stop = start + (int64s(spans)[basket] & _LOW) - (int64s(spans)[basket] >> 32)
+        int64s(group.spans)[int32s(lasts)[member]] = span(start, cell, stop, witnesses)
+        int32s(lasts)[member] += 1
+        start += (cell + 1 - start) * (member == END)
+        basket += member == END
+    return group, group.spans + 8 * place

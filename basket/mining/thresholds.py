@@ -1,0 +1,125 @@
+"""Find a threshold by trying some: one that fits a limit, one to start from, or that of the top k."""
+
+import logging
+from collections.abc import Callable
+from math import isqrt
+from typing import Protocol
+
+import polars as pl
+
+from basket.errors import TooManyRowsError
+from basket.settings.mining import MiningSettings
+
+READABLE_ROWS = 10_000
+"""What a chosen threshold aims to stay within."""
+
+
+class Question(Protocol):
+    """A request for itemsets or rules, complete but for its threshold."""
+
+    noun: str
+    total: int
+
+    def size(self, min_count: int, limit: int) -> int | None:
+        """The rows at this threshold; None, soon, if they pass the limit."""
+
+    def table(self, min_count: int) -> pl.DataFrame | None:
+        """The result; None if it passes `max_rows`."""
+
+    def most_frequent(self, table: pl.DataFrame, k: int) -> pl.DataFrame: ...
+
+
+def answer(question: Question, settings: MiningSettings) -> pl.DataFrame:
+    """The result at the given threshold, or at one that is chosen and reported."""
+    min_count = settings.given_count(question.total)
+    if settings.top_k is not None:
+        return _top(question, settings, settings.top_k, min_count)
+    if min_count is None:
+        min_count = _choose(question, settings)
+    table = question.table(min_count)
+    if table is None:
+        raise refusal(question, settings, min_count)
+    return table
+
+
+def noise_floor(total: int) -> int:
+    """Below this count little can be told from chance: 3 of 50 baskets, 10 of 10,000, 47 of 5 million."""
+    return max(2, round(total**0.25))
+
+
+def lowest_fitting(
+    size: Callable[[int], int | None],
+    low: int,
+    total: int,
+    *,
+    slack: float = 0.03,
+    enough: float = float("inf"),
+) -> int:
+    """The lowest count from `low` up, give or take `slack`, whose `size` is not None; or any with `enough`.
+
+    A probe ends as soon as it passes its limit, so the lowest ones cost no more than the others.
+    """
+    if low > total or size(low) is not None:
+        return low
+    high = total + 1
+    while high - low > max(1, slack * low):
+        middle = max(isqrt(low * min(high, 16 * low)), low + 1)
+        rows = size(middle)
+        if rows is not None and rows >= enough:
+            return middle
+        low, high = (middle, high) if rows is None else (low, middle)
+    return high
+
+
+def _choose(question: Question, settings: MiningSettings) -> int:
+    floor, limit = noise_floor(question.total), min(READABLE_ROWS, settings.max_rows)
+    min_count = lowest_fitting(lambda count: question.size(count, limit), floor, question.total)
+    why = (
+        "rarer ones are mostly chance"
+        if min_count == floor
+        else f"lower gives over {limit:,} {question.noun}"
+    )
+    share = min_count / max(question.total, 1)
+    logging.getLogger("basket").warning(f"Chose min_count {min_count:,} (support {share:.3g}): {why}.")
+    return min_count
+
+
+def _top(question: Question, settings: MiningSettings, k: int, floor: int | None) -> pl.DataFrame:
+    """Any threshold that yields k rows holds the top k. Ties and filters may call for a second try."""
+    if getattr(settings, "kind", "") == "maximal" or getattr(settings, "fdr", None) is not None:
+        room = settings.max_rows  # these depend on the whole result
+    else:
+        room = min(4 * k + 1000, settings.max_rows)
+    floor = floor or 1
+    while True:
+        min_count = lowest_fitting(
+            lambda count: question.size(count, room),  # noqa: B023
+            floor,
+            question.total,
+            slack=0,
+            enough=max(k, room // 4),
+        )
+        table = question.table(min_count)
+        if table is not None and (table.height >= k or min_count == floor):
+            return question.most_frequent(table, k)
+        if room == settings.max_rows:
+            raise TooManyRowsError(
+                f"Over {room:,} {question.noun} tie for the top {k:,}; "
+                f"lower top_k, set max_len, or give min_count {min_count:,}.",
+                min_count,
+            )
+        room = min(8 * room, settings.max_rows)
+
+
+def refusal(question: Question, settings: MiningSettings, asked: int) -> TooManyRowsError:
+    limit, total = settings.max_rows, question.total
+    fitting = lowest_fitting(
+        lambda count: None if count == asked else question.size(count, limit), asked, total, slack=0.05
+    )
+    problem = f"A min_count of {asked:,} gives more than {limit:,} {question.noun}"
+    if fitting > total:
+        return TooManyRowsError(f"{problem}, as does any other; set max_len, or raise max_rows.")
+    share = -(-fitting * 10**8 // total) / 10**8
+    return TooManyRowsError(
+        f"{problem}; use min_count {fitting} (support {share:.3g}), set max_len, or raise max_rows.", fitting
+    )

@@ -1,0 +1,174 @@
+"""Machine operations for kernels, as portable LLVM instructions.
+
+The miner's kernels address memory directly: a numba array that is passed between functions pays for
+reference counts and for negative indices, which cost more than a join of two short bitsets. Nothing here
+checks bounds, so the caller reserves room first and keeps the owning array alive.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from basket.native.jit import inline
+
+LANES = 4
+"""64-bit words in a vector."""
+OVERRUN = 64
+"""Bytes past its end that a roomy `copy` may read and write."""
+
+_WORD = ir.IntType(64)
+_VECTOR = ir.VectorType(_WORD, LANES)
+
+
+def _operation(returns: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Turn `emit(builder, *values)` into a function of 64-bit integers that kernels can call."""
+
+    def define(emit: Callable[..., Any]) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            result = emit(builder, *cgutils.unpack_tuple(builder, arguments[0]))
+            return context.get_dummy_value() if result is None else result
+
+        def operation(_context: Any, *values: Any) -> Any:
+            return returns(types.StarArgTuple.from_types([types.int64] * len(values))), generate
+
+        operation.__name__ = emit.__name__
+        return intrinsic(operation)
+
+    return define
+
+
+def _at(builder: Any, address: Any, kind: Any) -> Any:
+    return builder.inttoptr(address, kind.as_pointer())
+
+
+def _load(builder: Any, address: Any, kind: Any = _VECTOR) -> Any:
+    return builder.load(_at(builder, address, kind), align=1)
+
+
+def _store(builder: Any, address: Any, value: Any) -> None:
+    builder.store(value, _at(builder, address, value.type), align=1)
+
+
+def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
+    signature = ir.FunctionType(returns, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
+
+
+def _spread(builder: Any, word: Any) -> Any:
+    vector = _VECTOR(None)
+    for lane in range(LANES):
+        vector = builder.insert_element(vector, word, _WORD(lane))
+    return vector
+
+
+@_operation(types.CPointer(types.int32))
+def int32s(builder: Any, address: Any) -> Any:
+    """The 32-bit integers that start at an address."""
+    return _at(builder, address, ir.IntType(32))
+
+
+@_operation(types.CPointer(types.int64))
+def int64s(builder: Any, address: Any) -> Any:
+    return _at(builder, address, _WORD)
+
+
+@_operation(types.CPointer(types.float64))
+def float64s(builder: Any, address: Any) -> Any:
+    return _at(builder, address, ir.DoubleType())
+
+
+@_operation(types.int64)
+def popcount(builder: Any, word: Any) -> Any:
+    return builder.ctpop(word)
+
+
+@_operation(types.int64)
+def lowest_bit(builder: Any, word: Any) -> Any:
+    """The position of the lowest set bit."""
+    return builder.cttz(word, cgutils.false_bit)
+
+
+@_operation(types.int64)
+def fetch_add(builder: Any, address: Any, amount: Any) -> Any:
+    """Add to a counter that threads share, and return its former value."""
+    return builder.atomic_rmw("add", _at(builder, address, _WORD), amount, "monotonic")
+
+
+@_operation(types.void)
+def clear(builder: Any, address: Any, size: Any) -> None:
+    cgutils.memset(builder, _at(builder, address, ir.IntType(8)), size, 0)
+
+
+@_operation(types.void)
+def copy_vector(builder: Any, target: Any, source: Any) -> None:
+    _store(builder, target, _load(builder, source))
+
+
+@_operation(types.void)
+def _copy_exactly(builder: Any, target: Any, source: Any, size: Any) -> None:
+    byte = ir.IntType(8)
+    cgutils.raw_memcpy(builder, _at(builder, target, byte), _at(builder, source, byte), size, 1)
+
+
+@inline
+def copy(target: int, source: int, size: int, roomy: bool) -> None:
+    """Copy `size` bytes. With room for `OVERRUN` more, a short run takes no branch on its length."""
+    if roomy and size <= OVERRUN:
+        copy_vector(target, source)
+        copy_vector(target + 32, source + 32)
+    else:
+        _copy_exactly(target, source, size)
+
+
+@_operation(types.void)
+def store_low_bytes(builder: Any, address: Any, word: Any, width: Any) -> None:
+    """Store a word as an integer of 1, 2, 4 or 8 bytes."""
+    done = builder.append_basic_block()
+    switch = builder.switch(width, done)
+    for size in (1, 2, 4, 8):
+        case = builder.append_basic_block()
+        switch.add_case(size, case)
+        builder.position_at_end(case)
+        _store(builder, address, builder.trunc(word, ir.IntType(8 * size)))
+        builder.branch(done)
+    builder.position_at_end(done)
+
+
+@_operation(types.int64)
+def intersect(builder: Any, target: Any, left: Any, right: Any, shifts: Any, words: Any) -> Any:
+    """`target = left & right` over whole vectors. Returns the sum of `popcount(word) << its shift`."""
+    total = cgutils.alloca_once_value(builder, _VECTOR(None))
+    size = builder.mul(words, _WORD(8))
+    with cgutils.for_range_slice(builder, _WORD(0), size, _WORD(8 * LANES)) as (byte, _):
+        both = builder.and_(*(_load(builder, builder.add(side, byte)) for side in (left, right)))
+        _store(builder, builder.add(target, byte), both)
+        bits = _call(builder, f"llvm.ctpop.v{LANES}i64", _VECTOR, both)
+        weighted = builder.shl(bits, _load(builder, builder.add(shifts, byte)))
+        builder.store(builder.add(builder.load(total), weighted), total)
+    return _call(builder, f"llvm.vector.reduce.add.v{LANES}i64", _WORD, builder.load(total))
+
+
+@_operation(types.void)
+def _swap_bits(builder: Any, upper: Any, lower: Any, distance: Any, mask: Any) -> None:
+    """In each lane, exchange the bits `mask << distance` of `upper` with the bits `mask` of `lower`."""
+    high, low, distance = _load(builder, upper), _load(builder, lower), _spread(builder, distance)
+    differing = builder.and_(builder.xor(builder.lshr(high, distance), low), _spread(builder, mask))
+    _store(builder, upper, builder.xor(high, builder.shl(differing, distance)))
+    _store(builder, lower, builder.xor(low, differing))
+
+
+@inline
+def transpose(block: int) -> None:
+    """Transpose, in place, the 64 x 64 bit matrix in each lane of 64 vectors, by swapping quadrants."""
+    distance, mask = 32, 0xFFFFFFFF
+    while distance:
+        row = 0
+        while row < 64:
+            _swap_bits(block + 8 * LANES * row, block + 8 * LANES * (row + distance), distance, mask)
+            row = (row + distance + 1) & ~distance
+        distance >>= 1
+        mask ^= mask << distance

@@ -1,0 +1,136 @@
+"""What to mine."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from math import ceil
+from numbers import Rational, Real
+from typing import Any, Literal, Self
+
+from basket.errors import SettingError
+from basket.settings.base import Settings
+
+MAX_ROWS = 20_000_000
+_LISTS = ("containing", "without", "antecedent", "consequent", "measures")
+_SHARES = ("min_support", "min_confidence", "fdr")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Support(Settings):
+    """How often an itemset must occur. With neither threshold, one is chosen from the data."""
+
+    min_support: float | None = None
+    """Lowest share of baskets, such as 0.01 for 1%."""
+    min_count: int | None = None
+    """Lowest number of baskets."""
+
+    def __post_init__(self) -> None:
+        if self.min_support is not None and self.min_count is not None:
+            raise SettingError("min_support and min_count are both given; give one of them.")
+        if self.min_support is not None and not 0 < self.min_support <= 1:
+            raise SettingError(
+                f"min_support is {self.min_support:g}; give a share above 0 and at most 1 "
+                "(0.01 for 1%), or a number of baskets as min_count."
+            )
+        self.check_positive("min_count")
+
+    def check_positive(self, *names: str) -> None:
+        for name in names:
+            if (value := getattr(self, name)) is not None and value < 1:
+                raise SettingError(f"{name} is {value}; give a whole number of 1 or more.")
+
+    def check_share(self, *names: str) -> None:
+        for name in names:
+            if (value := getattr(self, name)) is not None and not 0 <= value <= 1:
+                raise SettingError(f"{name} is {value:g}; give a share from 0 to 1, such as 0.05 for 5%.")
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """From Python, a list of items may be one item, and a share any kind of number."""
+        plain = dict(options)
+        for name, value in options.items():
+            if name in _LISTS:
+                several = isinstance(value, Iterable) and not isinstance(value, str)
+                plain[name] = [str(each) for each in (value if several else [] if value is None else [value])]
+                if several and not plain[name] and name in ("antecedent", "consequent") and value != ():
+                    raise SettingError(f"{name} lists no item; name some, or leave it out to allow all.")
+            elif name in _SHARES and isinstance(value, Real | Decimal) and not isinstance(value, bool):
+                plain[name] = float(value) if isinstance(value, Rational) else float(str(value))
+        return super().of(plain)
+
+    def given_count(self, total: int) -> int | None:
+        """The threshold as a number of baskets: the fewest whose share reaches `min_support`.
+
+        A division is rounded correctly, so 7 / 100 is the very float that 0.07 is, while 0.07 * 100 is not 7.
+        """
+        if self.min_support is None:
+            return self.min_count
+        count = max(ceil(self.min_support * total) - 1, 1)
+        while count < total and count / total < self.min_support:
+            count += 1
+        return count
+
+
+@dataclass(frozen=True, kw_only=True)
+class MiningSettings(Support):
+    """What itemsets and rules have in common. A rule's items are those of both its sides."""
+
+    top_k: int | None = None
+    """Find just this many, the most frequent, with no threshold to choose."""
+    min_len: int = 1
+    """Fewest items."""
+    max_len: int | None = None
+    """Most items."""
+    containing: tuple[str, ...] = ()
+    """Items that must all be there, by id or name."""
+    without: tuple[str, ...] = ()
+    """Items that must not be there."""
+    max_rows: int = MAX_ROWS
+    """Refuse a result of more rows than this."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_positive("top_k", "min_len", "max_len", "max_rows")
+        if self.max_len is not None and self.min_len > self.max_len:
+            raise SettingError(f"min_len {self.min_len} is above max_len {self.max_len}; change one of them.")
+        if self.top_k is not None and self.top_k > self.max_rows:
+            raise SettingError(
+                f"top_k is above the limit of {self.max_rows:,} rows; lower it or raise max_rows."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemsetSettings(MiningSettings):
+    kind: Literal["all", "closed", "maximal", "generators"] = "all"
+    """closed: no superset has the same count; maximal: no superset is frequent; generators: no subset has
+    the same count."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.kind == "maximal" and self.top_k and self.min_support is None and self.min_count is None:
+            raise SettingError("What is maximal depends on the threshold; give min_count or min_support too.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleSettings(MiningSettings):
+    min_confidence: float = 0.0
+    """Lowest share of the baskets with the left side that also hold the right."""
+    max_consequent: int | None = None
+    """Most items on the right."""
+    antecedent: tuple[str, ...] = ()
+    """Allow only these items on the left."""
+    consequent: tuple[str, ...] = ()
+    """Allow only these items on the right: what leads to them?"""
+    measures: tuple[str, ...] = ()
+    """Further columns, such as conviction, fisher_p, customers or at_stake; or all."""
+    fdr: float | None = None
+    """Keep only significant rules, at this false-discovery rate, such as 0.01."""
+    drop_redundant: bool = False
+    """Drop a rule that is no better than one with fewer items on the left."""
+    fold_mirrored: bool = False
+    """Of A -> B and B -> A keep the more confident, with the other's as reverse_confidence."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_positive("max_consequent")
+        self.check_share("min_confidence", "fdr")

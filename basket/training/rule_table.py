@@ -1,0 +1,127 @@
+"""The itemsets, rules and bundles of a build, with each threshold chosen from the data."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from basket.baskets import Baskets
+from basket.mining.columns import all_codes, looked_up
+from basket.mining.covers import Covers
+from basket.mining.itemsets import Itemsets
+from basket.mining.mirrors import fold_mirrored
+from basket.mining.ranking import rank_itemsets, rank_rules
+from basket.mining.remeasure import BASIC, recounted, with_measures
+from basket.mining.rules import Rules
+from basket.mining.thresholds import lowest_fitting, noise_floor, refusal
+from basket.settings.mining import ItemsetSettings, RuleSettings
+from basket.settings.rule_table import RuleTableSettings
+from basket.training.bundles import mine_bundles
+
+_FEWEST_CANDIDATES, _CANDIDATES_AN_ITEM = 50_000, 3
+"""The threshold is the lowest that leaves this many itemsets to test."""
+_NEVER_OUTSIZE = 20
+_SWAMPING = 0.25
+"""Outsize orders are set aside once they make this share of all pairs."""
+
+
+@dataclass(frozen=True)
+class MinedTables:
+    itemsets: pl.DataFrame
+    rules: pl.DataFrame
+    """Ranked, with mirrored rules folded."""
+    bundles: pl.DataFrame
+    choices: list[str]
+    thresholds: dict[str, Any]
+
+
+def mine_tables(baskets: Baskets, settings: RuleTableSettings) -> MinedTables:
+    """Ordinary orders decide what is kept. Every count that is stored is over all orders."""
+    choices: list[str] = []
+    largest = _largest_ordinary_order(baskets, settings, choices)
+    ordinary = baskets if largest is None else baskets.take(np.flatnonzero(baskets.sizes <= largest))
+    min_count = _threshold(ordinary, len(baskets), settings, choices)
+    covers = Covers(baskets)
+    itemsets = _itemsets(ordinary, covers, min_count, settings)
+    rules = _rules(ordinary, covers, min_count, settings, choices)
+    bundles = mine_bundles(ordinary, covers, settings.min_customers)
+    thresholds = {
+        "min_count": min_count,
+        "min_support": min_count / max(len(baskets), 1),
+        "min_confidence": settings.min_confidence,
+        "max_len": settings.max_len,
+        "fdr": settings.fdr,
+        "max_order_size": largest,
+        "min_customers": settings.min_customers,
+    }
+    return MinedTables(itemsets, rules, bundles, choices, thresholds)
+
+
+def _largest_ordinary_order(baskets: Baskets, settings: RuleTableSettings, choices: list[str]) -> int | None:
+    """An order of n items makes n(n - 1)/2 pairs, so a few wholesale ones can make most of the rules."""
+    sizes, largest = baskets.sizes, settings.max_order_size
+    if largest is None:
+        lower, upper, most = np.percentile(sizes, [25, 75, 95], method="lower") if len(sizes) else (0, 0, 0)
+        largest = int(max(upper + 3 * (upper - lower), most, _NEVER_OUTSIZE))  # Tukey's outer fence
+    pairs, outsize = sizes * (sizes - 1.0), sizes > largest
+    share = pairs[outsize].sum() / max(pairs.sum(), 1)
+    if not outsize.any() or (share < _SWAMPING and settings.max_order_size is None):
+        return None
+    choices.append(
+        f"Orders of over {largest:,} items ({outsize.sum():,} of {len(sizes):,}) make {share:.0%} of all pairs, "
+        "so they cannot create a rule or bundle; they still count in its figures."
+    )
+    return largest
+
+
+def _threshold(ordinary: Baskets, total: int, settings: RuleTableSettings, choices: list[str]) -> int:
+    min_count, why = settings.given_count(total), "as given"
+    if min_count is None:
+        floor = noise_floor(total)
+        limit = max(_FEWEST_CANDIDATES, _CANDIDATES_AN_ITEM * int((ordinary.counts >= floor).sum()))
+        candidates = Itemsets(ordinary, ItemsetSettings(max_len=settings.max_len))
+        min_count = lowest_fitting(
+            lambda count: candidates.size(count, limit), floor, len(ordinary), slack=0.1
+        )
+        why = (
+            "as rarer ones are mostly chance" if min_count == floor else f"to test at most {limit:,} itemsets"
+        )
+    share = 100 * min_count / max(total, 1)
+    choices.append(f"Rules need {min_count:,} orders (support {share:.3g}%), {why}.")
+    return min_count
+
+
+def _itemsets(ordinary: Baskets, covers: Covers, min_count: int, settings: RuleTableSettings) -> pl.DataFrame:
+    asked = ItemsetSettings(max_len=settings.max_len)
+    question = Itemsets(ordinary, asked, ids=all_codes(ordinary.n_items))
+    table = question.table(min_count)
+    if table is None:
+        raise refusal(question, asked, min_count)
+    counts = covers.count(table["items"])
+    items = looked_up("items", covers.baskets.ids)
+    return rank_itemsets(table.with_columns(items, count=counts, support=counts / len(covers.baskets)))
+
+
+def _rules(
+    ordinary: Baskets, covers: Covers, min_count: int, settings: RuleTableSettings, choices: list[str]
+) -> pl.DataFrame:
+    asked = RuleSettings(max_len=settings.max_len, max_consequent=1, fdr=settings.fdr, drop_redundant=True)
+    question = Rules(ordinary, asked)
+    table = question.in_codes(min_count)
+    if table is None:
+        raise refusal(question, asked, min_count)
+    table = recounted(table, covers).filter(pl.col("confidence") >= settings.min_confidence)
+    if settings.fdr < 1:
+        table = table.filter(pl.col("lift") > 1)
+    table = with_measures(table, ["customers", "leverage"], covers)
+    table = table.with_columns(looked_up(side, covers.baskets.ids) for side in BASIC[:2])
+    table = rank_rules(fold_mirrored(table), by="leverage").select(*BASIC, "customers", "reverse_confidence")
+    test = f"a false-discovery rate of {100 * settings.fdr:g}%"
+    if table.is_empty():
+        choices.append(
+            f"No rule passes at {test}: nothing here stands out from chance. Lookups still answer."
+        )
+    else:
+        choices.append(f"Kept {table.height:,} rules at {test}, without redundant or mirrored ones.")
+    return table

@@ -1,7 +1,7 @@
 """A build with no options beside plain commonality: `python -m benchmarks.quality [SHOP...]`.
 
-Each shop is built on its first 80% of orders, and judged on all later ones. `--speed` instead times a build on
-all orders, and lookups in it.
+Each shop is built on its first 80% of orders, and judged on all later ones. `--speed` instead times a build
+on all orders, and lookups in it.
 """
 
 import argparse

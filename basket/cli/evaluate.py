@@ -1,0 +1,76 @@
+"""`basket evaluate`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from basket.cli.output import Output, print_table, progress, say
+from basket.settings.evaluation import EvaluationSettings
+from basket.settings.reading import ReadSettings
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_TITLES = {
+    "cart": "Cart completion: find one hidden item, given the rest ({cases:,} carts)",
+    "next_basket": "Next basket: a returning customer's next order ({cases:,} customers)",
+    "new_items": "New to the customer: the part of that order never bought before ({cases:,} customers)",
+}
+_LEGEND = (
+    "In brackets: 95% intervals. coverage: share of the catalogue ever recommended. bias: popularity of what "
+    "was recommended over that of what was bought. fallback: share of places filled with best sellers."
+)
+
+
+def evaluate(
+    *files: Annotated[Path, Parameter(required=True)],
+    settings: Annotated[EvaluationSettings | None, Parameter(name="*", group="Evaluating")] = None,
+    reading: Annotated[ReadSettings | None, Parameter(name="*", group="Reading")] = None,
+    output: Annotated[Output | None, Parameter(name="*", group="Output")] = None,
+) -> None:
+    """Build on your earlier orders, and compare every method on the latest.
+
+    Parameters
+    ----------
+    files
+        Order exports, or a folder of them.
+    """
+    from basket import training
+
+    settings, reading, output = (
+        settings or EvaluationSettings(),
+        reading or ReadSettings(),
+        output or Output(),
+    )
+    with progress("Evaluating"):
+        results = training.evaluate(list(files), **reading.reading(), **settings.options())
+    if output.json or output.output:
+        output.show(results)
+        return
+    for (task,), rows in results.group_by("task", maintain_order=True):
+        rows = rows.sort("ndcg", descending=True, maintain_order=True).head(output.top or rows.height)
+        print_table(_readable(rows, settings.k), title=_TITLES[task].format(cases=rows["cases"][0]))
+        print(flush=True)
+    say(_LEGEND)
+
+
+def _readable(rows: pl.DataFrame, k: int) -> pl.DataFrame:
+    import polars as pl
+
+    def with_interval(row: dict[str, float], metric: str) -> str:
+        low, high = (f"{row[f'{metric}_{end}']:.3f}".removeprefix("0") for end in ("low", "high"))
+        return f"{row[metric]:.3f} ({low}-{high})"
+
+    return pl.DataFrame(
+        {
+            "method": row["method"],
+            **{f"{name}@{k}": with_interval(row, name.lower()) for name in ("Recall", "MRR", "NDCG")},
+            "coverage": f"{row['coverage']:.0%}",
+            "bias": f"{row['popularity_bias']:.1f}",
+            "fallback": f"{row['fallback']:.0%}",
+        }
+        for row in rows.iter_rows(named=True)
+    )

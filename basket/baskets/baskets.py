@@ -1,13 +1,15 @@
 """Baskets as a sparse matrix (CSR) over one vocabulary of item ids."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.baskets.packing import pack
 from basket.baskets.report import Report
 
 
@@ -24,7 +26,8 @@ class Baskets:
     codes: NDArray[np.int32]
     catalogue: pl.DataFrame
     """One row an item: `item`, `count` (baskets that hold it), `name`, `price`, `revenue`, and where
-    known `category`, `parent` and the other columns of a catalogue file."""
+    known `category` and its further levels, `parent`, `aliases`, `url`, `image`, `brand`, `tags` and
+    `description`. A catalogue file's products that never sold come last, with a count of 0."""
     orders: pl.DataFrame
     """One row a basket: `customer` (null for a guest), `time`, and where known `order` and segments."""
     amounts: NDArray[np.float32] | None = None
@@ -32,25 +35,27 @@ class Baskets:
     views: "Baskets | None" = None
     """What was viewed together, one basket a visit, with a vocabulary of its own."""
     report: Report = field(default_factory=Report)
+    disliked: "Baskets | None" = None
+    """From ratings: what each customer rated and did not like, one row a customer, in the same codes."""
 
     @classmethod
     def from_lines(cls, basket: NDArray[np.integer], item: pl.Series, total: int) -> Self:
         """From each line's basket number (below `total`) and item id."""
-        item = item.rename("item")
         ids = item.unique().sort()
-        by_id = ids.search_sorted(item).to_numpy()
-        pairs = np.unique(basket.astype(np.int64) << 32 | by_id)
-        counts = np.bincount(pairs & 0xFFFFFFFF, minlength=len(ids))
-        ranking = np.argsort(-counts, kind="stable")
-        pairs = np.sort(pairs >> 32 << 32 | np.argsort(ranking)[pairs & 0xFFFFFFFF])
-        catalogue = pl.DataFrame({"item": ids.gather(ranking), "count": counts[ranking]}).with_columns(
+        number = item.cast(pl.Enum(ids)).to_physical() if ids.dtype == pl.String else ids.search_sorted(item)
+        packed = pack(basket, number.to_numpy(), total, len(ids))
+        catalogue = pl.DataFrame({"item": ids[packed.ranking], "count": packed.counts}).with_columns(
             name=pl.lit(None, pl.String), price=pl.lit(None, pl.Float64), revenue=pl.lit(None, pl.Float64)
         )
         orders = pl.select(
             customer=pl.repeat(None, total, dtype=pl.String), time=pl.repeat(None, total, dtype=pl.Datetime)
         )
-        offsets = np.searchsorted(pairs >> 32, np.arange(total + 1))
-        return cls(offsets, pairs.astype(np.int32), catalogue, orders)
+        return cls(packed.offsets, packed.codes, catalogue, orders)
+
+    def __repr__(self) -> str:
+        best = self.catalogue.filter(pl.col("count") > 0).top_k(3, by="count").sort("count", descending=True)
+        sellers = f"; best sellers {', '.join(map(repr, best['item']))}" if best.height else ""
+        return f"<Baskets: {len(self):,} baskets of {self.n_items:,} items{sellers}>"
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -87,10 +92,13 @@ class Baskets:
         codes = self.codes[entries]
         catalogue = self.catalogue.with_columns(count=np.bincount(codes, minlength=self.n_items))
         amounts = None if self.amounts is None else self.amounts[entries]
-        return Baskets(offsets, codes, catalogue, self.orders[rows], amounts, self.views, self.report)
+        orders = self.orders[rows]
+        return replace(
+            self, offsets=offsets, codes=codes, catalogue=catalogue, orders=orders, amounts=amounts
+        )
 
     def to_lists(self) -> list[list[Any]]:
         """The item ids of each basket."""
         items = self.catalogue["item"].gather(self.codes).to_list()
         bounds = self.offsets.tolist()
-        return [items[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
+        return [items[start:end] for start, end in pairwise(bounds)]

@@ -38,19 +38,23 @@ class Report(msgspec.Struct, kw_only=True):
 
     def summary(self) -> list[str]:
         """The short form, a sentence a line."""
-        found = f"{self.baskets:,} baskets of {self.items:,} items"
+        found = f"{_some(self.baskets, 'basket')} of {_some(self.items, 'item')}"
         if self.customers:
-            found += f" from {self.customers:,} customers"
+            found += f" from {_some(self.customers, 'customer')}"
         if self.first and self.last:
             found += f", {self.first:%Y-%m-%d} to {self.last:%Y-%m-%d}"
-        lines = [f"Read {self.lines_read:,} lines: {found}."]
+        lines = [f"Read {_some(self.lines_read, 'line')}: {found}."]
         if self.columns:
             taken = ", ".join(f"{role} = {column}" for role, column in self.columns.items())
             lines.append(f"Columns: {taken}.")
         if self.dropped:
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.items())
-            lines.append(f"Dropped {self.lines_read - self.lines_kept:,} lines: {reasons}.")
+            lines.append(f"Dropped {_some(self.lines_read - self.lines_kept, 'line')}: {reasons}.")
         return ["".join(c if c.isprintable() else " " for c in line) for line in lines + self.notes]
 
     def __str__(self) -> str:
         return "\n".join(self.summary())
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

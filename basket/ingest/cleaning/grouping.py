@@ -1,0 +1,158 @@
+"""Which lines make one basket."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from basket.baskets import Report
+from basket.ingest.cleaning.values import first_of_group
+from basket.ingest.lines import HAS_ORDER, SOURCE, of_role
+from basket.ingest.numbering import Numbers, number_rows, run_starts
+from basket.ingest.table import ROW
+
+
+class Grouping(NamedTuple):
+    basket: Numbers
+    """For each head."""
+    baskets: int
+    label: pl.Series | None
+    """For each head, its order's id, made whole with the store, till or day where numbers restart."""
+    homeless: pl.Series
+    """The heads that name no order."""
+
+
+def group_orders(heads: pl.DataFrame, is_sale: np.ndarray | None, report: Report) -> Grouping:
+    """`is_sale` marks the heads that may show restarting order numbers; None takes the numbers as they are."""
+    keys, label = [], None
+    placed = pl.lit(False)
+    if parts := of_role(heads, "order"):
+        order = heads.select(parts)
+        grouping = number_rows(order)
+        if is_sale is not None and len(grouping[1]) < heads.height:
+            order = _with_scope(heads, order, grouping[0], is_sale, report)
+        label = order.to_series() if order.width == 1 else _joined(order, heads[parts[-1]])
+        if order.width == len(parts) and not label.null_count():
+            return Grouping(grouping[0], len(grouping[1]), label, label.is_null())
+        keys, placed = [pl.lit(label)], pl.lit(label).is_not_null()
+    if ROW in heads.columns:
+        alone = ~placed & pl.col(ROW).is_not_null()
+        keys += [pl.when(alone).then(name) for name in (SOURCE, ROW)]
+        placed |= alone
+    unnamed = ~placed & ~pl.col(HAS_ORDER)
+    if heads.select(unnamed.any()).item():
+        visit, known = _visits(heads, report)
+        keys += [pl.when(unnamed).then(part) for part in visit]
+        placed |= unnamed & known
+    found = heads.select(*(key.alias(str(n)) for n, key in enumerate(keys)), placed=placed)
+    basket, firsts = number_rows(found)
+    return Grouping(basket, len(firsts), label, ~found["placed"])
+
+
+def group_by_customer(heads: pl.DataFrame) -> Grouping:
+    basket, firsts = number_rows(heads.select("customer"))
+    return Grouping(basket, len(firsts), None, heads["customer"].is_null())
+
+
+def fill_from_first_rows(heads: pl.DataFrame, basket: Numbers, baskets: int) -> pl.DataFrame:
+    """An order's fields that stand on its first row alone hold for all its rows."""
+    if baskets == heads.height:
+        return heads
+    gaps = [
+        c for c in heads if 0 < c.null_count() < len(c) and c.name.partition(":")[0] not in ("order", "event")
+    ]
+    if not gaps:
+        return heads
+    # Each copy of an order speaks for itself.
+    copy, firsts = number_rows(
+        heads.select(pl.selectors.by_name(SOURCE, ROW, require_all=False), basket=basket)
+    )
+    opens = pl.Series(np.bincount(copy) > 1).arg_true()
+    filled = []
+    for column in gaps:
+        first = first_of_group(column, copy, len(firsts))
+        # A mark that most orders lack belongs to the line that bears it.
+        of_line = column.name.startswith(("status", "voided")) and first[opens].null_count() > 0.1 * len(
+            opens
+        )
+        if not of_line and not (
+            column.name.startswith("voided") and column[firsts].null_count() > 0.1 * len(firsts)
+        ):
+            filled.append(column.fill_null(first.gather(copy)))
+    return heads.with_columns(filled)
+
+
+def _with_scope(
+    heads: pl.DataFrame, order: pl.DataFrame, number: Numbers, is_sale: np.ndarray, report: Report
+) -> pl.DataFrame:
+    """Adds the store, till or day to order numbers that restart with it."""
+    scopes = {name: heads[name] for role in ("store", "till") for name in of_role(heads, role)}
+    scopes["day"] = heads["time"].dt.date()
+    named = is_sale & order[:, -1].is_not_null().to_numpy()
+    run = np.zeros(heads.height, np.int64)
+    run[run_starts(number)] = 1
+    stretch = np.cumsum(run)
+    for name, scope in scopes.items():
+        if scope.null_count() < len(scope) and _restarts(heads, number, stretch, scope, named, name == "day"):
+            order = order.insert_column(order.width - 1, _filled_down(scope, run > 0).alias(name))
+            number = number_rows(order)[0]
+            what = name.partition(":")[0]
+            note = f"Order numbers restart with each {what}, so the {what} is part of the order; --order overrides."
+            report.notes += [] if note in report.notes else [note]
+    return order
+
+
+def _restarts(
+    heads: pl.DataFrame,
+    number: Numbers,
+    stretch: np.ndarray,
+    scope: pl.Series,
+    named: np.ndarray,
+    by_day: bool,
+) -> bool:
+    several = named & (np.bincount(number, named)[number] > 1)
+    rows = pl.DataFrame({"number": number, "stretch": stretch, "scope": scope, "customer": heads["customer"]})
+    rows = (
+        rows.filter(several)
+        .drop_nulls("scope")
+        .with_columns(pl.col("scope", "customer").hash(), guest=pl.col("customer").is_null())
+    )
+
+    def varies(name: str) -> pl.Expr:
+        return pl.col(name).min() != pl.col(name).max()
+
+    orders = rows.group_by("number").agg(
+        varies("scope"), varies("stretch"), varies("customer"), pl.col("guest").all()
+    )
+    # An order may be served by two stores, or over two days; then its customer stays the same.
+    split = orders.filter("scope")
+    if not split.height or 2 * split.filter(pl.col("customer") | pl.col("guest")).height < split.height:
+        return False
+    total = int(number.max()) + 1
+    return not by_day or split.height > 0.3 * total or split.filter("stretch").height > 0.01 * total
+
+
+def _filled_down(values: pl.Series, starts: np.ndarray) -> pl.Series:
+    given = values.is_not_null().to_numpy() | starts
+    return values.gather(np.maximum.accumulate(np.where(given, np.arange(len(values)), 0)))
+
+
+def _joined(parts: pl.DataFrame, number: pl.Series) -> pl.Series:
+    text = pl.concat_str(pl.all().cast(pl.String).fill_null(""), separator="/")
+    return parts.select(pl.when(number.is_not_null()).then(text)).to_series()
+
+
+def _visits(heads: pl.DataFrame, report: Report) -> tuple[list[pl.Expr], pl.Expr]:
+    """With no order id: the parts of the key, and whether a head has them."""
+    customer, time = pl.col("customer"), pl.col("time")
+    has_clock = heads.select((time != time.dt.truncate("1d")).any()).item()
+    stamped = customer.is_null() & time.is_not_null() & (has_clock or not heads["customer"].count())
+    if not heads["customer"].count():
+        basket = "all lines of one time" if has_clock else "all lines of one day"
+    else:
+        basket = "what one customer bought" + (" on one day" if heads["time"].count() else "")
+    report.notes.append(f"There is no order column, so a basket is {basket}; --order names one.")
+    place = [
+        pl.when(stamped).then(name) for role in ("time", "store", "till") for name in of_role(heads, role)
+    ]
+    return [customer, time.dt.date(), *place], customer.is_not_null() | stamped

@@ -1,0 +1,133 @@
+"""From the products as the lines spell them to items, each with one id and one name."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from basket.errors import InputError
+from basket.ingest.cleaning.values import as_ids, blank_where, first_of_group
+from basket.ingest.lines import of_role
+from basket.ingest.numbering import Numbers
+
+MAX_ID_LENGTH = 10_000
+
+_FACTS = ("category", "parent", "url", "image", "brand")
+_NO_CODE = ("nan", "null", "none", "n/a", "-", "--", "?")
+
+
+class Items(NamedTuple):
+    table: pl.DataFrame
+    """One row an item, in the order of the ids: `item`, `name`, and what else the lines tell."""
+    of_product: Numbers
+    """Each product's row in `table`; -1 for a blank."""
+    names: pl.Series
+    """Each product's own name, or its id where the source has no names."""
+
+
+def identify(products: pl.DataFrame, lines: np.ndarray, clean: bool, are_codes: bool) -> Items:
+    """`lines` counts each product's lines. `are_codes` says that even ids without a digit are no names."""
+    ids = [as_ids(products[name], clean) for name in of_role(products, "item")]
+    ids = [column for column in ids if column.count()]
+    name = _spaced(as_ids(products["name"].cast(pl.String))) if "name" in products.columns else None
+    nothing = pl.repeat(None, products.height, dtype=pl.String, eager=True)
+    rows = pl.DataFrame(
+        {"item": ids[0] if ids else nothing, "name": nothing if name is None else name, "lines": lines}
+    )
+    if clean or not ids:
+        rows = _merge_spellings(rows, has_names=name is not None, are_codes=are_codes)
+    if rows["item"].dtype == pl.String and (rows["item"].str.len_bytes() > MAX_ID_LENGTH).any():
+        raise InputError(f"An item's id is over {MAX_ID_LENGTH:,} bytes long; check --item and --separator.")
+
+    table = rows.select(pl.col("item").drop_nulls().unique().sort())
+    numbered = rows.select("item").join(table.with_row_index(), on="item", how="left", maintain_order="left")
+    number = numbered["index"].cast(pl.Int32).fill_null(-1).to_numpy()
+    facts = {role: as_ids(products[role]).cast(pl.String) for role in _FACTS if role in products.columns}
+    for role, values in {"name": rows["name"], **facts}.items():
+        table = table.with_columns(_commonest(values, number, lines, table.height).alias(role))
+    if len(ids) > 1:
+        table = table.with_columns(aliases=aliases(ids[1:], number, table["item"]))
+    return Items(table, number, rows["item"] if name is None else rows["name"])
+
+
+def aliases(columns: list[pl.Series], number: Numbers, items: pl.Series) -> pl.Series:
+    """Each item's other ids. One that several items share, or that is an item's own, names nothing."""
+    pairs = pl.concat(pl.DataFrame({"number": number, "alias": column.cast(pl.String)}) for column in columns)
+    alias = pl.col("alias")
+    pairs = pairs.drop_nulls().filter(pl.col("number") >= 0).unique()
+    pairs = pairs.filter(alias.is_unique(), ~alias.is_in(items.cast(pl.String).implode()))
+    lists = pairs.sort("alias").group_by("number").agg(alias)
+    every = pl.DataFrame({"number": np.arange(len(items), dtype=np.int32)})
+    return every.join(lists, on="number", how="left", maintain_order="left")["alias"].fill_null([])
+
+
+def name_key(names: pl.Expr) -> pl.Expr:
+    """Names that differ only in letter case or spacing have one key."""
+    return names.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", "")
+
+
+def _spaced(text: pl.Series) -> pl.Series:
+    return text.str.normalize("NFC").str.replace_all(r"\s\s+|[^\S ]", " ")
+
+
+def _merge_spellings(rows: pl.DataFrame, has_names: bool, are_codes: bool) -> pl.DataFrame:
+    item, name = pl.col("item"), pl.col("name")
+    if rows["item"].dtype == pl.String and has_names:
+        rows = rows.with_columns(blank_where(rows["item"], rows["item"].str.to_lowercase().is_in(_NO_CODE)))
+        if rows["item"].str.to_lowercase().n_unique() < rows["item"].n_unique():
+            rows = _merge_codes(rows)
+    elif rows["item"].dtype == pl.String and not are_codes:
+        is_name = ~item.str.contains(r"\d") | item.str.contains(r"\s|^\p{L}{4,}.?\d+\p{L}{0,2}$")
+        rows = rows.with_columns(_spaced(rows["item"]))
+        rows = rows.with_columns(
+            item=_commonest_spelling(
+                rows, "item", pl.when(is_name).then(name_key(item)).otherwise("\x01" + item)
+            )
+        )
+    uncoded = rows.filter(item.is_null() & name.is_not_null())
+    if not uncoded.height:
+        return rows
+    rows = rows.with_columns(
+        item.cast(pl.String), key=name_key(name), spelled=_commonest_spelling(rows, "name", name_key(name))
+    )
+    only_code = pl.when(name.is_not_null() & (item.min() == item.max()).over("key")).then(
+        item.min().over("key")
+    )
+    return rows.select(pl.coalesce(item, only_code, "spelled"), "name", "lines")
+
+
+def _merge_codes(rows: pl.DataFrame) -> pl.DataFrame:
+    """`85123a` is `85123A` if both mostly bear the same name."""
+    item = pl.col("item")
+    usual = (
+        pl.col("name")
+        .sort_by(pl.col("name").is_not_null(), "lines", descending=True, maintain_order=True)
+        .first()
+    )
+    rows = rows.with_columns(usual=name_key(usual.over("item")))
+    key = pl.coalesce(item.str.to_lowercase() + "\x01" + pl.col("usual"), item)
+    return rows.with_columns(item=_commonest_spelling(rows, "item", key)).drop("usual")
+
+
+def _commonest_spelling(rows: pl.DataFrame, column: str, key: pl.Expr) -> pl.Series:
+    """For each row, the spelling with the most lines among those of its key; at a tie, the earliest."""
+    keyed = rows.select("lines", spelling=column, key=key)
+    if keyed["key"].n_unique() == keyed["spelling"].n_unique():
+        return rows[column]
+    number = keyed["key"].rank("dense").fill_null(0).cast(pl.Int32).to_numpy()
+    best = _commonest(keyed["spelling"], number, keyed["lines"].to_numpy(), int(number.max()) + 1)
+    return best.gather(number)
+
+
+def _commonest(values: pl.Series, number: Numbers, lines: np.ndarray, size: int) -> pl.Series:
+    """For each number below `size`, its value with the most lines."""
+    if not values.count():
+        return values.clear(size)
+    rows = (
+        pl.DataFrame({"number": number, "value": values, "lines": lines})
+        .drop_nulls()
+        .filter(pl.col("number") >= 0)
+    )
+    totals = rows.group_by("number", "value", maintain_order=True).agg(pl.col("lines").sum())
+    totals = totals.sort("lines", descending=True, maintain_order=True)
+    return first_of_group(totals["value"], totals["number"].to_numpy(), size)

@@ -1,0 +1,45 @@
+"""Why each dropped line was dropped. Every line has one reason at most: the first that is given for it."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.ingest.lines import Lines
+from basket.ingest.pieces import by_piece
+
+KEPT = 255
+Mask = NDArray[np.bool_] | pl.Series
+
+
+class Ledger:
+    def __init__(self, lines: Lines) -> None:
+        self._lines = lines
+        self.reasons: list[str] = []
+        self._marks: dict[str, NDArray[np.uint8]] = {}
+
+    def drop(self, reason: str, **masks: Mask) -> int:
+        """Drop the lines of the chosen `head`, `product`, `figure` or `line` rows. Returns the reason's number."""
+        number = len(self.reasons)
+        self.reasons.append(reason)
+        for level, mask in masks.items():
+            chosen = mask.fill_null(False).to_numpy() if isinstance(mask, pl.Series) else mask
+            if chosen.any():
+                marks = self._marks.setdefault(level, np.full(len(chosen), KEPT, np.uint8))
+                marks[chosen & (marks == KEPT)] = number
+        return number
+
+    def is_kept(self, level: str, size: int) -> NDArray[np.bool_]:
+        """For each row of one level, whether nothing speaks against it."""
+        return self._marks[level] == KEPT if level in self._marks else np.ones(size, bool)
+
+    def fates(self) -> NDArray[np.uint8]:
+        """For each line, the number of its reason, or `KEPT`."""
+        fates = np.full(len(self._lines), KEPT, np.uint8)
+
+        def judge(piece: slice) -> None:
+            for level, marks in self._marks.items():
+                found = marks[piece] if level == "line" else marks.take(getattr(self._lines, level)[piece])
+                np.minimum(fates[piece], found, out=fates[piece])
+
+        by_piece(judge, len(fates))
+        return fates

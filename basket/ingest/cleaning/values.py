@@ -1,0 +1,60 @@
+"""Ids and keywords in a column of the source."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from basket.ingest import knowledge
+from basket.ingest.numbering import Numbers
+from basket.ingest.sample import BLANKS
+
+
+def as_ids(values: pl.Series, clean: bool = True) -> pl.Series:
+    """Blanks become null. A float such as 17850.0 is the id 17850, which a missing value made a float."""
+    if values.dtype.is_float() or values.dtype.is_decimal():
+        numbers = values.cast(pl.Float64).fill_nan(None)
+        whole = ((numbers == numbers.round()) & (numbers.abs() < 2.0**63)).all()
+        return values.cast(pl.Int64, strict=False) if whole else numbers
+    if values.dtype != pl.String:
+        return values
+    if not clean:
+        return blank_where(values, values.str.strip_chars() == "")
+    text = values.str.strip_chars()
+    text = blank_where(text, text.is_in(BLANKS))
+    if text.str.ends_with(".0").all() and text.str.contains(r"^\d+\.0$").all():
+        return text.str.strip_suffix(".0")
+    return text
+
+
+def blank_where(values: pl.Series, mask: pl.Series) -> pl.Series:
+    return values.set(mask.fill_null(False), None) if mask.any() else values
+
+
+def where_value(values: pl.Series, holds: Callable[[str], bool]) -> pl.Series:
+    """Tests each distinct value once. A blank fails."""
+    text = values.cast(pl.String)
+    return text.is_in([value for value in text.drop_nulls().unique() if holds(value)]).fill_null(False)
+
+
+def says(values: pl.Series, *keys: str) -> pl.Series:
+    """Whether a cell is one of the keywords under `keys`."""
+    wanted, filler = knowledge.keywords(*keys), knowledge.keywords("status_filler")
+
+    def is_keyword(value: str) -> bool:
+        words = knowledge.words(value)
+        return "".join(words) in wanted or "".join(word for word in words if word not in filler) in wanted
+
+    return where_value(values, is_keyword)
+
+
+def first_of_group(values: pl.Series, group: Numbers, groups: int) -> pl.Series:
+    """Each group's first value that is not null."""
+    rows = values.is_not_null().arg_true().to_numpy()[::-1]
+    first = np.full(groups, len(values), np.uint32)
+    first[group[rows]] = rows
+    return (
+        values.extend_constant(None, 1).gather(first)
+        if len(rows) < len(values) or (first == len(values)).any()
+        else values.gather(first)
+    )

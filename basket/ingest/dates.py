@@ -1,0 +1,163 @@
+"""Dates as people write them. A time keeps the clock time that it shows; its zone is dropped."""
+
+import re
+from typing import NamedTuple
+
+import polars as pl
+
+from basket.ingest import knowledge
+
+_TIME = pl.Datetime("us")
+_MAX_SPELLINGS = 12
+_ORDERS = {"dmy": ("%d", "%m", "%Y"), "mdy": ("%m", "%d", "%Y"), "ymd": ("%Y", "%m", "%d")}
+_DATE = re.compile(r"(\d{1,4})([-/. ] ?)(\d{1,2})([-/. ] ?)(\d{1,4})(?:(\.?,?[T ]+)(\d{1,2}:\d\d.*))?")
+_CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d)?(\.\d+)?( ?[AaPp][Mm])?")
+_ZONE = r"(:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) ?(?:Z|(?:UTC|GMT)?[+-]\d\d:?(?:\d\d)?|[A-Z]{3,4})(?: \(.*\))?$"
+_SPREADSHEET_DAYS = 25_569  # from a spreadsheet's day 0 to 1970
+
+
+class Dates(NamedTuple):
+    times: pl.Series
+    order: str | None = None
+    """How day and month were ordered, where the spelling leaves a choice."""
+    doubt: str | None = None
+    """A value that could be read either way, if all could."""
+
+
+def to_times(values: pl.Series, order: str | None = None) -> Dates:
+    """Naive times, with null for what is no date."""
+    if values.dtype == pl.Datetime:
+        return Dates(values.dt.replace_time_zone(None).cast(_TIME))
+    if values.dtype in (pl.Date, pl.Null):
+        return Dates(values.cast(_TIME))
+    if values.dtype.is_numeric():
+        return Dates(_from_numbers(values))
+    text = values.cast(pl.String)
+    found = _from_text(text, order)
+    if found.times.null_count() == text.null_count():
+        return found
+    # One more try for the rest: zones, month names, stray spaces, and numbers.
+    rest = text.filter(found.times.is_null()).drop_nulls().unique(maintain_order=True)
+    if found.order is not None:  # the rest has a say in the order of day and month
+        rest = text.drop_nulls().unique(maintain_order=True)
+    tidy = _tidied(rest)
+    again = _from_text(tidy, order)
+    times = again.times.fill_null(_from_numbers(tidy.cast(pl.Float64, strict=False)))
+    later = text.replace_strict(rest, times, default=None, return_dtype=_TIME)
+    return again._replace(times=later.fill_null(found.times))
+
+
+def to_clock(values: pl.Series) -> pl.Series:
+    """The time of day, as a duration since midnight."""
+    text = values.cast(pl.String).str.extract(r"(\d{1,2}:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?)")
+    return to_times(("1970-01-01 " + text).alias(values.name)).times.cast(pl.Int64).cast(pl.Duration("us"))
+
+
+def _from_text(text: pl.Series, order: str | None) -> Dates:
+    """Takes the spelling of one value that is still unread, reads all that share it, and repeats."""
+    spellings: list[str] = []
+    found = Dates(pl.Series(text.name, dtype=_TIME).extend_constant(None, len(text)))
+    pending = text.drop_nulls()
+    while len(spellings) < _MAX_SPELLINGS:
+        fresh = (s for value in pending.head(50) if (s := _spelling(value)) and s not in spellings)
+        if (spelling := next(fresh, None)) is None:
+            break
+        spellings.append(spelling)
+        if "{" in spelling:
+            found = _either_way(text, spellings, order)
+        else:
+            found = found._replace(times=found.times.fill_null(_parse(text, [spelling], "ymd")))
+        pending = text.filter(found.times.is_null()).drop_nulls()
+    return found
+
+
+def _either_way(text: pl.Series, spellings: list[str], order: str | None) -> Dates:
+    """Of day first and month first, the one that reads more values; at a tie, the shorter period."""
+    if order is not None:
+        return Dates(_parse(text, spellings, order), order)
+    short_years = any("|" in spelling for spelling in spellings)
+    orders = ["dmy", "mdy", "ymd"] if short_years else ["dmy", "mdy"]
+    readings = {each: _parse(text, spellings, each) for each in orders}
+    fewest = min(times.null_count() for times in readings.values())
+    tied = [each for each in orders if readings[each].null_count() == fewest]
+    dotted = all("{1}.{2}" in spelling for spelling in spellings if "{" in spelling)
+    if tied[:2] != ["dmy", "mdy"] or dotted or readings["dmy"].equals(readings["mdy"]):
+        return Dates(readings[tied[0]], tied[0])
+    best = min(tied[:2], key=lambda each: _span(readings[each]))
+    return Dates(readings[best], best, text.filter(readings["dmy"] != readings["mdy"])[0])
+
+
+def _span(times: pl.Series) -> int:
+    ticks = times.cast(pl.Int64).to_frame("t")
+    return ticks.select(pl.col("t").max() - pl.col("t").min()).item() or 0
+
+
+def _parse(text: pl.Series, spellings: list[str], order: str) -> pl.Series:
+    readings = []
+    for spelling in spellings:
+        pattern = spelling.format(*_ORDERS[order])
+        if pattern.endswith("|"):
+            pattern = pattern.removesuffix("|").replace("%Y", "%y")
+        time = pl.first().str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+        readings.append(pl.when(time > pl.datetime(1900, 1, 1)).then(time))  # %Y also takes a year 25
+    return text.to_frame().lazy().select(pl.coalesce(readings)).collect(engine="streaming").to_series()
+
+
+def _spelling(value: str) -> str | None:
+    """A value's strptime format. `{0}` to `{2}` stand for day, month and year in an order yet to be
+    chosen, and a closing `|` for a year of two digits."""
+    date = _DATE.fullmatch(value)
+    if date is None:
+        return None
+    first, gap, _, second_gap, last, before_clock, clock = date.groups()
+    parts = ("%Y", "%m", "%d") if len(first) == 4 else ("{0}", "{1}", "{2}")
+    spelling = parts[0] + gap + parts[1] + second_gap + parts[2]
+    if clock is not None:
+        if (found := _CLOCK.fullmatch(clock)) is None:
+            return None
+        seconds, fraction, noon = found.groups()
+        spelling += before_clock + ("%I:%M" if noon else "%H:%M") + (":%S" if seconds else "")
+        spelling += ("%.f" if fraction else "") + (noon[:-2] + "%p" if noon else "")
+    return spelling + ("|" if len(first) < 4 and len(last) < 4 else "")
+
+
+def _tidied(text: pl.Series) -> pl.Series:
+    """Without zones, and with words for year, month and day turned into numbers."""
+    text = text.str.normalize("NFKC").str.strip_chars().str.replace(_ZONE, "$1")
+    if not text.str.contains(r"[^\x00-\x7f]|[A-Za-z]{3}").any():
+        return text
+    text = text.str.replace(
+        r"^(\d{4})\s*[年년]\s*(\d+)\s*[月월]\s*(\d+)\s*[日일]\s*", "$1-$2-$3 "
+    ).str.strip_chars()
+    value = pl.first()
+    clock = value.str.extract(r"(\d{1,2}:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?)")
+    date = knowledge.worded(value.str.replace(r"\d{1,2}:\d\d(:\d\d)?( ?[AaPp][Mm])?", " "))
+    names = date.str.extract_all(r"\p{L}{3,}")
+    numbered = pl.element().replace_strict(knowledge.months(), default=None).drop_nulls()
+    numbers = date.str.extract_all(r"\d+").cast(pl.List(pl.Int64), strict=False)
+    a, b = numbers.list.first(), numbers.list.last()
+    day, year = pl.when(a > 31).then(b).otherwise(a), pl.when(a > 31).then(a).otherwise(b)
+    year = pl.when(year < 100).then(year + 2000).otherwise(year)
+    spelled = pl.format("{}-{}-{}", year, names.list.eval(numbered).list.last(), day)
+    spelled = pl.when(numbers.list.len() > 1).then(spelled + (" " + clock).fill_null(""))
+    return text.to_frame().select(pl.coalesce(spelled, value)).to_series()
+
+
+def _from_numbers(numbers: pl.Series) -> pl.Series:
+    """20250301, a spreadsheet's day number, or seconds (or their thousandths, and so on) since 1970."""
+    number = pl.first().cast(pl.Float64)
+    ticks = pl.when(number.is_between(20_000, 80_000)).then(
+        ((number - _SPREADSHEET_DAYS) * 86_400).round() * 1e6
+    )
+    for per_second in (1, 1e3, 1e6, 1e9):
+        ticks = ticks.when(number.is_between(1e8 * per_second, 5e9 * per_second)).then(
+            number * (1e6 / per_second)
+        )
+    compact = [
+        pl.when(number.is_between(1900 * scale, 2100 * scale))
+        .then(number.cast(pl.Int64, strict=False).cast(pl.String))
+        .str.to_datetime(spelling, time_unit="us", strict=False)
+        for scale, spelling in ((1e4, "%Y%m%d"), (1e10, "%Y%m%d%H%M%S"))
+    ]
+    time = pl.coalesce(*compact, ticks.cast(pl.Int64).cast(_TIME))
+    return numbers.to_frame().select(time.alias(numbers.name)).to_series()

@@ -1,0 +1,130 @@
+"""From a source to its lines: each table is given a shape and roles, and streamed."""
+
+from typing import Any, NamedTuple
+
+from basket.baskets import Report
+from basket.errors import InputError
+from basket.ingest.cleaning.selection import Condition
+from basket.ingest.lines import Lines, collect, join
+from basket.ingest.roles import NoOrdersError, Roles, find_column, find_roles
+from basket.ingest.sample import Column
+from basket.ingest.shapes import to_lines
+from basket.ingest.sources import blaming, open_tables, with_second_try
+from basket.ingest.table import Table
+from basket.settings.reading import ReadSettings
+
+_MAIN = ("order", "item", "name", "customer", "time", "quantity", "price", "total", "rating")
+
+
+class Gathered(NamedTuple):
+    lines: Lines
+    clean: bool
+    """Whether to drop fees and cancellations, and merge spellings."""
+    keeps_empty: bool
+    """Whether a basket without items counts, as an empty list does."""
+    modified: list[float]
+    """When each table's file was written."""
+
+
+class _Plan(NamedTuple):
+    table: Table
+    roles: Roles
+    clean: bool
+
+
+def gather(source: Any, settings: ReadSettings, report: Report) -> Gathered:
+    with open_tables(source, settings) as tables:
+        parts, plans = [], []
+        for table, plan in _plans(tables, settings, report):
+
+            def read(each: Table, table: Table = table, plan: _Plan = plan) -> tuple[_Plan, Lines]:
+                fitting = plan if each is table else _plan(each, settings)
+                return fitting, collect(fitting.table, fitting.roles, len(parts))
+
+            with blaming(table.name):
+                plan, lines = with_second_try(table, read)
+            parts.append(lines)
+            plans.append(plan)
+    for plan in plans:
+        _record(plan, report)
+    keeps_empty = all(plan.table.in_memory and plan.table.inner is not None for plan in plans)
+    return Gathered(join(parts), plans[0].clean, keeps_empty, [plan.table.modified for plan in plans])
+
+
+def _plans(tables: list[Table], settings: ReadSettings, report: Report) -> list[tuple[Table, _Plan]]:
+    """A folder or workbook may hold other things beside orders: notes, products, a summary."""
+    plans: list[tuple[Table, _Plan]] = []
+    failures: list[tuple[Table, InputError]] = []
+    for table in tables:
+        try:
+            with blaming(table.name):
+                plans.append((table, _plan(table, settings)))
+        except NoOrdersError as error:
+            failures.append((table, error))
+    if not plans:
+        raise max(failures, key=lambda failure: failure[0].sample.height * failure[0].sample.width)[1]
+    best = max(_standing(plan) for _, plan in plans)
+    passed = [table for table, plan in plans if _standing(plan) < best and table.is_member]
+    for table, error in failures:
+        if not table.is_member and table.sample.height:
+            raise error
+        passed.append(table)
+    if passed:
+        names = ", ".join(table.name for table in passed[:5]) + (", ..." if len(passed) > 5 else "")
+        report.notes.append(f"No orders were found in {names}.")
+    return [(table, plan) for table, plan in plans if _standing(plan) == best or not table.is_member]
+
+
+def _standing(plan: _Plan) -> int:
+    """Any text reads as a list of baskets, so that counts for least."""
+    has_rows = plan.table.inner is not None
+    if "order" in plan.roles and (
+        has_rows or Column(plan.table.sample[plan.roles["order"][0]]).repeats or "quantity" in plan.roles
+    ):
+        return 3
+    if plan.table.layout.get("shape") != "baskets":
+        return 2
+    return int(Column(plan.table.sample[plan.roles["item"][0]]).repeats)
+
+
+def _plan(table: Table, settings: ReadSettings) -> _Plan:
+    table = to_lines(table, settings)
+    is_list = table.layout.get("shape") in ("baskets", "matrix")
+    as_given = table.in_memory and (is_list or settings.order is not None or settings.item is not None)
+    clean = not as_given if settings.clean is None else settings.clean
+    roles, notes = find_roles(table, settings, clean)
+    for name in settings.segments:
+        if column := find_column(name, table.columns):
+            roles[f"segment:{name}"] = [column]
+    for condition in map(Condition.parse, settings.where):
+        if column := find_column(condition.column, table.columns):
+            level = "head" if _is_of_order(column, table, roles) else "line"
+            roles[f"{level}:{condition.column}"] = [column]
+    return _Plan(table.noting(*notes), roles, clean)
+
+
+def _is_of_order(name: str, table: Table, roles: Roles) -> bool:
+    """Whether a column has one value an order, which may stand on its first line alone."""
+    if table.inner is not None or "order" not in roles:
+        return False
+    column, groups = Column(table.sample[name]), Column(table.sample[roles["order"][0]]).groups
+    return bool(groups) and all(column.values[row] is None for group in groups for row in group[1:])
+
+
+def _record(plan: _Plan, report: Report) -> None:
+    table = plan.table
+    report.sources.append(table.name)
+    report.layout = table.layout | report.layout
+    report.notes += [note for note in table.notes if note not in report.notes]
+    made = table.inner or () if table.layout.get("shape") in ("baskets", "matrix") else ()
+    taken = {name for names in plan.roles.values() for name in names}
+    report.unused += [name for name in table.columns if name not in taken and name not in report.unused]
+    for role, names in sorted(plan.roles.items(), key=lambda entry: (*_MAIN, entry[0]).index(entry[0])):
+        if names[0] in made:  # no column of the source
+            continue
+        filled = [name for name in names if role != "item" or Column(table.sample[name]).filled] or names
+        if role == "item" and len(filled) > 1:
+            report.columns.setdefault("item", filled[0])
+            report.columns.setdefault("aliases", "+".join(filled[1:]))
+        elif ":" not in role:
+            report.columns.setdefault(role, "+".join(filled))

@@ -1,0 +1,76 @@
+"""Small numbers for distinct values, given out while the lines stream past."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Numbers = NDArray[np.int32]
+Rows = NDArray[np.intp]
+
+
+class Numbering:
+    """A hash table with linear probing, worked on whole arrays. Numbers follow first appearance.
+
+    Values are known by a 64-bit hash: among ten million, two are confused once in 400,000 runs.
+    """
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._hashes = np.zeros(1, np.uint64)
+        self._slots = np.full(4, -1, np.int32)
+
+    def number(self, hashes: NDArray[np.uint64]) -> tuple[Numbers, Rows]:
+        """The number of each hash, and the positions at which a new one first appears."""
+        numbers = self._find(hashes)
+        missing = np.flatnonzero(numbers < 0)
+        if not len(missing):
+            return numbers, missing
+        new = missing[pl.Series(hashes[missing]).is_first_distinct().to_numpy()]
+        self._add(hashes[new])
+        numbers[missing] = self._find(hashes[missing])
+        return numbers, new
+
+    def _find(self, hashes: NDArray[np.uint64]) -> Numbers:
+        slots = self._home(hashes)
+        numbers = self._slots.take(slots)
+        probing = np.flatnonzero((self._hashes.take(numbers) != hashes) & (numbers >= 0))
+        slots = slots[probing]
+        while len(probing):
+            slots = (slots + 1) & (len(self._slots) - 1)
+            numbers[probing] = found = self._slots.take(slots)
+            wrong = (self._hashes.take(found) != hashes.take(probing)) & (found >= 0)
+            probing, slots = probing[wrong], slots[wrong]
+        return numbers
+
+    def _add(self, hashes: NDArray[np.uint64]) -> None:
+        start, self.size = self.size, self.size + len(hashes)
+        if self.size > len(self._hashes):  # the table stays at most a quarter full
+            room = 2 << self.size.bit_length()
+            hashes, start = np.concatenate((self._hashes[:start], hashes)), 0
+            self._hashes, self._slots = np.zeros(room, np.uint64), np.full(4 * room, -1, np.int32)
+        self._hashes[start : self.size] = hashes
+        numbers, slots = np.arange(start, self.size, dtype=np.int32), self._home(hashes)
+        while len(numbers):
+            free = self._slots.take(slots) < 0
+            self._slots[slots[free]] = numbers[free]
+            waiting = self._slots.take(slots) != numbers
+            numbers, slots = numbers[waiting], (slots[waiting] + 1) & (len(self._slots) - 1)
+
+    def _home(self, hashes: NDArray[np.uint64]) -> NDArray[np.int64]:
+        return hashes.view(np.int64) & (len(self._slots) - 1)
+
+
+def number_rows(frame: pl.DataFrame) -> tuple[Numbers, Rows]:
+    """A number for each distinct row, and the first row of each."""
+    hashes = frame.hash_rows().to_numpy()
+    starts = run_starts(hashes)
+    if pl.Series(hashes[starts]).n_unique() == len(starts):
+        numbers, new = np.arange(len(starts), dtype=np.int32), np.arange(len(starts))
+    else:
+        numbers, new = Numbering().number(hashes[starts])
+    return numbers.repeat(np.diff(starts, append=len(hashes))), starts[new]
+
+
+def run_starts(values: NDArray[np.integer]) -> Rows:
+    """The positions at which the value changes, the first included."""
+    return np.flatnonzero(np.concatenate((np.ones(min(len(values), 1), bool), values[1:] != values[:-1])))

@@ -1,0 +1,42 @@
+"""`basket.read`."""
+
+import logging
+from typing import Any
+
+from basket.baskets import Baskets, Report
+from basket.errors import InputError, SettingError
+from basket.ingest.assembly import assemble
+from basket.ingest.cleaning.sales import Sales
+from basket.ingest.gathering import gather
+from basket.settings.reading import ReadSettings
+
+
+def read(source: Any, **options: Any) -> Baskets:
+    """Turn orders into baskets, and log what was chosen and dropped on the way.
+
+    `source` is a path, several paths, a folder, a polars, pandas or Arrow frame, a sparse matrix, or a
+    list of lists. `options` are the fields of `ReadSettings`, such as `order=`, `item=` or `since=`.
+    """
+    settings = ReadSettings.of(options)
+    if isinstance(source, Baskets):
+        if given := [
+            name
+            for name, value in settings.reading().items()
+            if not isinstance(value, tuple | None) or bool(value)
+        ]:
+            raise SettingError(
+                f"These baskets are read already; pass {given[0]}= to the call that reads them."
+            )
+        return source
+    report = Report()
+    gathered = gather(source, settings, report)
+    baskets = assemble(Sales(gathered, settings, report), gathered.keeps_empty, report)
+    if not report.lines_kept and not gathered.keeps_empty:
+        reasons = ", ".join(f"{lines:,} {reason}" for reason, lines in report.dropped.items())
+        raise InputError(
+            f"No line of {report.sources[0]} is left ({reasons}); check the export and the options."
+        )
+    baskets.ids  # noqa: B018 (built now, so that no miner's time includes it)
+    for line in report.summary():
+        logging.getLogger("basket").info("%s", line)
+    return baskets

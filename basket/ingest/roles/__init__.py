@@ -1,0 +1,174 @@
+"""Which column is the order, the item, the customer and so on: from headers and values together."""
+
+from functools import cache
+from typing import Any
+
+from basket.errors import InputError, unknown
+from basket.ingest import headers, knowledge
+from basket.ingest.roles.choice import Choice, NoOrdersError, Roles
+from basket.ingest.roles.items import choose_items, guess_items
+from basket.ingest.roles.money import choose_money, choose_quantity
+from basket.ingest.roles.orders import choose_order, guess_others
+from basket.ingest.table import ROW, Table
+from basket.settings.reading import ReadSettings
+
+__all__ = ["NoOrdersError", "Roles", "find_column", "find_order_roles", "find_roles"]
+
+_SETTABLE = ("order", "item", "name", "customer", "time", "quantity", "price", "total", "status", "rating")
+
+
+def find_roles(table: Table, settings: ReadSettings, clean: bool) -> tuple[Roles, list[str]]:
+    """Role -> its columns, and notes on the choices. Without `clean`, no column is read that would drop a line."""
+    if not table.sample.height and not table.roles:
+        raise NoOrdersError(f"{table.name} has no rows; check the export.")
+    choice = Choice(table)
+    _take_named(choice, settings)
+    if clean:
+        _take_platform(choice)
+    for role, columns in table.roles.items():
+        choice.take(role, *columns)
+    _choose_order_facts(choice, clean)
+    if clean:
+        choice.take_all("kind", headers.SURE)
+    if settings.rating is not None:
+        choice.take("order")
+    choose_order(choice)
+    if choice["event"]:
+        choice.roles["session"] = headers.fitting(table.columns, "session")[:1]
+    choose_items(choice)
+    choose_quantity(choice)
+    if clean and choice["quantity"]:
+        choice.take_all("returned", headers.SURE)
+    guess_items(choice)
+    guess_others(choice)
+    choose_money(choice)
+    if choice["order"] or not choice["customer"] or table.inner is not None:
+        choice.roles["rating"] = choice["rating"] if settings.rating else []
+    choice.take_best("rating", lambda column: column.is_number)
+    for role in ("category", "parent", "url", "image", "brand"):
+        choice.take_best(
+            role, lambda column: bool(column.filled) and choice.describes_item(column), headers.SURE
+        )
+    _check(choice, settings)
+    return {role: columns for role, columns in choice.roles.items() if columns}, choice.notes
+
+
+def find_order_roles(table: Table, settings: ReadSettings) -> Roles:
+    """The same for a side file of orders, which has no items."""
+    choice = Choice(table)
+    for role in ("customer", "time", "status"):
+        if (name := getattr(settings, role)) in (*table.columns, "none"):
+            choice.take(role, *([] if name == "none" else [name]))
+    _choose_order_facts(choice, settings.clean is not False)
+    return {role: columns for role, columns in choice.roles.items() if columns}
+
+
+def find_column(name: str, columns: list[str]) -> str | None:
+    """The column that a user means, whatever its letter case and spacing."""
+    if name in columns:
+        return name
+    folded = knowledge.fold(name)
+    alike = [
+        column
+        for column in columns
+        if folded in (knowledge.fold(column), knowledge.fold(column.split(".")[-1]))
+    ]
+    if len(alike) == 1:
+        return alike[0]
+    return f"column_{name}" if f"column_{name}" in columns else None
+
+
+def _take_named(choice: Choice, settings: ReadSettings) -> None:
+    columns = choice.table.columns
+    for role in _SETTABLE:
+        if (value := getattr(settings, role)) is None:
+            continue
+        names = (
+            []
+            if value == "none" and value not in columns
+            else [value]
+            if value in columns
+            else value.split("+")
+        )
+        found = [find_column(name.strip(), columns) for name in names]
+        if None not in found:
+            choice.take(role, *filter(None, found))
+        elif (
+            role == "item"
+            and choice.table.inner is not None
+            and any(c.startswith(f"{value}.") for c in columns)
+        ):
+            continue  # it names the list of lines
+        elif settings.orders is None or role not in ("customer", "time", "status"):
+            raise unknown("column", names[found.index(None)], columns)
+    if settings.price is not None or settings.total is not None:
+        choice.take("price")
+        choice.take("total")
+
+
+def _take_platform(choice: Choice) -> None:
+    present = {knowledge.fold(column): column for column in choice.table.columns}
+    for platform in _platforms().values():
+        if all(knowledge.fold(column) in present for column in platform["has"]):
+            for role, names in platform["columns"].items():
+                found = [
+                    present[key] for name in names.split("+") if (key := knowledge.fold(name)) in present
+                ]
+                if found or names == "none":
+                    choice.take(role, *(name for name in found if name in choice.free))
+            return
+
+
+def _choose_order_facts(choice: Choice, clean: bool) -> None:
+    choice.take_best("time", lambda column: column.is_date)
+    if choice["time"] and not any(":" in value for value in choice.column("time").distinct):
+        choice.take_best("clock", lambda column: column.mostly(r"(.* )?\d?\d:\d\d.*"), headers.SURE)
+    choice.take_best(
+        "customer",
+        lambda column: (
+            bool(column.filled) and not column.looks_like_date and not column.says("yes") or column.is_whole
+        ),
+    )
+    choice.take_best("customer", lambda column: not column.filled, headers.SURE)
+    choice.take_best("currency", lambda column: not column.is_number, headers.SURE)
+    for role in ("store", "country", "channel"):
+        choice.take_best(role, lambda column: bool(column.filled), headers.SURE)
+    if not clean:
+        return
+    choice.take_best("updated", lambda column: column.is_date, headers.SURE)
+    choice.take_best(
+        "till", lambda column: bool(column.filled) and column.runs < 0.9 * len(column.filled), headers.SURE
+    )
+    choice.take_best(
+        "event", lambda column: column.says("purchases", "returns", "views", "browsing"), headers.SURE
+    )
+    choice.take_all("status", headers.SURE)
+    choice.take_all("cancelled", headers.SURE, lambda column: not column.is_fraction)
+    choice.take_all(
+        "voided", headers.SURE, lambda column: not column.is_fraction and len(column.distinct) < 6
+    )
+
+
+def _check(choice: Choice, settings: ReadSettings) -> None:
+    table = choice.table
+    shown = ", ".join(table.columns[:15]) + (", ..." if len(table.columns) > 15 else "")
+    if not choice["item"] and not choice["name"]:
+        raise NoOrdersError(
+            f"{table.name} has no column of products among {shown}; "
+            "export the order lines, or name the column with --item."
+        )
+    if choice["rating"] and not choice["customer"]:
+        raise InputError(
+            f"{table.name} has ratings but no customers among {shown}; name them with --customer."
+        )
+    timed = choice["time"] and choice.column("time").repeats
+    if not (choice["order"] or choice["customer"] or timed or ROW in table.sample.columns):
+        raise NoOrdersError(
+            f"{table.name} has no column of orders or customers among {shown}; "
+            "name it with --order, or read one basket a row with --shape baskets."
+        )
+
+
+@cache
+def _platforms() -> dict[str, Any]:
+    return knowledge.load("platforms.toml")

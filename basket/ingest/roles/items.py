@@ -1,0 +1,96 @@
+"""The item's id and name. The item changes within an order, and comes again in others."""
+
+from basket.ingest import headers
+from basket.ingest.roles.choice import Choice
+from basket.ingest.sample import Column
+
+_MOST_IDS = 4
+
+
+def choose_items(choice: Choice) -> None:
+    """`item` gets every id column, best first: the first with any value is the id, the rest are aliases."""
+    settled = bool(choice["item"])
+    ids, names = choice.candidates("item"), choice.candidates("name")
+    known = [choice.column(role) for role in ("item", "name") if choice[role]]
+    recurring = any(len(c.distinct) < 0.8 * len(c.filled) for c in ids + names + known)
+    ids = [
+        column
+        for column in ids
+        if _may_be_item(column, "item", choice)
+        and (column.repeats or not recurring or _is_sku(column) or not column.filled)
+    ]
+    sure = [column for column in ids if _tier(column, "item") == headers.SURE]
+    if any(column.filled for column in sure):
+        choice.take("item", *(column.name for column in sure[:_MOST_IDS]))
+    elif filled := [column for column in ids if column.filled]:
+        # Beside a column of codes that is still blank, `Item` is the name.
+        choice.take("item", *(column.name for column in sure[:_MOST_IDS] or filled[:1]))
+    elif names:
+        choice.take("item", *(column.name for column in sure[:_MOST_IDS]))
+
+    def is_name(column: Column) -> bool:
+        if (
+            not column.filled
+            or (column.is_whole and bool(choice["item"]))
+            or not _may_be_item(column, "name", choice)
+        ):
+            return False
+        return _tier(column, "name") == headers.SURE or not choice["item"] or choice.describes_item(column)
+
+    choice.take_best("name", is_name)
+    if not (settled or choice["name"] or any(choice.columns[name].filled for name in choice["item"])):
+        choice.roles.pop("item", None)  # open for a guess
+
+
+def guess_items(choice: Choice) -> None:
+    """Under headers that say nothing: the id has no spaces, and the name goes with the id."""
+    if choice["item"] or choice["name"]:
+        return
+    groups = choice.groups
+    found = [
+        column
+        for column in choice.unknown("item")
+        if column.variety(groups) > 0.6
+        and (column.repeats or (len(column.filled) < 30 and not headers.meaning(column.name).concepts))
+        and not (column.is_fraction or column.looks_like_date or column.counts_lines(groups))
+    ]
+    if not found:
+        return
+    most = max(len(column.distinct) for column in found)
+    found = [column for column in found if len(column.distinct) > 0.7 * most]
+    item = min(found, key=lambda column: (not column.mostly(r"\S*\d\S*"), not column.mostly(r"\S+")))
+    choice.take_by_values("item", item)
+    for column in found:
+        if column is not item and not column.is_whole and choice.describes_item(column):
+            choice.take("name", column.name)
+
+
+def _tier(column: Column, role: str) -> int:
+    fit = headers.fit(column.name, role)
+    return headers.DOUBTFUL if fit is None else fit.tier
+
+
+def _is_sku(column: Column) -> bool:
+    return "sku" in headers.meaning(column.name).concepts
+
+
+def _may_be_item(column: Column, role: str, choice: Choice) -> bool:
+    groups, concepts = choice.groups, headers.meaning(column.name).concepts
+    if column.counts_lines(groups) and _has_rival(column, choice):
+        return False
+    if _tier(column, role) == headers.SURE and concepts != {"description"}:
+        return True
+    if choice.table.inner is not None:
+        return True
+    if "product" in concepts or "sku" in concepts:
+        # `Items` may also be the number of them, in a list of orders.
+        return not column.is_whole or not choice["order"] or column.variety(groups) > 0.3
+    if role == "name" and choice["item"]:
+        return True
+    return column.variety(groups) > 0.3 and (role == "name" or column.repeats)
+
+
+def _has_rival(column: Column, choice: Choice) -> bool:
+    return any(
+        other is not column and other.filled for role in ("item", "name") for other in choice.candidates(role)
+    )

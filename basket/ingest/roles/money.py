@@ -1,0 +1,106 @@
+"""Quantities, ratings and money. A unit price stays the same whatever the quantity; a total grows with it."""
+
+from itertools import pairwise
+from math import isclose
+
+from basket.ingest import headers
+from basket.ingest.roles.choice import Choice
+from basket.ingest.sample import Column
+
+
+def choose_quantity(choice: Choice) -> None:
+    def counts(column: Column) -> bool:
+        if headers.meaning(column.name).concepts == {"amount"}:
+            return column.mostly(r"-?\d{1,3}") and _usual(column) == 1
+        return column.is_number and not _belongs_to_order(column, choice, unless_steady=True)
+
+    choice.take_best("quantity", counts, headers.SURE)
+    choice.take_best("quantity", counts)
+    if not choice.table.has_header:
+        _guess_figures(choice)
+
+
+def choose_money(choice: Choice) -> None:
+    found = {role: choice.candidates(role) for role in ("price", "total")}
+    for tier in (headers.SURE, headers.DOUBTFUL, headers.PARTIAL):
+        for role, columns in found.items():
+            for column in columns:
+                fit = headers.fit(column.name, role)
+                if fit and fit.tier == tier and column.name in choice.free and column.is_number:
+                    _take_money(choice, column, role, sure=tier == headers.SURE)
+    if not choice.table.has_header:
+        for column in choice.unknown("price"):
+            if column.is_fraction:
+                _take_money(choice, column, "price", sure=False)
+    if not choice["total"]:
+        choice.take_best("discount", lambda column: column.is_number, headers.SURE)
+
+
+def _take_money(choice: Choice, column: Column, role: str, sure: bool) -> None:
+    if (role == "total" or not sure) and _belongs_to_order(column, choice):
+        return
+    shown = None if sure else _role_by_values(column, choice)
+    if shown not in (None, role) and shown not in choice.roles:
+        what = "whole line" if shown == "total" else "unit"
+        choice.notes.append(f"The values of {column.name} are money for the {what}; --{role} overrides.")
+    choice.take(shown or role, column.name)
+
+
+def _belongs_to_order(column: Column, choice: Choice, unless_steady: bool = False) -> bool:
+    """An order's total stands on its first line, or alike on all, and differs for one item."""
+    groups = choice.groups
+    if choice.table.inner is not None or not groups or column.steadiness(groups) < 0.9:
+        return False
+    if unless_steady:
+        return len(groups) > 2 and all(column.numbers[group[0]] == len(group) for group in groups)
+    return len(column.distinct) > 1 and (len(groups) > 2 or not choice.describes_item(column))
+
+
+def _role_by_values(column: Column, choice: Choice) -> str | None:
+    """Compares the lines of one item that differ in quantity."""
+    item = "item" if choice["item"] else "name"
+    if not choice["quantity"] or not choice[item]:
+        return None
+    money, quantity = column.numbers, choice.column("quantity").numbers
+    unit = total = 0
+    for group in choice.column(item).groups:
+        lines = [(abs(m), abs(q)) for row in group if (m := money[row]) and (q := quantity[row])]
+        for (one, units), (other, other_units) in pairwise(lines):
+            if units != other_units:
+                unit += isclose(one, other, rel_tol=0.1)
+                total += isclose(one / units, other / other_units, rel_tol=0.1)
+    return "price" if unit > 2 * total else "total" if total > 2 * unit else None
+
+
+def _guess_figures(choice: Choice) -> None:
+    """Past the first two columns, small numbers are quantities if mostly 1, and ratings if mostly high."""
+    columns = choice.table.columns
+    for column in choice.unknown("quantity"):
+        if column.name in columns[:2] or not column.mostly(r"-?\d{1,3}([.,][05]0*)?"):
+            continue
+        values = [number for number in column.numbers if number is not None]
+        stars = min(values) > 0 and max(values) <= 5 and sum(values) / len(values) > 2.5
+        stamp = choice.columns[columns[-1]]
+        if stars and columns.index(column.name) == 2 and (len(columns) == 3 or stamp.mostly(r"\d{9,10}")):
+            _take_ratings(choice, column, stamp)
+        elif column.is_whole and _usual(column) <= 12 and not column.counts_lines(choice.groups):
+            if _usual(column) == 1 or len(choice.unknown("item")) > 2:
+                choice.take_by_values("quantity", column)
+        if choice["rating"] or choice["quantity"]:
+            return
+
+
+def _take_ratings(choice: Choice, rating: Column, stamp: Column) -> None:
+    """Customer, item, rating and perhaps a time, as MovieLens has them."""
+    customer, item = choice.table.columns[:2]
+    if choice["order"] and not choice.notes:
+        return  # the caller named the order
+    choice.roles |= {"order": [], "customer": [customer], "item": [item], "rating": [rating.name]}
+    if stamp is not rating:
+        choice.take("time", stamp.name)
+    choice.free = []
+    choice.notes[:] = ["The columns are read as customer, item and rating; --order and --quantity override."]
+
+
+def _usual(column: Column) -> float:
+    return column.numbers[column.values.index(column.distinct.most_common(1)[0][0])] or 0

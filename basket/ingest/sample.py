@@ -1,0 +1,128 @@
+"""What the first rows of a table show about each column."""
+
+import re
+from collections import Counter, defaultdict
+from functools import cached_property
+from itertools import pairwise
+
+import polars as pl
+
+from basket.ingest import knowledge
+from basket.ingest.dates import to_times
+from basket.ingest.numbers import to_numbers
+
+BLANKS = ("", "(not set)", "NULL", "\\N", "#N/A", "N/A", "NaN", "<NA>")
+"""What programs write for a missing value. `nan`, `none` and `NA` may be products."""
+
+
+class Column:
+    """A sampled column as text, with None for a blank."""
+
+    def __init__(self, series: pl.Series) -> None:
+        self.series, self.name = series, series.name
+
+    @cached_property
+    def values(self) -> list[str | None]:
+        if self.series.dtype.is_nested() or self.series.dtype in (pl.Binary, pl.Object, pl.Duration):
+            return [None] * len(self.series)
+        text = self.series.cast(pl.String).str.strip_chars()
+        return text.set(text.is_in(BLANKS).fill_null(False), None).to_list()
+
+    @cached_property
+    def filled(self) -> list[str]:
+        return [value for value in self.values if value is not None]
+
+    @cached_property
+    def distinct(self) -> Counter[str]:
+        return Counter(self.filled)
+
+    @property
+    def fill(self) -> float:
+        return len(self.filled) / max(len(self.values), 1)
+
+    @property
+    def repeats(self) -> bool:
+        return len(self.distinct) < len(self.filled)
+
+    @cached_property
+    def runs(self) -> int:
+        """Stretches of one value."""
+        return bool(self.filled) + sum(a != b for a, b in pairwise(self.filled))
+
+    @property
+    def runs_in_order(self) -> bool:
+        """Whether equal values stand together."""
+        return self.runs <= 1.03 * len(self.distinct)
+
+    @cached_property
+    def numbers(self) -> list[float | None]:
+        return to_numbers(pl.Series(self.values, dtype=pl.String)).to_list()
+
+    @property
+    def is_number(self) -> bool:
+        return _most(len(self.numbers) - self.numbers.count(None), len(self.filled))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return self.mostly(r"-?\d+([.,]0+)?")
+
+    @cached_property
+    def is_fraction(self) -> bool:
+        """Money or a weight, and so no id."""
+        return self.mostly(r"\W?-?\d{1,6}([.,]\d{1,4})?( ?\W)?") and not self.is_whole
+
+    @cached_property
+    def is_date(self) -> bool:
+        """Whether the values can be read as dates, as many ids can too."""
+        if self.series.dtype.is_temporal():
+            return self.series.dtype in (pl.Date, pl.Datetime)
+        some = pl.Series(list(self.distinct)[:60], dtype=pl.String)
+        return _most(to_times(some).times.count(), len(some))
+
+    @property
+    def looks_like_date(self) -> bool:
+        return self.mostly(r".*\d[-/. 年]+\w+[-/., 月]+\d.*|\w+ \d+, \d{4}.*") and self.is_date
+
+    def mostly(self, pattern: str) -> bool:
+        matches = re.compile(pattern).fullmatch
+        return _most(sum(n for value, n in self.distinct.items() if matches(value)), len(self.filled))
+
+    def says(self, *keys: str) -> bool:
+        """Whether any value is one of the keywords under `keys`."""
+        return any(knowledge.fold(value) in knowledge.keywords(*keys) for value in self.distinct)
+
+    @cached_property
+    def groups(self) -> list[list[int]]:
+        """The rows of each value that has several."""
+        rows = defaultdict(list)
+        for row, value in enumerate(self.values):
+            if value is not None:
+                rows[value].append(row)
+        return [group for group in rows.values() if len(group) > 1]
+
+    def steadiness(self, groups: list[list[int]]) -> float:
+        """The share of groups in which this column has one value at most; 1 if there are none."""
+        steady = sum(len({self.values[row] for row in group} - {None}) < 2 for group in groups)
+        return steady / len(groups) if groups else 1.0
+
+    def variety(self, groups: list[list[int]]) -> float:
+        """The share of a group's later rows that bring a new value; 0 if there are no groups."""
+        new = sum(len({self.values[row] for row in group}) - 1 for group in groups)
+        return new / max(sum(len(group) - 1 for group in groups), 1)
+
+    def counts_lines(self, groups: list[list[int]]) -> bool:
+        """Whether it runs 1, 2, 3 (or 10, 20, 30) within each group."""
+        if len(groups) < 2 or not self.is_whole:
+            return False
+        starts = Counter(tuple(self.numbers[row] for row in group[:2]) for group in groups)
+        start, count = starts.most_common(1)[0]
+        return start in ((0, 1), (1, 2), (10, 20), (10_000, 20_000)) and count > 0.9 * len(groups)
+
+
+def columns_of(sample: pl.DataFrame, names: list[str]) -> dict[str, Column]:
+    return {name: Column(sample[name]) for name in names}
+
+
+def _most(count: int, total: int) -> bool:
+    """Nine in ten; in a small sample, all but a row of units and a row of totals."""
+    return count > 0 and (count >= 0.9 * total or (total - count <= 2 and count > 0.6 * total))

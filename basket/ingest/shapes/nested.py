@@ -1,0 +1,93 @@
+"""Lists and records within cells, as JSON, Parquet and frames have them."""
+
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from basket.ingest import headers
+from basket.ingest.table import ROW, Table, check_width
+from basket.settings.reading import ReadSettings
+
+
+def unnest(table: Table, settings: ReadSettings) -> Table | None:
+    """A record's fields become columns named `customer.id`; the list of items becomes rows."""
+    if not any(dtype.is_nested() for dtype in table.sample.dtypes):
+        return None
+    table = _flattened(table)
+    while lists := [name for name, dtype in table.sample.schema.items() if dtype in (pl.List, pl.Array)]:
+        if table.inner is not None and _names_items(table.inner, table, settings):
+            break
+        merit = {name: _merit(name, table.sample.schema[name], settings) for name in lists}
+        best = max(lists, key=merit.__getitem__)
+        flat = [name for name in table.columns if name not in lists]
+        if not merit[best] or (merit[best] < 3 and _names_items(flat, table, settings)):
+            break
+        table = explode(table, best)
+    return table
+
+
+def explode(table: Table, column: str) -> Table:
+    """One row for each element of a list, and one blank row for an empty list."""
+    outer = set(table.columns) - {column}
+    plain = not table.sample.schema[column].inner.is_nested()  # type: ignore[attr-defined]
+    table = table.reshaped(
+        lambda rows: rows.drop(ROW, strict=False).with_row_index(ROW).explode(column, empty_as_null=True)
+    )
+    table = _flattened(table)
+    inner = frozenset(table.columns) - outer
+    shape = table.layout.get("shape", "baskets" if plain else "nested")
+    return replace(table, inner=inner, roles={"item": [column]} if plain else {}).noting(shape=shape)
+
+
+def _flattened(table: Table) -> Table:
+    if pl.Struct not in table.sample.dtypes:
+        return table
+    leaves = [
+        leaf for name, dtype in table.sample.schema.items() for leaf in _leaves(name, pl.col(name), dtype)
+    ]
+    check_width(table.name, len(leaves))
+    return table.reshaped(lambda rows: rows.select(leaves))
+
+
+def _leaves(path: str, value: pl.Expr, dtype: Any) -> list[pl.Expr]:
+    if not isinstance(dtype, pl.Struct):
+        return [value.alias(path)]
+    fields = ((f"{path}.{f.name}", value.struct.field(f.name), f.dtype) for f in dtype.fields)
+    return [leaf for field in fields for leaf in _leaves(*field)]
+
+
+def _names_items(columns: Any, table: Table, settings: ReadSettings) -> bool:
+    flat = [name for name in columns if not table.sample.schema[name].is_nested()]
+    if settings.item is not None:
+        return settings.item in flat
+    return bool(
+        table.roles
+        or headers.fitting(flat, "item", headers.SURE)
+        or headers.fitting(flat, "name", headers.SURE)
+    )
+
+
+def _merit(path: str, dtype: Any, settings: ReadSettings) -> int:
+    """How surely a list leads to the items: 0 for not at all, 3 and more for surely."""
+    if path == settings.item:
+        return 9
+    if isinstance(dtype, pl.List | pl.Array):
+        inner = dtype.inner
+        if inner.is_nested():
+            return _merit(path, inner, settings)
+        concepts = headers.meaning(path).concepts
+        return 2 if concepts & {"product", "sku", "order"} else 0 if concepts & {"tags", "category"} else 1
+    if isinstance(dtype, pl.Struct):
+        best = max(
+            (_merit(f"{path}.{field.name}", field.dtype, settings) for field in dtype.fields), default=0
+        )
+        side_list = headers.meaning(path.rpartition(".")[2]).concepts & {
+            "refund",
+            "ship",
+            "other",
+            "discount",
+        }
+        return min(best, 1) if side_list and best < 9 else best
+    fits = [found.tier for role in ("item", "name") if (found := headers.fit(path, role))]
+    return 0 if not fits else 4 if min(fits) == headers.SURE else 3 if min(fits) == headers.PARTIAL else 1

@@ -1,0 +1,186 @@
+"""One order a row, with all its items in one cell: `2x MUG|1x TEA`, `milk, bread` or `["milk", "bread"]`."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import polars as pl
+
+from basket.ingest import headers
+from basket.ingest.sample import Column, columns_of
+from basket.ingest.shapes.nested import explode, unnest
+from basket.ingest.table import ROW, Table, as_text
+from basket.settings.reading import ReadSettings
+
+_MARKS = ("\n", "|", ";", ",", " + ", " / ", "、", " ")
+_NUMBER = r"\d+(?:[.,]\d+)?"
+_COUNTED = (  # ways to write a quantity beside an item, and the share of items that must show it
+    (rf"^(?P<quantity>{_NUMBER})\s*[xX×*](?:\s+|$)(?P<item>.*)$", 0.1),
+    (rf"^(?P<item>.*?)(?:\s+[xX×*]|[×*])\s*(?P<quantity>{_NUMBER})$", 0.1),
+    (rf"^(?P<item>.*?)\s*\((?:[xX×]|[Qq]ty:?)?\s*(?P<quantity>{_NUMBER})\)$", 0.95),
+    (rf"^(?P<item>.*?)\s*[:=]\s*(?P<quantity>{_NUMBER})$", 0.95),
+)
+_QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\s,\[\]{}()][^,\[\]{}]*"""
+
+
+def unpack_cells(table: Table, settings: ReadSettings) -> Table | None:
+    if table.in_memory and settings.item is not None and settings.shape is None and not settings.clean:
+        return None
+    columns = columns_of(table.sample, table.columns)
+    orders = (
+        [settings.order]
+        if settings.order in columns
+        else headers.fitting(table.columns, "order", headers.PARTIAL)
+    )
+    if settings.shape is None and any(
+        len(columns[name].groups) > 0.05 * len(columns[name].distinct) for name in orders
+    ):
+        return None
+    for name in _candidates(table, settings):
+        column = columns[name]
+        if not column.filled or column.series.dtype != pl.String:
+            continue
+        if column.mostly(r"(?s)\[\s*(\{.*\})?\s*\]"):
+            return _from_json(table, name, settings)
+        if column.mostly(r"(?s)\[.*\]|\{.*\}"):
+            return explode(table.reshaped(lambda rows: rows.with_columns(_literal_list(name))), name)  # noqa: B023
+        mark = _mark(column)
+        if mark is not None:
+            return _split(table, name, mark, columns)
+        if headers.fit(name, "item") and "line" not in headers.meaning(name).concepts:
+            break  # the best column for the item holds one item
+    return None
+
+
+def unpack_fields(table: Table, name: str) -> Table | None:
+    """Cells such as `name:Mug|sku:MUG-01|quantity:1` become columns."""
+    column = Column(table.sample[name])
+    keys = Counter(key for cell in column.filled for key in re.findall(r"(?:^|[|,;])\s*(\w[\w ]*):", cell))
+    known = [key for key, count in keys.items() if count > 0.5 * len(column.filled) and headers.roles_of(key)]
+    if len(known) < 2:
+        return None
+    end = "|" if "|" in column.filled[0] else ",;"
+    fields = {
+        f"{name}.{key}": pl.col(name).str.extract(rf"(?:^|[{end}])\s*{key}:([^{end}]*)") for key in known
+    }
+    return table.reshaped(
+        lambda rows: rows.with_columns(**fields).drop(name), inner=frozenset(fields), roles={}
+    )
+
+
+def _candidates(table: Table, settings: ReadSettings) -> list[str]:
+    if settings.item is not None:
+        return [settings.item] if settings.item in table.columns else []
+    named = headers.fitting(table.columns, "item") + headers.fitting(table.columns, "name")
+    named = [name for name in named if headers.meaning(name).concepts not in ({"id"}, {"name"})]
+    if named or len(table.columns) > 3:
+        return named
+    last = table.columns[-1:]
+    return [name for name in last if headers.meaning(name).concepts <= {"order", "transaction", "sale"}]
+
+
+def _mark(column: Column) -> str | None:
+    """What stands between the items. Splitting at it yields pieces that recur in other company."""
+    cells = list(column.distinct)
+    if _has_fields(cells):
+        return (
+            "\n"
+            if any("\n" in cell for cell in cells)
+            else ";"
+            if any(";" in cell for cell in cells)
+            else "|"
+        )
+    for mark in _MARKS:
+        rows = [[_bare(piece) for piece in _pieces(cell, mark)] for cell in cells]
+        several = [row for row in rows if len(row) > 1]
+        if not several or (mark == " " and not all(re.search(r"\d", piece) for row in rows for piece in row)):
+            continue
+        # In `Mug, blue` and `Mug, red`, no piece stands both first and later.
+        both = {row[0] for row in rows if row} & {piece for row in several for piece in row[1:]}
+        if len(several) >= 0.1 * len(rows) and (both or mark in "\n|"):
+            return mark
+    return None
+
+
+def _has_fields(cells: list[str]) -> bool:
+    return all(
+        len([key for key in re.findall(r"(\w[\w ]*):", cell) if headers.roles_of(key)]) > 1
+        for cell in cells[:20]
+    )
+
+
+def _pieces(cell: str, mark: str) -> list[str]:
+    return [piece.strip() for piece in cell.split(mark) if piece.strip()]
+
+
+def _bare(piece: str) -> str:
+    return next((found["item"] for pattern, _ in _COUNTED if (found := re.match(pattern, piece))), piece)
+
+
+def _split(table: Table, name: str, mark: str, columns: dict[str, Column]) -> Table:
+    """Columns that list as many values, such as the quantities, are split alongside."""
+    sizes = [len((cell or "").split(mark)) for cell in columns[name].values]
+    alongside = [
+        other
+        for other in table.columns
+        if other != name
+        and headers.roles_of(other) & {"item", "name", "quantity", "price", "total"}
+        and sum(
+            len((cell or "").split(mark)) == size > 1
+            for cell, size in zip(columns[other].values, sizes, strict=True)
+        )
+        > 0.8 * sum(size > 1 for size in sizes)
+    ]
+    cell = pl.col(name)
+    pieces = [piece for text in columns[name].filled for piece in _pieces(text, mark)]
+    if mark == "," and all(re.match(_COUNTED[0][0], text) for text in columns[name].filled):
+        cell, mark = (
+            cell.str.replace_all(rf",\s*({_NUMBER}\s*[xX×*] )", "\n$1"),
+            "\n",
+        )  # names may hold commas
+
+    def split(rows: pl.LazyFrame) -> pl.LazyFrame:
+        places = pl.int_ranges(pl.col(name).list.len())
+        beside = [pl.col(other).str.split(mark).list.gather(places, null_on_oob=True) for other in alongside]
+        blank = [pl.col(other).fill_null("") for other in (name, *alongside)]
+        lists = rows.with_row_index(ROW).with_columns(blank).with_columns(cell.str.split(mark))
+        return (
+            lists.with_columns(beside).explode(name, *alongside).with_columns(pl.col(name).str.strip_chars())
+        )
+
+    table = table.reshaped(split, inner=frozenset([name, *alongside]), roles={"item": [name]})
+    table = table.noting(shape="packed cells")
+    return unpack_fields(table, name) or _with_quantities(table, name, pieces)
+
+
+def _with_quantities(table: Table, name: str, pieces: list[str]) -> Table:
+    for pattern, share in _COUNTED:
+        counts = [found["quantity"] for piece in pieces if (found := re.match(pattern, piece))]
+        # `Eggs x 12` among bare names is a name; a quantity changes from order to order.
+        varies = len(set(pieces)) > len({_bare(piece) for piece in pieces})
+        if len(counts) >= 0.95 * len(pieces) or (len(counts) >= share * len(pieces) and varies):
+            parts, quantity = pl.col(name).str.extract_groups(pattern).struct, f"{name} (quantity)"
+            columns = {
+                name: pl.coalesce(parts.field("item"), name),
+                quantity: parts.field("quantity").fill_null("1"),
+            }
+            table = table.reshaped(lambda rows: rows.with_columns(**columns))  # noqa: B023
+            return replace(table, roles={"item": [name], "quantity": [quantity]})
+    return table
+
+
+def _literal_list(name: str) -> pl.Expr:
+    """`['milk', 'bread']`, as pandas saves a list, or PostgreSQL's `{milk,bread}`."""
+    unquoted = (
+        pl.element().str.replace(r"""(?s)^["'](.*)["']$""", "$1").str.replace_all(r"""\\(["'\\])""", "$1")
+    )
+    return pl.col(name).str.extract_all(_QUOTED).list.eval(unquoted)
+
+
+def _from_json(table: Table, name: str, settings: ReadSettings) -> Table | None:
+    """A cell that holds a JSON list of lines."""
+    dtype = (
+        table.sample[name].str.strip_chars().replace("", None).str.json_decode(infer_schema_length=None).dtype
+    )
+    decoded = pl.col(name).str.strip_chars().replace("", None).str.json_decode(as_text(dtype))
+    return unnest(table.reshaped(lambda rows: rows.with_columns(decoded)), settings)

@@ -1,0 +1,175 @@
+"""Whatever the caller hands over, as tables: paths, folders, archives, frames and lists."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar
+
+import polars as pl
+
+from basket.errors import InputError
+from basket.ingest.sources.documents import is_json, json_table
+from basket.ingest.sources.memory import memory_table
+from basket.ingest.sources.text import TextFile, text_table
+from basket.ingest.sources.workbook import sheet_tables
+from basket.ingest.table import Table
+from basket.settings.reading import ReadSettings
+
+T = TypeVar("T")
+
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma", b"\x28\xb5\x2f\xfd": "zstd"}
+_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".feather"}
+_SUFFIXES |= {".xlsx", ".xlsm", ".xls", ".ods", ".gz", ".bz2", ".xz", ".zst", ".zip"}
+_MAX_PACKING = 3
+
+
+@contextmanager
+def open_tables(source: Any, settings: ReadSettings) -> Iterator[list[Table]]:
+    """The tables of a source. They can be read until the block ends, as some lie in scratch files."""
+    paths = _paths(source)
+    if paths is None:
+        frames = isinstance(source, list | tuple) and source and all(hasattr(x, "columns") for x in source)
+        yield [memory_table(each) for each in (source if frames else [source])]
+        return
+    with tempfile.TemporaryDirectory(prefix="basket-") as scratch:
+        opener = _Opener(settings, Path(scratch))
+        yield [table for path in paths for table in opener.tables(path, str(path))]
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Turn a library's complaint about a file into the user's error."""
+    try:
+        yield
+    except (OSError, EOFError, pl.exceptions.PolarsError) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
+        raise InputError(f"{name} cannot be read ({cause}); check the file, or export it again.") from error
+
+
+def with_second_try(table: Table, read: Callable[[Table], T]) -> T:
+    """A text file whose later rows break with its first is read again, with more care."""
+    try:
+        return read(table)
+    except pl.exceptions.PolarsError:
+        if table.reread is None:
+            raise
+        return read(table.reread())
+
+
+def _paths(source: Any) -> list[Path] | None:
+    several = source if isinstance(source, list | tuple) else [source]
+    if not several or not all(isinstance(each, str | os.PathLike) for each in several):
+        return None
+    paths: list[Path] = []
+    for path in (Path(each).expanduser() for each in several):
+        if os.path.exists(path) or str(path) == "-":  # noqa: PTH110 (Path.exists raises on a long name)
+            paths.append(path)
+        elif "*" in path.name and (matches := sorted(path.parent.glob(path.name))):
+            paths += matches
+        else:
+            raise InputError(f"There is no file {str(path)[:300]!r}; check the path.")
+    return list(dict.fromkeys(paths))
+
+
+class _Opener:
+    """Tells a file's format from its first bytes, since its name may say anything."""
+
+    def __init__(self, settings: ReadSettings, scratch: Path) -> None:
+        self.settings, self.scratch = settings, scratch
+
+    def tables(self, path: Path, name: str, depth: int = 0) -> list[Table]:
+        if depth > _MAX_PACKING:
+            raise InputError(f"{name} is packed more than {_MAX_PACKING} times over; unpack it first.")
+        with blaming(name):
+            if path.is_dir():
+                return self._folder(path, name)
+            if not path.is_file():  # a pipe can be read only once
+                path = self._copy(sys.stdin.buffer if str(path) == "-" else path.open("rb"))
+            modified = path.stat().st_mtime
+            return [replace(table, modified=modified) for table in self._file(path, name, depth)]
+
+    def _file(self, path: Path, name: str, depth: int) -> list[Table]:
+        with path.open("rb") as file:
+            start = file.read(8)
+        for magic, codec in _COMPRESSIONS.items():
+            if start.startswith(magic):
+                return self.tables(self._unpacked(path, name, codec), name, depth + 1)
+        if start.startswith(b"PK\x03\x04"):
+            return self._archive(path, name, depth)
+        if start.startswith(b"\xd0\xcf\x11\xe0"):
+            return sheet_tables(path, name, self.settings)
+        if start.startswith(b"PAR1"):
+            return [Table.of(name, pl.scan_parquet(path, glob=False)).noting(format="Parquet")]
+        if start.startswith(b"ARROW1"):
+            return [Table.of(name, pl.scan_ipc(path, glob=False)).noting(format="Arrow")]
+        text = TextFile(path, name, self.settings.encoding, self.scratch)
+        return [json_table(text) if is_json(text.head) else text_table(text, self.settings)]
+
+    def _folder(self, folder: Path, name: str) -> list[Table]:
+        tables = []
+        for path in sorted(folder.rglob("*")):
+            steps = path.relative_to(folder).parts
+            if _is_data(steps) and path.is_file() and path.stat().st_size:
+                partition = dict(step.split("=", 1) for step in steps[:-1] if "=" in step)
+                tables += [_with_constants(table, partition) for table in self.tables(path, str(path))]
+        return _some(tables, name)
+
+    def _archive(self, path: Path, name: str, depth: int) -> list[Table]:
+        import zipfile
+        import zlib
+
+        try:
+            with zipfile.ZipFile(path) as archive:
+                if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+                    return sheet_tables(path, name, self.settings)
+                members = sorted(archive.infolist(), key=lambda member: (member.date_time, member.filename))
+                files = {
+                    f"{name}/{member.filename}": self._copy(archive.open(member))
+                    for member in members
+                    if member.file_size and _is_data(Path(member.filename).parts)
+                }
+        except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+            raise InputError(f"{name} cannot be unpacked ({error}); unpack it first.") from error
+        return _some(
+            [t for member, file in files.items() for t in self.tables(file, member, depth + 1)], name
+        )
+
+    def _unpacked(self, path: Path, name: str, codec: str) -> Path:
+        try:
+            if codec == "zstd":
+                return self._copy(import_module("pyarrow").input_stream(str(path), compression=codec))
+            return self._copy(import_module(codec).open(path))
+        except Exception as error:  # each codec has errors of its own
+            raise InputError(f"{name} cannot be unpacked ({error}); fetch or export it again.") from error
+
+    def _copy(self, stream: Any) -> Path:
+        with stream, tempfile.NamedTemporaryFile(dir=self.scratch, delete=False) as copy:
+            shutil.copyfileobj(stream, copy, 1 << 20)
+        return Path(copy.name)
+
+
+def _is_data(steps: tuple[str, ...]) -> bool:
+    hidden = any(step.startswith((".", "_", "~$")) for step in steps)
+    return not hidden and Path(steps[-1]).suffix.lower() in _SUFFIXES
+
+
+def _some(tables: list[Table], name: str) -> list[Table]:
+    if not tables:
+        raise InputError(f"{name} holds no CSV, Parquet, JSON or Excel file; name the file of orders.")
+    return [replace(table, is_member=True) for table in tables]
+
+
+def _with_constants(table: Table, partition: dict[str, str]) -> Table:
+    """A folder named `store=7` gives its files a column."""
+    constants = [pl.lit(value).alias(key) for key, value in partition.items() if key not in table.columns]
+    if not constants:
+        return table
+    reread = table.reread
+    again = None if reread is None else lambda: _with_constants(reread(), partition)
+    return table.reshaped(lambda rows: rows.with_columns(constants), reread=again)

@@ -1,0 +1,119 @@
+"""Where a table starts in a grid of cells, below whatever titles people put above it."""
+
+import re
+from collections import Counter
+from itertools import takewhile
+
+from basket.ingest import headers, knowledge
+from basket.settings.reading import ReadSettings
+
+TOP_ROWS = 300
+_TITLE_ROWS = 40
+_WIDEST_HEADER = 400
+_MAIN_ROLES = {"order", "item", "name", "customer", "time", "quantity", "price", "total", "rating"}
+
+Rows = list[list[str]]
+
+
+def find_header(rows: Rows, settings: ReadSettings) -> int | None:
+    """The number of the row that names the columns, if one does."""
+    if settings.header is False:
+        return None
+    scores = [header_score(row, settings) for row in rows[:_TITLE_ROWS]]
+    best = max(range(len(scores)), key=scores.__getitem__, default=0)
+    if scores and scores[best] >= 2 and not _recurs(rows[best], rows[best + 1 :]):
+        return best
+    if settings.shape == "baskets" and not settings.header:
+        return None
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = Counter(filter(None, filled)).most_common(1)
+    # pandas leaves the header of its index blank.
+    full = (
+        n for n, count in enumerate(filled) if count and count + (count > 1 and not rows[n][0]) >= usual[0][0]
+    )
+    first = next(full, None)
+    if first is None or settings.header:
+        return first
+    # A sparse matrix's rows are emptier than its header, and may be as empty as a title.
+    widest = max(range(len(scores)), key=filled.__getitem__)
+    return next((n for n in (first, widest) if _stands_out(rows[n], rows[n + 1 :])), None)
+
+
+def header_score(row: list[str], settings: ReadSettings) -> int:
+    """How many of the cells name a main column."""
+    named = {settings.order, settings.item, settings.customer, settings.time, settings.name}
+    cells = {cell for cell in row[:_WIDEST_HEADER] if cell and not cell[0].isdigit()}
+    return sum(2 if cell in named else bool(_roles(cell) & _MAIN_ROLES) for cell in cells)
+
+
+def title_rows(rows: Rows) -> int:
+    """Above a list without a header: the rows of one-off text before the first gap."""
+    top = list(takewhile(any, rows[:4]))
+    below = rows[len(top) :]
+    if not below or any(below[0]) or any(sum(map(bool, row)) > 1 for row in top) or len(below) < 5:
+        return 0
+    cells = [cell for row in top for cell in row if cell]
+    return 0 if _recurs(cells, below) or not all(" " in cell for cell in cells) else len(top) + 1
+
+
+def column_names(header: list[str]) -> list[str]:
+    """Distinct names: a blank one is numbered, and a repeated one gets a suffix."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(header, 1):
+        name = " ".join(cell.split()) or f"column_{number}"
+        names[f"{name} ({number})" if name in names else name] = None
+    return list(names)
+
+
+def _roles(cell: str) -> set[str]:
+    return headers.roles_of(re.sub(r"\d+", "", cell))
+
+
+def _recurs(row: list[str], below: Rows) -> bool:
+    """Items come again in other baskets; headers do so only as a whole row, in files that were joined."""
+    cells = set(row) - {""}
+    again = cells & {cell for other in below if other != row for cell in other}
+    return 2 * len(again) >= len(cells) > 0
+
+
+def _stands_out(row: list[str], below: Rows) -> bool:
+    """Whether a row of unknown words differs in kind from what stands under it."""
+    body = [other for other in below if any(other)]
+    cells = [cell for cell in row if cell]
+    if not body or len(set(cells)) < len(cells):
+        return False
+    flags = knowledge.keywords("yes", "no") | {"", "10", "00"}
+    values = {cell for other in body[:30] for cell in other[1:]}
+    if len(row) > 2 and len(values) < 8 and all(knowledge.fold(value) in flags for value in values):
+        return not set(row[1:]) <= values
+    if _counts_up(cells) and not _recurs(row, body):
+        return True
+    if _recurs(row, body):
+        return _repeats_its_header(row, body)
+    if len(cells) == 1:
+        return bool(_roles(cells[0]) & {"item", "name"})
+    if sum(len(other) == len(row) for other in body) < 0.8 * len(body):
+        return False
+    columns = [[other[n] for other in body if len(other) > n and other[n]] for n in range(len(row))]
+    return any(
+        cell and not _has_digit(cell) and column and sum(map(_has_digit, column)) >= 0.8 * len(column)
+        for cell, column in zip(row, columns, strict=True)
+    )
+
+
+def _counts_up(cells: list[str]) -> bool:
+    """V1, V2, V3, as programs name the columns of a list that has no names."""
+    stems = {re.sub(r"\d+$", "", cell) for cell in cells}
+    numbers = [int(found[0]) for cell in cells if (found := re.search(r"\d{1,6}$", cell))]
+    counted = numbers in (list(range(len(cells))), list(range(1, len(cells) + 1)))
+    return len(cells) > 2 and len(stems) == 1 and counted
+
+
+def _repeats_its_header(row: list[str], body: Rows) -> bool:
+    """A matrix whose cells hold the column's name, or nothing."""
+    cells = (cell in ("", name) for other in body for name, cell in zip(row, other, strict=False))
+    return all(cells) and any("" in other[: max(n for n, c in enumerate(other) if c)] for other in body)
+
+
+def _has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))

@@ -1,0 +1,125 @@
+"""Frames, sparse matrices and lists."""
+
+from collections.abc import Iterable, Mapping
+from itertools import chain
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from basket.errors import InputError
+from basket.ingest.table import ROW, Table, numbered_columns
+
+_NAME = "The input"
+_KINDS = "give a path, a data frame or a list of lists"
+
+
+def memory_table(source: Any) -> Table:
+    if type(source).__module__.startswith("pandas") and hasattr(source, "columns"):
+        return _pandas_table(source)
+    if hasattr(source, "tocoo"):
+        cells = source.tocoo()
+        return _sparse_table(cells, pl.int_range(cells.shape[1], eager=True))
+    if isinstance(source, pl.Series):
+        source = source.to_frame(source.name or "item")
+    if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind == "b":
+        from scipy.sparse import coo_array
+
+        return memory_table(coo_array(source))
+    if isinstance(source, pl.DataFrame | pl.LazyFrame):
+        return Table.of(_NAME, source.lazy(), in_memory=True)
+    if isinstance(source, Mapping) or hasattr(source, "column_names") or hasattr(source, "read_next_batch"):
+        return Table.of(_NAME, _frame(source).lazy(), in_memory=True)
+    if isinstance(source, bytes) or hasattr(source, "read") or not isinstance(source, Iterable):
+        raise InputError(f"A {type(source).__name__} cannot be read as orders; {_KINDS}.")
+    rows = source.tolist() if hasattr(source, "tolist") else list(source)
+    if rows and isinstance(rows[0], Mapping):
+        return Table.of(_NAME, _frame(rows).lazy(), in_memory=True)
+    return _list_table(rows)
+
+
+def _frame(source: Any) -> pl.DataFrame:
+    try:
+        return pl.DataFrame(source, infer_schema_length=None, strict=False)
+    except (TypeError, ValueError, pl.exceptions.PolarsError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"The input is no table ({cause}); {_KINDS}.") from error
+
+
+def _pandas_table(frame: Any) -> Table:
+    if len(frame.columns) and all(str(dtype).startswith("Sparse") for dtype in frame.dtypes):
+        return _sparse_table(frame.sparse.to_coo(), _ids(list(frame.columns)))
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    columns = {str(name): _pandas_column(column) for name, column in frame.items()}
+    if len(columns) < len(frame.columns):
+        raise InputError("The frame has two columns of one name; rename one.")
+    rows = pl.DataFrame(columns)
+    unnamed = rows.columns == [str(number) for number in range(rows.width)]
+    if unnamed and not all(dtype.is_numeric() or dtype == pl.Boolean for dtype in rows.dtypes):
+        rows.columns = numbered_columns(rows.width)
+        return Table.of(_NAME, rows.lazy(), in_memory=True, has_header=False)
+    return Table.of(_NAME, rows.lazy(), in_memory=True)
+
+
+def _pandas_column(column: Any) -> pl.Series:
+    if str(column.dtype).startswith("Sparse"):
+        column = column.sparse.to_dense()
+    try:
+        return pl.from_pandas(column)
+    except (TypeError, ValueError):  # Python objects of mixed types, as `read_excel` leaves them
+        return _ids(column.where(column.notna(), None).tolist())
+
+
+def _sparse_table(cells: Any, ids: pl.Series) -> Table:
+    cells = cells.tocsr()
+    items = ids.gather(cells.indices).set(pl.Series(~(cells.data > 0)), None)
+    return _basket_table(np.diff(cells.indptr), items).noting(shape="matrix")
+
+
+def _list_table(rows: list[Any]) -> Table:
+    kinds = set(map(type, rows))
+    if wrong := [kind for kind in kinds if issubclass(kind, str | bytes) or not issubclass(kind, Iterable)]:
+        raise InputError(f"A basket is a {wrong[0].__name__} here; give each basket as a list of items.")
+    if not kinds <= {list, tuple}:
+        rows = [row.tolist() if hasattr(row, "tolist") else list(row) for row in rows]
+    sizes = np.fromiter(map(len, rows), np.int64, len(rows))
+    return _basket_table(sizes, _ids(list(chain.from_iterable(rows)))).noting(shape="baskets")
+
+
+def _basket_table(sizes: Any, items: pl.Series) -> Table:
+    """An empty basket stands as one blank line, so that it counts."""
+    row = np.repeat(np.arange(len(sizes), dtype=np.uint32), np.maximum(sizes, 1))
+    if len(row) > len(items):
+        position = pl.Series(np.cumsum(sizes[row] > 0) - 1).set(pl.Series(sizes[row] == 0), None)
+        items = items.extend_constant(None, 1).gather(position)
+    lines = pl.LazyFrame({ROW: row, "item": items})
+    return Table.of(_NAME, lines, in_memory=True, inner=frozenset(["item"]), roles={"item": ["item"]})
+
+
+def _ids(values: list[Any]) -> pl.Series:
+    """Whole numbers stay numbers and text stays text; a mixture becomes text. NaN is a blank."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {str}:
+        return pl.Series(values, dtype=pl.String)
+    if kinds != {int}:
+        if wrong := [kind for kind in kinds if issubclass(kind, list | tuple | set | frozenset | dict)]:
+            raise InputError(f"An item is a {wrong[0].__name__} here; give each item as text or a number.")
+        values = [_plain(value) for value in values]
+        kinds = set(map(type, values)) - {type(None)}
+    if kinds == {int} or kinds == {float}:
+        try:
+            return pl.Series(values, dtype=pl.Int64 if int in kinds else pl.Float64)
+        except (OverflowError, TypeError):  # past 64 bits
+            pass
+    return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real):
+        number = float(value)
+        return None if number != number else int(number) if number.is_integer() else number
+    return None if type(value).__name__ in ("NAType", "NaTType") else value

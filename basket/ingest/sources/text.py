@@ -1,0 +1,219 @@
+"""Text files: their encoding, and the table or the list of baskets that they hold."""
+
+import codecs
+import csv
+import io
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from basket.errors import InputError, SettingError
+from basket.ingest import headers
+from basket.ingest.sources import grid
+from basket.ingest.sources.dialect import MAX_LINE, Dialect, choose_quoting, find_dialect
+from basket.ingest.table import ROW, SAMPLE_ROWS, SURPLUS, Table, check_width, numbered_columns
+from basket.settings.reading import ReadSettings
+
+_HEAD = 1 << 18
+_ENCODINGS = [
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "cp1252",
+    "cp1250",
+    "cp1251",
+]
+_ENCODINGS += ["cp1253", "cp1254", "cp932", "euc-jp", "gb18030", "big5", "cp949"]
+
+
+class TextFile:
+    """A file in any encoding. `head` is its first lines."""
+
+    def __init__(self, path: Path, name: str, encoding: str | None, scratch: Path) -> None:
+        self.path, self.name, self.scratch, self._given = path, name, scratch, encoding
+        with path.open("rb") as file:
+            start = file.read(_HEAD)
+        self.encoding = self._detect(start)
+        with self.open() as text:
+            self.head = text.read(_HEAD)
+            while (
+                self.head.count("\n") < 20 and len(self.head) <= MAX_LINE and (more := text.read(_HEAD * 8))
+            ):
+                self.head += more
+            self.head += text.readline(MAX_LINE + 1)
+            self.is_plain = self.encoding in ("utf-8", "utf-8-sig") and text.newlines in (None, "\n", "\r\n")
+        self.head = self.head.removeprefix("\ufeff")
+        if not self.head.strip():
+            raise InputError(f"{name} is empty; check the export.")
+
+    @contextmanager
+    def open(self) -> Iterator[io.TextIOWrapper]:
+        try:
+            with self.path.open(encoding=self.encoding) as text:
+                yield text
+        except UnicodeError as error:
+            raise InputError(
+                f"{self.name} is not all in the encoding {self.encoding}; "
+                "save it as UTF-8, or name its encoding with --encoding."
+            ) from error
+
+    def look_further(self) -> None:
+        """An ASCII start says nothing of the encoding; the first lines with other bytes do."""
+        if self.encoding == "utf-8":
+            with self.path.open("rb") as file:
+                self.encoding = self._detect(b"".join(islice((x for x in file if not x.isascii()), 2000)))
+
+    def whole(self) -> Path:
+        """A copy in UTF-8, with one kind of line end."""
+        self.look_further()
+        with self.open() as text, self.scratch_file() as copy:
+            shutil.copyfileobj(text, copy, 1 << 20)
+        return Path(copy.name)
+
+    def scratch_file(self) -> IO[str]:
+        return tempfile.NamedTemporaryFile("w", encoding="utf-8", newline="", dir=self.scratch, delete=False)
+
+    def _detect(self, data: bytes) -> str:
+        if self._given is not None:
+            try:
+                "".encode(self._given)
+                return codecs.lookup(self._given).name
+            except LookupError:
+                raise SettingError(f"There is no encoding {self._given!r}; try utf-8 or cp1252.") from None
+        if data.isascii() and b"\0" not in data:
+            return "utf-8"
+        import chardet
+
+        encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+        if encoding is None:
+            raise InputError(
+                f"{self.name} is a binary file; export the orders as CSV, Excel, JSON or Parquet."
+            )
+        return codecs.lookup(encoding).name
+
+
+def text_table(text: TextFile, settings: ReadSettings) -> Table:
+    lines = text.head.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
+    if max(map(len, lines)) > MAX_LINE:
+        raise InputError(f"{text.name} has a line of over {MAX_LINE:,} characters; save one order a line.")
+    if re.match(r"\s*<(\?xml|!doctype|html|table)", text.head, re.IGNORECASE):
+        raise InputError(f"{text.name} is XML or HTML; export the orders as CSV, Excel, JSON or Parquet.")
+    dialect = find_dialect(lines, settings)
+    ends, rows = dialect.sample(lines)
+    header = grid.find_header(rows[: grid.TOP_ROWS], settings) if not dialect.numeric else None
+    first = grid.title_rows(rows) if header is None else header + 1
+    names = [] if header is None else grid.column_names(rows[header])
+    check_width(text.name, len(names))
+    dialect = replace(dialect, skip=ends[first - 1] if first else dialect.skip)
+    if _is_list(names, rows[first:], dialect, settings):
+        table = _list_table(text, dialect, names[:-1])
+    else:
+        table = _grid_table(text, dialect, names, rows[first:], ends[first:])
+    return table.noting(format="text", encoding=text.encoding, separator=dialect.name)
+
+
+def _is_list(names: list[str], rows: grid.Rows, dialect: Dialect, settings: ReadSettings) -> bool:
+    """Whether each line has as many fields as its basket has items."""
+    rows = [row for row in rows if any(row)]
+    widths = [len(row) for row in rows]
+    if settings.shape in ("lines", "matrix") or not rows:
+        return False
+    if names:  # a header such as `id,items` above lines that run on
+        longer = sum(width > len(names) for width in widths) > 0.2 * len(rows)
+        once = len(names) == 1 or len({row[0] for row in rows}) == len(rows)
+        return longer and once and "product" in headers.meaning(names[-1]).concepts
+    ragged = max(map(widths.count, set(widths))) < (0.9 if len(rows) > 20 else 1) * len(rows)
+    return settings.shape == "baskets" or ragged or (dialect.numeric and max(widths) != 2)
+
+
+def _grid_table(
+    text: TextFile, dialect: Dialect, names: list[str], rows: grid.Rows, ends: list[int]
+) -> Table:
+    has_header = bool(names)
+    names = names or numbered_columns(max(map(len, rows), default=1))
+    check_width(text.name, len(names))
+    width = len(names)
+    long = [end for end, row in zip(ends, rows, strict=True) if any(row[width:])]
+    if len(long) > 0.02 * len(rows):
+        raise InputError(
+            f"Line {long[0]} of {text.name} has more fields than the header; put quotes around each value "
+            f"that holds a {dialect.name!r}, or name another separator with --separator."
+        )
+    schema = dict.fromkeys([*names, SURPLUS], pl.String)
+    padded = [[cell or None for cell in row[: width + 1]] + [None] * (width + 1 - len(row)) for row in rows]
+    sample = pl.DataFrame(padded, schema=schema, orient="row")
+
+    def scan(path: Path, separator: str, quote: str | None, skip: int) -> Table:
+        found = pl.scan_csv(
+            path, has_header=False, schema=schema, separator=separator, quote_char=quote, skip_lines=skip,
+            glob=False, raise_if_empty=False, truncate_ragged_lines=True, missing_columns="insert",
+            extra_columns="ignore",
+        )  # fmt: skip
+        return Table(name=text.name, rows=found, sample=sample, has_header=has_header)
+
+    def rewritten() -> Table:
+        text.look_further()
+        with text.scratch_file() as copy:
+            csv.writer(copy, lineterminator="\n").writerows(_records(text, dialect, width))
+        return scan(Path(copy.name), ",", '"', 0).noting(encoding=text.encoding)
+
+    if not dialect.is_regular(text.head):
+        return rewritten()
+    path = text.path if text.is_plain else text.whole()
+    table = scan(path, dialect.separator, '"' if dialect.quoted else None, dialect.skip)
+    return replace(table, reread=rewritten)
+
+
+def _records(text: TextFile, dialect: Dialect, width: int | None = None) -> Iterator[list[str]]:
+    """Every row of the file, through a parser that takes a stray quote as part of the text."""
+    if width is not None:
+        with text.open() as file:
+            dialect = choose_quoting(dialect, islice(file, dialect.skip, None), width)
+    with text.open() as file:
+        reader = dialect.reader(islice(file, dialect.skip, None))
+        last = 0
+        try:
+            for row in reader:
+                last = reader.line_num
+                yield row
+        except csv.Error as error:
+            raise InputError(
+                f"Line {dialect.skip + last + 1} of {text.name} cannot be split into fields ({error}); "
+                "close its quotes, and double each quote within a value."
+            ) from None
+
+
+def _list_table(text: TextFile, dialect: Dialect, lead: list[str]) -> Table:
+    """One basket a line, as a column of lists. `lead` names the fields before the items."""
+    content = text.whole().read_text("utf-8").removeprefix("\ufeff")
+    if '"' in content and dialect.quoted:
+        fields = pl.LazyFrame({"item": pl.Series(list(_records(text, dialect)), dtype=pl.List(pl.String))})
+    else:
+        lines = pl.Series("item", content.removesuffix("\n").split("\n")[dialect.skip :], pl.String)
+        if (lines.str.len_bytes() > MAX_LINE).any():
+            raise InputError(
+                f"{text.name} has a line of over {MAX_LINE:,} characters; save one order a line."
+            )
+        fields = lines.to_frame().lazy().select(dialect.split(pl.col("item")))
+    leading = [pl.col("item").list.get(n, null_on_oob=True).alias(name) for n, name in enumerate(lead)]
+    rows = fields.select(*leading, pl.col("item").list.slice(len(lead))) if lead else fields
+    table = Table.of(text.name, rows, has_header=bool(lead))
+    if names := dict(re.findall(r"^@ITEM=(\d+)=(.*)", content, re.MULTILINE) if "@ITEM" in text.head else ()):
+        name = pl.col("item").replace_strict(names, default=None).alias("name")
+        return table.reshaped(
+            lambda rows: rows.with_row_index(ROW).explode("item", empty_as_null=True).with_columns(name),
+            inner=frozenset(["item", "name"]),
+            roles={"item": ["item"], "name": ["name"]},
+        ).noting(shape="baskets")
+    return table

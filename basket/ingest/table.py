@@ -1,0 +1,74 @@
+"""Rows and columns as a source holds them, before anything is known of their meaning."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import polars as pl
+
+from basket.errors import InputError
+
+SAMPLE_ROWS = 3_000
+MAX_COLUMNS = 100_000
+
+# Columns that the reader adds. No export starts a header with a control character.
+ROW = "\x01row"
+"""The number of the source's row, where one row is a whole order."""
+SURPLUS = "\x01surplus"
+"""What a line of text holds beyond its last column."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    name: str
+    rows: pl.LazyFrame
+    sample: pl.DataFrame
+    """The first rows. All recognition looks at these alone."""
+    has_header: bool = True
+    in_memory: bool = False
+    is_member: bool = False
+    """Whether it was found in a folder, archive or workbook, beside tables that may hold no orders."""
+    modified: float = 0.0
+    inner: frozenset[str] | None = None
+    """Where a row was a whole order: the columns that differ between its lines."""
+    roles: dict[str, list[str]] = field(default_factory=dict)
+    """The roles that follow from the table's shape."""
+    layout: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    reread: Callable[[], "Table"] | None = None
+    """Reads the source again, slowly and leniently, should its later rows break with the sample."""
+
+    @classmethod
+    def of(cls, name: str, rows: pl.LazyFrame, **facts: Any) -> "Table":
+        check_width(name, len(rows.collect_schema()))
+        return cls(name=name, rows=rows, sample=rows.head(SAMPLE_ROWS).collect(), **facts)
+
+    @property
+    def columns(self) -> list[str]:
+        return [column for column in self.sample.columns if column not in (ROW, SURPLUS)]
+
+    def reshaped(self, change: Callable[[pl.LazyFrame], pl.LazyFrame], **facts: Any) -> "Table":
+        """The table after `change`, which must keep the order of the rows."""
+        sample = change(self.sample.lazy()).head(SAMPLE_ROWS).collect()
+        return replace(self, rows=change(self.rows), sample=sample, **facts)
+
+    def noting(self, *notes: str, **layout: str) -> "Table":
+        return replace(self, notes=self.notes + notes, layout=self.layout | layout)
+
+
+def check_width(name: str, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{name} has over {MAX_COLUMNS:,} columns; save it with one order line a row.")
+
+
+def numbered_columns(width: int) -> list[str]:
+    return [f"column_{number}" for number in range(1, width + 1)]
+
+
+def as_text(dtype: Any) -> Any:
+    """The same structure with text for every value, as ids from any text file are text."""
+    if isinstance(dtype, pl.List):
+        return pl.List(as_text(dtype.inner))
+    if isinstance(dtype, pl.Struct):
+        return pl.Struct({field.name: as_text(field.dtype) for field in dtype.fields})
+    return pl.String

@@ -11,12 +11,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets import Baskets
+from basket.baskets.indexes import owners
 from basket.errors import InputError
 from basket.evaluation.metrics import summarise
 from basket.evaluation.splits import Carts, first_orders, on_their_own, split
 from basket.recommenders import Recommendation
 from basket.settings.evaluation import EvaluationSettings
-from basket.similarity.groups import owners
 
 if TYPE_CHECKING:
     from basket.model import Model

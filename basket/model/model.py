@@ -197,6 +197,10 @@ class Model:
         """The current price of the item in this row of the catalogue."""
         return self._recommender.shelf.prices[row]
 
+    def blocked_for(self, row: int) -> list[int]:
+        """The rows of the items that form a blocked pair with this one."""
+        return self._recommender.shelf.rivals.get(row, [])
+
     def resolve(self, item: Any) -> int | None:
         """The item's row in the catalogue."""
         return self._known.items.code_of.get(str(item))

@@ -18,6 +18,7 @@ _PAST_WEIGHT = 3.0  # all of the past weighs as much as this many items bought t
 class History(msgspec.Struct):
     """One customer's items, each once, those of most interest first."""
 
+    orders: int
     items: NDArray[np.int32]
     count: NDArray[np.uint32]
     """The customer's orders that held the item."""
@@ -27,14 +28,13 @@ class History(msgspec.Struct):
     habit: NDArray[np.float32]
     again: NDArray[np.float32]
     """The chance that it is in the customer's next order."""
-    orders: int
 
     def without(self, codes: Collection[int]) -> "History":
         if not codes:
             return self
         kept = ~np.isin(self.items, list(codes))
-        columns = (self.items, self.count, self.interest, self.boost, self.habit, self.again)
-        return History(*(column[kept] for column in columns), self.orders)  # type: ignore[call-arg]
+        columns: tuple[Any, ...] = (self.items, self.count, self.interest, self.boost, self.habit, self.again)
+        return History(self.orders, *(column[kept] for column in columns))
 
     def sources(self) -> dict[int, float]:
         weights = self.interest[:_SOURCES].astype(np.float64)
@@ -74,13 +74,13 @@ class Histories(Rows):
         if customer is None:
             return None
         text = str(customer)
-        row = bisect_left(self._texts, text)  # type: ignore[call-overload,unused-ignore]
+        row = bisect_left(self._texts, text)
         return row if row < len(self._texts) and self._texts[row] == text else None
 
     def of(self, row: int | None) -> History:
         """A guest's history is empty."""
         span, orders = (slice(0), 0) if row is None else (self.span(row), self._orders[row])
-        return History(*[column[span] for column in self._columns], orders)  # type: ignore[call-arg]
+        return History(orders, *[column[span] for column in self._columns])
 
     def disliked(self, row: int | None) -> list[int]:
         return [] if row is None else self._disliked_items[self._disliked.span(row)].tolist()

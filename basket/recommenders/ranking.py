@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from basket.recommenders.recommendation import Explain, Reason, Recommendation, Recommendations, Run
 from basket.recommenders.shelf import Shelf
+from basket.recommenders.tables import NeighbourTable
 from basket.settings.lookup import Filters
 
 _PINNED = Reason("chosen by the shop")
@@ -26,7 +27,7 @@ class Ranking:
         self.room = k
         self.runs: list[Run] = []
         self.open = shelf.open_to(filters)
-        self.open[closed] = False
+        self.open.put(closed, False)
 
     def pin(self, seeds: Collection[int], everywhere: bool = True) -> None:
         """A pin may bring back a product that has stopped selling, but passes every other filter."""
@@ -44,16 +45,29 @@ class Ranking:
         """Take the highest scores above 0, ties by id, and return their positions. An item may repeat in
         `items` if only one of its scores is not 0."""
         room = self.room
-        scores = scores * self.open[items]
+        scores = scores * self.open.take(items)
         floor = 0.0
         if 0 < room < len(scores):
             partly_sorted = scores.copy()
             partly_sorted.partition(-room)
             floor = partly_sorted[-room]
         places = (scores >= floor if floor > 0 else scores > 0).nonzero()[0]
-        places = places[np.lexsort((self._shelf.items.id_order[items[places]], -scores[places]))[:room]]
-        self.add(items[places].tolist(), scores[places].tolist(), kind, explain)
-        return places
+        items, scores = items[places], scores[places]
+        order = np.lexsort((self._shelf.items.id_order[items], -scores))[:room]
+        self.add(items[order].tolist(), scores[order].tolist(), kind, explain)
+        return places[order]
+
+    def add_row(self, table: NeighbourTable, source: int) -> None:
+        """One row that is stored best first needs no sums and no sorting."""
+        span, items = table.span(source), self._shelf.items
+        entries = self._first_open(table.neighbours[span]) + span.start
+
+        def explain(_: list[int]) -> list[Reason]:
+            return [
+                table.reason(source, e, items.labels[source], items.ids[source]) for e in entries.tolist()
+            ]
+
+        self.add(table.neighbours[entries].tolist(), table.weights[entries].tolist(), "similar", explain)
 
     def add_first(
         self, ordered: NDArray[Any], scores: NDArray[np.float64] | None, kind: str, explain: Explain
@@ -69,7 +83,7 @@ class Ranking:
             self.runs.append(Run(codes, scores, [kind] * len(codes), explain))
             self.room -= len(codes)
             if self.room:
-                self.open[codes] = False
+                self.open.put(codes, False)
 
     def backfill(self, seeds: Collection[int] = ()) -> "Ranking":
         """Fill up with the recent best sellers of the seeds' categories, then of the whole shop."""
@@ -100,7 +114,7 @@ class Ranking:
         reach = 4 * self.room + 32
         while True:
             head = ordered[:reach]
-            found = self.open[head if codes is None else codes[head]].nonzero()[0]
+            found = self.open.take(head if codes is None else codes[head]).nonzero()[0]
             if len(found) >= self.room or reach >= len(ordered):
                 return found[: self.room]
             reach *= 16

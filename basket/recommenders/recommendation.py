@@ -5,6 +5,8 @@ from typing import Any
 
 import msgspec
 
+_PERCENTS = ("under 1%", *(f"{percent}%" for percent in range(1, 101)))
+
 
 class Reason(msgspec.Struct, frozen=True, gc=False):
     """Reads "<lead> <count> of the <total> <what>", or just the lead where there is nothing to count."""
@@ -21,8 +23,7 @@ class Reason(msgspec.Struct, frozen=True, gc=False):
     def without_counts(self) -> str:
         if not self.total:
             return self.lead
-        percent = 100 * self.count // self.total
-        return f"{self.lead} {percent or 'under 1'}% of the {self.what}"
+        return f"{self.lead} {_PERCENTS[100 * self.count // self.total]} of the {self.what}"
 
 
 Explain = Callable[[list[int]], list[Reason]]
@@ -53,7 +54,7 @@ class Run(msgspec.Struct):
         )
 
 
-class Recommendation(msgspec.Struct, eq=False):
+class Recommendation(msgspec.Struct, eq=False, gc=False):
     """One suggested item. A list's order is its ranking; scores compare only within one kind of lookup."""
 
     item: Any

@@ -153,9 +153,13 @@ class Recommender:
 
     def _offer(self, ranking: Ranking, using: str, sources: Sources) -> None:
         table = None if using == "rules" else self.table(using)
-        if sources and table is None:
+        if not sources:
+            return
+        if table is None:
             self.known.rules.offer(ranking, sources)
-        elif sources and table is not None:
+        elif using != "blend" and len(sources) == 1 and 1 in sources.values():
+            ranking.add_row(table, *sources)
+        else:
             Tally(self.known.items, table, sources).offer(ranking)
 
 

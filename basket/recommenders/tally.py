@@ -42,16 +42,16 @@ class Tally:
         self._items, self._table, self._sources, self._history = items, table, sources, history
         self._spans = spans = list(map(table.span, sources))
         codes, weights = [table.neighbours[span] for span in spans], [table.weights[span] for span in spans]
-        for row, weight in enumerate(sources.values()):
-            if weight != 1:
-                weights[row] = weights[row] * weight
         if history is not None:  # last, so that the totals of the customer's items end the array
             codes.append(history.items)
             weights.append(np.zeros(len(history.items)))
-        self._codes, self._weights = np.concatenate(codes).astype(np.intp), np.concatenate(weights)
+        self._codes, self._weights = np.concatenate(codes, dtype=np.intp), np.concatenate(weights)
+        if sources and set(sources.values()) != {1}:
+            factors = np.repeat(list(sources.values()), [span.stop - span.start for span in spans])
+            self._weights[: len(factors)] *= factors
         last_entry = np.empty(len(items), np.intp)
         last_entry[self._codes] = np.arange(len(self._codes))  # of repeated indices, the last one stays
-        self._last = last_entry[self._codes]
+        self._last = last_entry.take(self._codes)
         self.totals = np.bincount(self._last, self._weights).astype(np.float64, copy=False)
 
     def keep_common(self, rows: int) -> None:
@@ -73,7 +73,7 @@ class Tally:
             run.kinds = [
                 "history" if p >= first and habitual[p - first] else "similar" for p in places.tolist()
             ]
-            run.explain = lambda codes, kinds=run.kinds: self._mixed_reasons(codes, kinds)  # type: ignore[misc]
+            run.explain = lambda codes, kinds=run.kinds: self._mixed_reasons(codes, kinds)
 
     def _mixed_reasons(self, codes: list[int], kinds: list[str]) -> list[Reason]:
         assert self._history is not None
@@ -86,14 +86,15 @@ class Tally:
     def _drivers(self, codes: list[int]) -> list[Reason]:
         """For each item, the counts of the source that added most to its total."""
         wanted = np.zeros(len(self._items), bool)
-        wanted[codes] = True
-        entries: NDArray[np.intp] = wanted[self._codes].nonzero()[0]
+        wanted.put(codes, True)
+        entries: NDArray[np.intp] = wanted.take(self._codes).nonzero()[0]
         entries = entries[self._weights[entries].argsort(kind="stable")]
         heaviest = dict(zip(self._codes[entries].tolist(), entries.tolist(), strict=True))
         ends = list(accumulate([span.stop - span.start for span in self._spans]))
-        sources, labels, ids, reasons = list(self._sources), self._items.labels, self._items.ids, []
-        for code in codes:
-            row = bisect_right(ends, heaviest[code])
-            source, entry = sources[row], self._spans[row].stop - ends[row] + heaviest[code]
-            reasons.append(self._table.reason(source, entry, labels[source], ids[source]))
+        sources, labels, ids, spans = list(self._sources), self._items.labels, self._items.ids, self._spans
+        reason, reasons = self._table.reason, []
+        for place in map(heaviest.__getitem__, codes):
+            row = bisect_right(ends, place)
+            source = sources[row]
+            reasons.append(reason(source, spans[row].stop - ends[row] + place, labels[source], ids[source]))
         return reasons

@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets import Baskets
+from basket.baskets.indexes import owners, starts
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,24 +53,6 @@ class Groups:
     def keeping(self, entries: NDArray[np.bool_]) -> "Groups":
         """The same groups, with only the marked entries of `codes`."""
         return Groups(starts(entries)[self.offsets], self.codes[entries], self.n_items)
-
-
-def owners(baskets: Baskets) -> NDArray[np.int64]:
-    """Basket -> the number of its customer, by the text of their ids. Each guest's order follows alone."""
-    customer = baskets.orders["customer"]
-    guest = customer.is_null().to_numpy()
-    if guest.all():
-        return np.arange(len(baskets))
-    owner = customer.cast(pl.String).rank("dense").fill_null(0).cast(pl.Int64).to_numpy() - 1
-    owner[guest] = owner.max() + 1 + np.arange(guest.sum())
-    return owner
-
-
-def starts(sizes: NDArray[np.integer] | NDArray[np.bool_]) -> NDArray[np.int64]:
-    """The offsets of rows with these sizes."""
-    offsets = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=offsets[1:])
-    return offsets
 
 
 def id_order(baskets: Baskets) -> NDArray[np.uint32]:

@@ -22,14 +22,11 @@ _FEW = 160  # up to here, ranking by all comparisons at once beats sorting
 
 
 @kernel
-def transpose(offsets: Offsets, codes: Codes, item_offsets: Offsets, holders: Codes, work: Offsets) -> None:
-    """List the groups that hold each item, ascending, and add up their sizes in `work`."""
-    filled = item_offsets.copy()
+def add_up_sizes(offsets: Offsets, codes: Codes, work: Offsets) -> None:
+    """An item's work is the total size of the groups that hold it."""
     for group in range(len(offsets) - 1):
         row = codes[offsets[group] : offsets[group + 1]]
         for item in row:
-            holders[filled[item]] = group
-            filled[item] += 1
             work[item] += len(row)
 
 
@@ -71,7 +68,7 @@ def count_pairs(
             tally[seed] = 0
             for place in range(met):
                 kept = _collect(found[place], tally, min_count, found, found_counts, kept)
-        end += np.int64(kept)
+        end += int(np.int64(kept))
         bounds[row + 1] = end
 
 
@@ -164,7 +161,7 @@ def keep_best(
         for place in range(count):
             keys[place] = row_bits[places[place]]
             ties[place] = id_order[neighbours[start + places[place]]]
-        sizes[row] = min(count, k)
+        sizes[row] = count if count < k else k
         if count <= _FEW:
             _order_few(keys[:count], ties, ranks)
         else:
@@ -217,12 +214,13 @@ def _order_many(keys: Offsets, ties: Offsets, k: int, order: Offsets) -> None:
         order[place] = place
     for place in range(k // 2 - 1, -1, -1):
         _sink(order[place], place, k, keys, ties, order)
+    root = len(order) * 0  # not a literal, for which numba would compile `_sink` once more
     for one in range(k, len(keys)):
         if _beats(one, order[0], keys, ties):
-            _sink(one, np.int64(0), k, keys, ties, order)
+            _sink(one, root, k, keys, ties, order)
     for size in range(k - 1, 0, -1):
         last, order[size] = order[size], order[0]
-        _sink(last, np.int64(0), size, keys, ties, order)
+        _sink(last, root, size, keys, ties, order)
 
 
 @step

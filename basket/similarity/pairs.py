@@ -7,11 +7,13 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.baskets.holders import holders
+from basket.baskets.indexes import starts
 from basket.errors import SettingError
 from basket.measures import scores
 from basket.native.threads import in_parallel, thread_count
 from basket.similarity import kernels
-from basket.similarity.groups import Groups, starts
+from basket.similarity.groups import Groups
 
 T = TypeVar("T")
 
@@ -73,10 +75,9 @@ class PairCounter:
         if min_count > 1 and (rare := (counts > 0) & (counts < min_count)).any():
             groups, counts = groups.keeping(~rare[groups.codes]), counts * ~rare
         self.offsets, self.codes = groups.offsets, groups.codes.view(np.uint32)
-        self.item_offsets = starts(counts)
-        self.holders = np.empty(len(self.codes), np.uint32)
+        self.item_offsets, self.holders = holders(groups.offsets, groups.codes, counts)
         self.work = np.zeros(groups.n_items, np.int64)
-        kernels.transpose(self.offsets, self.codes, self.item_offsets, self.holders, self.work)
+        kernels.add_up_sizes(self.offsets, self.codes, self.work)
 
     def map(self, use: Callable[[Pairs], T]) -> list[T]:
         """`use(block)` for each block of seeds, in the order of the codes. A block's arrays are reused."""

@@ -7,10 +7,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets import Baskets
+from basket.baskets.indexes import owners, starts
 from basket.errors import SettingError, unknown
 from basket.measures.scores import formula_named
 from basket.settings.similarity import TermsSettings
-from basket.similarity.groups import Groups, id_order, owners, starts
+from basket.similarity.groups import Groups, id_order
 from basket.similarity.selection import background_size, narrows, prepare, select, subset
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Matrix = NDArray[np.float32]
-Loss = Callable[[Matrix], tuple[float, Matrix]]
+Loss = Callable[[Matrix], tuple[float, NDArray[Any]]]
 """Adjusted signals -> the loss, and its slope for each of them."""
 
 _CAUTION = 6.0  # pulls each factor towards 1, so that thin evidence changes little
@@ -62,7 +62,7 @@ class Adjustment:
 
     def __call__(self, signals: Signals) -> Matrix:
         adjusted = signals.values.copy()
-        if self.slopes is not None:
+        if self.slopes is not None and self.intercepts is not None:
             for first in range(0, adjusted.shape[1], _AT_ONCE):
                 part = slice(first, first + _AT_ONCE)
                 logs = self.slopes @ signals.all_features(part) + self.intercepts
@@ -90,7 +90,7 @@ class Adjustment:
             value, slope = loss(adjusted)
             pull = slope * adjusted
             gradient = np.column_stack((pull.sum(axis=1), pull @ standard.features.T)).ravel()
-            return value + _CAUTION * flat @ flat, gradient + 2 * _CAUTION * flat
+            return value + _CAUTION * float(flat @ flat), gradient + 2 * _CAUTION * flat
 
         options = {"maxiter": steps, "maxfun": steps}
         found = minimize(objective, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B", options=options)

@@ -1,6 +1,7 @@
 """Fit the default recommender: tune it on the latest orders, measure it, then learn from all."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,12 @@ from basket.evaluation.splits import split
 from basket.evaluation.tasks import cart_methods, cart_task
 from basket.model import Model
 from basket.model.store import Version
+from basket.native.threads import in_parallel, thread_count
 from basket.settings.building import BuildSettings
 from basket.training.discovery import discovery_table
 from basket.training.history_signals import history_signals
 from basket.training.neighbour_tables import WORDING
-from basket.training.pair_signals import pair_signals
+from basket.training.pair_signals import PairSignals, pair_signals
 from basket.training.purchases import Purchases
 from basket.training.sales import sales
 from basket.training.tuning import Blend, Tuner, usual_recipe
@@ -75,26 +77,49 @@ def tune(purchases: Purchases, baskets: Baskets, settings: BuildSettings) -> Tun
     past = Purchases(earlier, purchases.min_customers)
     selling = sales(past, settings.inactive_days)
     tuner = Tuner(past, later.take(np.flatnonzero(~checks)), selling.active)
-    recipe = tuner.choose_recipe(settings.half_life)
-    pairs, histories = pair_signals(past, recipe), history_signals(past)
-    adjusted = tuner.fit_pairs(pairs)
-    in_cart, again = tuner.fit_in_cart(pairs, adjusted, histories), tuner.fit_again(histories)
-    blend = Blend(recipe, adjusted, in_cart, again, tuner.choose_discovery_ridge(histories))
+    histories = history_signals(past)
 
+    def for_carts() -> tuple[Blend, PairSignals]:
+        recipe = tuner.choose_recipe(settings.half_life)
+        pairs = pair_signals(past, recipe)
+        adjusted = tuner.fit_pairs(pairs)
+        return Blend(recipe, adjusted, tuner.fit_in_cart(pairs, adjusted, histories)), pairs
+
+    def for_customers() -> dict[str, Any]:
+        return {
+            "again": tuner.fit_again(histories),
+            "discovery_ridge": tuner.choose_discovery_ridge(histories),
+        }
+
+    (blend, pairs), rest = _side_by_side(for_carts, for_customers)
+    blend = replace(blend, **rest)
     tables = {"catalogue": earlier.catalogue} | selling.tables
-    tables |= pairs.table(past, adjusted) | histories.table(in_cart, again, None)
+    tables |= pairs.table(past, blend.pairs) | histories.table(blend.in_cart, blend.again, None)
     info = {"orders": len(earlier), "customers": len(past.customers), "periods": selling.periods}
     trial = Model(Version(tables, info | {"neighbours": {"blend": WORDING["basket"]}}))
     return Tuned(blend, len(tuner.carts), _hit_rates(trial, later.take(np.flatnonzero(checks))))
 
 
 def blend_tables(purchases: Purchases, blend: Blend, disliked: Baskets | None) -> dict[str, pl.DataFrame]:
-    tables = pair_signals(purchases, blend.recipe).table(purchases, blend.pairs)
-    histories = history_signals(purchases)
-    tables |= histories.table(blend.in_cart, blend.again, disliked)
-    if len(histories.customers):
-        tables |= discovery_table(purchases, histories, blend.discovery_ridge)
-    return tables
+    def for_carts() -> dict[str, pl.DataFrame]:
+        return pair_signals(purchases, blend.recipe).table(purchases, blend.pairs)
+
+    def for_customers() -> dict[str, pl.DataFrame]:
+        histories = history_signals(purchases)
+        tables = histories.table(blend.in_cart, blend.again, disliked)
+        if len(histories.customers):
+            tables |= discovery_table(purchases, histories, blend.discovery_ridge)
+        return tables
+
+    carts, customers = _side_by_side(for_carts, for_customers)
+    return carts | customers
+
+
+def _side_by_side(*jobs: Callable[[], Any]) -> list[Any]:
+    """Much of each job runs on one core, so together they use the machine better."""
+    if thread_count() == 1:
+        return [job() for job in jobs]
+    return in_parallel(lambda number: jobs[number](), len(jobs))
 
 
 def _hit_rates(model: Model, orders: Baskets) -> dict[str, Any] | None:

@@ -112,7 +112,8 @@ def _counted_unit(purchases: Purchases, settings: BuildSettings) -> str:
 
 
 def _score_tables(purchases: Purchases, per: str, settings: BuildSettings) -> dict[str, pl.DataFrame]:
-    baskets, tables = purchases.baskets, {}
+    baskets = purchases.baskets
+    tables: dict[str, pl.DataFrame] = {}
     if baskets.views is not None and len(baskets.views):
         visits = Purchases(baskets.views, settings.min_customers)
         tables |= neighbour_tables(visits, {"views": commonality}, "basket", settings.depth)

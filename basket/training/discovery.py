@@ -20,7 +20,7 @@ from basket.training.shortlists import as_matrix
 
 USUAL_RIDGE = 500.0
 
-_EASE_ITEMS, _TRIAL_EASE_ITEMS, _TRIAL_CUSTOMERS = 4000, 1500, 2000
+_EASE_ITEMS, _TRIAL_EASE_ITEMS, _TRIAL_CUSTOMERS = 4000, 1280, 2000
 _FOR, _AGAINST = 80, 30  # entries an item keeps
 _BEYOND_EASE = 0.1  # outside the best sellers, a pair weighs this share of its regression on one item alone
 
@@ -48,15 +48,19 @@ def discovery_table(purchases: Purchases, histories: HistorySignals, ridge: floa
 def discovery_gains(
     past: Purchases, histories: HistorySignals, later: Baskets, ridge: float
 ) -> NDArray[np.float64]:
-    """For each returning customer, the discounted gain of ten suggestions in their next order."""
+    """For each returning customer, how many of ten suggestions are in their next order."""
     rows = first_orders(later, histories.customers)
     orders = later.take(np.random.default_rng(0).permutation(rows)[:_TRIAL_CUSTOMERS])
     ease = _ease(past, histories, ridge, _TRIAL_EASE_ITEMS)
     owned = as_matrix(histories.items.offsets, histories.items.codes, histories.interest, past.n_items)
     owned = owned[histories.rows_of(orders.orders["customer"])][:, ease.head].toarray()
     bought = as_matrix(orders.offsets, orders.codes, 1, past.n_items)[:, ease.head].toarray() * (owned == 0)
-    best = np.argsort(np.where(owned > 0, np.inf, -(owned @ ease.weights)), axis=1)[:, :10]
-    return np.take_along_axis(bought, best, axis=1) @ (1 / np.log2(np.arange(best.shape[1]) + 2))
+    losses = np.where(owned > 0, np.inf, -(owned @ ease.weights))
+    if len(ease.head) <= 10:
+        return np.zeros(len(orders))
+    return np.take_along_axis(bought, np.argpartition(losses, 10)[:, :10], axis=1).sum(
+        axis=1, dtype=np.float64
+    )
 
 
 def _ease(purchases: Purchases, histories: HistorySignals, ridge: float, size: int) -> Ease:

@@ -9,8 +9,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets import Baskets
+from basket.baskets.indexes import starts
 from basket.recommenders.tables import pack
-from basket.similarity.groups import Groups, starts
+from basket.similarity.groups import Groups
 from basket.training.adjustment import Adjustment, Signals
 from basket.training.purchases import Floats, Purchases
 

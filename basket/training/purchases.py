@@ -1,6 +1,7 @@
 """Orders as a build reads them: by customer, with their ages, and with pairs under the privacy rule."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -9,8 +10,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets import Baskets
+from basket.baskets.indexes import owners
 from basket.evaluation.splits import is_dated
-from basket.similarity.groups import Groups, id_order, owners
+from basket.similarity.groups import Groups, id_order
 from basket.similarity.pairs import PairCounter, Pairs
 
 T = TypeVar("T")
@@ -28,7 +30,7 @@ class Purchases:
         self.min_customers = min_customers
         self.dated = is_dated(baskets)
         age = _ages(baskets.orders["time"]) if self.dated else np.zeros(len(baskets))
-        owner = owners(baskets)
+        owner = owners(replace(baskets, orders=baskets.orders.select(pl.col("customer").cast(pl.String))))
         rows = np.lexsort((-age, owner))
         self.baskets, self.owners, self.age = baskets.take(rows), owner[rows].astype(np.uint32), age[rows]
         """An order's age is in days before the last one."""

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from basket.baskets.indexes import starts
 from basket.native.threads import in_parallel, thread_count
 from basket.recommenders.tables import spans
-from basket.similarity.groups import starts
 from basket.similarity.pairs import Pairs
 from basket.training import kernels
 
@@ -46,13 +46,16 @@ class Shortlists:
     ) -> "Shortlists":
         """`sources` has a row for each cart. Its first columns are the items, which are no candidates."""
         n_items = len(on_offer)
+        sources = sparse.hstack((sources, sources[:, :n_items]), format="csr")
+        table = sparse.vstack(
+            (table, as_matrix(np.arange(n_items + 1), np.arange(n_items), -1e9, n_items)), "csr"
+        )
 
         def best(first: int) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
-            carts = sources[first : first + _CARTS_AT_ONCE]
-            scores = carts @ table - 1e9 * carts[:, :n_items]
+            scores = sources[first : first + _CARTS_AT_ONCE] @ table
             items = scores.indices.astype(np.uint32)
             block = Pairs(
-                np.arange(carts.shape[0], dtype=np.uint32), scores.indptr.astype(np.int64), items, items
+                np.arange(scores.shape[0], dtype=np.uint32), scores.indptr.astype(np.int64), items, items
             )
             sizes, places = block.best(scores.data.astype(np.float64) * on_offer[items], length, id_order)
             return sizes, items[places]

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from basket.baskets import Baskets
+from basket.baskets.indexes import starts
 from basket.evaluation.splits import Carts, first_orders
 from basket.recommenders.tables import spans
-from basket.similarity.groups import starts
 from basket.training.adjustment import Adjustment, Matrix
 from basket.training.discovery import USUAL_RIDGE, discovery_gains
 from basket.training.history_signals import AGAIN, IN_CART, HistorySignals
@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 _MAX_CARTS, _MAX_CART_ITEMS, _MAX_CART_SIZE = 20_000, 200_000, 1000
 _MAX_HISTORY_ENTRIES = 600_000
-_MAX_TRIAL_LINES, _TRIAL_CARTS, _TRIAL_EASE_ITEMS = 2_000_000, 5000, 1500
+_MAX_TRIAL_LINES, _TRIAL_CARTS, _TRIAL_EASE_ITEMS = 2_000_000, 5000, 1280
 _ENOUGH = 50  # hits; with fewer, a factor stays at 1
 
 
@@ -54,8 +54,7 @@ class Tuner:
         past, best = self._past, usual_recipe(self._past, half_life)
         if len(self.carts) < 10 * _ENOUGH:
             return best
-        if (stride := len(past.baskets.codes) // _MAX_TRIAL_LINES + 1) > 1:
-            past = Purchases(past.baskets.take(np.arange(0, len(past.baskets), stride)), past.min_customers)
+        past = _sample(past)
         half_lives = [np.inf, past.horizon / 8] if past.dated and half_life is None else []
         gains = cache(partial(self._gains, past))
         best = _winner(best, [replace(best, half_life=days) for days in half_lives], gains)
@@ -122,7 +121,7 @@ class Tuner:
         if len(customers) < _ENOUGH:
             return Adjustment()
 
-        def loss(odds: Matrix) -> tuple[float, Matrix]:
+        def loss(odds: Matrix) -> tuple[float, NDArray[Any]]:
             value = np.log1p(odds).sum(dtype=np.float64) - np.log(odds[0, bought]).sum(dtype=np.float64)
             return float(value), 1 / (1 + odds) - bought / odds
 
@@ -133,7 +132,7 @@ class Tuner:
         table = self._table(pair_signals(past, replace(recipe, ease_items=_TRIAL_EASE_ITEMS)), Adjustment())
         carts = np.arange(min(len(self.carts), _TRIAL_CARTS))
         lists = self._shortlists(self._sources[carts], table, 20, carts)
-        return np.bincount(lists.carts, 1 / np.log2(lists.ranks() + 1), len(carts))
+        return np.bincount(lists.carts, 1 / np.log2(lists.ranks() + 1), len(carts)).astype(np.float64)
 
     def _table(self, pairs: PairSignals, adjustment: Adjustment) -> Any:
         return as_matrix(starts(pairs.sizes), pairs.neighbours, pairs.weights(adjustment), self._past.n_items)
@@ -142,6 +141,14 @@ class Tuner:
         return Shortlists.of(
             sources, table, self.carts.hidden[carts], self._on_offer, self._past.id_order, length
         )
+
+
+def _sample(past: Purchases) -> Purchases:
+    """Orders for quick trials: without the largest few, which make most of the pairs, and not too many."""
+    sizes = past.baskets.sizes
+    rows = np.flatnonzero(sizes <= max(np.percentile(sizes, 98), 50))
+    stride = sizes[rows].sum() // _MAX_TRIAL_LINES + 1
+    return Purchases(past.baskets.take(rows[::stride]), past.min_customers)
 
 
 def _winner(usual: T, others: list[T], gains: Callable[[T], NDArray[np.float64]]) -> T:

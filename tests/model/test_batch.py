@@ -19,7 +19,7 @@ def models():
     return (
         shop_model().with_merchandising(blocked),
         thin,
-        thin.with_merchandising(blocked.with_pins(None, ["a5/1"])),
+        thin.with_merchandising(Merchandising(pinned_everywhere=("a5/1",))),
     )
 
 

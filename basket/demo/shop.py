@@ -7,6 +7,7 @@ bundles, and the dirt of a real export: guests, postage, cancelled orders and a 
 
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -70,6 +71,15 @@ def generate_shop(
     return Shop(export.with_columns(quantity), products, planted)
 
 
+def write_export(shop: Shop, path: Path) -> None:
+    """The order lines as a plain CSV file."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shop.lines.write_csv(path, datetime_format="%Y-%m-%d %H:%M:%S")
+    except OSError as error:
+        raise SettingError(f"Cannot write {path} ({error.strerror or error}); give another place.") from None
+
+
 def _skewed(choices: int, size: int, rng: np.random.Generator, power: float = 0.8) -> Numbers:
     """Numbers below `choices`, the small ones likelier, as by Zipf's law."""
     weights = np.arange(1, choices + 1) ** -power
@@ -116,9 +126,9 @@ def _bundle_items(category: Numbers) -> Numbers:
 
 
 def _bundles(plans: _Orders, rng: np.random.Generator) -> tuple[Numbers, Numbers]:
-    order = np.flatnonzero(rng.random(len(plans.customer)) < 0.2)
+    order = np.flatnonzero(rng.random(len(plans.customer)) < 0.3)
     item = _bundle_items(plans.category[order]).ravel()
-    taken = rng.random(len(item)) < 0.9
+    taken = rng.random(len(item)) < 0.93
     return np.repeat(order, BUNDLE_SIZE)[taken], item[taken]
 
 

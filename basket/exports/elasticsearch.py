@@ -19,16 +19,20 @@ def check_index_name(index: str) -> None:
         raise SettingError(f"An index cannot be named {index!r}; use small letters, digits and hyphens.")
 
 
-def write_bulk(frame: pl.DataFrame, path: str | os.PathLike[str], *, key: str, index: str) -> None:
-    """One document for each value of the column `key`, with its rows, in order, as `recommendations`.
+def write_bulk(frame: pl.DataFrame, path: str | os.PathLike[str], *, keys: pl.Series, index: str) -> None:
+    """One document for each of `keys`, with its rows of the frame, in order, as `recommendations`.
 
-    The key is the document's `_id`, so that loading a later export replaces each list.
+    The key is the document's `_id`, and a key with no rows gets an empty list, so that loading a later
+    export replaces every list.
     """
     check_index_name(index)
+    key = keys.name
     document_id = pl.col(key).cast(pl.String)
-    if frame.select((document_id.str.len_bytes() > _LONGEST_ID).any()).item():
+    if keys.to_frame().select((document_id.str.len_bytes() > _LONGEST_ID).any()).item():
         raise SettingError(f"A {key} id is over {_LONGEST_ID} bytes, too long for an index; shorten it.")
-    documents = frame.group_by(key, maintain_order=True).agg(recommendations=pl.struct(pl.exclude(key)))
+    lists = frame.group_by(key).agg(recommendations=pl.struct(pl.exclude(key)))
+    documents = keys.to_frame().join(lists, on=key, how="left", maintain_order="left")
+    documents = documents.with_columns(pl.col("recommendations").fill_null([]))
     action = pl.struct(index=pl.struct(_index=pl.lit(index), _id=document_id))
     with destination(Path(path)) as file:
         for rows in documents.iter_slices(ROWS_AT_ONCE // 10):

@@ -57,12 +57,17 @@ class Merchandising(msgspec.Struct, frozen=True, kw_only=True):
             self, blocked=self.blocked.difference(items), blocked_pairs=self.blocked_pairs - _unordered(pairs)
         )
 
-    def with_pins(self, item: str | None, pinned: Iterable[str]) -> Self:
-        """Replace the pins of an item, or for None those of every list."""
-        pinned = tuple(dict.fromkeys(pinned))
-        if item is None:
-            return replace(self, pinned_everywhere=pinned)
-        return replace(self, pins={key: pins for key, pins in {**self.pins, item: pinned}.items() if pins})
+    def with_pins(self, pins: Mapping[str, Iterable[str]]) -> Self:
+        """Replace the pins of these items."""
+        merged = self.pins | {item: tuple(dict.fromkeys(pinned)) for item, pinned in pins.items()}
+        return replace(self, pins={item: pinned for item, pinned in merged.items() if pinned})
+
+    def with_pinned_everywhere(self, pinned: Iterable[str]) -> Self:
+        return replace(self, pinned_everywhere=tuple(dict.fromkeys(pinned)))
+
+    def totals(self) -> dict[str, int]:
+        """Field -> its number of entries."""
+        return {name: len(getattr(self, name)) for name in self.__struct_fields__}
 
 
 def _unordered(pairs: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:

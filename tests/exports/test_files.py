@@ -91,7 +91,7 @@ def test_an_unknown_format_names_the_known_ones(tmp_path):
 
 def test_bulk_has_an_action_and_a_document_for_each_key(tmp_path):
     frame = pl.DataFrame({"item": ["b\n", "b\n", "a"], "id": ["x", "y", "z"], "score": [2.0, 1.0, 3.0]})
-    write_bulk(frame, tmp_path / "bulk.ndjson", key="item", index="shop")
+    write_bulk(frame, tmp_path / "bulk.ndjson", keys=pl.Series("item", ["b\n", "a", "c"]), index="shop")
     text = (tmp_path / "bulk.ndjson").read_text()
     assert text.endswith("\n")
     assert [json.loads(line) for line in text.splitlines()] == [
@@ -99,6 +99,8 @@ def test_bulk_has_an_action_and_a_document_for_each_key(tmp_path):
         {"item": "b\n", "recommendations": [{"id": "x", "score": 2.0}, {"id": "y", "score": 1.0}]},
         {"index": {"_index": "shop", "_id": "a"}},
         {"item": "a", "recommendations": [{"id": "z", "score": 3.0}]},
+        {"index": {"_index": "shop", "_id": "c"}},
+        {"item": "c", "recommendations": []},
     ]
     with pytest.raises(BasketError, match="index"):
-        write_bulk(frame, tmp_path / "bulk.ndjson", key="item", index="My Shop")
+        write_bulk(frame, tmp_path / "bulk.ndjson", keys=frame["item"], index="My Shop")

@@ -15,13 +15,15 @@ def file(tmp_path):
 
 def test_edits_add_up_and_can_be_undone():
     state = Merchandising().with_stock({"a": False, "b": False}).with_prices({"a": 2.0})
-    state = state.with_blocks(["c"], [("e", "d")]).with_pins("a", ["b", "c", "b"]).with_pins(None, ["d"])
+    state = (
+        state.with_blocks(["c"], [("e", "d")]).with_pins({"a": ["b", "c", "b"]}).with_pinned_everywhere(["d"])
+    )
     assert state.with_stock({"a": True}).out_of_stock == {"b"}
     assert state.pins == {"a": ("b", "c")}
     state = (
         state.with_stock({"a": True, "b": True}).with_prices({"a": None}).without_blocks(["c"], [("d", "e")])
     )
-    assert state.with_pins("a", []).with_pins(None, []) == Merchandising()
+    assert state.with_pins({"a": []}).with_pinned_everywhere([]) == Merchandising()
 
 
 @pytest.mark.parametrize("price", [-1.0, float("nan"), float("inf")])
@@ -31,7 +33,7 @@ def test_an_impossible_price_is_refused(price):
 
 
 def test_state_outlasts_a_build(tmp_path, file):
-    changed = file.change(lambda state: state.with_blocks(["a"], [("b", "c")]).with_pins("a", ["b"]))
+    changed = file.change(lambda state: state.with_blocks(["a"], [("b", "c")]).with_pins({"a": ["b"]}))
     store.publish(tmp_path, {}, {})
     assert read_merchandising(tmp_path) == changed != Merchandising()
 

@@ -1,0 +1,108 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from basket.cli.output import progress, say
+from basket.errors import SettingError, unknown
+from basket.settings.lookup import Filters
+
+Format = Literal["csv", "parquet", "json", "jsonl", "elasticsearch"]
+
+_SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+_USUAL_TABLES = ("rules", "itemsets", "catalogue", "also-bought", "bought-together")
+_TAKE_USING = ("also-bought", "for-customer")
+
+
+def export(
+    folder: Path,
+    /,
+    *tables: str,
+    output: Annotated[Path, Parameter(name=["--output", "-o", "--out"])],
+    format: Format | None = None,
+    k: Annotated[int | None, Parameter(name=["-k", "--k"])] = None,
+    using: str | None = None,
+    reasons: Annotated[bool, Parameter(negative=())] = False,
+    index: str = "basket-{table}",
+    merchandising: bool = True,
+    filters: Annotated[Filters, Parameter(name="*", group="Filters")] = Filters(),
+) -> None:
+    """Write a model's tables to files.
+
+    Parameters
+    ----------
+    folder
+        The model folder.
+    tables
+        Any of rules, itemsets, catalogue, also-bought, bought-together, alternatives, for-customer and
+        buy-again. By default the first five for a folder, and for a file the one that it is named after.
+    output
+        A .csv, .parquet, .json or .jsonl file for one table, or a folder for any number.
+    format
+        For a folder; csv by default. `elasticsearch` writes lists as the body of a bulk request.
+    k
+        Recommendations for each item or customer; 10, or 2 for bought-together.
+    using
+        The method of also-bought and for-customer, such as jlh or rules.
+    reasons
+        Add each recommendation's reason, which holds sales counts.
+    index
+        The Elasticsearch index to fill.
+    merchandising
+        Apply the folder's stock, prices, blocks and pins.
+    """
+    from basket.exports import write_bulk, write_table
+    from basket.exports.model_tables import keys_of, model_table
+    from basket.model import Model, load, store
+
+    if output.resolve().is_relative_to(folder.resolve()):
+        raise SettingError(
+            f"{output} is inside the model folder, which holds nothing else; give another place."
+        )
+    paths = _plan([name.lower().replace("_", "-") for name in tables], output, format)
+    _check_options(list(paths), using, shaped=k is not None or reasons or filters != Filters())
+    model = load(folder) if merchandising else Model(store.open_version(folder))
+    for name, path in paths.items():
+        with progress(f"Exporting {name}"):
+            method = using if name in _TAKE_USING else None
+            table = model_table(model, name, k, using=method, reasons=reasons, **filters.options())
+            if format == "elasticsearch":
+                write_bulk(
+                    table, path, keys=keys_of(model, name, table), index=index.replace("{table}", name)
+                )
+            else:
+                write_table(table, path)
+        say(f"Wrote {table.height:,} rows of {name} to {path}.")
+
+
+def _plan(tables: list[str], output: Path, format: str | None) -> dict[str, Path]:
+    """Table -> its file."""
+    from basket.exports.model_tables import MINED, TABLES
+
+    bulk = format == "elasticsearch"
+    usual = [name for name in _USUAL_TABLES if not (bulk and name in MINED)]
+    for name in tables:
+        if name not in TABLES:
+            raise unknown("table", name, TABLES)
+        if bulk and name in MINED:
+            raise SettingError(f"Only recommendations go to Elasticsearch; export {name} in another format.")
+    if output.is_dir() or not output.suffix[1:].isalpha():
+        return {name: output / f"{name}.{'ndjson' if bulk else format or 'csv'}" for name in tables or usual}
+    if len(tables) > 1:
+        raise SettingError(f"{output} is one file, for {len(tables)} tables; give a folder.")
+    if not bulk and format not in (None, _SUFFIXES.get(output.suffix.lower())):
+        raise SettingError(f"The name {output} does not fit --format {format}; change one of them.")
+    stem = output.stem.lower().replace("_", "-")
+    named = [name for name in TABLES if name in stem and not (bulk and name in MINED)]
+    return {(tables or named or usual)[0]: output}
+
+
+def _check_options(tables: list[str], using: str | None, shaped: bool) -> None:
+    from basket.exports.model_tables import MINED
+
+    if using and not set(tables) & set(_TAKE_USING):
+        raise SettingError("--using is for also-bought and for-customer; name one of them, or leave it out.")
+    if shaped and set(tables) <= set(MINED):
+        raise SettingError(
+            f"-k, --reasons and filters are for recommendations, not {tables[0]}; leave them out."
+        )

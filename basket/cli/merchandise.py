@@ -1,0 +1,211 @@
+"""Each subcommand changes the model folder's state, which a running service follows at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import App, Parameter
+
+from basket.cli.output import Output, say
+from basket.errors import SettingError
+
+if TYPE_CHECKING:
+    from basket.model import Model
+    from basket.model.state import Merchandising
+
+merchandise = App(name="merchandise", help="Set stock, prices, blocks and pins, with no rebuild.")
+
+For = Annotated[str | None, Parameter(name="--for")]
+
+
+@merchandise.command
+def show(folder: Path, /, *, output: Annotated[Output, Parameter(name="*")] = Output()) -> None:
+    """List what holds now."""
+    import polars as pl
+
+    from basket.model.state import read_merchandising
+
+    model, state = _open(folder), read_merchandising(folder)
+    rows = [
+        *(("pinned", item, None, None) for item in state.pinned_everywhere),
+        *(("pinned", item, source, None) for source, pinned in state.pins.items() for item in pinned),
+        *(("blocked", item, None, None) for item in sorted(state.blocked)),
+        *(("blocked", item, other, None) for item, other in sorted(state.blocked_pairs)),
+        *(("out of stock", item, None, None) for item in sorted(state.out_of_stock)),
+        *(("priced", item, None, price) for item, price in state.prices.items()),
+    ]
+    schema = {"state": pl.String, "item": pl.String, "for": pl.String, "price": pl.Float64}
+    output.show(pl.DataFrame(rows, schema=schema, orient="row"), model.catalogue.cast({"item": pl.String}))
+
+
+@merchandise.command
+def feed(
+    folder: Path,
+    file: Path,
+    /,
+    *,
+    item: str | None = None,
+    stock: str | None = None,
+    price: str | None = None,
+    replace: Annotated[bool, Parameter(negative=())] = False,
+) -> None:
+    """Take stock and current prices from a file with one product a row.
+
+    Parameters
+    ----------
+    item
+        The column of ids, if it is not recognised.
+    stock
+        The column of units left, or of yes and no; `none` leaves stock alone.
+    price
+        The column of prices; `none` leaves prices alone.
+    replace
+        Forget the earlier stock and prices of products that the file does not name.
+    """
+    from basket.model.state_feed import read_feed
+
+    model = _open(folder)
+    read = read_feed(file, lambda text: model.resolve(text) is not None, item=item, stock=stock, price=price)
+
+    def edit(state: Merchandising) -> Merchandising:
+        if read.in_stock is not None:
+            state = state.with_stock(
+                dict.fromkeys(state.out_of_stock if replace else (), True) | read.in_stock
+            )
+        if read.prices is not None:
+            state = state.with_prices({**dict.fromkeys(state.prices if replace else ()), **read.prices})
+        return state
+
+    _change(folder, edit, [*(read.in_stock or ()), *(read.prices or ())], model)
+
+
+@merchandise.command(name="stock")
+def set_stock(
+    folder: Path,
+    /,
+    *,
+    out: tuple[str, ...] = (),
+    back: Annotated[tuple[str, ...], Parameter(name="--in")] = (),
+) -> None:
+    """Mark single products as out of stock, or as in stock again.
+
+    Parameters
+    ----------
+    out
+        A product that has sold out.
+    back
+        A product that is in stock again.
+    """
+    in_stock = dict.fromkeys(_some((*out, *back)), True) | dict.fromkeys(out, False)
+    _change(folder, lambda state: state.with_stock(in_stock), in_stock)
+
+
+@merchandise.command(name="price")
+def set_price(folder: Path, item: str, amount: float | None = None, /) -> None:
+    """Set one product's current price; with no amount, go back to the price seen in the orders."""
+    _change(folder, lambda state: state.with_prices({item: amount}), [item])
+
+
+@merchandise.command
+def block(folder: Path, /, *items: str, source: For = None) -> None:
+    """Never recommend these products.
+
+    Parameters
+    ----------
+    source
+        Block them only for this product, and it for them.
+    """
+    _change(folder, lambda state: state.with_blocks(*_blocks(items, source)), [*items, source])
+
+
+@merchandise.command
+def unblock(folder: Path, /, *items: str, source: For = None) -> None:
+    """Undo a block.
+
+    Parameters
+    ----------
+    source
+        The product that they were blocked for.
+    """
+
+    def edit(state: Merchandising) -> Merchandising:
+        for item in items:
+            if state.without_blocks(*_blocks((item,), source)) == state:
+                raise SettingError(f"{item!r} has no such block; `basket merchandise show` lists them.")
+        return state.without_blocks(*_blocks(items, source))
+
+    _change(folder, edit, [])
+
+
+@merchandise.command
+def pin(folder: Path, /, *items: str, source: For = None) -> None:
+    """Put these products at the head of every list, after any that are pinned already.
+
+    Parameters
+    ----------
+    source
+        Pin them only in the lists for this product.
+    """
+    _some(items)
+    _change(folder, lambda state: _repinned(state, source, lambda pins: [*pins, *items]), [*items, source])
+
+
+@merchandise.command
+def unpin(folder: Path, /, *items: str, source: For = None) -> None:
+    """Undo a pin.
+
+    Parameters
+    ----------
+    source
+        The product that they were pinned for.
+    """
+
+    def remaining(pins: tuple[str, ...]) -> list[str]:
+        for item in sorted(set(_some(items)) - set(pins)):
+            raise SettingError(f"{item!r} has no such pin; `basket merchandise show` lists them.")
+        return [item for item in pins if item not in items]
+
+    _change(folder, lambda state: _repinned(state, source, remaining), [])
+
+
+def _some(items: tuple[str, ...]) -> tuple[str, ...]:
+    if not items:
+        raise SettingError("No product is named; add its id.")
+    return items
+
+
+def _blocks(items: tuple[str, ...], source: str | None) -> tuple[tuple[str, ...], list[tuple[str, str]]]:
+    return (_some(items), []) if source is None else ((), [(source, item) for item in _some(items)])
+
+
+def _repinned(
+    state: Merchandising, source: str | None, edit: Callable[[tuple[str, ...]], list[str]]
+) -> Merchandising:
+    if source is None:
+        return state.with_pinned_everywhere(edit(state.pinned_everywhere))
+    return state.with_pins({source: edit(state.pins.get(source, ()))})
+
+
+def _open(folder: Path) -> Model:
+    from basket.model import Model, store
+
+    return Model(store.open_version(folder))
+
+
+def _change(
+    folder: Path,
+    edit: Callable[[Merchandising], Merchandising],
+    named: Iterable[str | None],
+    model: Model | None = None,
+) -> None:
+    from basket.model.state import merchandising_file
+
+    strangers = (model or _open(folder)).unknown([item for item in dict.fromkeys(named) if item is not None])
+    totals = merchandising_file(folder).change(edit).totals()
+    if strangers:
+        examples = ", ".join(map(repr, strangers[:5])) + (", ..." if len(strangers) > 5 else "")
+        say(f"Not in the model, but kept for later ones: {examples} ({len(strangers):,} in all).")
+    held = [f"{name.replace('_', ' ')} {count:,}" for name, count in totals.items() if count]
+    print(f"Now in force: {', '.join(held) or 'nothing'}.")

@@ -1,0 +1,188 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from basket.cli.output import Output, plain, print_table, say
+from basket.errors import SettingError, close_matches
+from basket.settings.lookup import Filters
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from basket.model import Model
+    from basket.recommenders import Recommendations
+
+Lookup = Literal[
+    "bought-together",
+    "also-bought",
+    "cart",
+    "for-customer",
+    "buy-again",
+    "best-sellers",
+    "trending",
+    "alternatives",
+]
+
+# Lookup -> its title, the Model's method, and the flags that it takes; the first of those it needs.
+_VISIT = ("using", "bought", "viewed", "wished", "ignore")
+_LOOKUPS: dict[str, tuple[str, str, tuple[str, ...]]] = {
+    "bought-together": ("Frequently bought together", "bought_together", ("item",)),
+    "also-bought": ("Customers also bought", "also_bought", ("item", "using")),
+    "cart": ("To complete the cart", "complete_cart", ("item", "customer", *_VISIT)),
+    "for-customer": ("New to this customer", "for_customer", ("customer", *_VISIT)),
+    "buy-again": ("To buy again", "buy_again", ("customer", "bought", "ignore")),
+    "best-sellers": ("Best sellers", "best_sellers", ()),
+    "trending": ("Trending", "trending", ()),
+    "alternatives": ("Others also viewed", "alternatives", ("item",)),
+}
+_ONE_ITEM = ("bought-together", "also-bought")
+
+
+def recommend(
+    folder: Path,
+    /,
+    *,
+    item: tuple[str, ...] = (),
+    customer: str | None = None,
+    lookup: Lookup | None = None,
+    k: Annotated[int | None, Parameter(name=["-k", "--k"])] = None,
+    using: str | None = None,
+    bought: tuple[str, ...] = (),
+    viewed: tuple[str, ...] = (),
+    wished: tuple[str, ...] = (),
+    ignore: tuple[str, ...] = (),
+    filters: Annotated[Filters, Parameter(name="*", group="Filters")] = Filters(),
+    output: Annotated[Output, Parameter(name="*", group="Output")] = Output(),
+) -> None:
+    """Look up recommendations, under the folder's stock, prices, blocks and pins.
+
+    Parameters
+    ----------
+    folder
+        The model folder.
+    item
+        A product's id. Repeat the flag for a cart.
+    customer
+        A customer's id.
+    lookup
+        By default: bought-together and also-bought for one item, cart for several, for-customer and
+        buy-again for a customer, and best-sellers for neither.
+    k
+        The number of results; 10, or 2 for bought-together.
+    using
+        The method, such as commonality, jlh, rules or blend.
+    bought
+        An item bought since the build.
+    viewed
+        An item just viewed.
+    wished
+        An item on a wish list.
+    ignore
+        A past purchase that says nothing of the customer, such as a gift.
+    """
+    import polars as pl
+
+    from basket.model import load
+
+    flags = {"item": item, "customer": customer, "using": using, "bought": bought, "viewed": viewed}
+    flags = {name: value for name, value in (flags | {"wished": wished, "ignore": ignore}).items() if value}
+    lookups: list[str] = [lookup] if lookup else _usual_lookups(flags)
+    _check(lookups, flags)
+    model = load(folder)
+    _name_unknown(model, [*item, *bought, *viewed, *wished, *ignore, *filters.exclude], customer)
+    tables = {}
+    for name in lookups:
+        length = {} if k is None or (name == "bought-together" and not lookup and k > 2) else {"k": k}
+        tables[name] = _table(model, _ask(model, name, flags, length | filters.options()))
+    if output.json or output.output:
+        output.show(pl.concat(table.with_columns(lookup=pl.lit(name)) for name, table in tables.items()))
+    else:
+        _print_lookups(model, {name: table[: output.top] for name, table in tables.items()}, item)
+
+
+def _print_lookups(model: Model, tables: dict[str, pl.DataFrame], items: tuple[str, ...]) -> None:
+    import polars as pl
+
+    for number, (name, table) in enumerate(tables.items()):
+        if number:
+            print()
+        title = _LOOKUPS[name][0] + (f": {_label(model, items[0])}" if name in _ONE_ITEM else "")
+        if table.is_empty():
+            print(plain(title))
+            print("Nothing: too few orders show a pattern, or the filters leave none.")
+            continue
+        marked = pl.when(pl.col("kind") == "fallback").then(pl.lit("(fallback) ")).otherwise(pl.lit(""))
+        shown = table.select("item", "price", reason=marked + pl.col("reason"))
+        print_table(shown if table["price"].count() else shown.drop("price"), model.catalogue, title)
+        if name == "bought-together":
+            _print_total(model, items[0], table)
+
+
+def _usual_lookups(flags: dict[str, Any]) -> list[str]:
+    if flags.keys() <= {"item", "using"} and len(flags.get("item", ())) == 1:
+        return ["also-bought"] if "using" in flags else list(_ONE_ITEM)
+    if "item" in flags:
+        return ["cart"]
+    if "customer" in flags:
+        return [name for name in ("for-customer", "buy-again") if flags.keys() <= set(_LOOKUPS[name][2])]
+    return ["cart"] if flags else ["best-sellers"]
+
+
+def _check(lookups: list[str], flags: dict[str, Any]) -> None:
+    for name in lookups:
+        takes = _LOOKUPS[name][2]
+        if takes and takes[0] not in flags and name != "cart":
+            raise SettingError(f"The lookup {name} needs --{takes[0]}; add it.")
+        for flag in sorted(flags.keys() - set(takes)):
+            raise SettingError(
+                f"The lookup {name} has no use for --{flag}; leave it out, or change --lookup."
+            )
+        if name in _ONE_ITEM and len(flags["item"]) > 1:
+            raise SettingError(f"The lookup {name} takes one --item; for several, use --lookup cart.")
+
+
+def _ask(model: Model, name: str, flags: dict[str, Any], options: dict[str, Any]) -> Recommendations:
+    _, method, takes = _LOOKUPS[name]
+    subject = [flags.get(flag, ()) for flag in takes[:1]]
+    if name in _ONE_ITEM:
+        subject = list(flags["item"])
+    return getattr(model, method)(
+        *subject, **{flag: flags[flag] for flag in takes[1:] if flag in flags}, **options
+    )
+
+
+def _table(model: Model, found: Recommendations) -> pl.DataFrame:
+    import polars as pl
+
+    ids, text, number = model.catalogue.schema["item"], pl.String, pl.Float64
+    schema = {"item": ids, "name": text, "score": number, "price": number, "kind": text, "reason": text}
+    return pl.DataFrame({name: [getattr(each, name) for each in found] for name in schema}, schema=schema)
+
+
+def _label(model: Model, item: str) -> str:
+    row = model.resolve(item)
+    name = None if row is None else model.catalogue["name"][row]
+    return f"{name} ({item})" if name and name != item else item
+
+
+def _print_total(model: Model, item: str, companions: pl.DataFrame) -> None:
+    row = model.resolve(item)
+    own = None if row is None else model.price(row)
+    if own is not None and not companions["price"].has_nulls():
+        print(f"All {companions.height + 1} together: {own + sum(companions['price']):,.2f}")
+
+
+def _name_unknown(model: Model, items: list[str], customer: str | None) -> None:
+    from basket.model.search import search
+
+    for item in model.unknown(items):
+        ids = model.catalogue["item"]
+        matches = [str(ids[row]) for row in search(model, item, 3)]
+        matches = matches or close_matches(item, map(str, ids.head(50_000)))
+        hint = f"; did you mean {' or '.join(_label(model, match) for match in matches)}?" if matches else "."
+        say(f"The model does not know the item {item!r}{hint}")
+    if customer is not None and not model.knows_customer(customer):
+        say(f"The model does not know the customer {customer!r}, who therefore counts as a guest.")

@@ -1,0 +1,65 @@
+"""The tables that a model can export, each under the model's merchandising."""
+
+import logging
+from typing import Any
+
+import polars as pl
+
+from basket.errors import unknown
+from basket.model import Model
+
+MINED = ("rules", "itemsets", "catalogue")
+PER_ITEM = ("also-bought", "bought-together", "alternatives")
+PER_CUSTOMER = ("for-customer", "buy-again")
+TABLES = (*MINED, *PER_ITEM, *PER_CUSTOMER)
+
+
+def model_table(model: Model, name: str, k: int | None = None, **options: Any) -> pl.DataFrame:
+    """`k` and the options (`using`, `reasons` and filters) shape the tables of recommendations."""
+    if name == "rules":
+        return _offered(model, name, model.rules, sources="antecedent", offers="consequent")
+    if name == "itemsets":
+        return _offered(model, name, model.itemsets, sources="items", offers="items")
+    if name == "catalogue":
+        prices = pl.Series(map(model.price, range(model.catalogue.height)), dtype=pl.Float64)
+        return model.catalogue.with_columns(price=prices, available=pl.Series(model.available))
+    if name not in TABLES:
+        raise unknown("table", name, TABLES)
+    if k is None:
+        k = 2 if name == "bought-together" else 10
+    table = (model.item_table if name in PER_ITEM else model.customer_table)(
+        name.replace("-", "_"), k, **options
+    )
+    names = model.catalogue.select(recommendation="item", name="name")
+    return table.join(names, on="recommendation", how="left", maintain_order="left")
+
+
+def keys_of(model: Model, name: str, table: pl.DataFrame) -> pl.Series:
+    """Whom a table of recommendations speaks for."""
+    return (
+        model.catalogue["item"].sort() if name in PER_ITEM else table["customer"].unique(maintain_order=True)
+    )
+
+
+def _offered(model: Model, name: str, table: pl.DataFrame, sources: str, offers: str) -> pl.DataFrame:
+    """The rows that offer nothing blocked or out of stock, and nothing that is blocked for a source."""
+    ids = model.catalogue["item"].cast(table[offers].explode().dtype)
+    hidden = ids.filter(~pl.Series(model.available))
+    if hidden.is_empty() and not model.merchandising.blocked_pairs:
+        return table
+    pairs = [(row, other) for row in range(len(ids)) for other in model.blocked_for(row)]
+    blocked = pl.DataFrame(
+        {side: ids.gather([pair[at] for pair in pairs]) for at, side in enumerate(("a", "b"))}
+    )
+    offered = table.select(a=sources, b=offers).with_row_index().explode("b")
+    clashing = offered.join(blocked, on="b", suffix="_blocked").filter(
+        pl.col("a").list.contains(pl.col("a_blocked"))
+    )
+    dropped = pl.concat(
+        [offered.filter(pl.col("b").is_in(hidden.implode()))["index"], clashing["index"]]
+    ).unique()
+    if len(dropped):
+        logging.getLogger("basket").info(
+            f"Stock and blocks leave out {len(dropped):,} {name}; --no-merchandising keeps them."
+        )
+    return table.filter(~pl.int_range(pl.len(), dtype=dropped.dtype).is_in(dropped.implode()))

@@ -1,0 +1,42 @@
+"""Finished replies, and the bounded cache of them."""
+
+from collections import OrderedDict
+from collections.abc import Hashable
+from typing import NamedTuple
+
+_OVERHEAD_BYTES = 1000  # an entry's tuples, headers and place in the dictionary
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: list[tuple[bytes, bytes]]
+    body: bytes
+    etag: bytes | None
+    route: str
+    """The path as it was declared, with no ids in it."""
+    lookups: int
+    fallbacks: int
+
+
+class ReplyCache:
+    """Drops the least recently used replies once it is past its size."""
+
+    def __init__(self, max_bytes: int) -> None:
+        self._room = max_bytes
+        self._entries: OrderedDict[Hashable, tuple[Reply, int]] = OrderedDict()
+
+    def get(self, key: Hashable) -> Reply | None:
+        entry = self._entries.get(key)
+        if entry is None:
+            return None
+        self._entries.move_to_end(key)
+        return entry[0]
+
+    def put(self, key: Hashable, key_bytes: int, reply: Reply) -> None:
+        if key in self._entries:
+            return
+        size = key_bytes + len(reply.body) + _OVERHEAD_BYTES
+        self._entries[key] = reply, size
+        self._room -= size
+        while self._room < 0:
+            self._room += self._entries.popitem(last=False)[1][1]

@@ -1,0 +1,58 @@
+"""The catalogue fields that go out with a product, and who may see them."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import polars as pl
+
+from basket.errors import unknown
+from basket.model import Model
+from basket.model.store import Version
+from basket.service.problems import RefusalError
+from basket.service.visit import Visit
+
+_USUAL = ("name", "price", "url", "image")
+_TAKEN = {"id", "score", "kind", "fallback", "reason"}
+
+
+def chosen_fields(visit: Visit, asked: Sequence[str]) -> list[str]:
+    """What `fields=` names, or else the usual ones that the catalogue has.
+
+    A public field that the catalogue lacks is null, so that a page outlives a change of catalogue.
+    """
+    columns = _columns(visit.model.version)
+    if not asked:
+        return [name for name in _USUAL if name in columns and visit.sees_field(name)]
+    parts = (part for text in asked for part in ([text] if text in columns else text.split(",")))
+    names = [name for name in dict.fromkeys(parts) if name not in _TAKEN]
+    for name in names:
+        if name not in visit.worker.public_fields:
+            visit.require_key(f"The field {name[:100]!r} is not public, and so", "fields")
+            if name not in columns:
+                raise RefusalError(400, str(unknown("field", name[:100], columns)), "fields")
+    return names
+
+
+def field_values(model: Model, name: str, rows: Sequence[int]) -> list[Any]:
+    if name == "price":
+        return [model.price(row) for row in rows]
+    column = _columns(model.version).get(name)
+    if column is None:
+        return [None] * len(rows)
+    return column.gather(rows).to_list() if column.dtype.is_nested() else [column.item(row) for row in rows]
+
+
+def rows_of(model: Model, ids: Sequence[Any]) -> list[int]:
+    return [row for row in map(model.resolve, ids) if row is not None]
+
+
+def products(model: Model, rows: Sequence[int], fields: Sequence[str]) -> list[Any]:
+    """The id and fields of each catalogue row."""
+    columns = [field_values(model, name, rows) for name in ("item", *fields)]
+    return [dict(zip(("id", *fields), values, strict=True)) for values in zip(*columns, strict=True)]
+
+
+@lru_cache(maxsize=1)
+def _columns(version: Version) -> dict[str, pl.Series]:
+    return {column.name: column for column in version.tables["catalogue"]}

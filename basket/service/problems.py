@@ -1,0 +1,68 @@
+"""Every error as an RFC 9457 problem document."""
+
+import logging
+import traceback
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+from litestar import Request, Response
+from litestar.exceptions import HTTPException
+
+from basket.errors import ModelError, SettingError
+
+MEDIA_TYPE = "application/problem+json"
+
+_DETAILS = {
+    404: "There is no such route; /docs lists them.",
+    405: "The route does not take this method; /docs lists those that it does.",
+}
+
+
+class Problem(msgspec.Struct, omit_defaults=True):
+    """An error, as in RFC 9457."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    parameter: str | None = None
+
+
+class RefusalError(Exception):
+    """Ends a request with a status, one sentence, and the parameter at fault."""
+
+    def __init__(self, status: int, detail: str, parameter: str | None = None) -> None:
+        super().__init__(detail)
+        self.status, self.detail, self.parameter = status, detail, parameter
+
+
+def problem_response(request: Request[Any, Any, Any], error: Exception) -> Response[bytes]:
+    refusal = _as_refusal(error)
+    headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
+    if refusal.status == 401:
+        headers["WWW-Authenticate"] = "Bearer"
+    title = HTTPStatus(refusal.status).phrase
+    problem = Problem("about:blank", title, refusal.status, refusal.detail, refusal.parameter)
+    body = msgspec.json.encode(problem)
+    return Response(body, status_code=refusal.status, media_type=MEDIA_TYPE, headers=headers)
+
+
+def _as_refusal(error: Exception) -> RefusalError:
+    if isinstance(error, RefusalError):
+        return error
+    if isinstance(error, SettingError):
+        return RefusalError(400, str(error))
+    if isinstance(error, HTTPException):
+        return RefusalError(error.status_code, _DETAILS.get(error.status_code, error.detail))
+    log = logging.getLogger("basket")
+    if isinstance(error, ModelError):
+        log.error("%s", error)
+        return RefusalError(503, "The model folder cannot be read or written; the service's log says why.")
+    # The error's message is left out, as it may quote a customer's id.
+    log.error(
+        "A request failed with %s:\n%s",
+        type(error).__name__,
+        "".join(traceback.format_tb(error.__traceback__)),
+    )
+    return RefusalError(500, "The service failed; its log says where.")

@@ -1,0 +1,89 @@
+"""What a lookup answers."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, NotRequired, TypedDict
+
+from msgspec import Meta
+
+from basket.recommenders import Recommendations
+from basket.service.fields import field_values
+from basket.service.visit import Visit
+
+ModelVersion = Annotated[str, Meta(description="The version of the model that answered.")]
+
+
+class Product(TypedDict):
+    """A product, with any further catalogue fields that `fields` asked for."""
+
+    id: str | int
+    name: NotRequired[str | None]
+    price: NotRequired[float | None]
+
+
+class Recommended(Product):
+    """A recommended product, with any further catalogue fields that `fields` asked for."""
+
+    score: Annotated[float, Meta(description="Compares results of one kind within one list.")]
+    kind: Annotated[str, Meta(description="Where it came from, such as similar, bundle, pinned or fallback.")]
+    fallback: Annotated[bool, Meta(description="It fills up the list, and rests on no co-purchase.")]
+    reason: Annotated[str, Meta(description="In counts with the key, and in shares without.")]
+
+
+class Answer(TypedDict):
+    """Recommendations, best first."""
+
+    recommendations: list[Recommended]
+    fallback: Annotated[bool, Meta(description="Nothing here rests on the request's items or customer.")]
+    unknown: Annotated[list[str | int], Meta(description="The ids that the model does not know.")]
+    model: ModelVersion
+
+
+class BundleAnswer(Answer):
+    """The companions of one item."""
+
+    item: Product | None
+    total_price: Annotated[
+        float | None, Meta(description="Of the item and its companions, if all are known.")
+    ]
+
+
+def answer(visit: Visit, found: Recommendations, fields: Sequence[str]) -> Answer:
+    counts = visit.sees_counts
+    entries: list[Any] = [
+        {
+            "id": each.item,
+            "name": each.name,
+            "price": each.price,
+            "score": each.score,
+            "kind": each.kind,
+            "fallback": each.fallback,
+            "reason": each.reason if counts else each.public_reason,
+        }
+        for each in found
+    ]
+    _set_fields(visit, entries, found, fields)
+    fallback = all(each.fallback or each.kind == "pinned" for each in found) and (
+        bool(found.unknown) or any(each.fallback for each in found)
+    )
+    visit.lookups += 1
+    visit.fallbacks += fallback
+    version = visit.model.version.id
+    return {
+        "recommendations": entries,
+        "fallback": fallback,
+        "unknown": list(found.unknown),
+        "model": version,
+    }
+
+
+def _set_fields(visit: Visit, entries: list[Any], found: Recommendations, fields: Sequence[str]) -> None:
+    """Entries start with a name and a price, which is what most requests want."""
+    for name in ("name", "price"):
+        if name not in fields:
+            for entry in entries:
+                del entry[name]
+    for name in fields:
+        if name not in ("name", "price"):
+            values = field_values(visit.model, name, [each.code for each in found])
+            for entry, value in zip(entries, values, strict=True):
+                entry[name] = value

@@ -1,0 +1,12 @@
+"""Every route of the service, in the order of its documentation."""
+
+from basket.service.routes import catalogue, lookups, merchandising, named, operations, pages
+
+ENDPOINTS = [
+    *lookups.ENDPOINTS,
+    *catalogue.ENDPOINTS,
+    *named.ENDPOINTS,
+    *merchandising.ENDPOINTS,
+    *operations.ENDPOINTS,
+]
+ENDPOINTS += pages.endpoints(documented=ENDPOINTS)

@@ -1,0 +1,123 @@
+"""What the model knows: its products, their rules, and the methods that it can answer with."""
+
+import asyncio
+from datetime import datetime
+from typing import Annotated, Any, NotRequired, TypedDict
+
+import msgspec
+from msgspec import Meta
+
+from basket.errors import SettingError
+from basket.model.search import search
+from basket.service.endpoint import endpoint
+from basket.service.fields import chosen_fields, products, rows_of
+from basket.service.limits import Count
+from basket.service.lookups import Fields, Filtered, Item
+from basket.service.replies import ModelVersion, Product
+from basket.service.visit import Visit
+
+_GROUP = "Catalogue"
+
+
+class Search(msgspec.Struct, forbid_unknown_fields=True):
+    q: Annotated[str, Meta(max_length=200, description="Words of the name, or an id.")] = ""
+    k: Annotated[Count, Meta(description="The number of results.")] = 10
+    fields: Fields = []
+
+
+class Found(TypedDict):
+    """Products, the best match first."""
+
+    items: list[Product]
+    model: ModelVersion
+
+
+class RulesOf(Filtered, kw_only=True):
+    item: Item
+
+
+class Rule(TypedDict):
+    """Orders with the whole antecedent tend to hold the consequent. `count` and `support` need the key."""
+
+    antecedent: list[Product]
+    consequent: list[Product]
+    confidence: float
+    lift: float
+    count: NotRequired[int]
+    support: NotRequired[float]
+
+
+class Rules(TypedDict):
+    """Rules, best first."""
+
+    rules: list[Rule]
+    unknown: list[str | int]
+    model: ModelVersion
+
+
+class About(TypedDict):
+    """The served model."""
+
+    model: ModelVersion
+    built: datetime
+    methods: Annotated[dict[str, list[str]], Meta(description="Route -> its values of `using`.")]
+    has_views: bool
+
+
+@endpoint("GET", "/v1/search", group=_GROUP, takes=Search, gives=Found, cached=True)
+async def find_items(visit: Visit, asked: Search) -> Found:
+    """Search for products by name
+
+    Blocked products and those out of stock are left out. With no words, it lists the best sellers.
+    """
+    fields = chosen_fields(visit, asked.fields)
+    if asked.q and not visit.sees_field("name"):
+        visit.require_key("Names are not public, and so a search", "q")
+    rows = await asyncio.to_thread(search, visit.model, asked.q, asked.k)
+    return {"items": products(visit.model, rows, fields), "model": visit.model.version.id}
+
+
+@endpoint("GET", "/v1/rules", group=_GROUP, takes=RulesOf, gives=Rules, cached=True)
+async def rules(visit: Visit, asked: RulesOf) -> Rules:
+    """One item's association rules
+
+    The rules with the item in their antecedent. Filters apply to the consequent.
+    """
+    model, fields = visit.model, chosen_fields(visit, asked.fields)
+    try:
+        table = await asyncio.to_thread(model.rules_for, asked.item, asked.k, **asked.filters())
+    except SettingError as error:
+        raise asked.refusal(model, error) from None
+    return {
+        "rules": [_rule(visit, row, fields) for row in table.iter_rows(named=True)],
+        "unknown": model.unknown([asked.item]),
+        "model": model.version.id,
+    }
+
+
+def _rule(visit: Visit, row: dict[str, Any], fields: list[str]) -> Rule:
+    antecedent, consequent = (
+        products(visit.model, rows_of(visit.model, row[side]), fields)
+        for side in ("antecedent", "consequent")
+    )
+    rule = Rule(antecedent=antecedent, consequent=consequent, confidence=row["confidence"], lift=row["lift"])
+    if visit.sees_counts:
+        return {**rule, "count": row["count"], "support": row["support"]}
+    # The full digits of a ratio would give away the two counts behind it.
+    return {**rule, "confidence": round(row["confidence"], 2), "lift": round(row["lift"], 1)}
+
+
+@endpoint("GET", "/v1/model", group=_GROUP, gives=About)
+async def about(visit: Visit, _: None) -> About:
+    """The served model and its methods"""
+    model = visit.model
+    routes = {"also-bought": "also_bought", "cart": "complete_cart", "for-customer": "for_customer"}
+    return {
+        "model": model.version.id,
+        "built": model.version.created,
+        "methods": {route: list(model.methods[lookup]) for route, lookup in routes.items()},
+        "has_views": model.has_views,
+    }
+
+
+ENDPOINTS = [find_items, rules, about]

@@ -1,0 +1,53 @@
+"""Routes for load balancers and monitoring."""
+
+from typing import Annotated, Literal, TypedDict
+
+from msgspec import Meta
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from basket.service.endpoint import Content, endpoint
+from basket.service.replies import ModelVersion
+from basket.service.visit import Visit
+
+_GROUP = "Operations"
+
+
+class Alive(TypedDict):
+    """The process answers."""
+
+    status: Literal["ok"]
+
+
+class Ready(Alive):
+    """A model is loaded."""
+
+    model: ModelVersion
+    current: Annotated[bool, Meta(description="False while the published model is unfit to serve.")]
+
+
+@endpoint("GET", "/health/live", group=_GROUP, gives=Alive, volatile=True)
+async def live(visit: Visit, _: None) -> Alive:
+    """Liveness"""
+    return {"status": "ok"}
+
+
+@endpoint("GET", "/health/ready", group=_GROUP, gives=Ready, volatile=True)
+async def ready(visit: Visit, _: None) -> Ready:
+    """Readiness
+
+    A worker takes requests only once its model has answered a trial lookup. It stays ready when a newer
+    model is refused, as the older one still serves.
+    """
+    return {"status": "ok", "model": visit.model.version.id, "current": visit.worker.live.refusal is None}
+
+
+@endpoint("GET", "/metrics", group=_GROUP, gives="text/plain", volatile=True)
+async def metrics(visit: Visit, _: None) -> Content:
+    """Prometheus metrics
+
+    The sums over all workers.
+    """
+    return Content(visit.worker.metrics.text(), [(b"content-type", CONTENT_TYPE_PLAIN_0_0_4.encode())])
+
+
+ENDPOINTS = [live, ready, metrics]

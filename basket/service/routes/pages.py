@@ -1,0 +1,46 @@
+"""What people open: the try-out page, the API's documentation and the widget. None loads from elsewhere."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import PurePath
+
+import msgspec
+
+from basket.service import openapi
+from basket.service.endpoint import Content, Endpoint
+from basket.service.visit import Visit
+
+_FILES = {
+    "/": "explore.html",
+    "/docs": "docs.html",
+    "/widget.js": "widget.js",
+    "/static/explore.js": "explore.js",
+    "/static/docs.js": "docs.js",
+    "/static/dom.js": "dom.js",
+    "/static/style.css": "style.css",
+}
+_MEDIA_TYPES = {
+    ".html": b"text/html; charset=utf-8",
+    ".js": b"text/javascript; charset=utf-8",
+    ".css": b"text/css; charset=utf-8",
+}
+_POLICY = (
+    b"content-security-policy",
+    b"default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
+)
+
+
+def endpoints(documented: Sequence[Endpoint]) -> list[Endpoint]:
+    description = msgspec.json.encode(openapi.document(documented))
+    pages = [_fixed("/openapi.json", description, b"application/json")]
+    for path, name in _FILES.items():
+        body = (files("basket.service") / "static" / name).read_bytes()
+        pages.append(_fixed(path, body, _MEDIA_TYPES[PurePath(name).suffix]))
+    return pages
+
+
+def _fixed(path: str, body: bytes, media_type: bytes) -> Endpoint:
+    async def send(visit: Visit, _: None) -> Content:
+        return Content(body, [(b"content-type", media_type), _POLICY])
+
+    return Endpoint(path=path, work=send, about="", group="Pages")

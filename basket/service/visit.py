@@ -1,0 +1,50 @@
+"""One request's view of the service: the model that answers it, and what its caller may see."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from basket.model import Model
+from basket.service.keys import Keys
+from basket.service.live import Live
+from basket.service.metrics import Metrics
+from basket.service.problems import RefusalError
+from basket.settings.serving import ServeSettings
+
+
+@dataclass(frozen=True)
+class Worker:
+    """What all requests of one process share."""
+
+    settings: ServeSettings
+    keys: Keys
+    live: Live
+    metrics: Metrics
+    public_fields: frozenset[str]
+
+
+@dataclass(slots=True)
+class Visit:
+    worker: Worker
+    scope: dict[str, Any]
+    model: Model
+    keyed: bool
+    """The request carries a right key."""
+    wrong_key: bool
+    lookups: int = 0
+    fallbacks: int = 0
+
+    @property
+    def sees_counts(self) -> bool:
+        return self.keyed or self.worker.settings.public_counts
+
+    def sees_field(self, name: str) -> bool:
+        return self.keyed or name in self.worker.public_fields
+
+    def require_key(self, what: str, parameter: str = "Authorization") -> None:
+        if self.keyed:
+            return
+        if not self.worker.keys:
+            raise RefusalError(
+                403, f"{what} is closed until the service has a key in BASKET_API_KEY.", parameter
+            )
+        raise RefusalError(401, f"{what} needs the key; send it as `Authorization: Bearer KEY`.", parameter)

@@ -1,0 +1,56 @@
+"""How the lookup service listens, and what it shows to whom."""
+
+import re
+from dataclasses import dataclass
+
+from basket.errors import SettingError
+from basket.settings.base import Settings
+
+_ORIGIN = re.compile(r"\*|https?://(\*\.)?[^/\s*]+")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServeSettings(Settings):
+    host: str = "127.0.0.1"
+    """Address to listen on; 0.0.0.0 opens the service to other machines."""
+    port: int = 8000
+    """Port to listen on; 0 takes a free one."""
+    workers: int = 1
+    """Number of processes. They share the model's memory."""
+    key_file: str | None = None
+    """File of secret keys, one a line. BASKET_API_KEY may hold one as well."""
+    allow_origin: tuple[str, ...] = ()
+    """Site whose pages may call the service, as https://shop.example."""
+    public_field: tuple[str, ...] = ("name", "price", "category", "url", "image")
+    """Catalogue column that a caller without the key may see. Naming any replaces this list."""
+    public_counts: bool = False
+    """Show absolute sales counts to callers without the key."""
+    max_age: int = 0
+    """Seconds for which browsers and CDNs may reuse a public reply without asking again."""
+    cache_mb: int = 32
+    """Size of each worker's reply cache; 0 switches it off."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.port <= 65535:
+            raise SettingError(f"The port is {self.port}; give one from 0 to 65535.")
+        for name, least in (("workers", 1), ("max_age", 0), ("cache_mb", 0)):
+            if getattr(self, name) < least:
+                raise SettingError(f"{name} is {getattr(self, name)}; give {least} or more.")
+        for origin in self.origins:
+            if not _ORIGIN.fullmatch(origin):
+                raise SettingError(
+                    f"{origin!r} is no origin; write it as https://shop.example, with no path."
+                )
+
+    @property
+    def origins(self) -> list[str]:
+        """As browsers send them."""
+        return [origin.rstrip("/").lower() for origin in _split(self.allow_origin)]
+
+    @property
+    def public_fields(self) -> list[str]:
+        return _split(self.public_field)
+
+
+def _split(values: tuple[str, ...]) -> list[str]:
+    return [part.strip() for value in values for part in value.split(",") if part.strip()]

@@ -1,83 +1,69 @@
 """The kept lines become `Baskets`, and the dropped ones a part of the report."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from basket.baskets import Baskets, Report
+from basket.baskets import Baskets
 from basket.baskets.packing import pack
-from basket.ingest.cleaning import money as accounts
 from basket.ingest.cleaning.heads import SEGMENT_ROLES
 from basket.ingest.cleaning.ledger import KEPT
-from basket.ingest.cleaning.sales import DISLIKED, RETURNS, VIEWS, Sales
+from basket.ingest.cleaning.money import count_money
+from basket.ingest.cleaning.reasons import DISLIKED, VIEWS, Verdict
+from basket.ingest.cleaning.sales import Sales
 from basket.ingest.cleaning.selection import matches
 from basket.ingest.cleaning.values import first_of_group
 from basket.ingest.lines import of_role
-from basket.ingest.numbering import Numbers, number_rows
-from basket.ingest.pieces import count, look_up
+from basket.ingest.numbering import Numbers, Rows, count_distinct, number_rows
+from basket.ingest.pieces import Mask, by_piece, look_up
 
 _EXAMPLES = 3
 _LEADING = ("item", "count", "name", "price", "revenue")
+_NO_MONEY = pl.lit(None, pl.Float64)
 
 
-def assemble(sales: Sales, keeps_empty: bool, report: Report) -> Baskets:
-    lines, items = sales.lines, sales.items
-    kept = sales.fates == KEPT
-    _record_dropped(sales, np.flatnonzero(~kept), report)
-    if keeps_empty:
-        head_counts = sales.ledger.is_kept("head", lines.heads.height)
-    else:
-        head_counts = _marked(lines.head, kept, lines.heads.height)
-    orders, basket_of_head = _orders(sales, head_counts)
-    item = look_up(items.of_product, lines.product, kept)
-    money, facts = _money(sales, kept, item, report)
-    packed = pack(look_up(basket_of_head, lines.head, kept), item, orders.height, items.table.height, money)
+def assemble(sales: Sales, verdict: Verdict, keeps_empty: bool) -> Baskets:
+    """With `keeps_empty`, an order counts even if none of its items does."""
+    lines, report, table = sales.lines, sales.report, sales.items.table
+    kept = verdict.fates == KEPT
+    _record_dropped(sales, verdict, np.flatnonzero(~kept))
+    counting = verdict.ledger.is_kept("head", lines.heads.height) if keeps_empty else _heads_of(sales, kept)
+    orders, basket_of_head = _orders(sales, counting)
+    item = look_up(sales.items.of_product, lines.product, kept)
 
-    table = (
-        items.table.with_columns(facts)
-        .with_row_index("number")[packed.ranking]
-        .with_columns(count=packed.counts)
+    money = count_money(sales, verdict, kept, item) if lines.figures["money"].count() and len(item) else None
+    price = pl.Series(money.price, nan_to_null=True) if money else _NO_MONEY
+    table = table.with_columns(
+        price=pl.coalesce("price", price) if "price" in table.columns else price,
+        revenue=money.revenue if money else _NO_MONEY,
     )
-    if "listed" in table.columns and (sold := table.filter(pl.col("count") > 0)).height:
-        report.catalogue_match = sold["listed"].sum() / sold.height
-        report.notes.append(
-            f"The catalogue lists {sold['listed'].sum():,} of the {sold.height:,} sold items ({report.catalogue_match:.0%})."
-        )
-    _note_uncoded(table.filter(pl.col("count") > 0), report)
-    catalogue = _catalogue(table, sales)
+    basket = look_up(basket_of_head, lines.head, kept)
+    packed = pack(basket, item, orders.height, table.height, money.of_line if money else None)
+    table = table.with_row_index("number")[packed.ranking].with_columns(count=packed.counts)
+    _record_kept(sales, orders, table.filter(pl.col("count") > 0))
+
+    catalogue = _catalogue(table, sales, verdict)
+    views = _views(sales, verdict) if sales.events.views.any() else None
     baskets = Baskets(
-        packed.offsets, packed.codes, catalogue.drop("number"), orders, packed.amounts, _views(sales), report
+        packed.offsets, packed.codes, catalogue.drop("number"), orders, packed.amounts, views, report
     )
     if sales.has_ratings:
-        baskets = replace(baskets, disliked=_disliked(sales, baskets, catalogue["number"]))
-    report.baskets, report.items = len(baskets), int(np.count_nonzero(packed.counts))
-    report.customers = orders["customer"].drop_nulls().n_unique()
-    report.first, report.last = orders.select(first=pl.col("time").min(), last=pl.col("time").max()).row(0)
+        return replace(baskets, disliked=_disliked(sales, verdict.rows(DISLIKED), catalogue))
     return baskets
 
 
-def _note_uncoded(sold: pl.DataFrame, report: Report) -> None:
-    uncoded = sold.filter(pl.col("item").cast(pl.String) == pl.col("name"))["name"]
-    if 0 < len(uncoded) < sold.height and "name" in report.columns:
-        report.notes.append(f"Items without a code, such as {uncoded[0][:60]!r}, go by their name.")
-
-
-def _marked(numbers: Numbers, chosen: NDArray[np.bool_], size: int) -> NDArray[np.bool_]:
-    """For each number below `size`, whether a chosen line has it."""
-    marked = np.zeros(size, bool)
-    starts = np.concatenate(([True], (numbers[1:] != numbers[:-1]) | ~chosen[:-1]))[: len(numbers)]
-    marked[numbers[starts & chosen]] = True
+def _heads_of(sales: Sales, kept: Mask) -> Mask:
+    marked = np.zeros(sales.lines.heads.height, bool)
+    by_piece(lambda piece: marked.put(sales.lines.head[piece][kept[piece]], True), len(kept))
     return marked
 
 
-def _orders(sales: Sales, counts: NDArray[np.bool_]) -> tuple[pl.DataFrame, Numbers]:
+def _orders(sales: Sales, counting: Mask) -> tuple[pl.DataFrame, Numbers]:
     """One row for each basket of the heads that count, and each head's row."""
     heads, grouping = sales.lines.heads, sales.grouping
     used = np.zeros(grouping.baskets, bool)
-    used[grouping.basket[counts]] = True
+    used[grouping.basket[counting]] = True
     row = (np.cumsum(used, dtype=np.int32) - 1)[grouping.basket]
     columns = {} if grouping.label is None else {"order": grouping.label}
     columns |= {role: heads[role] for role in ("customer", "time", *SEGMENT_ROLES) if role in heads.columns}
@@ -85,124 +71,93 @@ def _orders(sales: Sales, counts: NDArray[np.bool_]) -> tuple[pl.DataFrame, Numb
         short = name.removeprefix("segment:")
         taken = short in columns and sales.report.columns.get(short) != short
         columns[f"customer_{short}" if taken else short] = heads[name]
-    orders = pl.DataFrame(columns).filter(counts)
-    if orders.height > used.sum() or (np.diff(row[counts]) < 0).any():
+    orders = pl.DataFrame(columns).filter(counting)
+    if grouping.baskets < heads.height:
         if sales.has_ratings:  # a customer is as recent as their last rating
-            latest = orders.with_columns(row=row[counts]).select(pl.col("time").max().over("row"))
-            orders = orders.with_columns(latest)
-        orders = pl.DataFrame([first_of_group(column, row[counts], int(used.sum())) for column in orders])
+            orders = orders.with_columns(pl.col("time").max().over(pl.Series(row[counting])))
+        orders = pl.DataFrame([first_of_group(column, row[counting], int(used.sum())) for column in orders])
     return orders, row
 
 
-def _money(
-    sales: Sales, kept: NDArray[np.bool_], item: Numbers, report: Report
-) -> tuple[NDArray[Any] | None, list[pl.Series]]:
-    """The net money of each kept line, and the items' `price` and `revenue`."""
-    lines, size = sales.lines, sales.items.table.height
-    table, figures = sales.items.table, lines.figures
-    listed = table["price"] if "price" in table.columns else pl.Series("price", dtype=pl.Float64).clear(size)
-    if not figures["money"].count() or not len(item):
-        return None, [listed, pl.Series("revenue", dtype=pl.Float64).clear(size)]
-    of_figure = np.append(figures["money"].fill_null(0).to_numpy(), 0.0)
-    counts = accounts.in_one_currency(lines, figures["sign"], sales.settings, report)
-    if counts is not None:  # the other currencies' lines point at an added figure that has no money
-        lines = replace(lines, figure=np.where(counts, lines.figure, np.int32(figures.height)))
-    money = look_up(of_figure, lines.figure, kept)
-    returns = np.flatnonzero(sales.with_fate(RETURNS))
-    if len(returns):
-        sold = sales.fates >= sales.first_choice
-        rows, taken = accounts.refunds(
-            lines, sales.grouping.basket, sales.items.of_product, of_figure, sold, returns
-        )
-        rows, taken = rows[kept[rows]], taken[kept[rows]]
-        np.subtract.at(money, rows - np.searchsorted(np.flatnonzero(~kept), rows), taken)
-        report.returned = round(float(taken.sum()), 6)
-    revenue = count(item, size, money).round(6) + 0.0
-    report.revenue = round(float(revenue.sum()), 6)
-    unit = np.append(figures["unit"].fill_null(0).to_numpy(), 0.0)
-    prices = pl.Series(accounts.typical_prices(item, lines.figure[kept], unit, size), nan_to_null=True)
-    return money, [listed.fill_null(prices), pl.Series("revenue", revenue)]
-
-
-def _catalogue(table: pl.DataFrame, sales: Sales) -> pl.DataFrame:
+def _catalogue(table: pl.DataFrame, sales: Sales, verdict: Verdict) -> pl.DataFrame:
     """The sold items, then in the order of their ids those that are rated or in the catalogue file."""
-    wanted = np.zeros(table.height, bool)
-    lines, of_product = sales.lines, sales.items.of_product
-    if sales.has_ratings:
-        wanted[of_product[lines.product[sales.with_fate(DISLIKED)]]] = True
+    of_product = sales.items.of_product
+    wanted = np.zeros(table.height + 1, bool)  # the last place is for blanks
     if "listed" in table.columns:
-        is_product = np.zeros(table.height + 1, bool)
-        is_product[of_product[sales.ledger.is_kept("product", len(of_product))]] = True
-        wanted |= is_product[:-1] & sales.items.table["listed"].to_numpy()
-    sold = table.filter(pl.col("count") > 0)
+        wanted[of_product[verdict.ledger.is_kept("product", len(of_product))]] = True
+        wanted[:-1] &= sales.items.table["listed"].to_numpy()
+    wanted[of_product[sales.lines.product[verdict.rows(DISLIKED)]]] = True
     others = table.filter(pl.col("count") == 0, wanted[table["number"].to_numpy()])
-    if sales.unsold is not None:
-        unsold = sales.unsold
+    if (unsold := sales.unsold) is not None:
         for name in {"item", "name"} & set(unsold.columns):
             unsold = unsold.filter(~matches(unsold[name], sales.settings.exclude_items))
-        revenue = None if sales.report.revenue is None else 0.0
-        others = pl.concat(
-            [others, unsold.with_columns(count=pl.lit(0, pl.Int64), revenue=pl.lit(revenue, pl.Float64))],
-            how="diagonal",
-        ).sort("item")
-    catalogue = pl.concat([sold, others], rechunk=True).drop("listed", strict=False)
-    return catalogue.select(*_LEADING, pl.exclude(_LEADING))
+        revenue = _NO_MONEY if sales.report.revenue is None else 0.0
+        unsold = unsold.with_columns(count=pl.lit(0, pl.Int64), revenue=revenue)
+        others = pl.concat([others, unsold], how="diagonal").sort("item")
+    catalogue = pl.concat([table.filter(pl.col("count") > 0), others], rechunk=True)
+    return catalogue.select(*_LEADING, pl.exclude(*_LEADING, "listed"))
 
 
-def _views(sales: Sales) -> Baskets | None:
+def _views(sales: Sales, verdict: Verdict) -> Baskets | None:
     """A visit is a session, or else a customer's day."""
     lines, heads = sales.lines, sales.lines.heads
-    if not sales.events.views.any():
-        return None
-    viewed = sales.with_fate(VIEWS) & ~sales.unwanted()
-    session = heads["session"] if "session" in heads.columns else heads["customer"].clear(heads.height)
-    visits = heads.select(
-        "customer", session=session, day=pl.when(session.is_null()).then(pl.col("time").dt.date())
-    )
+    session = pl.col("session") if "session" in heads.columns else pl.lit(None, pl.String)
+    day = pl.when(session.is_null()).then(pl.col("time").dt.date())
+    visits = heads.select("customer", session=session, day=day)
     known = (visits["session"].is_not_null() | visits["customer"].is_not_null()).to_numpy()
-    rows = np.flatnonzero(viewed & known[lines.head])
+    rows = verdict.rows(VIEWS)
+    rows = rows[known[lines.head[rows]] & (verdict.choices.fates()[rows] == KEPT)]
     if not len(rows):
         return None
     head, item = lines.head[rows], sales.items.of_product[lines.product[rows]]
     visit, firsts = number_rows(visits[head])
     packed = pack(visit, item, len(firsts), sales.items.table.height)
     table = sales.items.table[packed.ranking].with_columns(count=packed.counts).filter(pl.col("count") > 0)
-    catalogue = table.select(
-        "item", "count", "name", price=pl.lit(None, pl.Float64), revenue=pl.lit(None, pl.Float64)
-    )
+    catalogue = table.select("item", "count", "name", price=_NO_MONEY, revenue=_NO_MONEY)
     return Baskets(packed.offsets, packed.codes, catalogue, heads.select("customer", "time")[head[firsts]])
 
 
-def _disliked(sales: Sales, liked: Baskets, numbers: pl.Series) -> Baskets:
-    lines, rows = sales.lines, np.flatnonzero(sales.with_fate(DISLIKED))
+def _disliked(sales: Sales, rows: Rows, catalogue: pl.DataFrame) -> Baskets:
+    lines, numbers = sales.lines, catalogue["number"]
     code_of = np.zeros(sales.items.table.height, np.int64)
     code_of[numbers.drop_nulls().to_numpy()] = numbers.is_not_null().arg_true().to_numpy()
     head = lines.head[rows]
     customer, firsts = number_rows(pl.DataFrame({"basket": sales.grouping.basket[head]}))
     pairs = np.sort(customer.astype(np.int64) << 32 | code_of[sales.items.of_product[lines.product[rows]]])
     offsets, codes = np.searchsorted(pairs >> 32, np.arange(len(firsts) + 1)), pairs.astype(np.int32)
-    catalogue = liked.catalogue.with_columns(count=np.bincount(codes, minlength=liked.n_items))
+    catalogue = catalogue.drop("number").with_columns(count=np.bincount(codes, minlength=catalogue.height))
     return Baskets(offsets, codes, catalogue, lines.heads.select("customer", "time")[head[firsts]])
 
 
-def _record_dropped(sales: Sales, dropped: NDArray[np.intp], report: Report) -> None:
-    lines, items = sales.lines, sales.items
+def _record_kept(sales: Sales, orders: pl.DataFrame, sold: pl.DataFrame) -> None:
+    report = sales.report
+    report.baskets, report.items = orders.height, sold.height
+    report.customers = count_distinct(orders["customer"].drop_nulls().hash().to_numpy())
+    report.first, report.last = orders.select(first=pl.col("time").min(), last=pl.col("time").max()).row(0)
+    uncoded = sold.filter(pl.col("item").cast(pl.String) == pl.col("name"))["name"]
+    if 0 < len(uncoded) < sold.height and "name" in report.columns:
+        report.notes.append(f"Items without a code, such as {uncoded[0][:60]!r}, go by their name.")
+    if "listed" in sold.columns and sold.height:
+        found = sold.filter("listed").height
+        report.catalogue_match = found / sold.height
+        share = found * 100 // sold.height
+        report.notes.append(f"The catalogue lists {found:,} of the {sold.height:,} sold items ({share}%).")
+
+
+def _record_dropped(sales: Sales, verdict: Verdict, dropped: Rows) -> None:
+    lines, items, report = sales.lines, sales.items, sales.report
     report.lines_read, report.lines_kept = len(lines), len(lines) - len(dropped)
     if not len(dropped):
         return
-    found = pl.DataFrame({"fate": sales.fates[dropped], "item": items.of_product[lines.product[dropped]]})
-    found = (
-        found.group_by("fate", "item")
-        .len()
-        .with_columns(reason=pl.lit(pl.Series(sales.ledger.reasons)).gather("fate"))
-    )
-    totals = found.group_by("reason").agg(pl.col("len").cast(pl.Int64).sum())
-    report.dropped = dict(totals.sort("len", "reason", descending=[True, False]).iter_rows())
-    commonest = found.filter(pl.col("item") >= 0).sort("len", "item", descending=[True, False])
-    for reason, number in (
-        commonest.group_by("reason", maintain_order=True).head(_EXAMPLES).select("reason", "item").iter_rows()
-    ):
+    found = pl.DataFrame({"fate": verdict.fates[dropped], "item": items.of_product[lines.product[dropped]]})
+    found = found.group_by("fate", "item").agg(lines=pl.len().cast(pl.Int64))
+    found = found.with_columns(reason=pl.Series(verdict.ledger.reasons).gather(found["fate"]))
+    totals = found.group_by("reason").agg(pl.col("lines").sum())
+    report.dropped = dict(totals.sort(-pl.col("lines"), "reason").iter_rows())
+    named = found.filter(pl.col("item") >= 0).group_by("reason", "item").agg(pl.col("lines").sum())
+    commonest = named.sort(-pl.col("lines"), "item", "reason").group_by("reason", maintain_order=True)
+    for reason, number, _ in commonest.head(_EXAMPLES).iter_rows():
         item, name = items.table["item"][number], items.table["name"][number]
-        example = str(item) if name in (None, item) else f"{item} {name}"
-        if example[:80] not in report.examples.setdefault(reason, []):
-            report.examples[reason].append(example[:80])
+        report.examples.setdefault(reason, []).append(
+            (f"{item}" if name in (None, item) else f"{item} {name}")[:80]
+        )

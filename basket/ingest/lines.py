@@ -9,11 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from basket.ingest.numbering import Numbering, Numbers, run_starts
+from basket.ingest.numbering import Numbering, Numbers, Rows, row_hash, run_starts
 from basket.ingest.roles import Roles
 from basket.ingest.sample import Column
-from basket.ingest.table import ROW, SURPLUS, Table
+from basket.ingest.table import ROW, SAMPLE_ROWS, SURPLUS, Table
 
 SOURCE = "\x01source"
 """In the heads: the number of the table."""
@@ -48,39 +49,19 @@ def of_role(frame: pl.DataFrame, role: str) -> list[str]:
 
 
 def collect(table: Table, roles: Roles, number: int) -> Lines:
-    """Stream a table's lines. A role spelled `segment:Region` keeps that name."""
-    columns = {
-        f"{role}:{n}" if n else role: pl.selectors.by_name(name).as_expr()
-        for role, names in roles.items()
-        for n, name in enumerate(names)
-    }
-    columns |= {name: pl.col(name) for name in (ROW, SURPLUS) if name in table.sample.columns}
-    order = Column(table.sample[roles["order"][0]]) if "order" in roles else None
-    if order and ROW not in columns and "event" not in roles and _is_given_once(order, table, roles):
-        columns["order"] = (
-            pl.when(columns["order"].cast(pl.String).str.strip_chars() != "")
-            .then(columns["order"])
-            .forward_fill()
-        )
-        order = None
-    scattered = ROW not in columns and (
-        "order" not in roles or bool(order and order.runs > 0.98 * len(order.filled))
-    )
-
-    products = [name for name in columns if name.partition(":")[0] in _PRODUCT_ROLES]
-    figures = [name for name in columns if name.partition(":")[0] in _FIGURE_ROLES or name == SURPLUS]
-    heads = [name for name in columns if name not in products and name not in figures]
-    rows = table.rows.select(**columns).cast(
-        {pl.Categorical: pl.String, pl.Enum: pl.String, pl.Null: pl.String}
-    )
+    """Stream the lines of the `number`th table. A role spelled `segment:Region` keeps that name."""
+    rows, in_runs = _by_role(table, roles)
     schema = rows.collect_schema()
-    parts = [_Distinct(heads, schema) if scattered else _Runs(heads, schema)]
-    parts += [_Distinct(products, schema), _Distinct(figures, schema)]
-    hashes = {part.key: pl.struct(part.columns).hash() for part in parts if part.columns}
-    rows = rows.with_columns(**hashes)
-    small = table.sample.height < 1000 or (
-        table.in_memory and table.rows.select(pl.len()).collect().item() < _BATCH
-    )
+    products = [name for name in schema if name.partition(":")[0] in _PRODUCT_ROLES]
+    figures = [name for name in schema if name.partition(":")[0] in _FIGURE_ROLES or name == SURPLUS]
+    heads = [name for name in schema if name not in products and name not in figures]
+    parts = [
+        (_Runs if in_runs else _Distinct)(heads, schema),
+        _Distinct(products, schema),
+        _Distinct(figures, schema),
+    ]
+    rows = rows.with_columns(row_hash(part.columns).alias(part.key) for part in parts if part.columns)
+    small = table.sample.height < SAMPLE_ROWS // 3
     for batch in [rows.collect()] if small else rows.collect_batches(chunk_size=_BATCH):
         for part in parts:
             part.add(batch)
@@ -92,6 +73,25 @@ def collect(table: Table, roles: Roles, number: int) -> Lines:
     if table.has_header and table.inner is None and not table.in_memory:
         product_rows = _without_headers(product_rows, roles)
     return Lines(head_rows, product_rows, figure_rows, head, product, figure)
+
+
+def _by_role(table: Table, roles: Roles) -> tuple[pl.LazyFrame, bool]:
+    """The columns under their roles' names, and whether an order's lines stand together."""
+    columns = {
+        f"{role}:{n}" if n else role: pl.selectors.by_name(name).as_expr()
+        for role, names in roles.items()
+        for n, name in enumerate(names)
+    }
+    columns |= {name: pl.col(name) for name in (ROW, SURPLUS) if name in table.sample.columns}
+    in_runs = ROW in columns
+    if "order" in roles and not in_runs:
+        order = Column(table.sample[roles["order"][0]])
+        in_runs = order.runs < 0.98 * len(order.filled)
+        if "event" not in roles and _is_given_once(order, table, roles):
+            given = columns["order"].cast(pl.String).str.strip_chars() != ""
+            columns["order"], in_runs = pl.when(given).then(columns["order"]).forward_fill(), True
+    as_text = dict.fromkeys((pl.Categorical, pl.Enum, pl.Null), pl.String)
+    return table.rows.select(**columns).cast(as_text), in_runs  # type: ignore[arg-type]
 
 
 def join(parts: list[Lines]) -> Lines:
@@ -118,45 +118,59 @@ def join(parts: list[Lines]) -> Lines:
     return Lines(heads, products, figures, head, product, figure)
 
 
-class _Runs:
-    """Keeps one row for each stretch of lines that agree in some columns."""
+class _Part:
+    """Keeps the rows of some columns that are new, and each line's row."""
 
     def __init__(self, columns: list[str], schema: pl.Schema) -> None:
-        self.columns, self.key = columns, "\x01" + "".join(columns[:1]) + " hash"
+        self.columns, self.key = columns, f"\x01hash of {columns}"
         self._rows = [pl.DataFrame(schema={name: schema[name] for name in columns})]
-        self._numbers = [np.zeros(0, np.int32)]
-        self._count = 0
+        self._numbers = np.empty(0, np.int32)
+        self._lines = 0
 
     def add(self, batch: pl.DataFrame) -> None:
-        if not self.columns:
-            self._numbers.append(np.zeros(batch.height, np.int32))
+        start, self._lines = self._lines, self._lines + batch.height
+        if not self.columns or not batch.height:
             return
-        numbers, new = self._number(batch[self.key].to_numpy())
-        self._numbers.append(numbers)
+        if self._lines > len(self._numbers):
+            self._numbers.resize(self._lines * 5 // 4, refcheck=False)  # in place, without a second copy
+        self._numbers[start : self._lines], new = self._number(batch[self.key].to_numpy())
         if len(new):
             # Gathered text still points into the whole batch; adding "" copies it out.
             self._rows.append(batch[self.columns][new].with_columns(pl.col(pl.String) + ""))
-            self._count += len(new)
 
     def finish(self) -> tuple[pl.DataFrame, Numbers]:
-        rows = pl.concat(self._rows, rechunk=True) if self.columns else pl.DataFrame({SURPLUS: [""]})
-        numbers, self._numbers, self._rows = np.concatenate(self._numbers), [], []
-        return rows, numbers
+        if not self.columns:
+            return pl.DataFrame({SURPLUS: [""]}), np.broadcast_to(np.int32(0), self._lines)
+        self._numbers.resize(self._lines, refcheck=False)
+        rows, self._rows = pl.concat(self._rows, rechunk=True), []
+        return rows, self._numbers
 
-    def _number(self, hashes: np.ndarray) -> tuple[Numbers, np.ndarray]:
+    def _number(self, hashes: NDArray[np.uint64]) -> tuple[Numbers, Rows]:
+        """Each line's row, and the lines that bring a new one."""
+        raise NotImplementedError
+
+
+class _Runs(_Part):
+    """A row for each stretch of lines that agree."""
+
+    _count, _last = 0, None
+
+    def _number(self, hashes: NDArray[np.uint64]) -> tuple[Numbers, Rows]:
         starts = run_starts(hashes)
-        numbers = np.arange(self._count, self._count + len(starts), dtype=np.int32)
-        return numbers.repeat(np.diff(starts, append=len(hashes))), starts
+        goes_on = int(hashes[0] == self._last)
+        numbers = np.arange(len(starts), dtype=np.int32) + (self._count - goes_on)
+        self._count, self._last = self._count + len(starts) - goes_on, hashes[-1]
+        return numbers.repeat(np.diff(starts, append=len(hashes))), starts[goes_on:]
 
 
-class _Distinct(_Runs):
-    """Keeps one row for each distinct value of some columns."""
+class _Distinct(_Part):
+    """A row for each distinct value."""
 
     def __init__(self, columns: list[str], schema: pl.Schema) -> None:
         super().__init__(columns, schema)
         self._numbering = Numbering()
 
-    def _number(self, hashes: np.ndarray) -> tuple[Numbers, np.ndarray]:
+    def _number(self, hashes: NDArray[np.uint64]) -> tuple[Numbers, Rows]:
         return self._numbering.number(hashes)
 
 

@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 Numbers = NDArray[np.int32]
 Rows = NDArray[np.intp]
 
+_MIXER = pl.lit(0x9E3779B97F4A7C15, pl.UInt64)  # odd, so that multiplying by it loses nothing
+
 
 class Numbering:
     """A hash table with linear probing, worked on whole arrays. Numbers follow first appearance.
@@ -60,15 +62,32 @@ class Numbering:
         return hashes.view(np.int64) & (len(self._slots) - 1)
 
 
+def row_hash(columns: list[str]) -> pl.Expr:
+    """Twice as fast as hashing a struct, which polars first copies into rows."""
+    combined = pl.selectors.by_name(columns[0]).as_expr().hash()
+    for column in columns[1:]:
+        combined = combined * _MIXER + pl.selectors.by_name(column).as_expr().hash()
+    return combined
+
+
 def number_rows(frame: pl.DataFrame) -> tuple[Numbers, Rows]:
-    """A number for each distinct row, and the first row of each."""
-    hashes = frame.hash_rows().to_numpy()
+    """A number for each distinct row, and the first row of each. Mostly, equal rows stand together."""
+    hashes = frame.select(row_hash(frame.columns)).to_series().to_numpy()
     starts = run_starts(hashes)
-    if pl.Series(hashes[starts]).n_unique() == len(starts):
-        numbers, new = np.arange(len(starts), dtype=np.int32), np.arange(len(starts))
-    else:
-        numbers, new = Numbering().number(hashes[starts])
-    return numbers.repeat(np.diff(starts, append=len(hashes))), starts[new]
+    runs, ordered = hashes[starts], np.sort(hashes[starts])
+    numbers, new = np.arange(len(starts), dtype=np.int32), starts
+    if len(twice := ordered[1:][ordered[1:] == ordered[:-1]]):
+        again = np.flatnonzero(pl.Series(runs).is_in(pl.Series(twice).implode()).to_numpy())
+        which, firsts = Numbering().number(runs[again])
+        numbers[again] = again[firsts][which]  # each run now points at the first run of its value
+        is_first = numbers == np.arange(len(starts))
+        numbers, new = (np.cumsum(is_first, dtype=np.int32) - 1)[numbers], starts[is_first]
+    return numbers if len(starts) == len(hashes) else numbers.repeat(np.diff(starts, append=len(hashes))), new
+
+
+def count_distinct(hashes: NDArray[np.uint64]) -> int:
+    ordered = np.sort(hashes)
+    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(hashes))
 
 
 def run_starts(values: NDArray[np.integer]) -> Rows:

@@ -1,7 +1,7 @@
 """Passes over all lines, in pieces that fit the processor's cache and on all cores."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from basket.native.threads import in_parallel, thread_count
 
 T = TypeVar("T")
+U = TypeVar("U")
+
+Mask = NDArray[np.bool_]
 
 _PIECE = 1 << 16
 
@@ -23,9 +26,15 @@ def by_piece(work: Callable[[slice], T], length: int) -> list[T]:
     return [result for share in shares for result in share]
 
 
-def look_up(
-    table: NDArray[Any], numbers: NDArray[Any], kept: NDArray[np.bool_] | None = None
-) -> NDArray[Any]:
+def both(one: Callable[[], T], other: Callable[[], U]) -> tuple[T, U]:
+    """Two jobs side by side."""
+    if thread_count() == 1:
+        return one(), other()
+    first, second = in_parallel(lambda share: other() if share else one(), 2)
+    return cast(T, first), cast(U, second)
+
+
+def look_up(table: NDArray[Any], numbers: NDArray[Any], kept: Mask | None = None) -> NDArray[Any]:
     """`table[numbers[kept]]`."""
     counts = by_piece(lambda p: len(numbers[p]) if kept is None else np.count_nonzero(kept[p]), len(numbers))
     starts = np.cumsum([0, *counts])
@@ -38,6 +47,13 @@ def look_up(
 
     by_piece(fill, len(numbers))
     return found
+
+
+def rows_where(chosen: Mask, numbers: NDArray[Any]) -> NDArray[np.intp]:
+    """`np.flatnonzero(chosen[numbers])`."""
+    if not chosen.any():
+        return np.zeros(0, np.intp)
+    return np.concatenate(by_piece(lambda p: np.flatnonzero(chosen.take(numbers[p])) + p.start, len(numbers)))
 
 
 def count(numbers: NDArray[Any], size: int, weights: NDArray[Any] | None = None) -> NDArray[Any]:

@@ -6,7 +6,8 @@ from typing import Any
 from basket.baskets import Baskets, Report
 from basket.errors import InputError, SettingError
 from basket.ingest.assembly import assemble
-from basket.ingest.cleaning.sales import Sales
+from basket.ingest.cleaning.reasons import judge
+from basket.ingest.cleaning.sales import understand
 from basket.ingest.gathering import gather
 from basket.settings.reading import ReadSettings
 
@@ -19,20 +20,20 @@ def read(source: Any, **options: Any) -> Baskets:
     """
     settings = ReadSettings.of(options)
     if isinstance(source, Baskets):
-        if given := [
-            name
-            for name, value in settings.reading().items()
-            if not isinstance(value, tuple | None) or bool(value)
-        ]:
-            raise SettingError(
-                f"These baskets are read already; pass {given[0]}= to the call that reads them."
-            )
+        for name, value in settings.reading().items():
+            if value is not None and not (isinstance(value, tuple) and not value):
+                raise SettingError(
+                    f"These baskets are read already; pass {name}= to the call that reads them."
+                )
         return source
     report = Report()
-    gathered = gather(source, settings, report)
-    baskets = assemble(Sales(gathered, settings, report), gathered.keeps_empty, report)
-    if not report.lines_kept and not gathered.keeps_empty:
-        reasons = ", ".join(f"{lines:,} {reason}" for reason, lines in report.dropped.items())
+    lines, clean, keeps_empty, modified = gather(source, settings, report)
+    sales = understand(lines, clean, settings, report)
+    baskets = assemble(sales, judge(sales, modified), keeps_empty)
+    if not report.lines_kept and not keeps_empty:
+        reasons = (
+            ", ".join(f"{count:,} {reason}" for reason, count in report.dropped.items()) or "it has none"
+        )
         raise InputError(
             f"No line of {report.sources[0]} is left ({reasons}); check the export and the options."
         )

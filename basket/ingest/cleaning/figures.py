@@ -15,40 +15,36 @@ _SIGN = r"(\p{Lu}{0,2}\p{Sc}|\b\p{Lu}{3}\b|\b(?:kr|zł|Kč|Ft|lei)\b|円|元)"
 _CODES = {"€": "EUR", "£": "GBP", "US$": "USD", "円": "¥", "￥": "¥", "zł": "PLN"}
 
 
-def parse_figures(figures: pl.DataFrame, settings: ReadSettings, report: Report) -> pl.DataFrame:
-    """`ordered`, `quantity` (less what was refunded), `unit`, `money`, `rating`, `sign` and `overlong`."""
+def parse_figures(figures: pl.DataFrame, clean: bool, settings: ReadSettings, report: Report) -> pl.DataFrame:
+    """`ordered`, `quantity` (less what was refunded), `unit`, `money`, `negative`, `sign` and `overlong`,
+    and where the source has them `rating` and the columns of conditions."""
     names = [name for role in _ROLES for name in of_role(figures, role)]
-    numbers = pl.DataFrame(
-        [figures[:, 0].is_null().alias("any"), *_numbers(figures.select(names), settings, report)]
-    )
+    numbers = figures.with_columns(_numbers(figures.select(names), settings, report))
 
     def given(role: str) -> pl.Expr:
         return pl.col(role) if role in names else pl.lit(None, pl.Float64)
 
     ordered = given("quantity").fill_null(1.0)
-    quantity = ordered - pl.sum_horizontal(
-        0.0, *(pl.col(name).abs() for name in of_role(figures, "returned"))
-    )
-    # A return shows in the quantity, the money or both.
+    quantity = ordered - sum(pl.col(name).abs().fill_null(0) for name in of_role(figures, "returned"))
     money = pl.coalesce(given("total"), given("price") * ordered - given("discount").abs().fill_null(0))
-    money = pl.when(ordered < 0).then(-money.abs()).otherwise(money)
-    numbers = numbers.with_columns(
+    surplus = pl.col(SURPLUS).str.strip_chars() if SURPLUS in figures.columns else pl.lit("")
+    return numbers.with_columns(
         ordered=ordered,
         quantity=quantity,
         unit=pl.coalesce(given("price"), pl.when(ordered != 0).then(given("total") / ordered)).abs(),
         money=pl.when(ordered > 0).then(money * quantity / ordered).otherwise(money),
-        rating=given("rating"),
+        # A return shows in the quantity, the money or both.
+        negative=((ordered < 0) | ((money < 0) & (quantity > 0) & clean)).fill_null(False),
+        sign=_currency_signs(figures),
+        overlong=(surplus != "").fill_null(False),
     )
-    texts = [
-        figures[role] for role in ("total", "price") if role in names and figures[role].dtype == pl.String
-    ]
-    sign = (
-        texts[0].str.extract(_SIGN).replace(_CODES)
-        if texts and texts[0].str.contains(r"[^\d., -]").any()
-        else None
-    )
-    surplus = figures[SURPLUS].str.strip_chars() != "" if SURPLUS in figures.columns else pl.lit(False)
-    return numbers.with_columns(sign=pl.lit(sign, pl.String), overlong=surplus.fill_null(False))
+
+
+def _currency_signs(figures: pl.DataFrame) -> pl.Series:
+    for role in ("total", "price"):
+        if figures.schema.get(role) == pl.String and figures[role].str.contains(r"[^\d., -]").any():
+            return figures[role].str.extract(_SIGN).replace(_CODES)
+    return pl.Series(dtype=pl.String).clear(figures.height)
 
 
 def _numbers(columns: pl.DataFrame, settings: ReadSettings, report: Report) -> list[pl.Series]:

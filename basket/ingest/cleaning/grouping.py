@@ -9,6 +9,7 @@ from basket.baskets import Report
 from basket.ingest.cleaning.values import first_of_group
 from basket.ingest.lines import HAS_ORDER, SOURCE, of_role
 from basket.ingest.numbering import Numbers, number_rows, run_starts
+from basket.ingest.pieces import Mask
 from basket.ingest.table import ROW
 
 
@@ -22,8 +23,8 @@ class Grouping(NamedTuple):
     """The heads that name no order."""
 
 
-def group_orders(heads: pl.DataFrame, is_sale: np.ndarray | None, report: Report) -> Grouping:
-    """`is_sale` marks the heads that may show restarting order numbers; None takes the numbers as they are."""
+def group_orders(heads: pl.DataFrame, is_sale: Mask | None, report: Report) -> Grouping:
+    """`is_sale` marks the heads that can show that order numbers restart; None takes them as they are."""
     keys, label = [], None
     placed = pl.lit(False)
     if parts := of_role(heads, "order"):
@@ -54,85 +55,67 @@ def group_by_customer(heads: pl.DataFrame) -> Grouping:
     return Grouping(basket, len(firsts), None, heads["customer"].is_null())
 
 
-def fill_from_first_rows(heads: pl.DataFrame, basket: Numbers, baskets: int) -> pl.DataFrame:
+def fill_from_first_rows(heads: pl.DataFrame, grouping: Grouping) -> pl.DataFrame:
     """An order's fields that stand on its first row alone hold for all its rows."""
-    if baskets == heads.height:
-        return heads
-    gaps = [
-        c for c in heads if 0 < c.null_count() < len(c) and c.name.partition(":")[0] not in ("order", "event")
-    ]
-    if not gaps:
+    gaps = [c for c in heads if 0 < c.null_count() < len(c) and not c.name.startswith(("order", "event"))]
+    if grouping.baskets == heads.height or not gaps:
         return heads
     # Each copy of an order speaks for itself.
-    copy, firsts = number_rows(
-        heads.select(pl.selectors.by_name(SOURCE, ROW, require_all=False), basket=basket)
+    copies = heads.select(pl.selectors.by_name(SOURCE, ROW, require_all=False), basket=grouping.basket)
+    copy, firsts = number_rows(copies)
+    is_later = np.ones(heads.height, bool)
+    is_later[firsts] = False
+    usual = {column.name: column[firsts].count() > 0.9 * len(firsts) for column in gaps}
+    once = {column.name: not column.filter(is_later).count() for column in gaps}
+    has_first_rows = any(usual[name] and once[name] for name in usual)
+
+    def is_of_order(name: str) -> bool:
+        """A mark that most orders lack belongs to the line that bears it."""
+        return not name.startswith(("status", "voided")) or usual[name] or (has_first_rows and once[name])
+
+    return heads.with_columns(
+        column.fill_null(first_of_group(column, copy, len(firsts)).gather(copy))
+        for column in gaps
+        if is_of_order(column.name)
     )
-    opens = pl.Series(np.bincount(copy) > 1).arg_true()
-    filled = []
-    for column in gaps:
-        first = first_of_group(column, copy, len(firsts))
-        # A mark that most orders lack belongs to the line that bears it.
-        of_line = column.name.startswith(("status", "voided")) and first[opens].null_count() > 0.1 * len(
-            opens
-        )
-        if not of_line and not (
-            column.name.startswith("voided") and column[firsts].null_count() > 0.1 * len(firsts)
-        ):
-            filled.append(column.fill_null(first.gather(copy)))
-    return heads.with_columns(filled)
 
 
 def _with_scope(
-    heads: pl.DataFrame, order: pl.DataFrame, number: Numbers, is_sale: np.ndarray, report: Report
+    heads: pl.DataFrame, order: pl.DataFrame, number: Numbers, is_sale: Mask, report: Report
 ) -> pl.DataFrame:
     """Adds the store, till or day to order numbers that restart with it."""
     scopes = {name: heads[name] for role in ("store", "till") for name in of_role(heads, role)}
     scopes["day"] = heads["time"].dt.date()
-    named = is_sale & order[:, -1].is_not_null().to_numpy()
-    run = np.zeros(heads.height, np.int64)
-    run[run_starts(number)] = 1
-    stretch = np.cumsum(run)
+    opens = np.zeros(heads.height, bool)
+    opens[run_starts(number)] = True
+    facts = pl.DataFrame({"stretch": np.cumsum(opens), "customer": heads["customer"]})
+    is_sale = is_sale & order[:, -1].is_not_null().to_numpy()
     for name, scope in scopes.items():
-        if scope.null_count() < len(scope) and _restarts(heads, number, stretch, scope, named, name == "day"):
-            order = order.insert_column(order.width - 1, _filled_down(scope, run > 0).alias(name))
+        several = is_sale & (np.bincount(number)[number] > 1)
+        rows = facts.with_columns(number=number, scope=scope).filter(several).drop_nulls("scope")
+        if _restarts(rows, orders=int(number.max()) + 1, by_day=name == "day"):
+            order = order.insert_column(order.width - 1, _filled_down(scope, opens).alias(name))
             number = number_rows(order)[0]
             what = name.partition(":")[0]
-            note = f"Order numbers restart with each {what}, so the {what} is part of the order; --order overrides."
+            note = f"Order numbers restart with each {what}, so that is part of the order; --order overrides."
             report.notes += [] if note in report.notes else [note]
     return order
 
 
-def _restarts(
-    heads: pl.DataFrame,
-    number: Numbers,
-    stretch: np.ndarray,
-    scope: pl.Series,
-    named: np.ndarray,
-    by_day: bool,
-) -> bool:
-    several = named & (np.bincount(number, named)[number] > 1)
-    rows = pl.DataFrame({"number": number, "stretch": stretch, "scope": scope, "customer": heads["customer"]})
-    rows = (
-        rows.filter(several)
-        .drop_nulls("scope")
-        .with_columns(pl.col("scope", "customer").hash(), guest=pl.col("customer").is_null())
+def _restarts(rows: pl.DataFrame, orders: int, by_day: bool) -> bool:
+    """An order may be served by two stores, or over two days; but then its customer stays the same."""
+    hashes = pl.col("scope", "stretch", "customer").hash()
+    varying = rows.group_by("number").agg(
+        hashes.min() != hashes.max(), guest=pl.col("customer").is_null().all()
     )
-
-    def varies(name: str) -> pl.Expr:
-        return pl.col(name).min() != pl.col(name).max()
-
-    orders = rows.group_by("number").agg(
-        varies("scope"), varies("stretch"), varies("customer"), pl.col("guest").all()
-    )
-    # An order may be served by two stores, or over two days; then its customer stays the same.
-    split = orders.filter("scope")
+    split = varying.filter("scope")
     if not split.height or 2 * split.filter(pl.col("customer") | pl.col("guest")).height < split.height:
         return False
-    total = int(number.max()) + 1
-    return not by_day or split.height > 0.3 * total or split.filter("stretch").height > 0.01 * total
+    # A few orders run past midnight, on neighbouring lines.
+    return not by_day or split.height > 0.3 * orders or split.filter("stretch").height > 0.01 * orders
 
 
-def _filled_down(values: pl.Series, starts: np.ndarray) -> pl.Series:
+def _filled_down(values: pl.Series, starts: Mask) -> pl.Series:
     given = values.is_not_null().to_numpy() | starts
     return values.gather(np.maximum.accumulate(np.where(given, np.arange(len(values)), 0)))
 

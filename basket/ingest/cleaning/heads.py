@@ -1,59 +1,67 @@
 """What a line says of its order: ids, the time and the customer, parsed and tidied."""
 
+from collections import Counter
+
 import polars as pl
 
 from basket.baskets import Report
 from basket.errors import InputError
-from basket.ingest import knowledge
-from basket.ingest.cleaning.values import as_ids, blank_where
+from basket.ingest.cleaning.values import as_ids, blank_where, is_keyword
 from basket.ingest.dates import to_clock, to_times
 from basket.ingest.lines import of_role
+from basket.ingest.pieces import both
 from basket.settings.reading import ReadSettings
 
 SEGMENT_ROLES = ("country", "store", "channel")
 
-_NO_ID = ("0", "-1", "-", "?", "nan", "null", "none", "na", "n/a")
+_NO_ID = r"(?i)^(0+|-1|[-?]|nan|null|none|n/?a)$"
+_SAMPLED_ORDERS = 20_000
 
 
-def tidy_heads(heads: pl.DataFrame, settings: ReadSettings, clean: bool, report: Report) -> pl.DataFrame:
+def tidy_heads(
+    heads: pl.DataFrame, settings: ReadSettings, clean: bool, has_guests: bool, report: Report
+) -> pl.DataFrame:
     """`customer` and `time` are always there afterwards."""
     roles = ("order", "till", "currency", "segment", "head", "status", "cancelled", "voided", *SEGMENT_ROLES)
-    ids = [as_ids(heads[name], clean) for role in roles for name in of_role(heads, role)]
-    customer = _customers(heads, clean)
-    time = _times(heads, settings, report)
-    spent = [*of_role(heads, "customer"), *of_role(heads, "time"), *of_role(heads, "clock")]
-    return heads.drop(spent).with_columns(*ids, customer.alias("customer"), time.alias("time"))
+
+    def ids() -> list[pl.Series]:
+        found = [as_ids(heads[name], clean) for role in roles for name in of_role(heads, role)]
+        return [*found, _times(heads, settings, report).alias("time")]
+
+    def customers() -> list[pl.Series]:
+        customer = _customers(heads, clean).alias("customer")
+        return [_without_guests(customer, settings, notes) if has_guests else customer]
+
+    notes: list[str] = []
+    columns = both(ids, customers)
+    report.notes += notes
+    spent = [name for role in ("customer", "time", "clock") for name in of_role(heads, role)]
+    return heads.drop(spent).with_columns(*columns[0], *columns[1])
 
 
-def without_guests(heads: pl.DataFrame, settings: ReadSettings, report: Report) -> pl.Series:
+def _without_guests(customer: pl.Series, settings: ReadSettings, notes: list[str]) -> pl.Series:
     """Guests share a placeholder id in many exports, but they are not one big customer."""
-    customer = heads["customer"]
-    if customer.null_count() == len(customer):
+    known = customer.drop_nulls()
+    some = known.gather_every(len(known) // _SAMPLED_ORDERS + 1).cast(pl.String)
+    counts = Counter(some.to_list())
+    (busiest, most), (_, second) = [*counts.most_common(2), ("", 0), ("", 0)][:2]
+    if known.dtype.is_numeric():
+        suspects = known.filter(known <= 0).unique().cast(pl.String)
+    else:
+        text = known.cast(pl.String)
+        suspects = text.filter(~text.str.contains("[1-9@]") | (text == "-1")).unique()
+    guests = set(suspects.filter(is_keyword(suspects, "guests") | suspects.str.contains(_NO_ID)))
+    if "1" in counts and (busiest != "0" or most < 2 * second):
+        guests.discard("0")  # customers are numbered from 0
+    if len(counts) >= 50 and most > 0.2 * len(some) and most > 20 * second:
+        guests.add(busiest)  # a till's account for walk-in sales
+    found = sorted(guests - set(settings.keep_customers))
+    if not found:
         return customer
-    counts = customer.drop_nulls().value_counts(name="heads").with_columns(text=pl.first().cast(pl.String))
-    text = pl.col("text")
-    short = counts.filter(text.str.len_bytes() < 50, ~text.str.contains(r"[1-9@]") | (text == "-1"))
-    folded = knowledge.worded(text).str.replace_all(" ", "")
-    guests = short.filter(
-        folded.is_in(list(knowledge.keywords("guests")))
-        | text.str.to_lowercase().is_in(_NO_ID)
-        | text.str.contains("^0+$")
+    notes.append(
+        f"The customer {', '.join(map(repr, found[:3]))} stands for guests; --keep-customers keeps it as one."
     )
-    busiest = counts.top_k(2, by="heads").sort("heads", descending=True)
-    if (counts["text"] == "1").any() and (
-        busiest["text"][0] != "0" or busiest["heads"][0] < 2 * busiest["heads"][-1]
-    ):
-        guests = guests.filter(text != "0")  # customers are numbered from 0
-    first, second = busiest["heads"][0], busiest["heads"][-1]
-    if counts.height >= 50 and first > 0.2 * counts["heads"].sum() and first > 20 * second:
-        guests = pl.concat([guests, busiest.head(1)])
-    guests = guests.filter(~text.is_in(list(settings.keep_customers))).unique("text").sort("text")
-    if guests.height:
-        shown = ", ".join(map(repr, guests["text"].head(3)))
-        report.notes.append(
-            f"The customer {shown} stands for guests; --keep-customers keeps it as one customer."
-        )
-    return blank_where(customer, customer.is_in(guests["customer"].implode()))
+    return blank_where(customer, customer.is_in(pl.Series(found).cast(customer.dtype).implode()))
 
 
 def _customers(heads: pl.DataFrame, clean: bool) -> pl.Series:

@@ -24,6 +24,10 @@ class Items(NamedTuple):
     names: pl.Series
     """Each product's own name, or its id where the source has no names."""
 
+    def spread(self, values: pl.Series) -> pl.Series:
+        """From a value for each item to one for each product; null for a blank."""
+        return values.extend_constant(None, 1).gather(self.of_product)
+
 
 def identify(products: pl.DataFrame, lines: np.ndarray, clean: bool, are_codes: bool) -> Items:
     """`lines` counts each product's lines. `are_codes` says that even ids without a digit are no names."""
@@ -47,7 +51,7 @@ def identify(products: pl.DataFrame, lines: np.ndarray, clean: bool, are_codes: 
         table = table.with_columns(_commonest(values, number, lines, table.height).alias(role))
     if len(ids) > 1:
         table = table.with_columns(aliases=aliases(ids[1:], number, table["item"]))
-    return Items(table, number, rows["item"] if name is None else rows["name"])
+    return Items(table, number, rows["item" if name is None else "name"].cast(pl.String))
 
 
 def aliases(columns: list[pl.Series], number: Numbers, items: pl.Series) -> pl.Series:

@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.errors import SettingError
 from basket.ingest.lines import Lines
-from basket.ingest.pieces import by_piece
+from basket.ingest.pieces import Mask, by_piece
 
 KEPT = 255
-Mask = NDArray[np.bool_] | pl.Series
 
 
 class Ledger:
@@ -17,18 +17,21 @@ class Ledger:
         self.reasons: list[str] = []
         self._marks: dict[str, NDArray[np.uint8]] = {}
 
-    def drop(self, reason: str, **masks: Mask) -> int:
-        """Drop the lines of the chosen `head`, `product`, `figure` or `line` rows. Returns the reason's number."""
+    def drop(self, reason: str, **masks: Mask | pl.Series) -> None:
+        """Drop the lines of the chosen `head`, `product`, `figure` or `line` rows."""
         number = len(self.reasons)
+        if number == KEPT:
+            raise SettingError(
+                "There are too many conditions; join values with |, as in Country=France|Spain."
+            )
         self.reasons.append(reason)
         for level, mask in masks.items():
             chosen = mask.fill_null(False).to_numpy() if isinstance(mask, pl.Series) else mask
             if chosen.any():
                 marks = self._marks.setdefault(level, np.full(len(chosen), KEPT, np.uint8))
                 marks[chosen & (marks == KEPT)] = number
-        return number
 
-    def is_kept(self, level: str, size: int) -> NDArray[np.bool_]:
+    def is_kept(self, level: str, size: int) -> Mask:
         """For each row of one level, whether nothing speaks against it."""
         return self._marks[level] == KEPT if level in self._marks else np.ones(size, bool)
 

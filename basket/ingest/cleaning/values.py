@@ -41,20 +41,22 @@ def says(values: pl.Series, *keys: str) -> pl.Series:
     """Whether a cell is one of the keywords under `keys`."""
     wanted, filler = knowledge.keywords(*keys), knowledge.keywords("status_filler")
 
-    def is_keyword(value: str) -> bool:
+    def is_one(value: str) -> bool:
         words = knowledge.words(value)
         return "".join(words) in wanted or "".join(word for word in words if word not in filler) in wanted
 
-    return where_value(values, is_keyword)
+    return where_value(values, is_one)
+
+
+def is_keyword(values: pl.Series, key: str) -> pl.Series:
+    """`says`, for columns of many distinct values."""
+    folded = knowledge.worded(pl.first().cast(pl.String)).str.replace_all(" ", "", literal=True)
+    return values.to_frame().select(folded.is_in(list(knowledge.keywords(key)))).to_series()
 
 
 def first_of_group(values: pl.Series, group: Numbers, groups: int) -> pl.Series:
     """Each group's first value that is not null."""
     rows = values.is_not_null().arg_true().to_numpy()[::-1]
-    first = np.full(groups, len(values), np.uint32)
+    first = np.full(groups, -1, np.int64)
     first[group[rows]] = rows
-    return (
-        values.extend_constant(None, 1).gather(first)
-        if len(rows) < len(values) or (first == len(values)).any()
-        else values.gather(first)
-    )
+    return values.gather(blank_where(pl.Series(first), pl.Series(first < 0)))

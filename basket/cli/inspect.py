@@ -1,0 +1,132 @@
+import logging
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from basket.cli.output import plain, print_table, progress
+from basket.errors import SettingError
+from basket.settings.reading import ReadSettings
+
+if TYPE_CHECKING:
+    from basket.baskets import Baskets, Report
+
+_BEST_SELLERS = 10
+_SHOWN_NAMES = 20
+
+
+def inspect(
+    *files: Path,
+    json: Annotated[bool, Parameter(negative=())] = False,
+    reading: Annotated[ReadSettings, Parameter(name="*", group="Reading")] = ReadSettings(),
+) -> None:
+    """Show how an order export is understood, and the flag that overrides each choice.
+
+    Parameters
+    ----------
+    files
+        The order exports, or a folder of them.
+    json
+        Print the same as JSON.
+    """
+    import msgspec
+
+    from basket.ingest import read
+
+    if not files:
+        raise SettingError("No orders are named; write `basket inspect FILE`.")
+    logging.getLogger("basket").setLevel(logging.WARNING)  # the short form would say it all twice
+    with progress("Reading"):
+        baskets = read(list(files), **reading.reading())
+    report = baskets.report
+    best = baskets.catalogue.select("item", "name", "count", "price", "revenue").head(
+        min(_BEST_SELLERS, report.items)
+    )
+    if json:
+        found = msgspec.to_builtins(report) | {"sizes": _sizes(baskets), "best_sellers": best.to_dicts()}
+        print(msgspec.json.format(msgspec.json.encode(found)).decode())
+        return
+    _print_overview(baskets)
+    _print_choices(report)
+    _print_lines(report)
+    print()
+    print_table(best.select(column for column in best if column.count()), title="Best sellers")
+    if report.notes:
+        print("\nNotes", *(plain(f"- {note}") for note in report.notes), sep="\n")
+
+
+def _sizes(baskets: "Baskets") -> dict[str, Any]:
+    import numpy as np
+
+    sizes = baskets.sizes
+    median, most = np.quantile(sizes, [0.5, 0.95], method="lower").tolist()
+    single = int(np.count_nonzero(sizes == 1))
+    return {
+        "mean": float(sizes.mean()),
+        "median": median,
+        "p95": most,
+        "largest": int(sizes.max()),
+        "single": single,
+    }
+
+
+def _print_overview(baskets: "Baskets") -> None:
+    report, sizes = baskets.report, _sizes(baskets)
+    facts = {
+        "Source": _some_of(report.sources),
+        "Baskets": f"{report.baskets:,}, with {report.items:,} different items",
+        "Basket size": "median {median}, mean {mean:.1f}, 95% up to {p95}, largest {largest:,}".format(
+            **sizes
+        )
+        + f"; {sizes['single'] / report.baskets:.0%} hold one item",
+    }
+    if report.customers:
+        guests = baskets.orders["customer"].null_count()
+        facts["Customers"] = f"{report.customers:,}, and {guests:,} guest orders"
+    if report.first and report.last:
+        facts["Dates"] = f"{report.first:%Y-%m-%d} to {report.last:%Y-%m-%d}"
+    if report.revenue is not None:
+        facts["Revenue"] = f"{report.revenue:,.2f} {report.currency or ''}".strip()
+        if report.returned:
+            facts["Revenue"] += f", after {report.returned:,.2f} in returns that match a sale"
+    if baskets.views is not None:
+        facts["Visits"] = f"{len(baskets.views):,} with product views"
+    for label, fact in facts.items():
+        print(plain(f"{label:12} {fact}"))
+
+
+def _print_choices(report: "Report") -> None:
+    flags = {field.name: f"--{field.name}" for field in fields(ReadSettings)}
+    by_role = flags | dict.fromkeys(("till", "store"), "--order") | {"aliases": "--item", "clock": "--time"}
+    by_role |= dict.fromkeys(("cancelled", "voided", "returned", "kind", "event"), "--no-clean")
+    _print_rows(
+        "Columns", ("role", "column", "override"), [(r, c, by_role.get(r)) for r, c in report.columns.items()]
+    )
+    if report.unused:
+        print(plain(f"Not used: {_some_of(report.unused)}; --segments keeps one with the orders."))
+    _print_rows(
+        "Layout", ("choice", "taken", "override"), [(k, v, flags.get(k)) for k, v in report.layout.items()]
+    )
+
+
+def _print_lines(report: "Report") -> None:
+    rows: list[tuple[Any, ...]] = [(report.lines_read, "read", None), (report.lines_kept, "kept", None)]
+    for reason, count in report.dropped.items():
+        rows.append((count, f"dropped: {reason}", "; ".join(report.examples.get(reason, []))))
+    _print_rows("Lines", ("lines", "what", "examples"), rows)
+    if report.dropped:
+        print("--keep-items keeps a product that was taken for a charge; --no-clean keeps cancellations too.")
+
+
+def _print_rows(title: str, names: tuple[str, ...], rows: list[tuple[Any, ...]]) -> None:
+    import polars as pl
+
+    if rows:
+        print()
+        print_table(pl.DataFrame(rows, schema=names, orient="row", infer_schema_length=None), title=title)
+
+
+def _some_of(names: list[str]) -> str:
+    more = len(names) - _SHOWN_NAMES
+    return ", ".join(names[:_SHOWN_NAMES]) + (f" and {more:,} more" if more > 0 else "")

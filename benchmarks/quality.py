@@ -44,7 +44,7 @@ def quality(baskets: Baskets) -> None:
     print(f"  Recall@10 in {len(carts.cases):,} carts: plain commonality {plain:.3f}")
     for name in ("best_sellers", "blend", "blend+history"):
         if name in methods:
-            recall = carts.measure(methods[name], model, 10)["recall"]
+            recall = carts.hit_rate(methods[name])
             print(f"    {name} {recall:.3f} ({recall / plain:.2f}x)")
     next_basket, _ = customer_tasks(train, test, len(test), random)
     if next_basket.cases:

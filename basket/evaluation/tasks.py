@@ -40,6 +40,12 @@ class Task:
     clusters: NDArray[np.int64]
     """Case -> its customer's number."""
 
+    def hit_rate(self, method: Method) -> float:
+        """The share of the cases whose list has a wanted item."""
+        return sum(any(each.item in case.wanted for each in method(case)) for case in self.cases) / len(
+            self.cases
+        )
+
     def measure(self, method: Method, model: "Model", k: int) -> dict[str, float]:
         lists, filled = [], 0
         for case in self.cases:

@@ -12,6 +12,7 @@ from basket.recommenders.recommendation import Reason
 from basket.recommenders.tables import Rows, Tables
 
 _SOURCES = 300  # of a long history, only the items of most interest are sources
+CART_MEMORY = 2000  # and only this many are weighed in a cart
 _PAST_WEIGHT = 3.0  # all of the past weighs as much as this many items bought today
 
 
@@ -77,10 +78,10 @@ class Histories(Rows):
         row = bisect_left(self._texts, text)
         return row if row < len(self._texts) and self._texts[row] == text else None
 
-    def of(self, row: int | None) -> History:
+    def of(self, row: int | None, limit: int | None = None) -> History:
         """A guest's history is empty."""
         span, orders = (slice(0), 0) if row is None else (self.span(row), self._orders[row])
-        return History(orders, *[column[span] for column in self._columns])
+        return History(orders, *[column[span][:limit] for column in self._columns])
 
     def disliked(self, row: int | None) -> list[int]:
         return [] if row is None else self._disliked_items[self._disliked.span(row)].tolist()

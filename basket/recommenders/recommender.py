@@ -8,7 +8,7 @@ import numpy as np
 
 from basket.errors import SettingError, unknown
 from basket.recommenders.bundles import Bundles
-from basket.recommenders.histories import Histories, History
+from basket.recommenders.histories import CART_MEMORY, Histories, History
 from basket.recommenders.items import Items
 from basket.recommenders.ranking import Ranking
 from basket.recommenders.rules import RuleIndex
@@ -84,7 +84,7 @@ class Recommender:
             tally.keep_common(len(cart))
             tally.offer(ranking)
         elif using == "blend" and customer is not None:
-            history = self.known.histories.of(customer).without(ignore)
+            history = self.known.histories.of(customer, CART_MEMORY).without(ignore)
             Tally(self.known.items, self.table(using), sources, history).offer(ranking, len(cart))
         else:
             self._offer(ranking, using, sources)

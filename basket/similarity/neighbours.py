@@ -1,5 +1,6 @@
 """Each item's closest neighbours, by any four-count score."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import polars as pl
 from basket.baskets import Baskets
 from basket.errors import TooManyRowsError
 from basket.measures.scores import formula_named
+from basket.native.jobs import side_by_side
 from basket.settings.similarity import NeighbourSettings
 from basket.similarity.groups import Groups, id_order
 from basket.similarity.selection import background_size, prepare, select, subset
@@ -36,6 +38,8 @@ def similar_items(
 
     from basket.similarity.pairs import PairCounter, Pairs
 
+    as_they_are = baskets.ids.dtype in (pl.Int32, pl.Int64)  # such ids are filled in on all threads
+    ids = baskets.ids.to_numpy() if as_they_are else np.arange(baskets.n_items, dtype=np.uint32)
     rows: list[int] = []
 
     def best(pairs: Pairs) -> tuple[np.ndarray, ...]:
@@ -43,16 +47,16 @@ def similar_items(
         sizes, places = pairs.best(values, settings.k, order)
         rows.append(len(places))
         _check_size(sum(rows), settings, counted)
-        return pairs.seeds.repeat(sizes), pairs.neighbours[places], values[places], pairs.counts[places]
+        items, neighbours = ids[pairs.seeds].repeat(sizes), ids.take(pairs.neighbours.take(places))
+        return items, neighbours, values.take(places), pairs.counts.take(places).astype(np.int64)
 
-    items, neighbours, values, counts = zip(*PairCounter(counted, settings.min_count).map(best), strict=True)
-    return pl.DataFrame(
-        {
-            "item": baskets.ids.gather(np.concatenate(items)),
-            "neighbour": baskets.ids.gather(np.concatenate(neighbours)),
-            "score": np.concatenate(values),
-            "count": np.concatenate(counts, dtype=np.int64),
-        }
+    columns = list(zip(*PairCounter(counted, settings.min_count).map(best), strict=True))
+    joined = side_by_side(*(partial(np.concatenate, blocks) for blocks in columns))
+    table = pl.DataFrame(dict(zip(("item", "neighbour", "score", "count"), joined, strict=True)))
+    return (
+        table
+        if as_they_are
+        else table.with_columns(baskets.ids.gather(table[n]).alias(n) for n in table.columns[:2])
     )
 
 

@@ -72,7 +72,8 @@ class PairCounter:
     def __init__(self, groups: Groups, min_count: int) -> None:
         self.min_count = min(min_count, len(groups) + 1)
         counts = groups.counts
-        if min_count > 1 and (rare := (counts > 0) & (counts < min_count)).any():
+        rare = counts < min_count
+        if counts[rare].sum() > len(groups.codes) / 200:  # enough of them to pay for a copy without
             groups, counts = groups.keeping(~rare[groups.codes]), counts * ~rare
         self.offsets, self.codes = groups.offsets, groups.codes.view(np.uint32)
         self.item_offsets, self.holders = holders(groups.offsets, groups.codes, counts)

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
 
 Matrix = NDArray[np.float32]
 Loss = Callable[[Matrix], tuple[float, NDArray[Any]]]
@@ -71,8 +72,6 @@ class Adjustment:
 
     @classmethod
     def fit(cls, signals: Signals, loss: Loss, steps: int = 30) -> Self:
-        from scipy.optimize import minimize
-
         features = signals.all_features()
         mean = features.mean(axis=1, keepdims=True)
         # Features overlap heavily. In coordinates where they do not, the search needs far fewer steps.

@@ -1,6 +1,5 @@
 """Fit the default recommender: tune it on the latest orders, measure it, then learn from all."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,13 +9,14 @@ import polars as pl
 from basket.baskets import Baskets
 from basket.evaluation.splits import split
 from basket.evaluation.tasks import cart_methods, cart_task
+from basket.measures.scores import commonality
 from basket.model import Model
 from basket.model.store import Version
-from basket.native.threads import in_parallel, thread_count
+from basket.native.jobs import side_by_side
 from basket.settings.building import BuildSettings
 from basket.training.discovery import discovery_table
 from basket.training.history_signals import history_signals
-from basket.training.neighbour_tables import WORDING
+from basket.training.neighbour_tables import WORDING, counted_unit, neighbour_tables
 from basket.training.pair_signals import PairSignals, pair_signals
 from basket.training.purchases import Purchases
 from basket.training.sales import sales
@@ -91,12 +91,15 @@ def tune(purchases: Purchases, baskets: Baskets, settings: BuildSettings) -> Tun
             "discovery_ridge": tuner.choose_discovery_ridge(histories),
         }
 
-    (blend, pairs), rest = _side_by_side(for_carts, for_customers)
+    (blend, pairs), rest = side_by_side(for_carts, for_customers)
     blend = replace(blend, **rest)
     tables = {"catalogue": earlier.catalogue} | selling.tables
     tables |= pairs.table(past, blend.pairs) | histories.table(blend.in_cart, blend.again, None)
     info = {"orders": len(earlier), "customers": len(past.customers), "periods": selling.periods}
-    trial = Model(Version(tables, info | {"neighbours": {"blend": WORDING["basket"]}}))
+    per = counted_unit(past, settings.per)
+    tables |= neighbour_tables(past, {"neighbours.commonality": commonality}, per, settings.depth)
+    wording = {"commonality": WORDING[per], "blend": WORDING["basket"]}
+    trial = Model(Version(tables, info | {"neighbours": wording}))
     return Tuned(blend, len(tuner.carts), _hit_rates(trial, later.take(np.flatnonzero(checks))))
 
 
@@ -111,25 +114,20 @@ def blend_tables(purchases: Purchases, blend: Blend, disliked: Baskets | None) -
             tables |= discovery_table(purchases, histories, blend.discovery_ridge)
         return tables
 
-    carts, customers = _side_by_side(for_carts, for_customers)
+    carts, customers = side_by_side(for_carts, for_customers)
     return carts | customers
-
-
-def _side_by_side(*jobs: Callable[[], Any]) -> list[Any]:
-    """Much of each job runs on one core, so together they use the machine better."""
-    if thread_count() == 1:
-        return [job() for job in jobs]
-    return in_parallel(lambda number: jobs[number](), len(jobs))
 
 
 def _hit_rates(model: Model, orders: Baskets) -> dict[str, Any] | None:
     task = cart_task(orders, _MAX_CHECKS, np.random.default_rng(0))
     if len(task.cases) < _MIN_CHECKS:
         return None
-    methods = cart_methods(model, 10)
-    names = {"guests": "blend", "customers": "blend+history", "best_sellers": "best_sellers"}
-    rates = {
-        key: task.measure(methods[name], model, 10)["recall"] if name in methods else None
-        for key, name in names.items()
+    methods = {name: method for name, method in cart_methods(model, 10).items() if name != "rules"}
+    rates = {name: task.hit_rate(method) for name, method in methods.items()}
+    return {
+        "guests": rates["blend"],
+        "customers": rates.get("blend+history"),
+        "best_sellers": rates["best_sellers"],
+        "carts": len(task.cases),
+        "methods": rates,
     }
-    return rates | {"carts": len(task.cases)}

@@ -14,15 +14,16 @@ from basket.measures.scores import commonality, formula_named
 from basket.model import Model
 from basket.model.state import read_merchandising
 from basket.model.store import Folder, Version, check_writable, publish
+from basket.native.jobs import side_by_side
 from basket.settings.building import BuildSettings
 from basket.settings.lookup import several
 from basket.settings.reading import ReadSettings
 from basket.settings.similarity import OrderFilter
 from basket.similarity.selection import select, subset
 from basket.similarity.variants import merge_variants
-from basket.training.blending import blend_tables, tune
+from basket.training.blending import Tuned, blend_tables, tune
 from basket.training.lookup_indexes import bundle_index, rule_index
-from basket.training.neighbour_tables import WORDING, neighbour_tables
+from basket.training.neighbour_tables import WORDING, counted_unit, neighbour_tables
 from basket.training.purchases import Purchases
 from basket.training.rule_table import mine_tables
 from basket.training.sales import sales
@@ -70,17 +71,27 @@ def fit(baskets: Baskets, settings: BuildSettings) -> Version:
         raise InputError("There is no order with an item to learn from; check the source and its filters.")
     baskets = with_shared_codes(baskets)
     purchases = Purchases(baskets, settings.min_customers)
-    per = _counted_unit(purchases, settings)
-    mined = mine_tables(baskets, settings)
-    selling = sales(purchases, settings.inactive_days)
-    tables = {"catalogue": baskets.catalogue, "itemsets": mined.itemsets, "rules": mined.rules}
-    tables |= rule_index(mined.rules, baskets, settings.min_customers)
-    tables |= bundle_index(mined.bundles, baskets.n_items) | selling.tables
-    tables |= _score_tables(purchases, per, settings)
+    _check_against(purchases, settings)
+    per = counted_unit(purchases, settings.per)
+
+    def learn() -> tuple[Tuned, dict[str, pl.DataFrame]]:
+        tuned = tune(purchases, baskets, settings)
+        return tuned, blend_tables(purchases, tuned.blend, baskets.disliked) | _score_tables(
+            purchases, per, settings
+        )
+
+    may_be_refused = (
+        settings.given_count(len(baskets)) is not None
+    )  # and then the user should not have to wait
     # Our own threads share out the linear algebra, in pieces that are the same on any number of cores.
     with threadpool_limits(limits=1, user_api="blas"):
-        tuned = tune(purchases, baskets, settings)
-        tables |= blend_tables(purchases, tuned.blend, baskets.disliked)
+        mined, (tuned, tables) = side_by_side(
+            lambda: mine_tables(baskets, settings), learn, in_turn=may_be_refused
+        )
+    selling = sales(purchases, settings.inactive_days)
+    tables |= {"catalogue": baskets.catalogue, "itemsets": mined.itemsets, "rules": mined.rules}
+    tables |= rule_index(mined.rules, baskets, settings.min_customers)
+    tables |= bundle_index(mined.bundles, baskets.n_items) | selling.tables
 
     wording = dict.fromkeys(("commonality", *settings.scores), WORDING[per])
     info = _about(baskets, purchases) | {
@@ -102,13 +113,12 @@ def fit(baskets: Baskets, settings: BuildSettings) -> Version:
     return Version(tables, info)
 
 
-def _counted_unit(purchases: Purchases, settings: BuildSettings) -> str:
+def _check_against(purchases: Purchases, settings: BuildSettings) -> None:
     if settings.per == "customer" and purchases.customers.is_empty():
         raise SettingError("These orders name no customers; leave out per, or read them with customer=.")
     for name in ("half_life", "inactive_days", "neighbour_days"):
         if getattr(settings, name) is not None and not purchases.dated:
             raise SettingError(f"These orders have no dates; leave out {name}, or read them with time=.")
-    return settings.per or ("basket" if purchases.customers.is_empty() else "customer")
 
 
 def _score_tables(purchases: Purchases, per: str, settings: BuildSettings) -> dict[str, pl.DataFrame]:

@@ -20,7 +20,7 @@ from basket.training.shortlists import as_matrix
 
 USUAL_RIDGE = 500.0
 
-_EASE_ITEMS, _TRIAL_EASE_ITEMS, _TRIAL_CUSTOMERS = 4000, 1280, 2000
+_EASE_ITEMS, _TRIAL_EASE_ITEMS, _TRIAL_CUSTOMERS = 3072, 1280, 2000
 _FOR, _AGAINST = 80, 30  # entries an item keeps
 _BEYOND_EASE = 0.1  # outside the best sellers, a pair weighs this share of its regression on one item alone
 

@@ -24,6 +24,10 @@ WORDING = {
 Block = dict[str, tuple[NDArray[Any], ...]]
 
 
+def counted_unit(purchases: Purchases, per: str | None) -> str:
+    return per or ("basket" if purchases.customers.is_empty() else "customer")
+
+
 def neighbour_tables(
     purchases: Purchases, formulas: Mapping[str, scores.Formula], per: str, depth: int
 ) -> dict[str, pl.DataFrame]:

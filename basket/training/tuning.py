@@ -12,6 +12,7 @@ from scipy import sparse
 from basket.baskets import Baskets
 from basket.baskets.indexes import starts
 from basket.evaluation.splits import Carts, first_orders
+from basket.recommenders.histories import CART_MEMORY
 from basket.recommenders.tables import spans
 from basket.training.adjustment import Adjustment, Matrix
 from basket.training.discovery import USUAL_RIDGE, discovery_gains
@@ -81,6 +82,7 @@ class Tuner:
         """The customer joins the cart as one more source, whose row is their history."""
         rows = histories.rows_of(self.carts.customers)
         known = np.flatnonzero(rows >= 0)
+        known = known[histories.items.sizes[rows[known]] <= CART_MEMORY]
         if len(known) < _ENOUGH:
             return Adjustment()
         n_items, signals = self._past.n_items, histories.signals.only(IN_CART)

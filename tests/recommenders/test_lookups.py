@@ -103,7 +103,7 @@ def test_two_customers_are_not_enough_however_often_they_buy(per):
 
 def test_rules_need_their_whole_antecedent_and_work_both_ways():
     lists = [["a", "b", "c"]] * 60 + [["a", "x"]] * 200 + [["b", "y"]] * 200 + [["z"]] * 900 + [["c"]] * 30
-    model = basket.build(lists)
+    model = basket.build(lists, fdr=1)
 
     def confidence(*cart):
         return {each.item: each.score for each in model.complete_cart(cart, using="rules", backfill=False)}

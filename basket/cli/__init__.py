@@ -15,6 +15,8 @@ _COMMANDS = {
     "build": "Turn orders into a stored model.",
     "itemsets": "List the sets of items that are often bought together.",
     "rules": "List association rules.",
+    "profile": "Show how many itemsets and rules each threshold gives.",
+    "remeasure": "Count saved rules or itemsets in other orders.",
     "recommend": "Look up recommendations in a model.",
     "evaluate": "Compare the methods on your own orders.",
     "export": "Write a model's tables to files.",

@@ -49,18 +49,26 @@ class Strata:
         cap = -np.expm1(-_HEADROOM * np.outer(self._appeal(rarest), self._exposure))
         return np.minimum(histogram / self.baskets, cap)
 
+    def rates_among(self, histogram: NDArray[np.float64], among: NDArray[np.float64]) -> NDArray[np.float64]:
+        """As `rates`, but each row within its own baskets, whose histogram is `among`."""
+        baskets = among.sum(1)
+        appeal = -np.log1p(-histogram.sum(1) / (baskets + 0.5)) * baskets / (among @ self._exposure)
+        cap = -np.expm1(-_HEADROOM * np.outer(appeal, self._exposure))
+        return np.minimum(histogram / np.maximum(among, 1), cap)
+
     def _appeal(self, counts: NDArray[np.int64]) -> NDArray[np.float64]:
         return -np.log1p(-counts / (self.total + 0.5))
 
 
 @step
-def meetings(left: Any, rate: Any, baskets: Any, size: Any) -> Any:
-    """How many of the `left` baskets in a stratum would hold an item that has this `rate` there.
+def meetings(left: Any, right: Any, left_rate: Any, right_rate: Any, size: Any) -> Any:
+    """How many baskets of a stratum would hold both sides by chance, from their counts and rates there.
 
-    The left side takes up one of the basket's places. The discount for that is Hájek's (1964), made a
-    little smaller so that it errs towards expecting too much.
+    A capped rate counts only if that of the other side is capped too. One side takes up a place in the
+    basket; the discount for that is Hájek's (1964), made a little smaller to err on the high side.
     """
-    return left * rate * (1 - 0.9 * (1 - left / baskets) * (1 - rate) / size)
+    independent = np.maximum(left * right_rate, right * left_rate)
+    return independent * (1 - 0.9 * (1 - left_rate) * (1 - right_rate) / size)
 
 
 @step

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.baskets.indexes import starts
 from basket.mining.columns import ListColumn, Lists
 from basket.mining.search import Found
 from basket.mining.search.trail import HEADER
@@ -25,14 +26,27 @@ def itemset_frame(found: Found, ids: pl.Series, total: int) -> pl.DataFrame:
     counts, supports = allocate(rows, np.int64), allocate(rows, np.float64)
     shares = min(thread_count(), 1 + rows // 20_000)
 
+    cuts = _even_cuts(found.tasks, shares)
+
     def write(share: int) -> None:
-        first, last = rows * share // shares, rows * (share + 1) // shares
+        first, last = cuts[share : share + 2]
         scratch = allocate(4 * (len(ids) + 80) + (OVERRUN << _TABLED) // 8, np.int64)
         numbers = address(counts), address(supports)
         _expand(found.tasks, first, last, items.lists, *numbers, total, address(scratch), len(ids) + 80)
 
     in_parallel(write, shares)
     return pl.DataFrame([items.finish("items"), pl.Series("count", counts), pl.Series("support", supports)])
+
+
+def _even_cuts(tasks: NDArray[Any], shares: int) -> list[int]:
+    """Rows at which to split the work. A byte of trail takes about a third as long as a row."""
+    rows = starts(tasks["rows"])
+    work = starts(tasks["stop"] - tasks["start"]) + 3 * rows
+    return [
+        0,
+        *np.interp(work[-1] * np.arange(1, shares) / shares, work, rows).astype(int).tolist(),
+        int(rows[-1]),
+    ]
 
 
 @kernel
@@ -84,11 +98,17 @@ def _expand(
             for subset in range(1 << length - fixed - tabled):
                 size = _extend_head(head, fixed, extensions, subset, width)
                 if first <= row < last:
-                    _write_block(
-                        lists, row, cell, head, size, tails, tabled, row + (1 << tabled) + OVERRUN <= last
-                    )
-                    for tail in range(row, row + (1 << tabled)):
-                        int64s(counts)[tail], float64s(supports)[tail] = count, support
+                    roomy = row + (1 << tabled) + OVERRUN <= last  # never overrun another thread's rows
+                    end = cell
+                    for tail in range(1 << tabled):
+                        copy(lists.values + width * end, head, width * size, roomy)
+                        end += size
+                        copy(
+                            lists.values + width * end, tails + OVERRUN * tail, width * popcount(tail), roomy
+                        )
+                        end += popcount(tail)
+                        int64s(lists.offsets)[row + tail + 1] = end
+                        int64s(counts)[row + tail], float64s(supports)[row + tail] = count, support
                 row, cell = row + (1 << tabled), cell + ((2 * size + tabled) << tabled >> 1)
 
 
@@ -110,17 +130,3 @@ def _extend_head(head: int, size: int, extensions: int, subset: int, width: int)
         int64s(head + width * size)[0] = int64s(extensions)[extension]
         size, subset, extension = size + (subset & 1), subset >> 1, extension + 1
     return size
-
-
-@inline
-def _write_block(
-    lists: Lists, row: int, cell: int, head: int, size: int, tails: int, tabled: int, roomy: bool
-) -> None:
-    """Copies may overrun into later rows, but (`roomy`) never into those of another thread."""
-    width = lists.width
-    for tail in range(1 << tabled):
-        target = lists.values + width * cell
-        copy(target, head, width * size, roomy)
-        copy(target + width * size, tails + OVERRUN * tail, width * popcount(tail), roomy)
-        cell += size + popcount(tail)
-        int64s(lists.offsets)[row + tail + 1] = cell

@@ -14,6 +14,7 @@ from basket.mining.covers import Covers
 from basket.mining.expansion import itemset_frame
 from basket.mining.lattice import MISSING, Lattice
 from basket.mining.ranking import rank_itemsets
+from basket.mining.remeasure import chosen_measures, with_itemset_measures
 from basket.mining.search import UNBOUNDED, Query, search, trail
 from basket.mining.thresholds import answer
 from basket.settings.mining import MAX_ROWS, ItemsetSettings
@@ -29,6 +30,7 @@ def frequent_itemsets(baskets: Baskets, min_support: float | None = None, **opti
     kind: "all", "closed", "maximal" or "generators".
     min_len, max_len: bounds on the number of items.
     containing, without: items that must all be there, and that must not.
+    measures: the further columns "customers" and "revenue".
     max_rows: a larger result is refused with a threshold that fits.
     """
     settings = ItemsetSettings.of({"min_support": min_support, **options})
@@ -44,10 +46,10 @@ class Itemsets:
 
     noun = "itemsets"
 
-    def __init__(self, baskets: Baskets, settings: ItemsetSettings, ids: pl.Series | None = None) -> None:
+    def __init__(self, baskets: Baskets, settings: ItemsetSettings) -> None:
         constraints = Constraints.of(baskets, settings)
         self.baskets, self.settings, self.total = baskets, settings, len(baskets)
-        self.ids = baskets.ids if ids is None else ids
+        self.measures = chosen_measures(settings.measures, baskets, of_rules=False)
         self.source = source_of(
             constraints.narrow(baskets),
             constraints.allowed(baskets.n_items),
@@ -60,8 +62,18 @@ class Itemsets:
         return None if found is None else found.rows
 
     def table(self, min_count: int) -> pl.DataFrame | None:
+        if not self.measures:
+            return self.frame(min_count, self.baskets.ids)
+        table = self.frame(min_count, all_codes(self.baskets.n_items))
+        if table is None:
+            return None
+        table = with_itemset_measures(table, self.measures, Covers(self.baskets))
+        return table.with_columns(looked_up("items", self.baskets.ids))
+
+    def frame(self, min_count: int, ids: pl.Series) -> pl.DataFrame | None:
+        """`items`, with these ids for the codes, `count` and `support`."""
         found = search(self.source, self._query(min_count, self.settings.max_rows))
-        return None if found is None else itemset_frame(found, self.ids, self.total)
+        return None if found is None else itemset_frame(found, ids, self.total)
 
     def most_frequent(self, table: pl.DataFrame, k: int) -> pl.DataFrame:
         return rank_itemsets(table, k)
@@ -82,10 +94,10 @@ class Generators(Itemsets):
         table = self._generators(min_count, limit, max(4 * limit, 100_000))
         return None if table is None else table.height
 
-    def table(self, min_count: int) -> pl.DataFrame | None:
+    def frame(self, min_count: int, ids: pl.Series) -> pl.DataFrame | None:
         limit = self.settings.max_rows
         table = self._generators(min_count, limit, max(4 * limit, MAX_ROWS))
-        return None if table is None else table.with_columns(looked_up("items", self.ids))
+        return None if table is None else table.with_columns(looked_up("items", ids))
 
     def _generators(self, min_count: int, limit: int, most_candidates: int) -> pl.DataFrame | None:
         source, required = self.source, self.source.required

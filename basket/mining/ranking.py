@@ -6,10 +6,10 @@ SORTED = pl.element().sort()
 """For `list.eval`, which sorts short lists 50 times as fast as `list.sort` does."""
 
 
-def rank_itemsets(itemsets: pl.DataFrame, k: int | None = None) -> pl.DataFrame:
-    """The most frequent first; only the first `k`, if given."""
-    table = _contenders(itemsets, "count", k).with_columns(pl.col("items").list.eval(SORTED))
-    return table.sort(-pl.col("count"), pl.col("items").list.len(), "items")[:k]
+def rank_itemsets(itemsets: pl.DataFrame, k: int | None = None, by: str = "count") -> pl.DataFrame:
+    """The highest in the column `by` first; only the first `k`, if given."""
+    table = _contenders(itemsets, by, k).with_columns(pl.col("items").list.eval(SORTED))
+    return table.sort(-pl.col(by), -pl.col("count"), pl.col("items").list.len(), "items")[:k]
 
 
 def rank_rules(rules: pl.DataFrame, k: int | None = None, by: str = "count") -> pl.DataFrame:

@@ -29,7 +29,6 @@ def remeasure(table: pl.DataFrame, baskets: Baskets, measures: Any = ()) -> pl.D
     """
     settings = RuleSettings.of({"measures": measures})
     Constraints.of(baskets, settings)
-    names = chosen_measures(settings.measures, baskets)
     columns = table.columns if isinstance(table, pl.DataFrame) else []
     sides = ["items"] if "items" in columns else list(BASIC[:2])
     if not all(side in columns and table.schema[side] == pl.List for side in sides):
@@ -42,19 +41,23 @@ def remeasure(table: pl.DataFrame, baskets: Baskets, measures: Any = ()) -> pl.D
         replace(baskets, catalogue=pl.DataFrame({"count": np.append(baskets.counts, 0)}))
     )  # one unsold item
     coded = table.select(_as_codes(side, baskets) for side in sides)
+    names = chosen_measures(settings.measures, baskets, of_rules=len(sides) == 2)
     if sides == ["items"]:
-        measured = _measure_itemsets(coded["items"], names, covers, "all" in settings.measures)
+        counts = covers.count(coded["items"])
+        coded = coded.with_columns(count=counts, support=counts / max(len(baskets), 1))
+        measured = with_itemset_measures(coded, names, covers).drop("items")
     else:
         measured = with_measures(recounted(coded, covers), names, covers).select(*BASIC[2:], *names)
     return table.select(sides).hstack(measured)
 
 
-def chosen_measures(names: Iterable[str], baskets: Baskets) -> list[str]:
+def chosen_measures(names: Iterable[str], baskets: Baskets, of_rules: bool = True) -> list[str]:
     """The further columns that these names ask for, checked."""
-    known = [*_SIDES, *FORMULAS, "customers", *_MONEY]
+    known = [*_SIDES, *FORMULAS, "customers", *_MONEY] if of_rules else ["support", "customers", "revenue"]
     chosen = [part.strip() for name in names for part in name.split(",")]
     if "all" in chosen:
-        chosen = [name for name in known if baskets.amounts is not None or name not in _MONEY]
+        possible = [name for name in known if baskets.amounts is not None or name not in _MONEY]
+        chosen = possible + [name for name in chosen if name != "all"]
     for name in chosen:
         if name not in known and name != "count":
             raise unknown("measure", name, known)
@@ -87,16 +90,10 @@ def with_measures(rules: pl.DataFrame, names: Iterable[str], covers: Covers) -> 
     return rules.with_columns(pl.Series(name, column(name)) for name in names if name not in _SIDES)
 
 
-def _measure_itemsets(
-    sets: pl.Series, names: list[str], covers: Covers, any_that_apply: bool
-) -> pl.DataFrame:
-    extras = {"customers": covers.customers, "revenue": lambda sets: covers.revenue(sets).round(2)}
-    for name in names:
-        if name not in extras and not any_that_apply:
-            raise SettingError(f"The measure {name} is one of rules; itemsets have {' and '.join(extras)}.")
-    counts = covers.count(sets)
-    columns = {"count": counts, "support": counts / max(len(covers.baskets), 1)}
-    return pl.DataFrame(columns | {name: extras[name](sets) for name in names if name in extras})
+def with_itemset_measures(itemsets: pl.DataFrame, names: Iterable[str], covers: Covers) -> pl.DataFrame:
+    """Add columns to itemsets in item codes."""
+    measures = {"customers": covers.customers, "revenue": lambda sets: covers.revenue(sets).round(2)}
+    return itemsets.with_columns(pl.Series(name, measures[name](itemsets["items"])) for name in names)
 
 
 def _both_sides(rules: pl.DataFrame) -> pl.Series:

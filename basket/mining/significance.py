@@ -60,10 +60,11 @@ def _discoveries(log_weighted: NDArray[np.float64], fdr: float) -> NDArray[np.bo
 
 
 def _against_chance(rules: pl.DataFrame, covers: Covers, strata: Strata) -> NDArray[np.float64]:
-    left, right = (covers.histogram(rules[side], strata.of_basket, len(strata)) for side in rules.columns[:2])
-    rarest = rules.select(looked_up("consequent", covers.baskets.catalogue["count"]).list.min()).to_series()
-    rates = strata.rates(right, rarest.to_numpy())
-    expected = meetings(left, rates, strata.baskets, strata.size).sum(1)
+    sides = rules.columns[:2]
+    left, right = (covers.histogram(rules[side], strata.of_basket, len(strata)) for side in sides)
+    rarest = rules.select(looked_up(side, covers.baskets.catalogue["count"]).list.min() for side in sides)
+    rates = strata.rates(left, rarest[:, 0].to_numpy()), strata.rates(right, rarest[:, 1].to_numpy())
+    expected = meetings(left, right, *rates, strata.size).sum(1)
     return _log_p(rules["count"], left.sum(1), right.sum(1), np.full(rules.height, strata.total), expected)
 
 
@@ -80,7 +81,8 @@ def _against_simpler_rules(rules: pl.DataFrame, covers: Covers, strata: Strata) 
         )
         sets = longer["antecedent"], others, others.list.concat(longer["consequent"])
         left, among, right = (covers.histogram(each, strata.of_basket, len(strata)) for each in sets)
-        expected = (left * right / np.maximum(among, 1)).sum(1)
+        rates = strata.rates_among(left, among), strata.rates_among(right, among)
+        expected = meetings(left, right, *rates, np.inf).sum(1)
         tested = _log_p(longer["count"], left.sum(1), right.sum(1), among.sum(1), expected)
         log_p[rows] = np.maximum(log_p[rows], tested)
     return log_p

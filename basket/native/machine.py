@@ -58,11 +58,9 @@ def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
 
 
-def _spread(builder: Any, word: Any) -> Any:
-    vector = _VECTOR(None)
-    for lane in range(LANES):
-        vector = builder.insert_element(vector, word, _WORD(lane))
-    return vector
+def _spread(builder: Any, value: Any, lanes: int = LANES) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, _WORD(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), lanes)(None))
 
 
 @_operation(types.CPointer(types.int32))
@@ -150,6 +148,14 @@ def intersect(builder: Any, target: Any, left: Any, right: Any, shifts: Any, wor
         weighted = builder.shl(bits, _load(builder, builder.add(shifts, byte)))
         builder.store(builder.add(builder.load(total), weighted), total)
     return _call(builder, f"llvm.vector.reduce.add.v{LANES}i64", _WORD, builder.load(total))
+
+
+@_operation(types.int64)
+def at_least(builder: Any, address: Any, least: Any) -> Any:
+    """A bit for each of 64 32-bit integers: whether it reaches `least`."""
+    numbers = _load(builder, address, ir.VectorType(ir.IntType(32), 64))
+    bar = _spread(builder, builder.trunc(least, ir.IntType(32)), 64)
+    return builder.bitcast(builder.icmp_signed(">=", numbers, bar), _WORD)
 
 
 @_operation(types.void)

@@ -11,6 +11,7 @@ from basket.errors import SettingError
 from basket.settings.base import Settings
 
 MAX_ROWS = 20_000_000
+Kind = Literal["all", "closed", "maximal", "generators"]
 _LISTS = ("containing", "without", "antecedent", "consequent", "measures")
 _SHARES = ("min_support", "min_confidence", "fdr")
 
@@ -85,6 +86,8 @@ class MiningSettings(Support):
     """Items that must all be there, by id or name."""
     without: tuple[str, ...] = ()
     """Items that must not be there."""
+    measures: tuple[str, ...] = ()
+    """Further columns: customers, revenue, and for rules conviction, fisher_p, at_stake and more; or all."""
     max_rows: int = MAX_ROWS
     """Refuse a result of more rows than this."""
 
@@ -101,7 +104,7 @@ class MiningSettings(Support):
 
 @dataclass(frozen=True, kw_only=True)
 class ItemsetSettings(MiningSettings):
-    kind: Literal["all", "closed", "maximal", "generators"] = "all"
+    kind: Kind = "all"
     """closed: no superset has the same count; maximal: no superset is frequent; generators: no subset has
     the same count."""
 
@@ -121,8 +124,6 @@ class RuleSettings(MiningSettings):
     """Allow only these items on the left."""
     consequent: tuple[str, ...] = ()
     """Allow only these items on the right: what leads to them?"""
-    measures: tuple[str, ...] = ()
-    """Further columns, such as conviction, fisher_p, customers or at_stake; or all."""
     fdr: float | None = None
     """Keep only significant rules, at this false-discovery rate, such as 0.01."""
     drop_redundant: bool = False
@@ -134,3 +135,20 @@ class RuleSettings(MiningSettings):
         super().__post_init__()
         self.check_positive("max_consequent")
         self.check_share("min_confidence", "fdr")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProfileSettings(Settings):
+    kind: Kind = "all"
+    """Which itemsets to count."""
+    max_len: int | None = None
+    """Most items in an itemset or rule."""
+    min_confidence: float = 0.5
+    """Lowest confidence of the rules counted."""
+    max_consequent: int | None = None
+    """Most items on the right of a rule."""
+    max_rows: int = 1_000_000
+    """Count no further than this."""
+
+    def __post_init__(self) -> None:
+        RuleSettings(**{name: value for name, value in self.options().items() if name != "kind"})

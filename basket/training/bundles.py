@@ -13,7 +13,7 @@ from basket.mining.chance import Strata
 from basket.mining.columns import list_series
 from basket.mining.covers import Covers
 from basket.native.threads import in_parallel, thread_count
-from basket.training.bundle_partners import NOBODY, PARTNERS, Bar, find_partners
+from basket.training.bundle_partners import NOBODY, PARTNERS, Bar, Orders, find_partners
 
 MOST_COMPANIONS = 4
 _MIN_COUNT = 3
@@ -49,11 +49,12 @@ def _candidates(baskets: Baskets, min_customers: int) -> pl.DataFrame:
         return pl.DataFrame(schema={"item": pl.Int32, "companions": pl.List(pl.Int32)})
     covers, strata = Covers(baskets), Strata(baskets)
     singles = list_series("items", np.arange(len(items) + 1), items)
-    rates = strata.rates(covers.histogram(singles, strata.of_basket, len(strata)), baskets.counts[items])
-    rate_row = np.cumsum(baskets.counts >= _MIN_COUNT) - 1
+    counts = covers.histogram(singles, strata.of_basket, len(strata))
+    row_of, rates = np.cumsum(baskets.counts >= _MIN_COUNT) - 1, strata.rates(counts, baskets.counts[items])
+    log_p = log(_FALSE_BUNDLES / len(items))
+    bar = Bar(_MIN_COUNT, min_customers, _MIN_EXCESS, log_p, row_of, counts, rates, strata.size)
+    orders = Orders(baskets.offsets, baskets.codes, *covers.holders, owner[by_customer])
     ties = baskets.catalogue["item"].rank("ordinal").cast(pl.Int64).to_numpy(writable=True)
-    rows = (baskets.offsets, baskets.codes, *covers.holders, owner[by_customer], strata.of_basket)
-    bar = Bar(_MIN_COUNT, min_customers, _MIN_EXCESS, log(_FALSE_BUNDLES / len(items)))
     shares = thread_count()
 
     def mine(share: int) -> list[pl.DataFrame]:
@@ -61,17 +62,7 @@ def _candidates(baskets: Baskets, min_customers: int) -> pl.DataFrame:
         for batch in np.array_split(items[share::shares].copy(), len(items) // shares // _BATCH + 1):
             partners = np.full((len(batch), PARTNERS), NOBODY)
             together = np.zeros((len(batch), 1 << PARTNERS), np.int32)
-            find_partners(
-                rows,
-                np.array([strata.baskets, strata.size]),
-                rates,
-                rate_row,
-                ties,
-                bar,
-                batch,
-                partners,
-                together,
-            )
+            find_partners(orders, bar, ties, batch, partners, together)
             paired = partners[:, 0] != NOBODY
             tables.append(_best_subsets(batch[paired], partners[paired], together[paired]))
         return tables

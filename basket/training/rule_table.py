@@ -94,8 +94,8 @@ def _threshold(ordinary: Baskets, total: int, settings: RuleTableSettings, choic
 
 def _itemsets(ordinary: Baskets, covers: Covers, min_count: int, settings: RuleTableSettings) -> pl.DataFrame:
     asked = ItemsetSettings(max_len=settings.max_len)
-    question = Itemsets(ordinary, asked, ids=all_codes(ordinary.n_items))
-    table = question.table(min_count)
+    question = Itemsets(ordinary, asked)
+    table = question.frame(min_count, all_codes(ordinary.n_items))
     if table is None:
         raise refusal(question, asked, min_count)
     counts = covers.count(table["items"])

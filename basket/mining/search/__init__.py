@@ -91,7 +91,7 @@ class _Worker:
         state["min_len"], state["max_len"] = min(query.min_len, UNBOUNDED), min(query.max_len, UNBOUNDED)
         state["max_rows"] = min(query.max_rows, _MOST_ROWS)
 
-        size = root.dense.size + root.sparse.size + self.prefix + 2
+        size = root.dense.size + root.sparse.size + self.prefix + 66  # whole vectors, and END
         path, tally, recode, marks = self.by_member = np.zeros((4, size), np.int32)
         path[: self.prefix] = source.required
         recode[:], recode[0] = DROPPED, END

@@ -29,6 +29,7 @@ class Bitsets(NamedTuple):
     """int64 by word: each bit of the word stands for `1 << shift` identical baskets."""
     words: int
     """1, or whole vectors."""
+    slots: int
     joinable: int
     size: int
 
@@ -73,17 +74,26 @@ def commonest_first(members: int, size: int) -> None:
 @inline
 def reserve(free: int, size: int, words: int, shifts: int) -> Bitsets:
     """An empty class with room for `size` members."""
-    return Bitsets(free, free + 8 * size, aligned(free + 12 * size), shifts, words, 0, 0)
+    return Bitsets(free, free + 8 * size, aligned(free + 12 * size), shifts, words, size, 0, 0)
+
+
+@inline
+def child_of(group: Bitsets, free: int) -> Bitsets:
+    """An empty class in which each item keeps its slot."""
+    bits = aligned(free + 8 * group.size)
+    return Bitsets(free, group.items, bits, group.shifts, group.words, group.slots, 0, 0)
 
 
 @inline
 def filled(group: Bitsets, joinable: int, size: int) -> Bitsets:
-    return Bitsets(group.members, group.items, group.bits, group.shifts, group.words, joinable, size)
+    return Bitsets(
+        group.members, group.items, group.bits, group.shifts, group.words, group.slots, joinable, size
+    )
 
 
 @inline
-def end_of(group: Bitsets, size: int) -> int:
-    return group.bits + 8 * group.words * size
+def end_of(group: Bitsets) -> int:
+    return group.bits + 8 * group.words * group.slots
 
 
 @inline
@@ -93,25 +103,30 @@ def join(
     """Join a member with its siblings into `child`. Siblings that reach the count `perfect` go after the
     path instead. Returns the child, and their number or `SUBSUMED`."""
     own, stride, min_count = bitset(group, member), 8 * group.words, state.min_count
-    members, items, path = int64s(child.members), int32s(child.items), int32s(state.path + 4 * length)
-    size = extensions = 0
+    members, path = int64s(child.members), int32s(state.path + 4 * length)
     for sibling in range(member):
         slot = int64s(group.members)[sibling] & SLOT
-        count = count_both(group, child.bits + stride * size, own, group.bits + stride * slot)
+        count = count_both(group, child.bits + stride * slot, own, group.bits + stride * slot)
+        members[sibling] = count << 32 | slot
+    size = extensions = 0
+    for sibling in range(member):
         # Write first and keep later: a branch on the count would be mispredicted half the time.
-        members[size] = count << 32 | size
-        items[size] = path[extensions] = int32s(group.items)[slot]
-        extensions += count == perfect
+        members[size] = key = members[sibling]
+        count = key >> 32
+        if count == perfect:
+            path[extensions] = int32s(group.items)[key & SLOT]
+            extensions += 1
         size += (count >= min_count) & (count != perfect)
     joinable = size
     if condensed(state):
         # A maximal leaf falls to any frequent witness; all else only to one in all its baskets.
         fatal = min_count if state.kind == MAXIMAL and not joinable else perfect
         for witness in range(member + 1, group.size):
-            count = count_both(group, child.bits + stride * size, own, bitset(group, witness))
+            slot = int64s(group.members)[witness] & SLOT
+            count = count_both(group, child.bits + stride * slot, own, group.bits + stride * slot)
             if count >= fatal:
                 return child, SUBSUMED
-            members[size] = count << 32 | size
+            members[size] = count << 32 | slot
             size += count >= min_count
     return filled(child, joinable, size), extensions
 

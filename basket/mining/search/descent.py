@@ -34,8 +34,8 @@ def _grow_bitsets(
     state: State, group: Bitsets, first: int, last: int, prefix: int, inherited: int, free: int
 ) -> None:
     """Find the itemsets that start with the path's first `prefix` entries and a member from the range."""
-    room = bitsets.reserve(free, group.size + 1, group.words, group.shifts)
-    if not has_room(state, end_of(room, group.size + 2), 0):
+    room = bitsets.child_of(group, free)
+    if not has_room(state, end_of(room), 16 * group.words):
         return
     for member in range(first, last):
         key = int64s(group.members)[member]
@@ -51,13 +51,13 @@ def _grow_bitsets(
         if state.kind != MAXIMAL or not child.size:
             record(state, length, optional, count)
         if child.joinable and length < state.max_len:
-            top = end_of(child, child.size)
+            top = end_of(child)
             if not state.as_tree:
                 bitsets.commonest_first(child.members, child.joinable)
             if state.kind != MAXIMAL or not _settled_by_looking_ahead(state, child, top, length):
                 if merging_pays(state, child, count):
                     child = merge_identical(state, child, top)
-                    top = end_of(child, child.size)
+                    top = end_of(child)
                 _grow_bitsets(state, child, first - first, child.joinable, length, optional, top)
         if state.status != RUNNING:
             return
@@ -95,16 +95,14 @@ def _grow_rows(
         total, siblings = rows.gathered_size(spans, baskets), rows.reach(state, group, member)
         gathered = state.arena_end - aligned(4 * total + OVERRUN)
         kept = gathered - aligned(4 * siblings + 4)
-        child_spans = kept - 8 * baskets - 8
-        members, cells = free, aligned(free + 8 * siblings + 8)
-        if not has_room(
-            state, cells + 12 * total + 8 * siblings + 4 * OVERRUN, state.arena_end - child_spans
-        ):
+        scratch = kept - 8 * max(baskets, siblings) - 8
+        members, top = free, aligned(free + 8 * siblings + 8)
+        if not has_room(state, top + 12 * total + 8 * siblings + 4 * OVERRUN, state.arena_end - scratch):
             return
 
         # Join, count, prune.
         rows.gather(gathered, group.cells, group.cells_end, spans, baskets)
-        rows.count_siblings(state, gathered, total, kept)
+        rows.count_siblings(state, gathered, total, siblings)
         perfect = perfect_count(state, count, prefix + 1, inherited, member)
         joinable, size, extensions = rows.prune(state, group, member, kept, members, perfect, prefix + 1)
         rows.reset_tally(state, gathered, total, siblings)
@@ -115,22 +113,21 @@ def _grow_rows(
             record(state, length, optional, count)
 
         if joinable and length < state.max_len:
-            pairs = baskets = 0
-            if size > 1 and _may_grow(state, length + 1):
-                baskets, pairs = rows.project(state, gathered, total, kept, size, child_spans)
-            total = rows.gather(cells, gathered, state.arena_end, child_spans, baskets)
-            if rows.bitsets_pay(size, baskets, pairs):
-                top = aligned(cells + 4 * total)
-                if not has_room(state, top + (8 * bitsets.words_for(baskets) + 12) * (size + 2) + 128, 0):
+            if size == 1 or not _may_grow(state, length + 1):
+                total, baskets = 0, 1  # no join is left, so the baskets are not needed
+            if not total or rows.bitsets_pay(members, size, baskets):
+                words = bitsets.words_for(baskets)
+                packed = bitsets.reserve(top + 8 * words, size, words, top)
+                if not has_room(state, end_of(packed), state.arena_end - scratch):
                     return
-                packed = rows.as_bitsets(state, members, joinable, size, cells, total, baskets, top)
-                top = end_of(packed, size + 1)
+                packed = rows.as_bitsets(state, members, kept, joinable, packed, gathered, total, scratch + 8)
                 if merging_pays(state, packed, count):
-                    packed = merge_identical(state, packed, top)
-                    top = end_of(packed, size + 1)
-                _grow_bitsets(state, packed, first - first, joinable, length, optional, top)
+                    packed = merge_identical(state, packed, end_of(packed))
+                _grow_bitsets(state, packed, first - first, joinable, length, optional, end_of(packed))
             else:
-                child, top = rows.as_rows(state, members, joinable, size, cells, total, child_spans, baskets)
+                baskets = rows.project(state, gathered, total, kept, size, scratch)
+                total = rows.gather(top, gathered, state.arena_end, scratch, baskets)
+                child, top = rows.as_rows(state, members, joinable, size, top, total, scratch, baskets)
                 _grow_rows(state, child, first - first, joinable, length, optional, top)
         if state.status != RUNNING:
             return

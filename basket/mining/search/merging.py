@@ -34,7 +34,7 @@ def merge_identical(state: State, group: Bitsets, free: int) -> Bitsets:
     most_words = group.words + 32 + LANES
     merged = reserve(aligned(free) + 8 * most_words, group.size, most_words, aligned(free))
     room = 8 * 64 * most_words
-    if not has_room(state, end_of(merged, group.size), 4 * room + _BLOCK):
+    if not has_room(state, end_of(merged), 4 * room + _BLOCK):
         return group
     masks = state.arena_end - room
     weights, spare, block = masks - room, masks - 3 * room, masks - 3 * room - _BLOCK

@@ -39,7 +39,7 @@ class Root:
     """One of the two forms, the other empty, with the arrays that its addresses point into."""
 
     arrays: tuple[NDArray[Any], ...]
-    dense: Bitsets = Bitsets(0, 0, 0, 0, 0, 0, 0)  # noqa: RUF009
+    dense: Bitsets = Bitsets(0, 0, 0, 0, 0, 0, 0, 0)  # noqa: RUF009
     sparse: Rows = Rows(0, 0, 0, 0, 0, 0, 0, 0)  # noqa: RUF009
 
 
@@ -67,7 +67,7 @@ def _dense_root(source: Source, frequent: NDArray[np.int64], threads: int) -> Ro
     in_parallel(pack, threads)
     arrays = members, items, bits, shifts
     joinable = int(np.searchsorted(frequent, source.joinable))
-    return Root(arrays, dense=Bitsets(*map(address, arrays), words, joinable, size))  # type: ignore[call-arg]
+    return Root(arrays, dense=Bitsets(*map(address, arrays), words, size, joinable, size))  # type: ignore[call-arg]
 
 
 def _sparse_root(source: Source, size: int, witnesses: bool, threads: int) -> Root:

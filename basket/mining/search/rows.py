@@ -13,12 +13,11 @@ from basket.mining.search.bitsets import (
     aligned,
     commonest_first,
     filled,
-    reserve,
     words_for,
 )
 from basket.mining.search.trail import State, condensed
 from basket.native.jit import inline
-from basket.native.machine import OVERRUN, clear, copy, int32s, int64s, lowest_bit
+from basket.native.machine import OVERRUN, at_least, clear, copy, int32s, int64s, lowest_bit
 
 END = -1
 """Follows each gathered row. Arrays by member have a spare entry at this index."""
@@ -73,19 +72,25 @@ def gather(target: int, cells: int, cells_end: int, spans: int, baskets: int) ->
 
 
 @inline
-def count_siblings(state: State, gathered: int, total: int, found: int) -> None:
+def count_siblings(state: State, gathered: int, total: int, siblings: int) -> None:
     """Tally each sibling, and mark those that reach the threshold."""
-    tally, min_count, frequent = int32s(state.tally), state.min_count, 0
-    tally[END] = min_count
+    tally, cells, marks = int32s(state.tally), int32s(gathered), int64s(state.marks)
     for cell in range(total):
-        sibling = int32s(gathered)[cell]
-        count = tally[sibling] + 1
-        tally[sibling] = count
-        int32s(found)[frequent] = sibling
-        frequent += count == min_count
-    for position in range(frequent):
-        sibling = int32s(found)[position]
-        int64s(state.marks)[sibling >> 6] |= 1 << (sibling & 63)
+        tally[cells[cell]] += 1
+    tally[END] = 0
+    if _sweep_pays(total, siblings):
+        for word in range((siblings + 63) >> 6):
+            marks[word] = at_least(state.tally + 4 * 64 * word, state.min_count)
+    else:
+        for cell in range(total):
+            if tally[cells[cell]] >= state.min_count:
+                marks[cells[cell] >> 6] |= 1 << (cells[cell] & 63)
+
+
+@inline
+def _sweep_pays(total: int, siblings: int) -> bool:
+    """Whether to visit all counters, a vector at a time, or those of the cells one by one."""
+    return siblings < 12 * total
 
 
 @inline
@@ -122,7 +127,7 @@ def reach(state: State, group: Rows, member: int) -> int:
 
 @inline
 def reset_tally(state: State, gathered: int, total: int, siblings: int) -> None:
-    if siblings < 8 * total:
+    if _sweep_pays(total, siblings):
         clear(state.tally, 4 * siblings)
     else:
         for cell in range(total):
@@ -130,59 +135,77 @@ def reset_tally(state: State, gathered: int, total: int, siblings: int) -> None:
 
 
 @inline
-def project(state: State, gathered: int, total: int, kept: int, size: int, spans: int) -> tuple[int, int]:
-    """Reduce the gathered rows, in place, to the kept siblings under their new numbers.
-
-    Rows that still hold a pair go to `spans`. Returns their number, and the pairs in them.
-    """
-    recode, cells, stops = int32s(state.recode), int32s(gathered), int64s(spans)
-    for member in range(size):
-        recode[int32s(kept)[member]] = member
-    written = rows = 0
-    for cell in range(total):
-        member = recode[cells[cell]]
-        cells[written], stops[rows] = member, written
-        written += member >= 0
-        rows += member == END
-    for member in range(size):
-        recode[int32s(kept)[member]] = DROPPED
-    baskets = pairs = start = 0
-    for row in range(rows):
-        stop = stops[row]
-        int64s(spans)[baskets] = start << 32 | stop
-        baskets += stop - start > 1
-        pairs += (stop - start) * (stop - start - 1)
-        start = stop
-    return baskets, pairs >> 1
-
-
-@inline
-def bitsets_pay(size: int, baskets: int, pairs: int) -> bool:
+def bitsets_pay(members: int, size: int, baskets: int) -> bool:
     """Compare the processor cycles that each form would take for the joins of a class."""
-    words = words_for(baskets)
-    return size * size / 2 * (3 if words == 1 else 8 + words) < 8 * pairs + 30 * baskets + 150 * size
+    cells = 0.0
+    for member in range(size):
+        cells += int64s(members)[member] >> 32
+    words, pairs = words_for(baskets), cells * cells / baskets / 2
+    return size * size / 2 * (3 if words == 1 else 5 + words) < 5 * pairs + 12 * cells + 150 * size
 
 
 @inline
 def as_bitsets(
-    state: State, members: int, joinable: int, size: int, cells: int, total: int, baskets: int, free: int
+    state: State,
+    members: int,
+    kept: int,
+    joinable: int,
+    group: Bitsets,
+    gathered: int,
+    total: int,
+    column: int,
 ) -> Bitsets:
-    """Pack gathered rows into a class above `free`."""
-    words = words_for(baskets)
-    group = reserve(aligned(free) + 8 * words, size + 1, words, aligned(free))
-    clear(group.shifts, 8 * words)
-    clear(group.bits, 8 * words * (size + 1))
-    for member in range(size):  # slot 0 takes the bits of END
-        int64s(group.members)[member] = int64s(members)[member] & ~_LOW | member + 1
-        int32s(group.items)[member + 1] = int64s(members)[member] & _LOW
-    basket = 0
-    for cell in range(total):
-        member = int32s(cells)[cell]
-        int64s(group.bits)[words * (member + 1) + (basket >> 6)] |= 1 << (basket & 63)
-        basket += member == END
+    """Pack the kept siblings of the gathered rows into an empty class, 64 baskets at a time.
+
+    `column` has a word for each sibling. Only those of the kept ones are cleared and read.
+    """
+    size, words = group.slots, group.words
+    for member in range(size):
+        int64s(group.members)[member] = int64s(members)[member] & ~_LOW | member
+        int32s(group.items)[member] = int64s(members)[member] & _LOW
+    cell = 0
+    for word in range(words):
+        int64s(group.shifts)[word] = 0
+        for member in range(size):
+            int64s(column)[int32s(kept)[member]] = 0
+        bit = 1
+        while bit and cell < total:
+            sibling = int32s(gathered)[cell]
+            int64s(column)[sibling] |= bit
+            bit, cell = bit << (sibling == END), cell + 1
+        for member in range(size):
+            int64s(group.bits)[words * member + word] = int64s(column)[int32s(kept)[member]]
     if not state.as_tree:
         commonest_first(group.members, joinable)
     return filled(group, joinable, size)
+
+
+@inline
+def project(state: State, gathered: int, total: int, kept: int, size: int, spans: int) -> int:
+    """Reduce the gathered rows, in place, to the kept siblings under their new numbers.
+
+    Rows that still hold a pair go to `spans`. Returns their number.
+    """
+    recode, cells, stops = int32s(state.recode), int32s(gathered), int64s(spans)
+    for member in range(size):
+        recode[int32s(kept)[member]] = member
+    for cell in range(total):  # a pass of its own: within the next, its loads would wait for the stores
+        cells[cell] = recode[cells[cell]]
+    for member in range(size):
+        recode[int32s(kept)[member]] = DROPPED
+    written = rows = 0
+    for cell in range(total):
+        member = cells[cell]
+        cells[written], stops[rows] = member, written
+        written += member >= 0
+        rows += member == END
+    baskets = start = 0
+    for row in range(rows):
+        stop = stops[row]
+        int64s(spans)[baskets] = start << 32 | stop
+        baskets += stop - start > 1
+        start = stop
+    return baskets
 
 
 @inline

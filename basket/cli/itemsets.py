@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from basket.cli.mined import Reading, Showing, explain_empty, read_orders, sorted_by
+from basket.cli.output import Output, progress
+from basket.settings.mining import ItemsetSettings
+from basket.settings.reading import ReadSettings
+
+
+def itemsets(
+    *files: Path,
+    sort: Literal["count", "customers", "revenue"] = "count",
+    settings: Annotated[ItemsetSettings, Parameter(name="*", group="Mining")] = ItemsetSettings(),
+    output: Showing = Output(),
+    reading: Reading = ReadSettings(),
+) -> None:
+    """List the sets of items that are often bought together. With no threshold, one is chosen.
+
+    Parameters
+    ----------
+    files
+        The order exports, or a folder of them.
+    sort
+        What comes first.
+    """
+    from basket.mining.itemsets import frequent_itemsets
+    from basket.mining.ranking import rank_itemsets
+
+    baskets = read_orders(files, reading)
+    with progress("Mining itemsets"):
+        table = frequent_itemsets(baskets, **sorted_by(settings, sort).options())
+        ranked = rank_itemsets(table, output.wanted, by=sort)
+    output.show(ranked, baskets.catalogue, total=table.height)
+    if table.is_empty():
+        explain_empty(frequent_itemsets, baskets, settings, "itemset")

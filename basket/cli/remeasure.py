@@ -1,0 +1,34 @@
+from pathlib import Path
+
+from basket.cli.mined import Reading, Showing, read_orders
+from basket.cli.output import Output, progress
+from basket.settings.reading import ReadSettings
+
+
+def remeasure(
+    table: Path,
+    /,
+    *files: Path,
+    measures: tuple[str, ...] = (),
+    output: Showing = Output(),
+    reading: Reading = ReadSettings(),
+) -> None:
+    """Count saved rules or itemsets in other orders, such as later ones. Rows keep their order.
+
+    Parameters
+    ----------
+    table
+        A file that `basket rules`, `basket itemsets` or `basket export` wrote.
+    files
+        The order exports, or a folder of them.
+    measures
+        Further columns, as in `basket rules`.
+    """
+    from basket.exports import read_table
+    from basket.mining import remeasure as measuring
+
+    given = read_table(table)
+    baskets = read_orders(files, reading)
+    with progress("Counting"):
+        measured = measuring.remeasure(given, baskets, measures)
+    output.show(measured, baskets.catalogue)

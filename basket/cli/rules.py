@@ -1,0 +1,39 @@
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from basket.cli.mined import Reading, Showing, explain_empty, read_orders, sorted_by
+from basket.cli.output import Output, progress
+from basket.settings.mining import RuleSettings
+from basket.settings.reading import ReadSettings
+
+
+def rules(
+    *files: Path,
+    sort: str = "lift",
+    settings: Annotated[RuleSettings, Parameter(name="*", group="Mining")] = RuleSettings(),
+    output: Showing = Output(),
+    reading: Reading = ReadSettings(),
+) -> None:
+    """List association rules. With no threshold, one is chosen.
+
+    For the few that matter, add `--fdr 0.01 --drop-redundant --fold-mirrored`.
+
+    Parameters
+    ----------
+    files
+        The order exports, or a folder of them.
+    sort
+        The measure that ranks the rules, such as count, confidence, leverage or at_stake.
+    """
+    from basket.mining.ranking import rank_rules
+    from basket.mining.rules import association_rules
+
+    baskets = read_orders(files, reading)
+    with progress("Mining rules"):
+        table = association_rules(baskets, **sorted_by(settings, sort).options())
+        ranked = rank_rules(table, output.wanted, by=sort)
+    output.show(ranked, baskets.catalogue, total=table.height)
+    if table.is_empty():
+        explain_empty(association_rules, baskets, settings, "rule")

@@ -1,0 +1,249 @@
+"""Mining beside pyfim, rusket and mlxtend, on the five FIMI sets.
+
+    python -m benchmarks.mining [itemsets rules closed maximal refusals counts] [--sets chess retail]
+
+Each tool gets a process of its own for each set, with the data loaded in its own form. A time is the best
+of a few calls that each return the whole result. Memory is the peak above that of the loaded process.
+"""
+
+import argparse
+import gc
+import gzip
+import multiprocessing
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+import basket
+from basket.errors import TooManyRowsError
+from benchmarks.shops import SHARED
+
+CASES = {
+    "itemsets": {
+        "retail": (14, 7, 5),
+        "T10I4D100K": (20, 9, 4),
+        "chess": (2100, 1750, 1400),
+        "mushroom": (1100, 813, 407),
+        "connect": (58000, 54046, 47290),
+    },
+    "rules": {
+        "retail": (14, 9, 6),
+        "T10I4D100K": (60, 12, 5),
+        "chess": (2400, 2100, 1800),
+        "mushroom": (1600, 1200, 813),
+        "connect": (61000, 58000, 54046),
+    },
+    "closed": {
+        "retail": (20, 5, 2),
+        "T10I4D100K": (100, 10, 2),
+        "chess": (2100, 1500, 1100),
+        "mushroom": (813, 81, 1),
+        "connect": (54046, 30000, 15000),
+    },
+}
+CASES["maximal"] = CASES["closed"]
+PEERS = {
+    "itemsets": ("pyfim", "rusket", "mlxtend"),
+    "rules": ("pyfim",),
+    "closed": ("pyfim",),
+    "maximal": ("pyfim",),
+}
+Lists = list[list[int]]
+Tool = tuple[Callable[[int], Any], Callable[[Any], tuple[Any, Any]]]
+"""Mine at a count; and from a result, each row's count and number of items."""
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    digest: tuple[int, ...]
+
+
+def ours(lists: list[list[Any]], task: str) -> Tool:
+    baskets = basket.read(lists)
+
+    def mine(count: int) -> pl.DataFrame:
+        if task == "rules":
+            return basket.association_rules(baskets, min_count=count, min_confidence=0.5, max_consequent=1)
+        return basket.frequent_itemsets(baskets, min_count=count, kind=task.replace("itemsets", "all"))
+
+    return mine, lambda table: (table["count"], table[:, 0].list.len())
+
+
+def ours_on_text(lists: Lists, task: str) -> Tool:
+    return ours([[f"sku-{item}" for item in items] for items in lists], task)
+
+
+def pyfim(lists: Lists, task: str) -> Tool:
+    import fim
+
+    def mine(count: int) -> list[Any]:
+        if task == "rules":
+            return fim.arules(lists, supp=-count, conf=50, zmin=2, mode="o", report="a")
+        if task == "itemsets":
+            return fim.eclat(lists, supp=-count, report="a")
+        return fim.fpgrowth(lists, target=task[0], supp=-count, report="a")
+
+    return mine, lambda rows: ([row[-1] for row in rows], [len(row[-2]) for row in rows])
+
+
+def rusket(lists: Lists, task: str) -> Tool:
+    import pyarrow as pa
+    import rusket
+
+    matrix, total = _matrix(lists), len(lists)
+    return (
+        lambda count: rusket.mine(matrix, (count - 0.5) / total, method="fpgrowth", use_colnames=False),
+        lambda table: (np.rint(table["support"] * total), pl.Series(pa.array(table["itemsets"])).list.len()),
+    )
+
+
+def mlxtend(lists: Lists, task: str) -> Tool:
+    import pandas as pd
+    from mlxtend.frequent_patterns import fpgrowth
+
+    frame, total = pd.DataFrame(_matrix(lists).toarray()), len(lists)
+    return (
+        lambda count: fpgrowth(frame, min_support=(count - 0.5) / total),
+        lambda table: (np.rint(table["support"] * total), table["itemsets"].map(len)),
+    )
+
+
+TOOLS = {"basket": ours, "text ids": ours_on_text, "pyfim": pyfim, "rusket": rusket, "mlxtend": mlxtend}
+
+
+def _matrix(lists: Lists) -> Any:
+    from scipy.sparse import csr_matrix
+
+    items = np.concatenate(lists)
+    return csr_matrix((np.ones(len(items), bool), items, np.cumsum([0, *map(len, lists)])))
+
+
+def load(name: str) -> Lists:
+    with gzip.open(SHARED / "data/fimi" / f"{name}.dat.gz", "rt") as lines:
+        return [list(map(int, line.split())) for line in lines]
+
+
+def megabytes(field: str) -> float:
+    """From Linux's account of this process."""
+    return int(Path("/proc/self/status").read_text().split(field + ":")[1].split()[0]) / 1024
+
+
+def measure(tool: str, name: str, task: str, calls: int) -> list[Run]:
+    lists, counts = load(name), CASES[task][name]
+    mine, describe = TOOLS[tool](lists, task)
+    if tool == "mlxtend":  # a hundred times slower, so once and on the smallest case
+        counts, calls = counts[:1], 1
+    else:
+        mine(2 * counts[0] if 2 * counts[0] < len(lists) else counts[0])  # load the kernels
+    gc.disable()
+    loaded, runs = megabytes("VmRSS"), []
+    for count in counts:
+        Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
+        best = result = float("inf")
+        for _ in range(calls):
+            del result
+            started = time.perf_counter()
+            result = mine(count)
+            best = min(best, time.perf_counter() - started)
+        peak = megabytes("VmHWM") - loaded
+        found, sizes = (np.asarray(column, np.int64) for column in describe(result))
+        # pyfim leaves out what every basket holds, and adds rules with it to the others' left sides.
+        some = found < len(lists)
+        runs.append(
+            Run(best, peak, (int(some.sum()), int(found[some].sum()), int((found * sizes)[some].sum())))
+        )
+    return runs
+
+
+def compare(task: str, names: list[str], peers: list[str], calls: int) -> None:
+    tools = ["basket", "text ids", *(peer for peer in PEERS[task] if peer in peers)]
+    print(
+        f"\n{task}: milliseconds (peak MB)\n{'':18}{'rows':>10}",
+        *(f"{tool:>16}" for tool in tools),
+        "  ratio",
+    )
+    ratios, text_costs = [], []
+    for name in names:
+        runs = {tool: isolated(measure, tool, name, task, calls) for tool in tools}
+        for case, count in enumerate(CASES[task][name]):
+            row = {tool: runs[tool][case] for tool in tools if case < len(runs[tool])}
+            if len({run.digest for run in row.values()}) > 1:
+                raise SystemExit(f"The results differ on {name} at {count}: {row}")
+            ratios.append(min(row[tool].seconds for tool in tools[2:] if tool in row) / row["basket"].seconds)
+            text_costs.append(row["text ids"].seconds / row["basket"].seconds)
+            cells = [
+                f"{1e3 * row[tool].seconds:.1f} ({row[tool].megabytes:.0f})" if tool in row else ""
+                for tool in tools
+            ]
+            label = f"{name} @{count}"
+            print(
+                f"{label:18}{row['basket'].digest[0]:>10,}",
+                *(f"{cell:>16}" for cell in cells),
+                f"{ratios[-1]:6.1f}x",
+                flush=True,
+            )
+    print(
+        f"{task}: {geometric_mean(ratios):.1f}x the fastest peer (geometric mean), lowest {min(ratios):.1f}x; "
+        f"text ids take {geometric_mean(text_costs):.2f}x the time of integers"
+    )
+
+
+def refuse(function: str, **options: Any) -> str:
+    baskets, started = basket.read(load("mushroom")), time.perf_counter()
+    try:
+        getattr(basket, function)(baskets, **options)
+    except TooManyRowsError as error:
+        return f"{time.perf_counter() - started:.1f} s, {megabytes('VmHWM'):.0f} MB: {error}"
+    raise SystemExit(f"{function} with {options} was not refused")
+
+
+def check_counts() -> None:
+    """Every figure of counts.tsv, also those too large for the tests."""
+    answers = pl.read_csv(SHARED / "data/fimi/counts.tsv", separator="\t")
+    for (name,), rows in answers.group_by("dataset", maintain_order=True):
+        baskets = basket.read(load(str(name)))
+        for _, count, *expected in rows.iter_rows():
+            options = {"min_count": count, "max_rows": 50_000_000}
+            kinds = [
+                basket.frequent_itemsets(baskets, kind=kind, **options)["count"]
+                for kind in ("all", "closed", "maximal")
+            ]
+            rules = basket.association_rules(baskets, min_confidence=0.5, max_consequent=1, **options).height
+            if (found := [len(kinds[0]), kinds[0].sum(), len(kinds[1]), len(kinds[2]), rules]) != expected:
+                raise SystemExit(f"{name} at {count} gives {found}, not {expected}")
+    print(f"\nAll {answers.height} rows of counts.tsv agree.")
+
+
+def isolated(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(function, arguments, options)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", nargs="*", default=[*CASES, "refusals", "counts"])
+    parser.add_argument("--sets", nargs="+", default=list(CASES["itemsets"]))
+    parser.add_argument("--peers", nargs="+", default=PEERS["itemsets"])
+    parser.add_argument("--calls", type=int, default=3)
+    asked = parser.parse_args()
+    for task in asked.tasks:
+        if task == "refusals":
+            print("\nmushroom @1, itemsets:", isolated(refuse, "frequent_itemsets", min_count=1))
+            print(
+                "mushroom @407, rules:",
+                isolated(refuse, "association_rules", min_count=407, min_confidence=0.1),
+            )
+        elif task == "counts":
+            check_counts()
+        else:
+            compare(task, asked.sets, asked.peers, asked.calls)
+
+
+if __name__ == "__main__":
+    main()

@@ -24,6 +24,7 @@ _HOMES = {
     "load": "model",
     "build": "training",
     "evaluate": "training",
+    "report": "reporting",
 }
 __all__ = list(_HOMES)
 

@@ -19,6 +19,7 @@ _COMMANDS = {
     "remeasure": "Count saved rules or itemsets in other orders.",
     "recommend": "Look up recommendations in a model.",
     "evaluate": "Compare the methods on your own orders.",
+    "report": "Write the findings as a page or a workbook.",
     "export": "Write a model's tables to files.",
     "serve": "Answer lookups over HTTP.",
     "merchandise": "Set stock, prices, blocks and pins, with no rebuild.",

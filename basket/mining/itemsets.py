@@ -75,6 +75,9 @@ class Itemsets:
         found = search(self.source, self._query(min_count, self.settings.max_rows))
         return None if found is None else itemset_frame(found, ids, self.total)
 
+    def excess(self, min_count: int) -> str:
+        return f"more than {self.settings.max_rows:,} itemsets"
+
     def most_frequent(self, table: pl.DataFrame, k: int) -> pl.DataFrame:
         return rank_itemsets(table, k)
 

@@ -42,7 +42,7 @@ def association_rules(baskets: Baskets, min_support: float | None = None, **opti
 
 
 class Rules:
-    noun = "rules (or itemsets behind them)"
+    noun = "rules"
 
     def __init__(self, baskets: Baskets, settings: RuleSettings) -> None:
         self.constraints = Constraints.of(baskets, settings)
@@ -77,6 +77,12 @@ class Rules:
         if settings.fdr is None or settings.fdr == 1:
             return table
         return table.filter(significant(table, self.covers, min_count, settings.fdr, settings.drop_redundant))
+
+    def excess(self, min_count: int) -> str:
+        query = Query(min_count, self._most_itemsets, max_len=self.settings.max_len or UNBOUNDED)
+        if search(self.source, query, record=False) is None:
+            return f"more than {self._most_itemsets:,} itemsets to make rules of"
+        return f"more than {self.settings.max_rows:,} rules"
 
     def most_frequent(self, table: pl.DataFrame, k: int) -> pl.DataFrame:
         return rank_rules(table, k)

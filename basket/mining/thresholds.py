@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from decimal import ROUND_UP, Context
 from math import isqrt
 from typing import Protocol
 
@@ -25,6 +26,9 @@ class Question(Protocol):
 
     def table(self, min_count: int) -> pl.DataFrame | None:
         """The result; None if it passes `max_rows`."""
+
+    def excess(self, min_count: int) -> str:
+        """What there is too much of, when `table` gives None."""
 
     def most_frequent(self, table: pl.DataFrame, k: int) -> pl.DataFrame: ...
 
@@ -116,10 +120,10 @@ def refusal(question: Question, settings: MiningSettings, asked: int) -> TooMany
     fitting = lowest_fitting(
         lambda count: None if count == asked else question.size(count, limit), asked, total, slack=0.05
     )
-    problem = f"A min_count of {asked:,} gives more than {limit:,} {question.noun}"
+    problem = f"A min_count of {asked:,} gives {question.excess(asked)}"
     if fitting > total:
         return TooManyRowsError(f"{problem}, as does any other; set max_len, or raise max_rows.")
-    share = -(-fitting * 10**8 // total) / 10**8
+    share = Context(3, ROUND_UP).divide(fitting, total)
     return TooManyRowsError(
-        f"{problem}; use min_count {fitting} (support {share:.3g}), set max_len, or raise max_rows.", fitting
+        f"{problem}; use min_count {fitting} (support {share:f}), set max_len, or raise max_rows.", fitting
     )

@@ -1,0 +1,75 @@
+import json
+
+import pytest
+
+from basket.exports import read_table
+from tests.mining.naive import as_rules
+from tests.mining.test_rules import rule
+
+ORDERS = """order_id,sku,name,quantity,price
+1,007,Tea,1,4
+1,7,Cup,1,9
+2,007,Tea,2,4
+2,7,Cup,1,9
+3,007,Tea,1,4
+3,9,Pot,1,30
+4,9,Pot,1,30
+"""
+
+
+@pytest.fixture
+def orders(tmp_path):
+    (tmp_path / "orders.csv").write_text(ORDERS)
+    return tmp_path / "orders.csv"
+
+
+def test_rules_need_no_threshold_and_show_names(cli, orders):
+    done = cli("rules", orders)
+    assert "Chose min_count 2" in done.stderr
+    assert done.stdout.splitlines()[1].split() == ["Cup", "(7)", "Tea", "(007)", "2", "0.500", "1.00", "1.33"]
+
+
+def test_itemsets_sort_by_a_measure_that_was_not_asked_for(cli, orders):
+    rows = json.loads(cli("itemsets", orders, "--min-count", 1, "--sort", "revenue", "--json").stdout)
+    assert [(row["items"], row["revenue"]) for row in rows[:3]] == [
+        (["9"], 60),
+        (["007", "9"], 34),
+        (["007", "7"], 30),
+    ]
+
+
+def test_saved_rules_are_measured_on_later_orders(cli, orders, tmp_path):
+    saved, again = tmp_path / "rules.csv", tmp_path / "again.parquet"
+    cli("rules", orders, "--min-count", 2, "--consequent", "cup", "--measures", "conviction", "-o", saved)
+    orders.write_text(ORDERS + "5,007,Tea,1,4\n")
+    cli("remeasure", saved, orders, "-o", again)
+    assert as_rules(read_table(saved), "confidence") == {rule("007", "7"): (2 / 3,)}
+    assert as_rules(read_table(again), "confidence") == {rule("007", "7"): (2 / 4,)}
+
+
+def test_an_empty_result_says_why_and_what_to_try(cli, orders):
+    done = cli("rules", orders, "--min-support", 0.9)
+    assert done.returncode == 0
+    assert (
+        "No rule occurs in 4 of the 4 baskets; the most frequent is in 2. Try --min-count 1." in done.stderr
+    )
+
+
+def test_the_profile_lists_every_threshold(cli, orders):
+    rows = json.loads(cli("profile", orders, "--json").stdout)
+    assert [(row["min_count"], row["itemsets"]) for row in rows] == [(3, 1), (2, 4), (1, 5)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--min-support", "5"], "0.01 for 1%"),
+        (["--min-suport", "1"], "--min-support"),
+        (["--sort", "lfit"], "'lift'"),
+    ],
+)
+def test_a_mistake_is_one_sentence_and_status_2(cli, orders, arguments, message):
+    done = cli("rules", orders, *arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr.splitlines()[-1]
+    assert "Traceback" not in done.stderr

@@ -1,0 +1,101 @@
+from collections import Counter
+
+import numpy as np
+import polars as pl
+import pytest
+
+import basket
+from basket.mining.columns import looked_up
+from basket.settings.rule_table import RuleTableSettings
+from basket.training.rule_table import mine_tables
+from tests.mining.naive import as_itemsets, as_rules
+from tests.mining.test_rules import rule
+
+
+def noise(orders, items=60, seed=0):
+    """Unrelated items, with milk in most orders."""
+    random = np.random.default_rng(seed)
+    return [
+        [f"n{n}" for n in random.choice(items, random.integers(1, 5), replace=False)]
+        + ["milk"] * (random.random() < 0.6)
+        for _ in range(orders)
+    ]
+
+
+def planted(orders, every=5):
+    return [items + ["tea", "cup", "pot"] * (row % every == 0) for row, items in enumerate(noise(orders))]
+
+
+def bundles_of(baskets, tables):
+    table = tables.bundles.with_columns(
+        looked_up("companions", baskets.ids), item=baskets.ids[tables.bundles["item"]]
+    )
+    return {(row["item"], frozenset(row["companions"])): row for row in table.to_dicts()}
+
+
+@pytest.mark.parametrize(("orders", "every"), [(50, 3), (500, 5), (50_000, 100)])
+def test_a_planted_bundle_is_all_that_is_found_in_a_shop_of_any_size(orders, every):
+    baskets = basket.read(planted(orders, every))
+    tables = mine_tables(baskets, RuleTableSettings())
+    assert {a | c for a, c in as_rules(tables.rules)} == {
+        frozenset(p.split()) for p in ("tea cup", "tea pot", "cup pot")
+    }
+    assert tables.rules.height == 3
+    bundles = bundles_of(baskets, tables)
+    assert bundles["tea", frozenset(["cup", "pot"])]["count"] == -(-orders // every)
+    assert not any("milk" in companions for _, companions in bundles)
+
+
+def test_unrelated_items_give_no_rule_and_say_so():
+    tables = mine_tables(basket.read(noise(3000)), RuleTableSettings())
+    assert tables.rules.is_empty()
+    assert tables.bundles.height <= 2
+    assert "No rule passes" in tables.choices[-1]
+
+
+def test_outsize_orders_make_no_rule_but_count_in_the_figures():
+    wholesale = [[*(f"w{n}" for n in range(300)), "tea", "cup"]] * 12
+    lists = planted(1000) + wholesale
+    baskets = basket.read(lists)
+    tables = mine_tables(baskets, RuleTableSettings())
+    assert "(12 of 1,012)" in tables.choices[0]
+    assert as_rules(tables.rules, "count", "customers")[rule("cup", "tea")] == (212, 212)
+    assert not any(item.startswith("w") for item, _ in bundles_of(baskets, tables))
+    assert all(
+        count == sum(items <= set(row) for row in lists)
+        for items, count in as_itemsets(tables.itemsets).items()
+    )
+
+
+@pytest.mark.parametrize(("buyers", "shown"), [(2, False), (3, True)])
+def test_a_bundle_needs_three_customers(buyers, shown):
+    lists = [["tea", "cup"]] * 30 + noise(500)
+    lines = [
+        (row, item, f"c{row % buyers if row < 30 else row}")
+        for row, items in enumerate(lists)
+        for item in items
+    ]
+    frame = pl.DataFrame(lines, ["order", "item", "customer"], orient="row")
+    baskets = basket.read(frame, order="order", item="item", customer="customer")
+    tables = mine_tables(baskets, RuleTableSettings())
+    assert (("tea", frozenset(["cup"])) in bundles_of(baskets, tables)) == shown
+    assert tables.rules["customers"].to_list() == [buyers]
+
+
+def test_given_thresholds_hold():
+    baskets = basket.read(planted(500))
+    tables = mine_tables(baskets, RuleTableSettings(min_support=0.1, min_confidence=0.5, fdr=1))
+    assert tables.thresholds["min_count"] == 50
+    assert rule("tea", "milk") in as_rules(tables.rules)
+    assert tables.rules["confidence"].min() >= 0.5
+    assert as_itemsets(tables.itemsets) == as_itemsets(basket.frequent_itemsets(baskets, min_count=50))
+
+
+def test_milk_is_not_everyones_partner_in_groceries(shared):
+    baskets = basket.read(shared / "data/groceries/groceries.csv")
+    best = {}
+    for item, companions in bundles_of(baskets, mine_tables(baskets, RuleTableSettings())):
+        best.setdefault(item, companions)
+    assert len(best) > 50
+    assert Counter(best.values()).most_common(1)[0][1] < 12
+    assert best["flour"] == {"sugar"}

@@ -7,9 +7,8 @@ from basket.cli.output import progress, say
 from basket.errors import SettingError, unknown
 from basket.settings.lookup import Filters
 
-Format = Literal["csv", "parquet", "json", "jsonl", "elasticsearch"]
+Format = Literal["csv", "parquet", "json", "jsonl", "pmml", "elasticsearch"]
 
-_SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _USUAL_TABLES = ("rules", "itemsets", "catalogue", "also-bought", "bought-together")
 _TAKE_USING = ("also-bought", "for-customer")
 
@@ -39,7 +38,8 @@ def export(
     output
         A .csv, .parquet, .json or .jsonl file for one table, or a folder for any number.
     format
-        For a folder; csv by default. `elasticsearch` writes lists as the body of a bulk request.
+        For a folder; csv by default. `elasticsearch` writes lists as the body of a bulk request, and
+        `pmml` is for rules and itemsets.
     k
         Recommendations for each item or customer; 10, or 2 for bought-together.
     using
@@ -77,23 +77,26 @@ def export(
 
 def _plan(tables: list[str], output: Path, format: str | None) -> dict[str, Path]:
     """Table -> its file."""
-    from basket.exports.model_tables import MINED, TABLES
+    from basket.exports.model_tables import PER_CUSTOMER, PER_ITEM, TABLES
 
-    bulk = format == "elasticsearch"
-    usual = [name for name in _USUAL_TABLES if not (bulk and name in MINED)]
+    is_file = not output.is_dir() and output.suffix[1:].isalpha()
+    by_name = output.suffix[1:].lower().replace("ndjson", "jsonl") if is_file else "csv"
+    format = format or by_name
+    fitting = {"pmml": ("rules", "itemsets"), "elasticsearch": PER_ITEM + PER_CUSTOMER}.get(format, TABLES)
     for name in tables:
         if name not in TABLES:
             raise unknown("table", name, TABLES)
-        if bulk and name in MINED:
-            raise SettingError(f"Only recommendations go to Elasticsearch; export {name} in another format.")
-    if output.is_dir() or not output.suffix[1:].isalpha():
-        return {name: output / f"{name}.{'ndjson' if bulk else format or 'csv'}" for name in tables or usual}
+        if name not in fitting:
+            raise SettingError(f"The format {format} is for {', '.join(fitting)}; export {name} in another.")
+    usual = [name for name in _USUAL_TABLES if name in fitting]
+    if not is_file:
+        suffix = "ndjson" if format == "elasticsearch" else format
+        return {name: output / f"{name}.{suffix}" for name in tables or usual}
     if len(tables) > 1:
         raise SettingError(f"{output} is one file, for {len(tables)} tables; give a folder.")
-    if not bulk and format not in (None, _SUFFIXES.get(output.suffix.lower())):
+    if format not in (by_name, "elasticsearch"):
         raise SettingError(f"The name {output} does not fit --format {format}; change one of them.")
-    stem = output.stem.lower().replace("_", "-")
-    named = [name for name in TABLES if name in stem and not (bulk and name in MINED)]
+    named = [name for name in fitting if name in output.stem.lower().replace("_", "-")]
     return {(tables or named or usual)[0]: output}
 
 

@@ -21,8 +21,17 @@ if TYPE_CHECKING:
     import polars as pl
 
 _PRINTED_ROWS = 25
-_ID_COLUMNS = {"item", "items", "neighbour", "antecedent", "consequent", "companions", "recommendation"}
-_MONEY_COLUMNS = {"price", "revenue", "total_price"}
+_ID_COLUMNS = {
+    "item",
+    "items",
+    "neighbour",
+    "antecedent",
+    "consequent",
+    "recommendation",
+    "substitute",
+    "later",
+}
+_MONEY_COLUMNS = {"price", "revenue", "at_stake"}
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
@@ -47,9 +56,19 @@ class Output:
                 raise SettingError("--json prints and --output writes a file; give one of them.")
             check_destination(self.output)
 
-    def show(self, frame: pl.DataFrame, catalogue: pl.DataFrame | None = None) -> None:
-        """Files and JSON hold ids alone; a printed table has the catalogue's names beside them."""
-        rows = frame if self.top is None else frame.head(self.top)
+    @property
+    def wanted(self) -> int | None:
+        """How many rows `show` gives; None for all."""
+        return self.top or (None if self.json or self.output else _PRINTED_ROWS)
+
+    def show(
+        self, frame: pl.DataFrame, catalogue: pl.DataFrame | None = None, total: int | None = None
+    ) -> None:
+        """Files and JSON hold ids alone; a printed table has the catalogue's names beside them.
+
+        `total` is the number of rows in all, where the frame holds only the first.
+        """
+        rows, total = frame[: self.wanted], total or frame.height
         if self.output is not None:
             from basket.exports import write_table
 
@@ -61,10 +80,9 @@ class Output:
             write_json(rows, sys.stdout.buffer)
             sys.stdout.buffer.flush()
         else:
-            rows = frame.head(self.top or _PRINTED_ROWS)
             print_table(rows, catalogue)
-            if rows.height < frame.height:
-                say(f"{rows.height:,} of {frame.height:,} rows; --top N shows more, -o FILE saves all.")
+            if rows.height < total:
+                say(f"{rows.height:,} of {total:,} rows; --top N shows more, -o FILE saves all.")
 
 
 def say(text: str = "") -> None:

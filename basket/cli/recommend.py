@@ -158,7 +158,14 @@ def _table(model: Model, found: Recommendations) -> pl.DataFrame:
     import polars as pl
 
     ids, text, number = model.catalogue.schema["item"], pl.String, pl.Float64
-    schema = {"item": ids, "name": text, "score": number, "price": number, "kind": text, "reason": text}
+    schema: dict[str, Any] = {
+        "item": ids,
+        "name": text,
+        "score": number,
+        "price": number,
+        "kind": text,
+        "reason": text,
+    }
     return pl.DataFrame({name: [getattr(each, name) for each in found] for name in schema}, schema=schema)
 
 

@@ -148,7 +148,7 @@ def _order_headers(plans: _Orders, rng: np.random.Generator) -> pl.DataFrame:
     second = (3600 * rng.triangular(6, 19, 24, orders)).astype(np.int64)
     return pl.select(
         order_id=pl.int_range(100_001, 100_001 + orders),
-        order_date=pl.lit(_OPENING_DAY) + pl.duration(seconds=pl.Series(np.sort(day * 86_400 + second))),
+        order_date=pl.lit(_OPENING_DAY) + pl.duration(seconds=pl.lit(np.sort(day * 86_400 + second))),
         status=pl.when(pl.Series(rng.random(orders) < 0.02))
         .then(pl.lit("cancelled"))
         .otherwise(pl.lit("completed")),

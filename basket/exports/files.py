@@ -11,12 +11,13 @@ import polars as pl
 from basket.errors import InputError, SettingError
 from basket.exports.csv_text import read_csv, write_csv
 from basket.exports.json_text import read_json, read_json_lines, write_json, write_json_lines
+from basket.exports.pmml import write_pmml
 from basket.model.store_files import replacing
 
 
 class _Format(NamedTuple):
     write: Callable[[pl.DataFrame, BinaryIO], None]
-    read: Callable[[BinaryIO], pl.DataFrame]
+    read: Callable[[BinaryIO], pl.DataFrame] | None
 
 
 def _write_parquet(frame: pl.DataFrame, file: BinaryIO) -> None:
@@ -32,6 +33,7 @@ _FORMATS = {
     ".json": _Format(write_json, read_json),
     ".jsonl": _Format(write_json_lines, read_json_lines),
     ".ndjson": _Format(write_json_lines, read_json_lines),
+    ".pmml": _Format(write_pmml, None),
 }
 
 
@@ -44,7 +46,7 @@ def check_destination(path: str | os.PathLike[str]) -> None:
 
 
 def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write CSV, Parquet, JSON or JSON Lines. An earlier file stays until the new one is whole."""
+    """Write CSV, Parquet, JSON, JSON Lines or PMML. An earlier file stays until the new one is whole."""
     check_destination(path)
     with destination(Path(path)) as file:
         _format_of(Path(path)).write(frame, file)
@@ -53,7 +55,8 @@ def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
 def read_table(path: str | os.PathLike[str]) -> pl.DataFrame:
     """Read what `write_table` wrote, with ids, lists, NaN and infinity as they were."""
     path = Path(path)
-    read = _format_of(path).read
+    if (read := _format_of(path).read) is None:
+        raise InputError(f"{path} is for other tools; export CSV, Parquet or JSON to read a table back.")
     try:
         with path.open("rb") as file:
             return read(file)

@@ -62,4 +62,4 @@ def _offered(model: Model, name: str, table: pl.DataFrame, sources: str, offers:
         logging.getLogger("basket").info(
             f"Stock and blocks leave out {len(dropped):,} {name}; --no-merchandising keeps them."
         )
-    return table.filter(~pl.int_range(pl.len(), dtype=dropped.dtype).is_in(dropped.implode()))
+    return table.filter(~pl.row_index().is_in(dropped.implode()))

@@ -11,6 +11,7 @@ from pathlib import Path
 from litestar import Litestar
 from litestar.config.cors import CORSConfig
 
+from basket.service.endpoint import route_handlers
 from basket.service.front import Front
 from basket.service.keys import Keys
 from basket.service.live import Live
@@ -33,7 +34,7 @@ def create_app(folder: Path, scratch: Path, settings: ServeSettings, keys: Keys)
         task.cancel()
 
     router = Litestar(
-        [each.handler() for each in ENDPOINTS],
+        route_handlers(ENDPOINTS),
         lifespan=[watching],
         exception_handlers={Exception: problem_response},
         cors_config=_cors(settings),

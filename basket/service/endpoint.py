@@ -1,15 +1,14 @@
 """Declares a route. One declaration drives its key check, its validation and its entry in the OpenAPI
 document, so that the three cannot disagree."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import msgspec
-from litestar import Request
-from litestar.exceptions import HTTPException
-from litestar.handlers import HTTPRouteHandler
-from litestar.types import ASGIApp, Receive, Scope, Send
+from litestar.exceptions import MethodNotAllowedException
+from litestar.handlers import asgi, route
+from litestar.types import ASGIApp, Receive, Send
 
 from basket.service.limits import MAX_BODY_BYTES
 from basket.service.parameters import from_body, from_query
@@ -47,40 +46,24 @@ class Endpoint:
     """Its replies must never be reused."""
     max_body: int = MAX_BODY_BYTES
 
-    def handler(self) -> HTTPRouteHandler:
-        async def handle(request: Request[Any, Any, Any]) -> ASGIApp:
-            visit: Visit = request.scope["visit"]  # type: ignore[typeddict-item]
-            if visit.wrong_key:
-                raise RefusalError(401, "The key is wrong; send the service's own, or none.", "Authorization")
-            if self.closed:
-                visit.require_key("This route")
-            result = await self.work(visit, await self._asked(request))
-            return _sender(
-                result if isinstance(result, Content) else Content(msgspec.json.encode(result), _JSON)
-            )
-
-        return HTTPRouteHandler(
-            self.path, http_method=self.method, status_code=200, request_max_body_size=self.max_body
-        )(handle)  # type: ignore[arg-type]
-
-    async def _asked(self, request: Request[Any, Any, Any]) -> Any:
+    async def answer(self, visit: Visit, receive: Receive) -> Content:
+        if visit.wrong_key:
+            raise RefusalError(401, "The key is wrong; send the service's own, or none.", "Authorization")
+        if self.closed:
+            visit.require_key("This route")
+        query = visit.scope["query_string"]
         if self.takes is None:
-            return None
-        query = request.scope["query_string"]
-        if self.method == "GET":
-            return from_query(query, self.takes)
-        if query:
+            asked = None
+        elif self.method == "GET":
+            asked = from_query(query, self.takes)
+        elif query:
             raise RefusalError(
                 400, f"A {self.method} takes its parameters in a JSON body, not the URL.", "body"
             )
-        try:
-            return from_body(await request.body(), self.takes)
-        except HTTPException as error:
-            if error.status_code == 413:
-                raise RefusalError(
-                    413, f"The body is over {self.max_body:,} bytes; split it.", "body"
-                ) from None
-            raise RefusalError(400, "The body ended early; send it again.", "body") from None
+        else:
+            asked = from_body(await _body(receive, self.max_body), self.takes)
+        result = await self.work(visit, asked)
+        return result if isinstance(result, Content) else Content(msgspec.json.encode(result), _JSON)
 
 
 def endpoint(method: str, path: str, **details: Any) -> Callable[[Callable[..., Any]], Endpoint]:
@@ -88,12 +71,37 @@ def endpoint(method: str, path: str, **details: Any) -> Callable[[Callable[..., 
     return lambda work: Endpoint(method=method, path=path, work=work, about=work.__doc__ or "", **details)
 
 
-def _sender(content: Content) -> ASGIApp:
-    """Litestar's own Response would add a tenth to the time of a cart lookup."""
+def route_handlers(endpoints: Sequence[Endpoint]) -> list[Any]:
+    """Litestar's plain ASGI handlers, one a path. Its HTTP handlers would take as long as a cart lookup."""
+    by_path: dict[str, dict[str, Endpoint]] = {}
+    for each in endpoints:
+        by_path.setdefault(each.path, {})[each.method] = each
+    return [_route_handler(path, methods) for path, methods in by_path.items()]
 
-    async def respond(scope: Scope, receive: Receive, send: Send) -> None:
-        headers = content.headers.copy()  # the CORS layer adds to the list
-        await send({"type": "http.response.start", "status": 200, "headers": headers})
-        await send({"type": "http.response.body", "body": content.body, "more_body": False})
 
-    return respond
+def _route_handler(path: str, methods: dict[str, Endpoint]) -> Any:
+    async def handle(scope: Any, receive: Receive, send: Send) -> None:
+        if scope["method"] not in methods:
+            raise MethodNotAllowedException(headers={"Allow": ", ".join(methods)})
+        body, headers = await methods[scope["method"]].answer(scope["visit"], receive)
+        # A copy, since the CORS layer adds to the list.
+        await send({"type": "http.response.start", "status": 200, "headers": headers.copy()})
+        await send({"type": "http.response.body", "body": body, "more_body": False})
+
+    async def hand_over() -> ASGIApp:
+        return handle
+
+    if "{" in path:  # Litestar 2 cannot route path parameters to an ASGI handler
+        return route(path, http_method=list(methods), status_code=200)(hand_over)  # type: ignore[arg-type]
+    return asgi(path, copy_scope=False)(handle)
+
+
+async def _body(receive: Receive, limit: int) -> bytes:
+    body = bytearray()
+    while (message := await receive())["type"] == "http.request":
+        body += message.get("body", b"")
+        if len(body) > limit:
+            raise RefusalError(413, f"The body is over {limit:,} bytes; split it.", "body")
+        if not message.get("more_body"):
+            return bytes(body)
+    raise RefusalError(400, "The body ended early; send it again.", "body")

@@ -40,7 +40,11 @@ def field_values(model: Model, name: str, rows: Sequence[int]) -> list[Any]:
     column = _columns(model.version).get(name)
     if column is None:
         return [None] * len(rows)
-    return column.gather(rows).to_list() if column.dtype.is_nested() else [column.item(row) for row in rows]
+    return (
+        column.gather(list(rows)).to_list()
+        if column.dtype.is_nested()
+        else [column.item(row) for row in rows]
+    )
 
 
 def rows_of(model: Model, ids: Sequence[Any]) -> list[int]:

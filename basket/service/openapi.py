@@ -84,12 +84,13 @@ def _responses(endpoint: Endpoint, schemas: dict[Any, Schema]) -> Schema:
 
 
 def _untagged(reference: Schema, components: dict[str, Schema]) -> Schema:
-    """A lookup's schema without `lookup`, which tells lookups apart in a batch and nowhere else."""
+    """A lookup's schema without `lookup`, which tells lookups apart only in a batch; its subject leads."""
     if "$ref" not in reference:
         return reference
     schema = components[reference["$ref"].rpartition("/")[2]]
+    names = sorted(schema["properties"], key=lambda name: name not in ("item", "items", "customer"))
     return schema | {
-        "properties": {name: each for name, each in schema["properties"].items() if name != "lookup"},
+        "properties": {name: schema["properties"][name] for name in names if name != "lookup"},
         "required": [name for name in schema["required"] if name != "lookup"],
     }
 

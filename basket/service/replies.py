@@ -56,15 +56,14 @@ def answer(visit: Visit, found: Recommendations, fields: Sequence[str]) -> Answe
             "price": each.price,
             "score": each.score,
             "kind": each.kind,
-            "fallback": each.fallback,
+            "fallback": each.kind == "fallback",
             "reason": each.reason if counts else each.public_reason,
         }
         for each in found
     ]
     _set_fields(visit, entries, found, fields)
-    fallback = all(each.fallback or each.kind == "pinned" for each in found) and (
-        bool(found.unknown) or any(each.fallback for each in found)
-    )
+    kinds = {each.kind for each in found} - {"pinned"}
+    fallback = kinds == {"fallback"} or (not kinds and bool(found.unknown))
     visit.lookups += 1
     visit.fallbacks += fallback
     version = visit.model.version.id

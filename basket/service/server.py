@@ -2,8 +2,11 @@
 
 import gc
 import logging
+import os
 import socket
+import sys
 import tempfile
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -55,9 +58,18 @@ def _load(folder: Path, scratch: Path, settings: ServeSettings, keys: Keys) -> A
     from basket.service.app import create_app
 
     app = create_app(folder, scratch, settings, keys)
+    _spare_thread_switches(settings.workers)
     gc.collect()
     gc.freeze()  # or each full collection would stall requests to walk the imported modules
     return app
+
+
+def _spare_thread_switches(workers: int) -> None:
+    """With no core to spare, granian's network thread would interrupt the Python thread after each reply.
+    Under Linux's batch policy it waits its turn, and sends many replies at once."""
+    if sys.platform == "linux" and len(os.sched_getaffinity(0)) <= workers:
+        with suppress(OSError):  # a sandbox may forbid it
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def _free_address(host: str, port: int) -> tuple[str, int]:

@@ -119,7 +119,7 @@ def test_an_unknown_item_gets_the_fallback_and_close_matches(run, built, typed):
         ("export {} ruls -o out", "did you mean 'rules'"),
         ("export {} rules itemsets -o out.csv", "give a folder"),
         ("export {} -o out.doc", "tells no format"),
-        ("export {} rules -o out --format elasticsearch", "Only recommendations"),
+        ("export {} rules -o out --format elasticsearch", "export rules in another"),
         ("export {} rules -o out --category Tea", "filters are for recommendations"),
         ("export {0} -o {0}/tables", "inside the model folder"),
         ("merchandise unblock {} COF-1008", "no such block"),
@@ -150,6 +150,12 @@ def test_export_takes_the_table_from_the_files_name(run, built, tmp_path):
     table = pl.read_parquet(tmp_path / "buy_again.parquet")
     assert {"customer", "reason"} <= set(table.columns)
     assert table["rank"].max() == 2
+
+
+def test_export_as_pmml_writes_the_tables_that_it_can_hold(run, built, tmp_path):
+    run("export", built, "-o", tmp_path, "--format", "pmml")
+    assert {path.name for path in tmp_path.iterdir()} == {"rules.pmml", "itemsets.pmml"}
+    assert "<AssociationRule " in (tmp_path / "rules.pmml").read_text()
 
 
 def test_export_for_elasticsearch_has_a_document_for_every_item(run, built, tmp_path):

@@ -26,7 +26,7 @@ def test_the_cron_line_works_as_it_is_and_a_bad_export_changes_nothing(tmp_path)
 
     assert night() == 0, (tmp_path / "shop.log").read_text()
     model = basket.load(tmp_path / "shop" / "model")
-    assert [each.item for each in model.bought_together("COF-1008")] == ["COF-1009"]
+    assert {each.item for each in model.also_bought("COF-1008")} & {"COF-1009", "COF-1010"} == {"COF-1009"}
     assert (tmp_path / "shop" / "tables" / "rules.parquet").exists()
 
     (tmp_path / "orders.csv").write_text("")

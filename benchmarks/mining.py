@@ -189,7 +189,7 @@ def compare(task: str, names: list[str], peers: list[str], calls: int) -> None:
                 flush=True,
             )
     print(
-        f"{task}: {geometric_mean(ratios):.1f}x the fastest peer (geometric mean), lowest {min(ratios):.1f}x; "
+        f"{task}: {geometric_mean(ratios):.1f}x the best peer (geometric mean), lowest {min(ratios):.1f}x; "
         f"text ids take {geometric_mean(text_costs):.2f}x the time of integers"
     )
 

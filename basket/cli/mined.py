@@ -64,6 +64,4 @@ def explain_empty(
             f"No {noun} occurs {need}; the most frequent is in {counts[0]:,}. Try --min-count {counts[-1]}."
         )
     loosen = "--min-confidence lower, or fewer" if options.get("min_confidence") else "fewer"
-    return say(
-        f"No {noun} qualifies at any count; try {loosen} constraints, or check the columns with `basket inspect`."
-    )
+    return say(f"No {noun} qualifies at any count; try {loosen} constraints, or look at `basket inspect`.")

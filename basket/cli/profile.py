@@ -29,6 +29,4 @@ def profile(
     with progress("Counting"):
         table = support_profile(baskets, **settings.options())
     replace(output, top=output.top or table.height or None).show(table)
-    say(
-        f"Rules have a confidence of {settings.min_confidence:g} or more. A blank is over {settings.max_rows:,}."
-    )
+    say(f"Rules have confidence {settings.min_confidence:g} or more. A blank is over {settings.max_rows:,}.")

@@ -35,7 +35,7 @@ def leverage(both: Count, left: Count, right: Count, total: Count) -> Count:
 
 
 def conviction(both: Count, left: Count, right: Count, total: Count) -> Count:
-    """How many times as often the rule would fail by chance (Brin et al., 1997); infinite if it never does."""
+    """How many times as often the rule would fail by chance (Brin et al., 1997). May be infinite."""
     return np.where(both == left, np.inf, left * (total - right) / (total * (left - both)))
 
 
@@ -71,7 +71,7 @@ def phi(both: Count, left: Count, right: Count, total: Count) -> Count:
 
 
 def fisher_p(both: Count, left: Count, right: Count, total: Count) -> Count:
-    """The chance of meeting this often or more, were the sides independent: Fisher's exact test, one-sided."""
+    """The chance that independent sides meet this often or more: Fisher's exact test, one-sided."""
     from basket.measures.fisher import log_tails
 
     return np.exp(log_tails(both, left, right, total))

@@ -29,8 +29,7 @@ class Constraints:
     @classmethod
     def of(cls, baskets: Baskets, settings: MiningSettings) -> Self:
         """Look up the items, and refuse constraints that nothing could meet."""
-        if not isinstance(baskets, Baskets):
-            raise SettingError(f"Expected Baskets, not {type(baskets).__name__}; pass basket.read(source).")
+        check_baskets(baskets)
         named = [settings.containing, settings.without]
         if isinstance(settings, RuleSettings):
             named += [settings.antecedent, settings.consequent]
@@ -50,9 +49,7 @@ class Constraints:
                 item = baskets.catalogue["item"][min(sides)]
                 raise SettingError(f"antecedent and consequent both allow only {item!r}; allow another item.")
         if settings.max_len is not None and len(self.containing) > settings.max_len:
-            raise SettingError(
-                f"containing names {len(self.containing)} items but max_len is {settings.max_len}; raise max_len."
-            )
+            raise SettingError(f"containing names more items than max_len {settings.max_len}; raise max_len.")
         return self
 
     def narrow(self, baskets: Baskets) -> Baskets:
@@ -69,6 +66,11 @@ class Constraints:
         allowed[[*self.antecedent, *self.consequent]] = True
         allowed[list(self.without)] = False
         return allowed
+
+
+def check_baskets(baskets: object) -> None:
+    if not isinstance(baskets, Baskets):
+        raise SettingError(f"Expected Baskets, not {type(baskets).__name__}; pass basket.read(source).")
 
 
 def codes_of(baskets: Baskets, items: Iterable[str]) -> Codes:

@@ -91,7 +91,7 @@ def _cover(
     share: int,
     shares: int,
 ) -> None:
-    """Set `s` is `items[bounds[s]:bounds[s + 1]]`, ascending. A group of sets ends in one item, its anchor."""
+    """Set `s` is `items[bounds[s]:bounds[s + 1]]`, ascending. A group's sets all end in its anchor."""
     offsets, codes, amounts, firsts, holding = rows
     slot = np.zeros(len(firsts), np.int64)  # an item's bitset in this group; 0 takes all other items
     latest = np.zeros(len(labels), np.int64)  # the last set in which a label was seen, plus 1

@@ -55,10 +55,15 @@ _NOWHERE = _Columns(Lists(0, 0, 0, 0), Lists(0, 0, 0, 0), 0, 0, 0, 0, 0, 0)
 
 
 class Partitions:
-    """The wanted rules of a lattice, counted. `roles` says by item code where an item may stand."""
+    """The wanted rules of a lattice, counted.
 
-    def __init__(self, lattice: Lattice, wanted: Wanted, roles: NDArray[np.int32]) -> None:
-        self._lattice, self._wanted, self._roles = lattice, wanted, roles
+    `roles` says by item code where an item may stand, and `barred`, unless empty, which nodes to pass over.
+    """
+
+    def __init__(
+        self, lattice: Lattice, wanted: Wanted, roles: NDArray[np.int32], barred: NDArray[np.bool_]
+    ) -> None:
+        self._lattice, self._question = lattice, (wanted, roles, barred)
         self._sizes = np.zeros((lattice.nodes // _BLOCK + 1, 3), np.int64)
         self._run(_NOWHERE, self._sizes)
         self.rows = int(self._sizes[:, 0].sum())
@@ -84,7 +89,7 @@ class Partitions:
 
         def walk(share: int) -> None:
             stacks = np.zeros(7 * _STACK // 8, np.int64)
-            _walk(tree, nodes, self._wanted, self._roles, columns, sizes, share, shares, address(stacks))
+            _walk(tree, nodes, *self._question, columns, sizes, share, shares, address(stacks))
 
         in_parallel(walk, shares)
 
@@ -95,6 +100,7 @@ def _walk(
     nodes: int,
     wanted: Wanted,
     roles: NDArray[np.int32],
+    barred: NDArray[np.bool_],
     columns: _Columns,
     sizes: NDArray[np.int64],
     share: int,
@@ -119,7 +125,7 @@ def _walk(
         for node in range(max(block * _BLOCK, int64s(tree.levels)[2]), min((block + 1) * _BLOCK, nodes)):
             while node >= int64s(tree.levels)[size + 1]:
                 size += 1
-            if size < wanted.min_len:
+            if size < wanted.min_len or (len(barred) and barred[node]):
                 continue
             position, ancestor = size - 1, node
             while (constrained or columns.counts) and position >= 0 and ancestors[position] != ancestor:

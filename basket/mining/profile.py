@@ -5,30 +5,31 @@ from typing import Any
 import polars as pl
 
 from basket.baskets import Baskets
-from basket.errors import SettingError
+from basket.mining.constraints import check_baskets
 from basket.mining.itemsets import itemset_question
 from basket.mining.rules import Rules
+from basket.mining.thresholds import Question
 from basket.settings.mining import ItemsetSettings, ProfileSettings, RuleSettings
 
 _STEPS = (1, 1.5, 2, 3, 5, 7)
 
 
 def support_profile(baskets: Baskets, **options: Any) -> pl.DataFrame:
-    """The exact numbers of `frequent_items`, `itemsets` and `rules` at falling thresholds, without writing any out.
+    """The exact numbers of `frequent_items`, `itemsets` and `rules` at falling thresholds.
 
     A number above `max_rows` (a million by default) is null, and the table ends where both are.
     The options `kind`, `max_len`, `min_confidence` and `max_consequent` are those of the mining functions.
     """
     settings = ProfileSettings.of(options)
-    if not isinstance(baskets, Baskets):
-        raise SettingError(f"Expected Baskets, not {type(baskets).__name__}; pass basket.read(source).")
+    check_baskets(baskets)
     itemsets = itemset_question(baskets, ItemsetSettings(kind=settings.kind, max_len=settings.max_len))
     asked = {name: getattr(settings, name) for name in ("max_len", "min_confidence", "max_consequent")}
-    questions, sizes = (itemsets, Rules(baskets, RuleSettings(**asked))), [0, 0]
+    questions: list[Question] = [itemsets, Rules(baskets, RuleSettings(**asked))]
+    sizes: list[int | None] = [0, 0]
     rows = []
     for count in _thresholds(baskets):
         sizes = [
-            None if size is None else question.size(count, settings.max_rows)  # type: ignore[misc]
+            None if size is None else question.size(count, settings.max_rows)
             for question, size in zip(questions, sizes, strict=True)
         ]
         rows.append((count, count / len(baskets), (baskets.counts >= count).sum(), *sizes))

@@ -12,7 +12,7 @@ from basket.baskets import Baskets
 from basket.errors import SettingError, unknown
 from basket.measures.rules import FORMULAS, measure
 from basket.mining.columns import all_codes
-from basket.mining.constraints import Constraints
+from basket.mining.constraints import check_baskets
 from basket.mining.covers import Covers
 from basket.settings.mining import RuleSettings
 
@@ -27,21 +27,11 @@ def remeasure(table: pl.DataFrame, baskets: Baskets, measures: Any = ()) -> pl.D
     Items match on an id's text form; one that these baskets lack is in none of them. Where a side never
     occurs, confidence or lift is NaN. Itemsets take the measures `customers` and `revenue`.
     """
-    settings = RuleSettings.of({"measures": measures})
-    Constraints.of(baskets, settings)
-    columns = table.columns if isinstance(table, pl.DataFrame) else []
-    sides = ["items"] if "items" in columns else list(BASIC[:2])
-    if not all(side in columns and table.schema[side] == pl.List for side in sides):
-        raise SettingError(
-            "Expected a polars table with the list column items, or antecedent and consequent."
-        )
-    if table.select(pl.any_horizontal(pl.col(sides).list.len().fill_null(0) == 0).any()).item():
-        raise SettingError("A row of the table lists no item; remove it.")
-    covers = Covers(
-        replace(baskets, catalogue=pl.DataFrame({"count": np.append(baskets.counts, 0)}))
-    )  # one unsold item
-    coded = table.select(_as_codes(side, baskets) for side in sides)
-    names = chosen_measures(settings.measures, baskets, of_rules=len(sides) == 2)
+    coded, covers = in_codes(table, baskets)
+    sides = coded.columns
+    names = chosen_measures(
+        RuleSettings.of({"measures": measures}).measures, baskets, of_rules=len(sides) == 2
+    )
     if sides == ["items"]:
         counts = covers.count(coded["items"])
         coded = coded.with_columns(count=counts, support=counts / max(len(baskets), 1))
@@ -49,6 +39,20 @@ def remeasure(table: pl.DataFrame, baskets: Baskets, measures: Any = ()) -> pl.D
     else:
         measured = with_measures(recounted(coded, covers), names, covers).select(*BASIC[2:], *names)
     return table.select(sides).hstack(measured)
+
+
+def in_codes(table: pl.DataFrame, baskets: Baskets) -> tuple[pl.DataFrame, Covers]:
+    """A caller's itemsets or rules as item codes. Unknown items share one further code, which never sold."""
+    check_baskets(baskets)
+    columns = table.columns if isinstance(table, pl.DataFrame) else []
+    sides = ["items"] if "items" in columns else list(BASIC[:2])
+    if not all(side in columns and table.schema[side] == pl.List for side in sides):
+        raise SettingError("Expected a polars table with lists in items, or in antecedent and consequent.")
+    if table.select(pl.any_horizontal(pl.col(sides).list.len().fill_null(0) == 0).any()).item():
+        raise SettingError("A row of the table lists no item; remove it.")
+    catalogue = pl.DataFrame({"count": np.append(baskets.counts, 0)})
+    covers = Covers(replace(baskets, catalogue=catalogue))
+    return table.select(_as_codes(side, baskets) for side in sides), covers
 
 
 def chosen_measures(names: Iterable[str], baskets: Baskets, of_rules: bool = True) -> list[str]:

@@ -1,5 +1,6 @@
 """`association_rules`."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,14 @@ def association_rules(baskets: Baskets, min_support: float | None = None, **opti
 class Rules:
     noun = "rules"
 
-    def __init__(self, baskets: Baskets, settings: RuleSettings) -> None:
+    def __init__(
+        self,
+        baskets: Baskets,
+        settings: RuleSettings,
+        barred: Callable[[Lattice], NDArray[np.bool_]] | None = None,
+    ) -> None:
+        """`barred` marks the nodes of a lattice whose itemsets are to yield no rule."""
+        self._barred = barred or (lambda _: np.zeros(0, bool))
         self.constraints = Constraints.of(baskets, settings)
         self.baskets, self.settings, self.total = baskets, settings, len(baskets)
         self.measures = chosen_measures(settings.measures, baskets)
@@ -111,7 +119,7 @@ class Rules:
             len(self.constraints.containing),
             min(limit, UNBOUNDED),
         )
-        rules = Partitions(lattice, wanted, self._roles())
+        rules = Partitions(lattice, wanted, self._roles(), self._barred(lattice))
         return rules if rules.rows <= limit else None
 
     def _roles(self) -> NDArray[np.int32]:

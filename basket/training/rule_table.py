@@ -69,8 +69,8 @@ def _largest_ordinary_order(baskets: Baskets, settings: RuleTableSettings, choic
     if not outsize.any() or (share < _SWAMPING and settings.max_order_size is None):
         return None
     choices.append(
-        f"Orders of over {largest:,} items ({outsize.sum():,} of {len(sizes):,}) make {share:.0%} of all pairs, "
-        "so they cannot create a rule or bundle; they still count in its figures."
+        f"Orders of over {largest:,} items ({outsize.sum():,} of {len(sizes):,}) make {share:.0%} "
+        "of all pairs, so they cannot create a rule or bundle; they still count in its figures."
     )
     return largest
 

@@ -1,0 +1,122 @@
+"""mlxtend's four miners. One search serves them all; they differ in the order of their rows.
+
+`verbose`, `low_memory` and `n_jobs` are accepted and change nothing. `max_rows` is this package's own.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.baskets import Baskets
+from basket.compat.mlxtend import row_order
+from basket.compat.mlxtend.frozensets import frozensets
+from basket.compat.mlxtend.one_hot import OneHot
+from basket.compat.mlxtend.rules import association_rules
+from basket.errors import SettingError
+from basket.mining.itemsets import frequent_itemsets
+from basket.settings.mining import MAX_ROWS, Support
+
+__all__ = ["apriori", "association_rules", "fpgrowth", "fpmax", "hmine"]
+
+
+def apriori(
+    df: pd.DataFrame,
+    min_support: float = 0.5,
+    use_colnames: bool = False,
+    max_len: int | None = None,
+    verbose: int = 0,
+    low_memory: bool = False,
+    n_jobs: int = 1,
+    *,
+    max_rows: int = MAX_ROWS,
+) -> pd.DataFrame:
+    """The frequent `itemsets` of a one-hot frame and their `support`, by size and then by column."""
+    table = _mine(df, _Asked(min_support, use_colnames, max_len, max_rows), row_order.by_size)
+    return table.astype({"itemsets": object})
+
+
+def hmine(
+    df: pd.DataFrame,
+    min_support: float = 0.5,
+    use_colnames: bool = False,
+    max_len: int | None = None,
+    verbose: int = 0,
+    *,
+    max_rows: int = MAX_ROWS,
+) -> pd.DataFrame:
+    """The same, with each itemset ahead of those that extend it. `support` is a column of objects."""
+    table = _mine(df, _Asked(min_support, use_colnames, max_len, max_rows), row_order.by_prefix)
+    return table.astype(object) if len(table) else table
+
+
+def fpgrowth(
+    df: pd.DataFrame,
+    min_support: float = 0.5,
+    null_values: bool = False,
+    use_colnames: bool = False,
+    max_len: int | None = None,
+    verbose: int = 0,
+    *,
+    max_rows: int = MAX_ROWS,
+) -> pd.DataFrame:
+    """The same, in FP-growth's order. With `null_values`, support is taken among the rows with no gap."""
+    return _mine(df, _Asked(min_support, use_colnames, max_len, max_rows, null_values), row_order.by_growth)
+
+
+def fpmax(
+    df: pd.DataFrame,
+    min_support: float = 0.5,
+    null_values: bool = False,
+    use_colnames: bool = False,
+    max_len: int | None = None,
+    verbose: int = 0,
+    *,
+    max_rows: int = MAX_ROWS,
+) -> pd.DataFrame:
+    """The frequent itemsets that have no frequent superset."""
+    asked = _Asked(min_support, use_colnames, max_len, max_rows, null_values, "maximal")
+    return _mine(df, asked, row_order.by_descent)
+
+
+class _Asked(NamedTuple):
+    min_support: float
+    use_colnames: bool
+    max_len: int | None
+    max_rows: int
+    null_values: bool = False
+    kind: str = "all"
+
+
+def _mine(frame: pd.DataFrame, asked: _Asked, order: Callable[[row_order.Mined], NDArray]) -> pd.DataFrame:
+    if not 0 < asked.min_support <= 1:
+        raise SettingError(f"min_support is {asked.min_support}; give a share above 0 and at most 1.")
+    one_hot = OneHot(frame, asked.null_values)
+    supports = one_hot.item_supports()
+    frequent = supports >= asked.min_support
+    # As in mlxtend, a gap counts as present in the search, and the supports are put right afterwards.
+    baskets = one_hot.baskets(one_hot.marked.where(frequent[one_hot.marked.columns]))
+    found = _itemsets(baskets, asked)
+    columns = np.flatnonzero(frequent)
+    found = found[order(row_order.Mined(found, baskets, columns[supports[columns].argsort()]))]
+
+    support = found["support"].to_numpy()
+    if one_hot.missing.any():
+        support = one_hot.count(ones=found["items"]) / np.maximum(one_hot.count(known=found["items"]), 1)
+    labels = frame.columns if asked.use_colnames else range(one_hot.width)
+    itemsets = pd.Series(
+        frozensets(found["items"], labels), dtype=object if len(found) else float, copy=False
+    )
+    table = pd.DataFrame({"support": support, "itemsets": itemsets})
+    return table[support >= asked.min_support] if one_hot.missing.any() else table
+
+
+def _itemsets(baskets: Baskets, asked: _Asked) -> pl.DataFrame:
+    min_count = Support(min_support=float(asked.min_support)).given_count(len(baskets))
+    max_len = None if not asked.max_len or asked.max_len == np.inf else int(asked.max_len)
+    return frequent_itemsets(
+        baskets, min_count=min_count, max_len=max_len, kind=asked.kind, max_rows=asked.max_rows
+    )

@@ -1,0 +1,83 @@
+"""mlxtend's metrics. An itemset frame holds shares, not counts, and may have been mined around gaps, so the
+four-count formulas do not apply. Each is rounded in mlxtend's steps, so that sorts and filters agree too.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+_ROUND_OFF = 1e-12
+_SMALL = ("support", "antecedent support", "consequent support", "leverage")
+
+
+class Gaps(NamedTuple):
+    """Rows with a missing value on either side of a rule, on the left and on the right; then those that hold
+    the left with a gap on the right, and the reverse.
+    """
+
+    either: Floats | int = 0
+    left: Floats | int = 0
+    right: Floats | int = 0
+    after_left: Floats | int = 0
+    after_right: Floats | int = 0
+
+
+class Supports(NamedTuple):
+    both: Floats
+    left: Floats
+    right: Floats
+    rows: int
+    gaps: Gaps
+
+
+def _confidence(s: Supports) -> Floats:
+    return s.both * (s.rows - s.gaps.either) / (s.left * (s.rows - s.gaps.left) - s.gaps.after_left)
+
+
+def _reverse_confidence(s: Supports) -> Floats:
+    return s.both * (s.rows - s.gaps.either) / (s.right * (s.rows - s.gaps.right) - s.gaps.after_right)
+
+
+def _leverage(s: Supports) -> Floats:
+    return s.both - s.left * s.right
+
+
+def _conviction(s: Supports) -> Floats:
+    confidence = _confidence(s)
+    return np.where(confidence < 1, (1 - s.right) / (1 - confidence), np.inf)
+
+
+def _ratio(above: Floats, below: Floats) -> Floats:
+    return np.where(below == 0, 0.0, above / below)
+
+
+METRICS: dict[str, Callable[[Supports], Floats]] = {
+    "antecedent support": lambda s: s.left,
+    "consequent support": lambda s: s.right,
+    "support": lambda s: s.both,
+    "confidence": _confidence,
+    "lift": lambda s: _confidence(s) / s.right,
+    "representativity": lambda s: np.ones_like(s.both) * (s.rows - s.gaps.either) / s.rows,
+    "leverage": _leverage,
+    "conviction": _conviction,
+    "zhangs_metric": lambda s: _ratio(_leverage(s), np.maximum(s.both * (1 - s.left), s.left * (s.right - s.both))),
+    "jaccard": lambda s: s.both / (s.left + s.right - s.both),
+    "certainty": lambda s: _ratio(_confidence(s) - s.right, 1 - s.right),
+    "kulczynski": lambda s: (_confidence(s) + _reverse_confidence(s)) / 2,
+}  # fmt: skip
+
+
+def score(metric: str, supports: Supports) -> Floats:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return METRICS[metric](supports)
+
+
+def reaches(metric: str, supports: Supports, threshold: float) -> NDArray[np.bool_]:
+    """Also where round-off alone puts a score below the threshold, as it does 0.6 / 0.75 below 0.8."""
+    scale = supports.both if metric in _SMALL else max(abs(threshold), 1.0)
+    slack = _ROUND_OFF * scale if np.isfinite(threshold) else 0.0
+    return score(metric, supports) >= threshold - slack

@@ -1,0 +1,178 @@
+"""The order in which each of mlxtend's miners lists its itemsets, worked out from the itemsets themselves.
+
+FP-growth extends a prefix by each item that is frequent with it. It *ranks* those items by their count, and
+goes on from each to the items ranked above it. It *lists* them as its tree meets them: by the first row that
+holds them with the prefix, and within a row from the top rank down. Ranks tie in the order of meeting too.
+So a set's count and first row settle its place, and no tree need be built.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.baskets import Baskets
+from basket.baskets.holders import holders
+from basket.baskets.indexes import starts
+from basket.compat.mlxtend.frozensets import by_length
+from basket.compat.mlxtend.subsets import SubsetIndex
+from basket.mining.ranking import SORTED
+from basket.native.jit import kernel
+from basket.native.machine import lowest_bit, popcount
+
+Numbers = NDArray[np.int64]
+
+
+class Mined(NamedTuple):
+    itemsets: pl.DataFrame
+    baskets: Baskets
+    ranking: Numbers
+    """The frequent columns, rarest first."""
+
+
+def by_prefix(mined: Mined) -> Numbers:
+    return mined.itemsets["items"].list.eval(SORTED).arg_sort().to_numpy()
+
+
+def by_size(mined: Mined) -> Numbers:
+    levels = by_length(mined.itemsets["items"])
+    orders = [rows[np.lexsort(np.sort(members).T[::-1])] for rows, members in levels]
+    return np.concatenate([np.zeros(0, np.int64), *orders])
+
+
+def by_growth(mined: Mined) -> Numbers:
+    """A prefix lists its extensions, and then all that is below each of them."""
+    tree = _Tree(mined)
+    below = np.zeros(tree.root + 1, np.int64)
+    for nodes in tree.levels[::-1]:
+        np.add.at(below, tree.parent[nodes], below[nodes] + 1)
+    place, start = np.zeros((2, tree.root + 1), np.int64)  # a node's own, and that of the first below it
+    for nodes in tree.levels:
+        parent = tree.parent[nodes]
+        place[nodes] = start[parent] + _sums_before(np.ones_like(nodes), parent)
+        start[nodes] = start[parent] + tree.children[parent] + _sums_before(below[nodes], parent)
+    nodes, chain = tree.in_chains()
+    place[nodes] = start[chain] + _sums_before(np.ones_like(nodes), chain)
+    order = np.empty(tree.root, np.int64)
+    order[place[:-1]] = np.arange(tree.root)
+    return order
+
+
+def by_descent(mined: Mined) -> Numbers:
+    """FPmax takes the lowest rank first. Sets with one prefix are told apart by their next item, in turn."""
+    lists, cover = mined.itemsets["items"], _Cover(mined)
+    row = np.repeat(np.arange(len(lists)), lists.list.len().to_numpy())
+    item = lists.explode(empty_as_null=False).to_numpy().astype(np.int64)
+    rank, prefix = cover.rank[item], np.zeros((len(lists), 0), np.int64)
+    place = np.zeros(len(lists), np.int64)  # sets with the same prefix share the first of their places
+    while len(row):
+        lowest = np.lexsort((rank, row))[np.flatnonzero(np.diff(row, prepend=-1))]
+        step = np.zeros((2, len(lists)), np.int64)
+        step[:, row[lowest]] = item[lowest], rank[lowest]
+        prefix, keys = np.column_stack([prefix, step[0]]), place << 32 | step[1]
+        place = np.searchsorted(np.sort(keys), keys)
+        undecided = np.bincount(place)[place[row]] > 1
+        undecided[lowest] = False
+        row, item, rank = row[undecided], item[undecided], rank[undecided]
+        _, some, same = np.unique(place[row] << 32 | item, return_index=True, return_inverse=True)
+        counts, firsts = cover.scan(np.column_stack([prefix[row[some]], item[some]]), counting=True)
+        rank = np.argsort(np.lexsort((-rank[some], firsts, counts)))[same]
+    return np.argsort(place)
+
+
+class _Tree:
+    """FP-growth's calls. A node is a row of the itemsets, and `levels` has them by size, siblings as listed."""
+
+    def __init__(self, mined: Mined) -> None:
+        index, cover = SubsetIndex(mined.itemsets["items"]), _Cover(mined)
+        self.root = mined.itemsets.height
+        self.count = np.append(mined.itemsets["count"].to_numpy(), 0)
+        self.parent, self.uncle = np.full((2, self.root + 1), self.root)
+        self.rank = np.zeros(self.root + 1, np.int64)
+        """Among its siblings, how many rank above a node."""
+        self.levels: list[Numbers] = []
+        for nodes, members in index.levels:
+            firsts = cover.scan(members, counting=False)[1]
+            if members.shape[1] == 1:
+                ranked = nodes[np.argsort(-cover.rank[members[:, 0]])]
+            else:
+                self._adopt(nodes, index.without_each(members))
+                keys = self.parent[nodes], -self.count[nodes], -firsts, -self.rank[self.uncle[nodes]]
+                ranked = nodes[_sorting(*keys)]
+            self.rank[ranked] = _sums_before(np.ones_like(ranked), self.parent[ranked])
+            self.levels.append(nodes[_sorting(self.parent[nodes], firsts, self.rank[nodes])])
+        self.children = np.bincount(self.parent[:-1], minlength=self.root + 1)
+
+    def _adopt(self, nodes: Numbers, subsets: NDArray[np.intp]) -> None:
+        """Just two subsets of a node are siblings. The one of lower rank is its parent."""
+        ordered = np.sort(self.parent[subsets] << 32 | subsets)
+        twin = (ordered[:, 1:] >> 32 == ordered[:, :-1] >> 32).argmax(1)[:, None]
+        one, other = (np.take_along_axis(ordered, twin + [0, 1], 1) & 0xFFFFFFFF).T  # noqa: RUF005
+        self.parent[nodes] = np.where(self.rank[one] > self.rank[other], one, other)
+        self.uncle[nodes] = one + other - self.parent[nodes]
+
+    def in_chains(self) -> tuple[Numbers, Numbers]:
+        """Where each extension of a prefix implies all that rank above it, the tree is one chain, and its
+        combinations are listed by size. Gives those nodes in their order, and the prefix of each.
+        """
+        parent, size = self.parent[:-1], self.root + 1
+        implied = np.bincount(parent, self.count[:-1] == self.count[parent], size)
+        is_chain = np.bincount(parent, (implied != self.rank)[:-1], size) == 0
+        chain, picks, length = np.full(size, -1), np.zeros(size, np.int64), np.zeros(size, np.int64)
+        for depth, nodes in enumerate(self.levels):
+            above = self.parent[nodes]
+            is_inner = chain[above] >= 0
+            chain[nodes] = np.where(is_inner, chain[above], np.where(is_chain[above], above, -1))
+            own = (1 << 62) >> np.minimum(self.rank[nodes], 62)
+            picks[nodes], length[nodes] = (
+                np.where(is_inner, picks[above] | picks[self.uncle[nodes]], own),
+                depth,
+            )
+        nodes = np.flatnonzero(chain >= 0)
+        nodes = nodes[_sorting(chain[nodes], length[nodes], -picks[nodes])]
+        return nodes, chain[nodes]
+
+
+def _sorting(*keys: NDArray[np.integer]) -> Numbers:
+    table = pl.DataFrame({str(place): key for place, key in enumerate(keys)})
+    return table.select(pl.arg_sort_by(table.columns)).to_series().to_numpy()
+
+
+def _sums_before(values: Numbers, groups: Numbers) -> Numbers:
+    """For each entry, the sum of the earlier ones in its run of equal `groups`."""
+    sums, opens = starts(values)[:-1], np.diff(groups, prepend=-1) != 0
+    return sums - sums[opens][np.cumsum(opens) - 1]
+
+
+class _Cover:
+    """The rows of each frequent column, as bits."""
+
+    def __init__(self, mined: Mined) -> None:
+        baskets = mined.baskets
+        self.rank = np.zeros(baskets.n_items, np.int64)
+        self.rank[mined.ranking] = np.arange(len(mined.ranking))
+        firsts, rows = holders(baskets.offsets, baskets.codes, baskets.counts)
+        ranks = np.repeat(self.rank[baskets.ids.to_numpy()], np.diff(firsts))
+        self._bits = np.zeros((len(mined.ranking), -(-len(baskets) // 64)), np.int64)
+        np.bitwise_or.at(self._bits, (ranks, rows >> 6), np.int64(1) << (rows & 63))
+
+    def scan(self, members: NDArray[np.integer], counting: bool) -> Numbers:
+        """Each itemset's count, if `counting`, and its first row."""
+        result = np.zeros((2, len(members)), np.int64)
+        _scan(self._bits, np.ascontiguousarray(self.rank[members]), counting, result)
+        return result
+
+
+@kernel
+def _scan(bits: Numbers, members: Numbers, counting: bool, result: Numbers) -> None:
+    for row in range(len(members)):
+        for word in range(bits.shape[1]):
+            covered = -1
+            for place in range(members.shape[1]):
+                covered &= bits[members[row, place], word]
+            if covered and not result[0, row]:
+                result[1, row] = 64 * word + lowest_bit(covered)
+            result[0, row] += popcount(covered)
+            if covered and not counting:
+                break

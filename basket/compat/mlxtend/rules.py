@@ -1,0 +1,200 @@
+"""mlxtend's `association_rules`, from any frame of itemsets and their supports."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import chain, combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.baskets.indexes import starts
+from basket.compat.mlxtend.frozensets import collector_paused
+from basket.compat.mlxtend.metrics import METRICS, Gaps, Supports, reaches, score
+from basket.compat.mlxtend.one_hot import OneHot
+from basket.compat.mlxtend.subsets import ABSENT, SubsetIndex
+from basket.errors import BasketError, SettingError, TooManyRowsError, unknown
+from basket.mining.columns import list_series
+from basket.settings.mining import MAX_ROWS
+
+Rows = NDArray[np.intp]
+
+_SIDES = ["antecedents", "consequents"]
+_CELLS = 1 << 16
+"""Candidate rules that are scored at a time."""
+
+
+class MissingSubsetError(BasketError, KeyError):
+    """The frame lacks the support of a rule's side."""
+
+    __str__ = BasketError.__str__
+
+
+class MissingArgumentError(BasketError, TypeError):
+    """`null_values` is set without what it needs."""
+
+
+class _Rules(NamedTuple):
+    """Rows of the itemsets. The arrays may be of any shapes that broadcast."""
+
+    both: Rows
+    left: Rows
+    right: Rows
+
+
+def association_rules(
+    df: pd.DataFrame,
+    num_itemsets: int | None = 1,
+    df_orig: pd.DataFrame | None = None,
+    null_values: bool = False,
+    metric: str = "confidence",
+    min_threshold: float = 0.8,
+    support_only: bool = False,
+    return_metrics: Sequence[str] = tuple(METRICS),
+    *,
+    max_rows: int = MAX_ROWS,
+) -> pd.DataFrame:
+    """Each split of an itemset into `antecedents` and `consequents` whose `metric` reaches `min_threshold`.
+
+    df: a frame with the columns `itemsets` and `support`.
+    support_only: filter by support and fill no other metric, for a frame that lacks subsets, as fpmax's does.
+    null_values: allow for the gaps in the one-hot frame `df_orig`, which has `num_itemsets` rows.
+    """
+    if null_values and (df_orig is None or num_itemsets in (1, None)):
+        raise MissingArgumentError("null_values needs the one-hot frame; pass df_orig and its num_itemsets.")
+    one_hot = None if df_orig is None else OneHot(df_orig, null_values)
+    for name in () if support_only else (metric, *return_metrics):
+        if name not in METRICS:
+            raise unknown("metric", name, METRICS)
+    itemsets = _Itemsets(df, num_itemsets or 1)
+    if support_only:
+        sides, columns = _by_support(itemsets, min_threshold, max_rows)
+        columns = dict.fromkeys(return_metrics, np.nan) | columns
+    else:
+        if null_values and one_hot is not None:
+            itemsets.allow_for_gaps(one_hot, df_orig.columns)  # type: ignore[union-attr]
+        rules = _by_metric(itemsets, metric, min_threshold, max_rows)
+        sides, supports = [itemsets.sets[rules.left], itemsets.sets[rules.right]], itemsets.supports(rules)
+        columns = {name: score(name, supports) for name in return_metrics}
+    if not len(sides[0]):
+        return pd.DataFrame(columns=[*_SIDES, *return_metrics])
+    named = {
+        name: pd.Series(side, dtype=object, copy=False) for name, side in zip(_SIDES, sides, strict=True)
+    }
+    return pd.DataFrame(named | columns, copy=False)
+
+
+class _Itemsets:
+    """The frame's distinct itemsets. Of two rows with the same set, the first has the place and the last the
+    support. An itemset's items are numbered in the order in which Python walks a fresh copy of it.
+    """
+
+    def __init__(self, frame: pd.DataFrame, rows: int) -> None:
+        if not isinstance(frame, pd.DataFrame) or not {"support", "itemsets"} <= set(frame.columns):
+            raise SettingError(
+                "Expected a DataFrame with the columns support and itemsets, as apriori gives."
+            )
+        if frame.empty:
+            raise SettingError("The frame of itemsets is empty; mine it with a lower min_support.")
+        with collector_paused():
+            copies = map(frozenset, map(iter, frame["itemsets"].to_numpy(object)))
+            support_of = dict(zip(copies, frame["support"].tolist(), strict=True))
+        self.sets, self.support = np.fromiter(support_of, object), np.fromiter(support_of.values(), float)
+        self.sizes = np.fromiter(map(len, support_of), np.int64)
+        numbers, self._labels = pd.factorize(
+            np.fromiter(chain.from_iterable(support_of), object), use_na_sentinel=False
+        )
+        self.lists = list_series("items", starts(self.sizes), numbers.astype(np.int64))
+        self._rows = rows
+        self._one_hot: Any = None
+
+    def allow_for_gaps(self, one_hot: OneHot, names: pd.Index) -> None:
+        """Items are the names of the columns, or their numbers."""
+        columns = names.get_indexer(self._labels)
+        if all(isinstance(label, int | np.integer) and 0 <= label < len(names) for label in self._labels):
+            columns = self._labels.astype(np.int64)
+        if (columns < 0).any():
+            raise MissingSubsetError(
+                f"df_orig has no column {self._labels[columns.argmin()]!r}; pass the frame that was mined."
+            )
+        numbers = self.lists.explode(empty_as_null=False).to_numpy()
+        self._one_hot, self._columns = one_hot, list_series("items", starts(self.sizes), columns[numbers])
+        self._ones = one_hot.count(ones=self._columns)
+        self._gaps = one_hot.total - one_hot.count(known=self._columns)
+
+    def supports(self, rules: _Rules) -> Supports:
+        gaps = Gaps()
+        if self._one_hot is not None:
+            after = self._gaps_after(rules.left, rules.right), self._gaps_after(rules.right, rules.left)
+            gaps = Gaps(*(self._gaps[rows] for rows in rules), *after)
+        return Supports(*(self.support[rows] for rows in rules), self._rows, gaps)
+
+    def _gaps_after(self, held: Rows, other: Rows) -> NDArray[Any]:
+        whole = self._one_hot.count(ones=self._columns[held.ravel()], known=self._columns[other.ravel()])
+        return self._ones[held] - whole.reshape(held.shape)
+
+
+def _by_metric(itemsets: _Itemsets, metric: str, threshold: float, max_rows: int) -> _Rules:
+    found, total = [np.zeros((3, 0), np.intp)], 0
+    for rules in _candidates(itemsets):
+        kept = reaches(metric, itemsets.supports(rules), threshold)
+        cells = np.nonzero(np.broadcast_to(kept, rules.left.shape))
+        found.append(np.array([rules.both[cells[0], 0], rules.left[cells], rules.right[cells]]))
+        _check_size(total := total + len(cells[0]), max_rows)
+    both, left, right = np.concatenate(found, axis=1)
+    order = np.argsort(both, kind="stable")
+    return _Rules(both[order], left[order], right[order])
+
+
+def _candidates(itemsets: _Itemsets) -> Iterator[_Rules]:
+    """Blocks of itemsets of one size, with a column for each way to split them."""
+    index = SubsetIndex(itemsets.lists)
+    for rows, members in index.levels:
+        size = members.shape[1]
+        # Where every set has its subsets of one item less, it has them all.
+        if size > 1 and (lacking := (index.without_each(members) == ABSENT).any(1)).any():
+            raise MissingSubsetError(
+                f"The frame lacks a subset of {set(itemsets.sets[rows[lacking][0]])}; "
+                "pass all frequent itemsets, or support_only=True."
+            )
+        step = max(_CELLS >> size, 1)
+        for start in range(0, len(rows) if size > 1 else 0, step):
+            left = index.all_subsets(members[start : start + step])[:, _masks(size)]
+            yield _Rules(rows[start : start + step, None], left, left[:, ::-1])
+
+
+@cache
+def _masks(size: int) -> Rows:
+    """The antecedents of an itemset, longest first. Read backwards, these are their consequents."""
+    masks = np.arange((1 << size) - 2, 0, -1)
+    return masks[np.argsort(size - np.bitwise_count(masks), kind="stable")]
+
+
+def _by_support(
+    itemsets: _Itemsets, threshold: float, max_rows: int
+) -> tuple[list[NDArray[np.object_]], dict[str, Any]]:
+    """The sides need not be in the frame, so each is made anew."""
+    kept = (itemsets.support >= threshold) & (itemsets.sizes > 1)
+    _check_size(sum(2**size - 2 for size in itemsets.sizes[kept].tolist()), max_rows)
+    lefts: list[frozenset[Any]] = []
+    rights: list[frozenset[Any]] = []
+    with collector_paused():
+        for itemset in itemsets.sets[kept]:
+            sides = [
+                frozenset(side)
+                for size in range(len(itemset) - 1, 0, -1)
+                for side in combinations(itemset, size)
+            ]
+            lefts += sides
+            rights += reversed(sides)
+    support = np.repeat(itemsets.support[kept], 2 ** itemsets.sizes[kept] - 2)
+    return [np.fromiter(side, object) for side in (lefts, rights)], {"support": support}
+
+
+def _check_size(rules: int, max_rows: int) -> None:
+    if rules > max_rows:
+        raise TooManyRowsError(
+            f"These itemsets give more than {max_rows:,} rules; raise min_threshold, min_support or max_rows."
+        )

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import polars as pl
 import similaripy
 from scipy import sparse
 
@@ -27,8 +28,12 @@ def compare(name: str) -> None:
     peer = partial(similaripy.cosine, by_item, verbose=False, num_threads=thread_count())
     ours = partial(basket.similar_items, baskets, k=50)
 
-    theirs = peer(k=51).tocoo()  # similaripy lists each item as its own neighbour
-    agreed = np.sort(theirs.data[(theirs.row != theirs.col) & (theirs.data > 0)])
+    theirs = peer(k=51).tocoo()  # similaripy lists an item as its own neighbour
+    theirs = pl.DataFrame({"item": theirs.row, "score": theirs.data}).filter(theirs.row != theirs.col)
+    agreed = theirs.filter(
+        pl.col("score") > 0, pl.col("score").rank("ordinal", descending=True).over("item") <= 50
+    )
+    agreed = agreed["score"].sort().to_numpy()
     np.testing.assert_allclose(np.sort(ours(min_count=1)["score"].to_numpy()), agreed, rtol=1e-5)
 
     runs = (partial(peer, k=50), partial(ours, min_count=1), partial(ours, min_count=3))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from basket.measures import scores
 from basket.native.jit import inline, kernel, step
+from basket.native.machine import at_least, lowest_bit
 
 Offsets = NDArray[np.int64]
 Codes = NDArray[np.uint32]
@@ -18,6 +19,7 @@ Floats = NDArray[np.float64]
 for _formula in (*scores.BUILT_IN, scores.cell_surprise, scores.above_chance):
     inline(_formula)
 
+_RUN = 16  # a loop whose length is a multiple of this runs wholly in vector instructions
 _FEW = 160  # up to here, ranking by all comparisons at once beats sorting
 
 
@@ -44,19 +46,29 @@ def count_pairs(
     neighbours: Codes,
     counts: Codes,
 ) -> None:
-    """For each seed, walk its groups and their items. `tally` is all zero before and after."""
+    """For each seed, walk its groups and their items.
+
+    `tally` is all zero before and after, and its length a multiple of 64.
+    """
     end = 0
     for row, seed in enumerate(seeds):
         groups = holders[item_offsets[seed] : item_offsets[seed + 1]]
         found, found_counts = neighbours[end:], counts[end:]
         kept = np.uint64(0)
-        if work[seed] > len(tally):  # most items are met, so a sweep over all is cheaper than a list
+        if 8 * work[seed] > len(tally):  # many items are met, so a sweep over all is cheaper than a list
             for group in groups:
                 for entry in range(np.uint64(offsets[group]), np.uint64(offsets[group + 1])):
                     tally[codes[entry]] += 1
             tally[seed] = 0
-            for item in range(len(tally)):
-                kept = _collect(np.uint32(item), tally, min_count, found, found_counts, kept)
+            for first in range(0, len(tally), 64):
+                frequent = at_least(tally.ctypes.data + 4 * first, min_count)
+                while frequent:
+                    item = np.uint64(first + lowest_bit(frequent))
+                    found[kept], found_counts[kept] = item, tally[item]
+                    kept += np.uint64(1)
+                    frequent &= frequent - 1
+            for place in range(len(tally)):
+                tally[place] = 0
         else:
             met = np.uint64(0)
             for group in groups:
@@ -66,22 +78,13 @@ def count_pairs(
                     met += np.uint64(tally[other] == 0)
                     tally[other] += 1
             tally[seed] = 0
-            for place in range(met):
-                kept = _collect(found[place], tally, min_count, found, found_counts, kept)
+            for slot in range(met):  # always write, and step on only if it counts: no branch to mispredict
+                other = found[slot]
+                count, tally[other] = tally[other], 0
+                found[kept], found_counts[kept] = other, count
+                kept += np.uint64(count >= min_count)
         end += int(np.int64(kept))
         bounds[row + 1] = end
-
-
-@inline
-def _collect(
-    item: np.uint32, tally: Codes, min_count: int, found: Codes, counts: Codes, kept: np.uint64
-) -> np.uint64:
-    """Always write, and step on only if the pair counts: there is no branch to mispredict."""
-    count = tally[item]
-    tally[item] = 0
-    found[kept] = item
-    counts[kept] = count
-    return kept + np.uint64(count >= min_count)
 
 
 @kernel
@@ -146,24 +149,19 @@ def keep_best(
     for row in range(len(sizes)):
         longest = max(longest, bounds[row + 1] - bounds[row])
     bits = values.view(np.int64)
-    places = np.empty(longest + 1, np.int64)
+    places = np.empty(longest + _RUN, np.int64)
     keys, ties, ranks = np.empty_like(places), np.empty_like(places), np.empty_like(places)
     end = 0
     for row in range(len(sizes)):
         start = bounds[row]
         row_bits = bits[start : bounds[row + 1]]
-        floor = _floor_under_best(row_bits, k, keys)
-        found = np.uint64(0)
-        for pair in range(len(row_bits)):
-            places[found] = pair
-            found += np.uint64(row_bits[pair] >= floor)
-        count = np.int64(found)
+        count = _reaching(row_bits, _floor_under_best(row_bits, k, keys), places)
         for place in range(count):
             keys[place] = row_bits[places[place]]
             ties[place] = id_order[neighbours[start + places[place]]]
         sizes[row] = count if count < k else k
         if count <= _FEW:
-            _order_few(keys[:count], ties, ranks)
+            _order_few(count, keys, ties, ranks)
         else:
             _order_many(keys[:count], ties, sizes[row], ranks)
         for place in range(sizes[row]):
@@ -176,11 +174,11 @@ def keep_best(
 def _floor_under_best(bits: Offsets, k: int, tops: Offsets) -> int:
     """A positive value that the best `k` reach and few others do.
 
-    The row is dealt into 2k piles. A value that the tops of k piles reach is reached by k values.
+    The row is dealt into about 2k piles. A value that the tops of k piles reach is reached by k values.
     """
-    piles = min(2 * k, len(bits))
-    if piles <= k:
+    if len(bits) <= k + _RUN // 2:
         return 1
+    piles = _whole_runs(min(2 * k, len(bits)))
     for pile in range(piles):
         tops[pile] = 0
     for start in range(0, len(bits), piles):
@@ -198,13 +196,37 @@ def _floor_under_best(bits: Offsets, k: int, tops: Offsets) -> int:
 
 
 @step
-def _order_few(keys: Offsets, ties: Offsets, order: Offsets) -> None:
+def _reaching(bits: Offsets, floor: int, places: Offsets) -> int:
+    """List where the values reach the floor. Whole runs of 32 are tested at once, by their upper halves."""
+    found, whole = 0, len(bits) // 32 * 32
+    for first in range(0, whole, 32):
+        high = (at_least(bits.ctypes.data + 8 * first, max(floor >> 32, 1)) >> 1) & 0x5555555555555555
+        while high:
+            places[found] = first + (lowest_bit(high) >> 1)
+            found += 1
+            high &= high - 1
+    for place in range(whole, len(bits)):
+        places[found] = place
+        found += bits[place] >= floor
+    return found
+
+
+@step
+def _order_few(count: int, keys: Offsets, ties: Offsets, order: Offsets) -> None:
     """A value's place is the number of values that beat it."""
-    for one in range(len(keys)):
+    padded = _whole_runs(count)
+    for other in range(count, padded):
+        keys[other] = -1
+    for one in range(count):
         key, tie, ahead = keys[one], ties[one], 0
-        for other in range(len(keys)):
+        for other in range(padded):
             ahead += keys[other] + (ties[other] < tie) > key
         order[ahead] = one
+
+
+@inline
+def _whole_runs(length: int) -> int:
+    return (length + _RUN - 1) // _RUN * _RUN
 
 
 @step

@@ -1,6 +1,5 @@
 """Each item's closest neighbours, by any four-count score."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,8 +37,6 @@ def similar_items(
 
     from basket.similarity.pairs import PairCounter, Pairs
 
-    as_they_are = baskets.ids.dtype in (pl.Int32, pl.Int64)  # such ids are filled in on all threads
-    ids = baskets.ids.to_numpy() if as_they_are else np.arange(baskets.n_items, dtype=np.uint32)
     rows: list[int] = []
 
     def best(pairs: Pairs) -> tuple[np.ndarray, ...]:
@@ -47,17 +44,24 @@ def similar_items(
         sizes, places = pairs.best(values, settings.k, order)
         rows.append(len(places))
         _check_size(sum(rows), settings, counted)
-        items, neighbours = ids[pairs.seeds].repeat(sizes), ids.take(pairs.neighbours.take(places))
-        return items, neighbours, values.take(places), pairs.counts.take(places).astype(np.int64)
+        return sizes, pairs.neighbours.take(places), values.take(places), pairs.counts.take(places)
 
-    columns = list(zip(*PairCounter(counted, settings.min_count).map(best), strict=True))
-    joined = side_by_side(*(partial(np.concatenate, blocks) for blocks in columns))
-    table = pl.DataFrame(dict(zip(("item", "neighbour", "score", "count"), joined, strict=True)))
-    return (
-        table
-        if as_they_are
-        else table.with_columns(baskets.ids.gather(table[n]).alias(n) for n in table.columns[:2])
-    )
+    sizes, neighbours, values, counts = zip(*PairCounter(counted, settings.min_count).map(best), strict=True)
+    columns = {
+        "item": lambda: _ids(
+            baskets, np.arange(baskets.n_items, dtype=np.uint32).repeat(np.concatenate(sizes))
+        ),
+        "neighbour": lambda: _ids(baskets, np.concatenate(neighbours)),
+        "score": lambda: np.concatenate(values),
+        "count": lambda: np.concatenate(counts, dtype=np.int64),
+    }
+    return pl.DataFrame(dict(zip(columns, side_by_side(*columns.values()), strict=True)))
+
+
+def _ids(baskets: Baskets, codes: np.ndarray) -> pl.Series:
+    """NumPy fills a long column of plain numbers sooner than polars does."""
+    ids = baskets.ids
+    return pl.Series(ids.to_numpy()[codes]) if ids.dtype in (pl.Int32, pl.Int64) else ids.gather(codes)
 
 
 def _counted_and_background(baskets: Baskets, settings: NeighbourSettings) -> tuple[Groups, Groups]:

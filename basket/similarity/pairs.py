@@ -90,7 +90,7 @@ class PairCounter:
         waiting = iter(list(enumerate(blocks)))
 
         def work(_: int) -> None:
-            tally = np.zeros(n_items, np.uint32)
+            tally = np.zeros(n_items + -n_items % 64, np.uint32)
             neighbours, counts = np.empty((2, _BLOCK + n_items + 1), np.uint32)
             source = (self.item_offsets, self.holders, self.work, self.offsets, self.codes, self.min_count)
             for number, (first, end) in waiting:

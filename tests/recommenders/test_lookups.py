@@ -109,7 +109,7 @@ def test_rules_need_their_whole_antecedent_and_work_both_ways():
         return {each.item: each.score for each in model.complete_cart(cart, using="rules", backfill=False)}
 
     assert confidence("a", "b")["c"] == 1
-    assert confidence("a") == pytest.approx({"x": 200 / 260, "c": 60 / 260})
+    assert confidence("a") == pytest.approx({"x": 200 / 260, "b": 60 / 260, "c": 60 / 260})
     assert confidence("x") == {"a": 1}
     assert model.complete_cart(["b", "a"], using="rules")[0].reason == "in 60 of the 60 orders with a and b"
     assert [row for (row,) in model.rules_for("a", exclude=["c", "b"]).select("consequent").rows()] == [["x"]]

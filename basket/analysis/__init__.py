@@ -1,0 +1,1 @@
+"""A shop's questions, answered with the miner: one question a module."""

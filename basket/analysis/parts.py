@@ -1,0 +1,70 @@
+"""Rules in parts of the orders, such as segments or periods: mined there, or counted in all at once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.analysis.differences import Floats
+from basket.baskets import Baskets
+from basket.errors import SettingError, TooManyRowsError
+from basket.measures.rules import measure
+from basket.mining.covers import Covers
+from basket.mining.remeasure import in_codes
+from basket.mining.rules import Rules
+from basket.mining.thresholds import answer, lowest_fitting
+from basket.settings.mining import RuleSettings
+
+MINING_OPTIONS = tuple(field.name for field in fields(RuleSettings))
+
+
+class Coded(NamedTuple):
+    """Rules as list columns of item codes, and the means to count them."""
+
+    both: pl.Series
+    left: pl.Series
+    right: pl.Series
+    covers: Covers
+
+    def by_part(self, part: NDArray[np.int64], parts: int) -> Floats:
+        """The counts of both sides, the left and the right, by rule and part."""
+        sets = pl.concat([each.rename("set") for each in self[:3]])  # type: ignore[union-attr]
+        return self.covers.histogram(sets, part, parts).reshape(3, -1, parts)
+
+
+def coded(rules: pl.DataFrame, baskets: Baskets) -> Coded:
+    if not isinstance(rules, pl.DataFrame) or "items" in rules.columns:
+        raise SettingError("Expected a polars table of rules, with the columns antecedent and consequent.")
+    table, covers = in_codes(rules, baskets)
+    left, right = table["antecedent"], table["consequent"]
+    return Coded(left.list.concat(right), left, right, covers)
+
+
+def figures(both: Floats, left: Floats, right: Floats, total: Floats | int) -> dict[str, NDArray]:
+    ratios = {name: measure(name, both, left, right, total) for name in ("support", "confidence", "lift")}
+    return {"count": both.astype(np.int64), **ratios}
+
+
+def readable_count(part: Baskets, settings: RuleSettings, floor: int, rows: int) -> int:
+    """The lowest threshold from `floor` up that gives at most this many rules."""
+    rules, limit = Rules(part, settings), min(rows, settings.max_rows)
+    return lowest_fitting(lambda count: rules.size(count, limit), floor, len(part), slack=0.1)
+
+
+def mined(part: Baskets, settings: RuleSettings, min_count: int | None) -> pl.DataFrame:
+    settings = replace(settings, min_count=min_count, min_support=None)
+    return answer(Rules(part, settings), settings)
+
+
+@contextmanager
+def naming(part: str) -> Iterator[None]:
+    """Say which part gave too many rules."""
+    try:
+        yield
+    except TooManyRowsError as error:
+        text = str(error)
+        raise TooManyRowsError(f"In {part}, {text[0].lower()}{text[1:]}", error.min_count) from None

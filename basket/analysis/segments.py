@@ -1,0 +1,195 @@
+"""`segment_rules`: rules by store, country, weekday or any other grouping of the orders."""
+
+import logging
+from dataclasses import replace
+from math import log
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.analysis import parts
+from basket.analysis.differences import Floats, Panels, Rows, Shares, discoveries, log_searched
+from basket.analysis.inputs import filled, segment_columns
+from basket.analysis.ranking import SIDES, by_leverage
+from basket.baskets import Baskets
+from basket.errors import SettingError, TooManyRowsError, unknown
+from basket.mining.constraints import check_baskets
+from basket.mining.thresholds import READABLE_ROWS, noise_floor
+from basket.settings.analysis import CALENDAR, SegmentSettings
+
+_MOST_SEGMENTS = 5_000
+_VERDICTS = pl.Series(["higher", "lower", "commoner", "rarer", None])
+_log = logging.getLogger("basket")
+
+
+class _Segments(NamedTuple):
+    baskets: Baskets
+    """The orders whose segment is known."""
+    of_basket: NDArray[np.int64]
+    names: pl.Series
+    sizes: NDArray[np.int64]
+    listed: Rows
+
+
+class _Found(NamedTuple):
+    """One row for each rule and segment."""
+
+    table: pl.DataFrame
+    segment: Rows
+    rule: Rows
+    """Its row in `rules`."""
+    rules: parts.Coded
+    shares: Shares
+    log_tests: Floats
+
+
+def segment_names(baskets: Baskets) -> list[str]:
+    """What `segment_rules` can group these orders by."""
+    calendar = CALENDAR if baskets.orders["time"].count() else ()
+    return list(dict.fromkeys([*segment_columns(baskets), *calendar]))
+
+
+def segment_rules(
+    baskets: Baskets, by: str, rules: pl.DataFrame | None = None, **options: Any
+) -> pl.DataFrame:
+    """The rules of each segment, with those first that clearly differ from the other segments.
+
+    by: a column of `baskets.orders`, or "hour", "weekday", "week", "month", "quarter" or "year".
+    rules: measure each of these in every segment, and mine none.
+    alpha: the false-discovery rate at which `differs` says that confidence is "higher" or "lower" or,
+    failing that, that the rule is "commoner" or "rarer".
+    min_orders: list only segments with at least this many orders.
+    The other options are those of `association_rules`, and apply to each segment by itself.
+    """
+    settings = SegmentSettings.of(options)
+    check_baskets(baskets)
+    segments = _segments(baskets, by, settings.min_orders)
+    found = _mine(segments, settings) if rules is None else _measure(rules, segments, settings)
+    shares, orders = found.shares, segments.sizes[found.segment]
+    support = shares._replace(tries=1.0 * orders, other_tries=1.0 * len(segments.baskets) - orders)
+    q_confidence = _test(shares, found.rules.left, found, segments, settings.alpha)
+    q_support = _test(support, None, found, segments, settings.alpha)
+    in_confidence, in_support = ~np.isnan(q_confidence), ~np.isnan(q_support)
+    verdicts = [in_confidence & shares.higher, in_confidence, in_support & support.higher, in_support]
+    table = found.table.with_columns(
+        antecedent_count=shares.tries.astype(np.int64),
+        orders=orders,
+        count_elsewhere=shares.other_hits.astype(np.int64),
+        antecedent_count_elsewhere=shares.other_tries.astype(np.int64),
+        support_elsewhere=pl.Series(support.other_hits) / pl.Series(support.other_tries),
+        confidence_elsewhere=pl.Series(shares.other_hits) / pl.Series(shares.other_tries),
+        differs=_VERDICTS[np.select(verdicts, range(len(verdicts)), len(verdicts))],
+        q_value=pl.Series(np.where(in_confidence, q_confidence, q_support), nan_to_null=True),
+        segment=found.segment,
+    )
+    table = by_leverage(table, "q_value", "segment")
+    return table.drop("segment").insert_column(0, segments.names[table["segment"]])
+
+
+def _test(
+    shares: Shares, tried: pl.Series | None, found: _Found, segments: _Segments, alpha: float
+) -> Floats:
+    """One of a row's two tests, on the share of the orders with `tried`, or of all, that hold the rule."""
+    panels = Panels(found.rules.covers)
+
+    def design_effects(rows: Rows) -> Floats:
+        effects, segment = np.ones(len(rows)), found.segment[rows]
+        for number in np.unique(segment):
+            rule, inside = found.rule[rows[segment == number]], segments.of_basket == number
+            sets = found.rules.both[rule], None if tried is None else tried[rule]
+            effects[segment == number] = panels.design_effects(inside, *sets)
+        return effects
+
+    return discoveries(shares, found.log_tests + log(2), alpha, design_effects)
+
+
+def _segments(baskets: Baskets, by: str, min_orders: int) -> _Segments:
+    labels, place = _labels(baskets, str(by))
+    if labels.has_nulls():
+        _log.info(f"Left out {labels.null_count():,} orders with no {by}.")
+        known = labels.is_not_null().arg_true().to_numpy()
+        baskets, labels, place = baskets.take(known), labels[known], place[known]
+    of_basket = place.rank("dense").cast(pl.Int64).to_numpy() - 1
+    _, firsts, sizes = np.unique(of_basket, return_index=True, return_counts=True)
+    listed = np.flatnonzero(sizes >= min_orders)
+    if not len(listed):
+        raise SettingError(f"No {by} has {min_orders:,} orders; lower min_orders to {sizes.max():,} or less.")
+    if len(listed) > _MOST_SEGMENTS:
+        raise SettingError(
+            f"{by} makes {len(listed):,} segments, over the limit of {_MOST_SEGMENTS:,}; raise min_orders."
+        )
+    return _Segments(baskets, of_basket, labels[firsts].cast(pl.String).alias("segment"), sizes, listed)
+
+
+def _labels(baskets: Baskets, by: str) -> tuple[pl.Series, pl.Series]:
+    """Each order's segment, and a key that puts the segments in their natural order."""
+    columns = {name.lower(): name for name in segment_columns(baskets)}
+    if (name := by if by in columns.values() else columns.get(by.lower())) is not None:
+        values = baskets.orders[name]
+        return values, values.cast(pl.String) if values.dtype == pl.Boolean else values
+    if (unit := by.lower()) == "customer":
+        return (filled(baskets, "customer", "these segments need"),) * 2
+    if unit not in CALENDAR:
+        error = unknown("segment", by, [*segment_columns(baskets), *CALENDAR])
+        raise SettingError(f"{str(error)[:-1]}, or keep another column by reading with segments=.")
+    times = filled(baskets, "time", f"segments by {unit} need")
+    labels = times.dt.strftime(CALENDAR[unit])
+    return labels, times.dt.weekday() if unit == "weekday" else labels
+
+
+def _mine(segments: _Segments, settings: SegmentSettings) -> _Found:
+    baskets, with_left = (
+        segments.baskets,
+        replace(settings, measures=("antecedent_count", *settings.measures)),
+    )
+    floor, rows = noise_floor(len(baskets)), max(READABLE_ROWS // len(segments.listed), 1000)
+    tables, counts = [], []
+    for number in segments.listed:
+        part = baskets.take(np.flatnonzero(segments.of_basket == number))
+        min_count = settings.given_count(len(part))
+        if min_count is None and settings.top_k is None:
+            counts.append(min_count := parts.readable_count(part, settings, floor, rows))
+        with parts.naming(f"the segment {segments.names[int(number)]!r} ({len(part):,} orders)"):
+            tables.append(parts.mined(part, with_left, min_count))
+        _check_size(sum(map(len, tables)), settings)
+    if counts:
+        span = f"{min(counts):,}" + (f" to {max(counts):,}" if min(counts) < max(counts) else "")
+        _log.warning(f"Chose min_count {span}: above chance, and at most {rows:,} rules a segment.")
+
+    table = pl.concat(tables)
+    rules = parts.coded(table, baskets)
+    hits, tries = (table[name].cast(pl.Float64).to_numpy() for name in ("count", "antecedent_count"))
+    shares = Shares(
+        hits, tries, rules.covers.count(rules.both) - hits, rules.covers.count(rules.left) - tries
+    )
+    log_tests = log_searched(table, baskets, int(hits.min(initial=len(baskets)))) + log(len(tables))
+    segment = np.repeat(segments.listed, list(map(len, tables)))
+    return _Found(table, segment, np.arange(table.height), rules, shares, log_tests)
+
+
+def _measure(given: pl.DataFrame, segments: _Segments, settings: SegmentSettings) -> _Found:
+    settings.refuse(set(parts.MINING_OPTIONS) - {"max_rows"}, "on given rules")
+    rules = parts.coded(given, segments.baskets)
+    _check_size(given.height * len(segments.listed), settings)
+    column = np.full(len(segments.sizes), len(segments.listed))  # the last takes all that are not listed
+    column[segments.listed] = np.arange(len(segments.listed))
+    counts = rules.by_part(column[segments.of_basket], len(segments.listed) + 1)
+    both, left, right = counts[:, :, :-1].reshape(3, -1)
+    rule = np.repeat(np.arange(given.height), len(segments.listed))
+    segment = np.tile(segments.listed, given.height)
+    table = given.select(SIDES)[rule].with_columns(
+        **parts.figures(both, left, right, segments.sizes[segment])
+    )
+    everywhere = counts.sum(2)[:, rule]
+    shares = Shares(both, left, everywhere[0] - both, everywhere[1] - left)
+    return _Found(table, segment, rule, rules, shares, np.full(len(rule), log(max(len(rule), 1))))
+
+
+def _check_size(rows: int, settings: SegmentSettings) -> None:
+    if rows > settings.max_rows:
+        raise TooManyRowsError(
+            f"The segments have over {settings.max_rows:,} rules together; "
+            "ask for fewer rules, or raise min_orders or max_rows."
+        )

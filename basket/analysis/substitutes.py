@@ -1,0 +1,160 @@
+"""`substitutes`: pairs of items that meet far less often than chance would have them.
+
+Two items also fail to meet if baskets are small, or if they are sold in different weeks, at different hours
+or in different stores. So chance is worked out within *strata* of orders that are alike in size and in one
+of those respects. Each way to form strata gives an expected count, and the lowest must still be too high.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.special import pdtr
+
+from basket.analysis.differences import Floats, q_values
+from basket.analysis.inputs import segment_columns
+from basket.baskets import Baskets
+from basket.mining.constraints import check_baskets, codes_of
+from basket.settings.analysis import SubstituteSettings
+
+Numbers = NDArray[np.int64]
+
+_SIZE_GROWTH = 1.5
+"""Baskets of 2, 3, 4 to 5, 6 to 7, 8 to 11, ... items are alike in size."""
+_RUN = 128
+"""So many orders in a row are of one time, unless a day ends among them."""
+_BUSY_DAY = 20
+"""With fewer orders a day than this, runs end with the week instead."""
+_LEAST_OVERLAP = 0.25
+"""If times or places leave a pair less than this share of its expected count, what is left is mostly the
+runs in which one item gave way to the other."""
+_CELLS = 1 << 22
+
+
+def substitutes(baskets: Baskets, **options: Any) -> pl.DataFrame:
+    """Pairs that are bought instead of each other, clearest first.
+
+    The columns are `item`, `substitute`, `count` (orders with both), `expected`, `ratio` and `q_value`.
+
+    containing: only the substitutes of these items.
+    max_ratio: the most meetings, as a share of those expected.
+    min_expected: test only pairs that would meet this often by chance.
+    alpha: the false-discovery rate.
+    """
+    settings = SubstituteSettings.of(options)
+    check_baskets(baskets)
+    wanted = np.array(codes_of(baskets, settings.containing), np.int64)
+    several = baskets.take(np.flatnonzero(baskets.sizes > 1))
+    matrix = csr_array(
+        (np.ones(len(several.codes)), several.codes, several.offsets), shape=(len(several), several.n_items)
+    )
+    size = np.ceil(np.log(several.sizes / 2.25) / np.log(_SIZE_GROWTH)).astype(np.int64)
+    pairs, counts, expected, tests = _rare_pairs(matrix, _Chance(matrix, size), wanted, settings)
+    least = _LEAST_OVERLAP * expected
+    for occasion in _occasions(several) if len(pairs) else ():
+        expected = np.minimum(expected, _Chance(matrix, occasion << 8 | size).of_pairs(pairs))
+        kept = _is_rare(counts, expected, settings) & (expected >= least)
+        pairs, counts, expected, least = pairs[kept], counts[kept], expected[kept], least[kept]
+
+    with np.errstate(divide="ignore"):
+        q = q_values(np.log(pdtr(counts, expected) * tests), settings.alpha)
+    found = ~np.isnan(q)
+    return _table(baskets, pairs[found], counts[found], expected[found], q[found], wanted)
+
+
+class _Chance:
+    """How often items would meet if shuffled within strata, keeping basket sizes and item counts.
+
+    In a stratum of n baskets, two items with rates p and q meet n p q (1 - (1 - p)(1 - q) / d) times, where d
+    sums p (1 - p) over all items (Hájek, 1964). That is `plain . plain - crowding . crowding` over strata.
+    """
+
+    def __init__(self, matrix: csr_array, labels: Numbers) -> None:
+        _, stratum, baskets = np.unique(labels, return_inverse=True, return_counts=True)
+        rows = np.arange(len(stratum) + 1)
+        members = csr_array((np.ones(len(stratum)), stratum, rows), shape=(len(stratum), len(baskets)))
+        counts = (members.T.tocsr() @ matrix).T.tocsr()
+        n = baskets[counts.indices]
+        rate = counts.data / n
+        spread = np.bincount(counts.indices, rate * (1 - rate), len(baskets))[counts.indices]
+        layout = counts.indices, counts.indptr
+        self.plain = csr_array((rate * np.sqrt(n), *layout), shape=counts.shape)
+        crowding = rate * (1 - rate) * np.sqrt(n / np.maximum(spread, 1e-9))
+        self.crowding = csr_array((crowding, *layout), shape=counts.shape)
+
+    def of_pairs(self, pairs: Numbers) -> Floats:
+        expected, batch = np.zeros(len(pairs)), max(_CELLS // max(self.plain.shape[1], 1), 1)
+        for start in range(0, len(pairs), batch):
+            one, other = pairs[start : start + batch].T
+            plain, crowding = (m[one].multiply(m[other]).sum(1) for m in (self.plain, self.crowding))
+            expected[start : start + batch] = plain - crowding
+        return expected
+
+
+def _rare_pairs(
+    matrix: csr_array, chance: _Chance, wanted: Numbers, settings: SubstituteSettings
+) -> tuple[Numbers, Floats, Floats, int]:
+    """The pairs that meet too seldom for the basket sizes, their counts and expected counts, and how many
+    pairs were tested. No pair is expected more often than the product of its items' `reach`.
+    """
+    reach = np.sqrt(chance.plain.power(2).sum(1))
+    items = np.argsort(-reach, kind="stable")
+    items = items[reach[items] * reach.max(initial=0) >= settings.min_expected]
+    plain, crowding = chance.plain[items].toarray(), chance.crowding[items].toarray()
+    holds, asked = matrix[:, items], np.isin(items, wanted) | (not len(wanted))
+    holders = holds.T.tocsr()
+    found, tests, start = [(np.zeros((0, 2), np.int64), np.zeros(0), np.zeros(0))], 0, 0
+    while start < len(items):
+        partners = int((reach[items] * reach[items[start]] >= settings.min_expected).sum())
+        if partners <= start:
+            break
+        block = np.arange(start, min(start + max(_CELLS // partners // 4, 1), partners))
+        rest = slice(start, partners)
+        expected = plain[block] @ plain[rest].T - crowding[block] @ crowding[rest].T
+        counts = (holders[block] @ holds)[:, rest].toarray()
+        tested = np.triu(expected >= settings.min_expected, 1) & (asked[block, None] | asked[rest])
+        cells = np.nonzero(tested & _is_rare(counts, expected, settings))
+        found.append((items[start + np.column_stack(cells)], counts[cells], expected[cells]))
+        tests, start = tests + int(tested.sum()), int(block[-1]) + 1
+    pairs, counts, expected = map(np.concatenate, zip(*found, strict=True))
+    return pairs, counts, expected, tests
+
+
+def _is_rare(counts: Floats, expected: Floats, settings: SubstituteSettings) -> NDArray[np.bool_]:
+    return (expected >= settings.min_expected) & (counts <= settings.max_ratio * expected)
+
+
+def _occasions(baskets: Baskets) -> Iterator[Numbers]:
+    """Ways to number the orders so that those of one number had the same items on offer."""
+    times, places = baskets.orders["time"], [baskets.orders[name] for name in segment_columns(baskets)]
+    if times.count():
+        day, week = times.dt.truncate("1d"), times.dt.truncate("1w")
+        dates = day if times.count() >= _BUSY_DAY * day.n_unique() else week
+        yield _numbered(dates, times.rank("min") // _RUN)
+        yield _numbered(times.dt.weekday(), (times - week).rank("min") // _RUN)
+        yield _numbered((times - day).rank("min") // _RUN)
+    yield from map(_numbered, places)
+
+
+def _numbered(*columns: pl.Series) -> Numbers:
+    keys = pl.DataFrame({str(place): column for place, column in enumerate(columns)})
+    return keys.select(pl.struct(pl.all()).rank("dense").cast(pl.Int64)).to_series().to_numpy()
+
+
+def _table(
+    baskets: Baskets, pairs: Numbers, counts: Floats, expected: Floats, q: Floats, wanted: Numbers
+) -> pl.DataFrame:
+    """`item` is the one that was asked for, or else the one that sells more."""
+    standing = np.argsort(np.argsort(-baskets.counts, kind="stable"))
+    standing[wanted] -= baskets.n_items
+    item, other = np.take_along_axis(pairs, np.argsort(standing[pairs], axis=1), axis=1).T
+    table = pl.DataFrame({"item": baskets.ids[item], "substitute": baskets.ids[other]}).with_columns(
+        count=counts.astype(np.int64), expected=expected, ratio=counts / expected, q_value=q
+    )
+    if "category" in baskets.catalogue.columns:
+        category = baskets.catalogue["category"]
+        table = table.with_columns(same_category=category[item] == category[other])
+    return table.sort("q_value", -pl.col("expected"), "item", "substitute")

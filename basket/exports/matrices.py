@@ -1,0 +1,70 @@
+"""Baskets as a matrix. Row `b` is row `b` of `baskets.orders`; column `i` is row `i` of `baskets.catalogue`."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array, save_npz
+
+from basket.baskets import Baskets
+from basket.errors import SettingError, unknown
+from basket.exports.files import destination, write_table
+from basket.mining.constraints import check_baskets
+
+_KINDS = ("polars", "pandas", "sparse")
+_MOST_CELLS = 2_000_000_000
+_BLOCK = 1 << 24
+
+
+def to_sparse(baskets: Baskets, money: bool = False) -> csr_array:
+    """A SciPy CSR array of booleans or, with `money`, of what was spent on each item of each basket."""
+    check_baskets(baskets)
+    if money and baskets.amounts is None:
+        raise SettingError("A matrix of money needs prices; read the orders with price= or total=.")
+    values = baskets.amounts if money else np.ones(len(baskets.codes), bool)
+    # scikit-learn and others take only 32-bit indexes.
+    offsets = baskets.offsets.astype(np.int32) if len(baskets.codes) < 2**31 else baskets.offsets
+    return csr_array((values, baskets.codes, offsets), shape=(len(baskets), baskets.n_items), copy=True)
+
+
+def to_one_hot(
+    baskets: Baskets, kind: Literal["polars", "pandas", "sparse"] = "polars", max_cells: int = _MOST_CELLS
+) -> Any:
+    """A frame with a boolean column for each item, named by its id as text.
+
+    kind: "polars", "pandas", or "sparse" for a pandas frame of sparse columns, to which no limit applies.
+    """
+    if kind not in _KINDS:
+        raise unknown("kind", kind, _KINDS)
+    matrix, names = to_sparse(baskets).tocsc(), baskets.catalogue["item"].cast(pl.String).to_list()
+    if kind != "sparse" and len(baskets) * len(names) > max_cells:
+        raise SettingError(
+            f"{len(baskets):,} baskets by {len(names):,} items are over {max_cells:,} cells; "
+            "ask for a sparse matrix, or for categories in place of items."
+        )
+    if kind == "polars":  # which keeps a cell in a bit, so the bytes are made a block at a time
+        step = max(_BLOCK // max(len(baskets), 1), 1)
+        blocks = (matrix[:, start : start + step].toarray().T for start in range(0, len(names), step))
+        return pl.DataFrame(map(pl.Series, names, (column for block in blocks for column in block)))
+    import pandas as pd
+
+    if kind == "sparse":
+        return pd.DataFrame.sparse.from_spmatrix(matrix, columns=names)
+    return pd.DataFrame(matrix.toarray(), columns=names, copy=False)
+
+
+def write_sparse(baskets: Baskets, path: Path, money: bool = False) -> list[Path]:
+    """Write Matrix Market (.mtx) or SciPy's .npz, and beside it what the columns and rows stand for."""
+    from scipy.io import mmwrite
+
+    matrix = to_sparse(baskets, money)
+    with destination(path) as file:
+        if path.suffix.lower() == ".npz":
+            save_npz(file, matrix)
+        else:
+            mmwrite(file, matrix, field="real" if money else "pattern", symmetry="general")
+    items, orders = path.with_suffix(".items.csv"), path.with_suffix(".orders.csv")
+    write_table(baskets.catalogue.select("item", "name", "count"), items)
+    write_table(baskets.orders.drop("customer").with_row_index("row", offset=1), orders)
+    return [path, items, orders]

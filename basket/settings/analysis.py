@@ -1,0 +1,131 @@
+"""What to ask of a shop's segments, periods, substitutes and later orders."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from basket.errors import SettingError
+from basket.settings.base import Settings
+from basket.settings.mining import MAX_ROWS, RuleSettings, Support
+
+CALENDAR = {
+    "hour": "%H",
+    "weekday": "%A",
+    "week": "%G-W%V",
+    "month": "%Y-%m",
+    "quarter": "%Y-Q%q",
+    "year": "%Y",
+}
+"""The segments that an order's date gives, and how each is written."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComparisonSettings(RuleSettings):
+    alpha: float = 0.01
+    """False-discovery rate at which a difference is called."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_share("alpha")
+
+    def refuse(self, names: Iterable[str], why: str) -> None:
+        """Raise if any of these settings is given, since it would have no effect."""
+        for name in names:
+            if getattr(self, name) != getattr(type(self), name):
+                raise SettingError(f"{name} has no effect {why}; leave it out.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SegmentSettings(ComparisonSettings):
+    min_orders: int = 1
+    """List only segments with at least this many orders."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_positive("min_orders")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChangeSettings(ComparisonSettings):
+    split: str | None = None
+    """First day of the later period. By default, the day that halves the orders."""
+    before: str | None = None
+    """The earlier period, as 2024, 2024-12 or 2024-10-01..2024-12-24."""
+    after: str | None = None
+    """The later period, in the same way or as "last 3 months"."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.refuse(["measures"], "on a table of changes (remeasure gives any measure of one period)")
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """From Python, a period may be a year or a date, or a pair of them."""
+        periods = {name: options.get(name) for name in ("split", "before", "after")}
+        return super().of({**options, **{name: _as_text(period) for name, period in periods.items()}})
+
+
+def _as_text(period: Any) -> str | None:
+    if isinstance(period, tuple | list):
+        return "..".join(_as_text(end) or "" for end in period)
+    return None if period is None else str(period)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubstituteSettings(Settings):
+    containing: tuple[str, ...] = ()
+    """List only the substitutes of these items, by id or name."""
+    max_ratio: float = 0.5
+    """Most meetings, as a share of those expected by chance."""
+    min_expected: float = 10.0
+    """Test only pairs that would meet at least this often by chance."""
+    alpha: float = 0.01
+    """False-discovery rate."""
+
+    def __post_init__(self) -> None:
+        for name in ("max_ratio", "alpha"):
+            if not 0 <= (value := getattr(self, name)) <= 1:
+                raise SettingError(f"{name} is {value:g}; give a share from 0 to 1.")
+        if not self.min_expected >= 1:
+            raise SettingError(f"min_expected is {self.min_expected:g}; give a number of 1 or more.")
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """From Python, a list of items may be one item."""
+        items = RuleSettings.of({"containing": options.get("containing")}).containing
+        return super().of({**options, "containing": items})
+
+
+@dataclass(frozen=True, kw_only=True)
+class LaterSettings(Support):
+    min_support: float | None = None
+    """Lowest share of the returning customers, such as 0.01 for 1%."""
+    min_count: int | None = None
+    """Lowest number of customers."""
+    min_confidence: float = 0.0
+    """Lowest share of the item's returning buyers."""
+    top_k: int | None = None
+    """Find just this many, those of the most customers, with no threshold to choose."""
+    within: float | None = None
+    """Most days between the two orders."""
+    next_order: bool = False
+    """Look only at the customer's next order."""
+    first_time: bool = False
+    """Count a later item only if the customer had not bought it before."""
+    repeats: bool = False
+    """Also list an item followed by itself."""
+    antecedent: tuple[str, ...] = ()
+    """Only what follows these items, by id or name."""
+    consequent: tuple[str, ...] = ()
+    """Only what comes before these items."""
+    max_rows: int = MAX_ROWS
+    """Refuse a result of more rows than this."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_positive("top_k", "max_rows")
+        self.check_share("min_confidence")
+        if self.within is not None and not self.within > 0:
+            raise SettingError(f"within is {self.within:g}; give a number of days above 0.")
+        if self.first_time and self.repeats:
+            raise SettingError("A repeat is never bought for the first time; give first_time or repeats.")

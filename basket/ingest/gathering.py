@@ -34,21 +34,25 @@ class _Plan(NamedTuple):
 
 def gather(source: Any, settings: ReadSettings, report: Report) -> Gathered:
     with open_tables(source, settings) as tables:
-        parts, plans = [], []
-        for table, plan in _plans(tables, settings, report):
-
-            def read(each: Table, table: Table = table, plan: _Plan = plan) -> tuple[_Plan, Lines]:
-                fitting = plan if each is table else _plan(each, settings)
-                return fitting, collect(fitting.table, fitting.roles, len(parts))
-
-            with blaming(table.name):
-                plan, lines = with_second_try(table, read)
-            parts.append(lines)
-            plans.append(plan)
+        found = [
+            _stream(table, plan, number, settings)
+            for number, (table, plan) in enumerate(_plans(tables, settings, report))
+        ]
+    plans = [plan for plan, _ in found]
     for plan in plans:
         _record(plan, report)
     keeps_empty = all(plan.table.in_memory and plan.table.inner is not None for plan in plans)
-    return Gathered(join(parts), plans[0].clean, keeps_empty, [plan.table.modified for plan in plans])
+    modified = [plan.table.modified for plan in plans]
+    return Gathered(join([lines for _, lines in found]), plans[0].clean, keeps_empty, modified)
+
+
+def _stream(table: Table, plan: _Plan, number: int, settings: ReadSettings) -> tuple[_Plan, Lines]:
+    def read(version: Table) -> tuple[_Plan, Lines]:
+        fitting = plan if version is table else _plan(version, settings)
+        return fitting, collect(fitting.table, fitting.roles, number)
+
+    with blaming(table.name):
+        return with_second_try(table, read)
 
 
 def _plans(tables: list[Table], settings: ReadSettings, report: Report) -> list[tuple[Table, _Plan]]:
@@ -57,34 +61,37 @@ def _plans(tables: list[Table], settings: ReadSettings, report: Report) -> list[
     failures: list[tuple[Table, InputError]] = []
     for table in tables:
         try:
-            with blaming(table.name):
-                plans.append((table, _plan(table, settings)))
+            with blaming(table.name):  # a matrix is read whole to be planned
+                plans.append(with_second_try(table, lambda version: (version, _plan(version, settings))))
         except NoOrdersError as error:
+            if not table.is_member and table.sample.height:
+                raise
             failures.append((table, error))
     if not plans:
         raise max(failures, key=lambda failure: failure[0].sample.height * failure[0].sample.width)[1]
-    best = max(_standing(plan) for _, plan in plans)
-    passed = [table for table, plan in plans if _standing(plan) < best and table.is_member]
-    for table, error in failures:
-        if not table.is_member and table.sample.height:
-            raise error
-        passed.append(table)
-    if passed:
-        names = ", ".join(table.name for table in passed[:5]) + (", ..." if len(passed) > 5 else "")
-        report.notes.append(f"No orders were found in {names}.")
-    return [(table, plan) for table, plan in plans if _standing(plan) == best or not table.is_member]
+    standings = [_standing(plan) if len(plans) > 1 else 0 for _, plan in plans]
+    best = {
+        frozenset(table.columns)
+        for (table, _), each in zip(plans, standings, strict=True)
+        if each == max(standings)
+    }
+    plans = [
+        (table, plan) for table, plan in plans if frozenset(table.columns) in best or not table.is_member
+    ]
+    kept = {table.name for table, _ in plans}
+    if passed := [table.name for table in tables if table.name not in kept]:
+        report.notes.append(f"No orders were found in {', '.join(passed[:5])}{', ...' * (len(passed) > 5)}.")
+    return plans
 
 
 def _standing(plan: _Plan) -> int:
-    """Any text reads as a list of baskets, so that counts for least."""
-    has_rows = plan.table.inner is not None
-    if "order" in plan.roles and (
-        has_rows or Column(plan.table.sample[plan.roles["order"][0]]).repeats or "quantity" in plan.roles
+    """How surely a table holds orders. Any text reads as a list of baskets, so that counts for least."""
+    table, roles = plan.table, plan.roles
+    if "order" in roles and (
+        table.inner or "quantity" in roles or Column(table.sample[roles["order"][0]]).repeats
     ):
         return 3
-    if plan.table.layout.get("shape") != "baskets":
-        return 2
-    return int(Column(plan.table.sample[plan.roles["item"][0]]).repeats)
+    return 2 if table.layout["shape"] != "baskets" else int(Column(table.sample[roles["item"][0]]).repeats)
 
 
 def _plan(table: Table, settings: ReadSettings) -> _Plan:

@@ -70,6 +70,8 @@ def collect(table: Table, roles: Roles, number: int) -> Lines:
     head_rows = head_rows.with_columns(
         pl.lit(number, pl.UInt32).alias(SOURCE), pl.lit("order" in roles).alias(HAS_ORDER)
     )
+    if table.reread is not None and _swallowed_lines(product_rows, table):
+        raise pl.exceptions.ComputeError("a stray quote has swallowed lines")
     if table.has_header and table.inner is None and not table.in_memory:
         product_rows = _without_headers(product_rows, roles)
     return Lines(head_rows, product_rows, figure_rows, head, product, figure)
@@ -180,6 +182,19 @@ def _is_given_once(order: Column, table: Table, roles: Roles) -> bool:
     follow = sum(a is None and b is not None for a, b in zip(order.values, item.values, strict=True))
     once = len(order.groups) <= 0.1 * len(order.distinct) or order.runs == len(order.filled)
     return once and follow > 0.1 * len(order.filled) > 0 and not table.in_memory
+
+
+def _swallowed_lines(products: pl.DataFrame, table: Table) -> bool:
+    """Whether a product's text holds a line end and a row's worth of separators."""
+    separator = {"tab": "\t"}.get(table.layout["separator"], table.layout["separator"])
+    broken = (
+        column.filter(column.str.contains("\n", literal=True))
+        for column in products
+        if column.dtype == pl.String
+    )
+    return any(
+        (text.str.count_matches(separator, literal=True) >= len(table.columns) - 1).any() for text in broken
+    )
 
 
 def _without_headers(products: pl.DataFrame, roles: Roles) -> pl.DataFrame:

@@ -14,6 +14,9 @@ from basket.ingest.numbers import to_numbers
 BLANKS = ("", "(not set)", "NULL", "\\N", "#N/A", "N/A", "NaN", "<NA>")
 """What programs write for a missing value. `nan`, `none` and `NA` may be products."""
 
+ABSENT = ("", "?", "-", "nan", "null", "na", "n/a", "none")
+"""What a one-hot matrix may hold for an item that was not bought, beside a 0 or a no."""
+
 
 class Column:
     """A sampled column as text, with None for a blank."""
@@ -119,10 +122,18 @@ class Column:
         return start in ((0, 1), (1, 2), (10, 20), (10_000, 20_000)) and count > 0.9 * len(groups)
 
 
+def is_flag(cell: str) -> bool:
+    """Whether a cell says no more than yes or no."""
+    word = cell.strip().lower()
+    return (
+        word in ABSENT or word in ("0.0", "1.0", "0,0", "1,0", "✓") or word in knowledge.keywords("yes", "no")
+    )
+
+
 def columns_of(sample: pl.DataFrame, names: list[str]) -> dict[str, Column]:
     return {name: Column(sample[name]) for name in names}
 
 
 def _most(count: int, total: int) -> bool:
-    """Nine in ten; in a small sample, all but a row of units and a row of totals."""
-    return count > 0 and (count >= 0.9 * total or (total - count <= 2 and count > 0.6 * total))
+    """Nearly all; in a small sample, all but a row of units and a row of totals."""
+    return count > 0 and (count >= 0.85 * total or (total - count <= 2 and count > 0.6 * total))

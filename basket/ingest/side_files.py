@@ -176,9 +176,9 @@ def _product_facts(frame: pl.DataFrame, key: str, report: Report) -> pl.DataFram
         "name": names[:1],
         "description": [n for n in names[1:] if "description" in headers.meaning(n).concepts][:1],
     }
-    chosen |= {
-        role: headers.fitting(free, role)[:1] for role in ("price", "parent", "url", "image", "brand", "tags")
-    }
+    chosen |= {role: headers.fitting(free, role)[:1] for role in ("parent", "url", "image", "brand", "tags")}
+    prices = [name for name in headers.fitting(free, "price") if "cost" not in headers.meaning(name).concepts]
+    chosen["price"] = sorted(prices, key=lambda name: frame[name].null_count())[:1]
     for role, found in chosen.items():
         for name in found:
             facts[role] = to_numbers(frame[name]) if role == "price" else as_ids(frame[name]).cast(pl.String)

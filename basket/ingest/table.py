@@ -37,6 +37,8 @@ class Table:
     notes: tuple[str, ...] = ()
     reread: Callable[[], "Table"] | None = None
     """Reads the source again, slowly and leniently, should its later rows break with the sample."""
+    as_lists: Callable[[], "Table"] | None = None
+    """Reads a text file again with each line as one list, however long its later lines are."""
 
     @classmethod
     def of(cls, name: str, rows: pl.LazyFrame, **facts: Any) -> "Table":

@@ -70,6 +70,10 @@ def name_key(names: pl.Expr) -> pl.Expr:
     return names.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", "")
 
 
+def _code_key(codes: pl.Expr) -> pl.Expr:
+    return codes.str.normalize("NFKC").str.to_lowercase()
+
+
 def _spaced(text: pl.Series) -> pl.Series:
     return text.str.normalize("NFC").str.replace_all(r"\s\s+|[^\S ]", " ")
 
@@ -78,7 +82,7 @@ def _merge_spellings(rows: pl.DataFrame, has_names: bool, are_codes: bool) -> pl
     item, name = pl.col("item"), pl.col("name")
     if rows["item"].dtype == pl.String and has_names:
         rows = rows.with_columns(blank_where(rows["item"], rows["item"].str.to_lowercase().is_in(_NO_CODE)))
-        if rows["item"].str.to_lowercase().n_unique() < rows["item"].n_unique():
+        if rows.select(_code_key(item).n_unique()).item() < rows["item"].n_unique():
             rows = _merge_codes(rows)
     elif rows["item"].dtype == pl.String and not are_codes:
         is_name = ~item.str.contains(r"\d") | item.str.contains(r"\s|^\p{L}{4,}.?\d+\p{L}{0,2}$")
@@ -109,7 +113,7 @@ def _merge_codes(rows: pl.DataFrame) -> pl.DataFrame:
         .first()
     )
     rows = rows.with_columns(usual=name_key(usual.over("item")))
-    key = pl.coalesce(item.str.to_lowercase() + "\x01" + pl.col("usual"), item)
+    key = pl.coalesce(_code_key(item) + "\x01" + pl.col("usual"), item)
     return rows.with_columns(item=_commonest_spelling(rows, "item", key)).drop("usual")
 
 

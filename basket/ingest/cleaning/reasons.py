@@ -64,10 +64,22 @@ def _drop_blanks(sales: Sales, ledger: Ledger) -> None:
     if sales.clean and not sales.has_ratings:
         has_code = sales.items.spread(sales.items.table["item"].cast(pl.String)) != sales.items.names
         spared = sales.items.names.is_in(sales.settings.keep_items)
-        ledger.drop("totals", product=is_keyword(sales.items.names, "totals") & ~has_code & ~spared)
+        ledger.drop(
+            "totals",
+            product=is_keyword(sales.items.names, "totals") & ~has_code & ~spared,
+            head=_total_rows(sales),
+        )
     ledger.drop(
         "without a customer" if sales.has_ratings else "without an order", head=sales.grouping.homeless
     )
+
+
+def _total_rows(sales: Sales) -> Mask:
+    """Under a matrix, a row of sums may look like an order named Total."""
+    found = np.zeros(sales.lines.heads.height, bool)
+    if (label := sales.grouping.label) is not None:
+        found[-3:] = is_keyword(label.tail(3), "totals").fill_null(False).to_numpy()
+    return found
 
 
 def _drop_charges(sales: Sales, ledger: Ledger) -> None:
@@ -79,6 +91,10 @@ def _drop_charges(sales: Sales, ledger: Ledger) -> None:
     kinds = kinds.fill_null(charge_kinds(items.names.set(~is_remark, None)))
     for name in of_role(products, "kind"):
         kinds = kinds.fill_null(charge_kinds(products[name]))
+    if "name" in products.columns:  # the code SHIPPING, whatever the carrier's name
+        codes = items.table["item"].cast(pl.String)
+        by_code = charge_kinds(codes.set(codes.str.contains(r"\d"), None)) == "shipping"
+        kinds = kinds.set(items.spread(by_code).fill_null(False), "shipping")
     spared = items.spread(_listed_items(sales, "keep_items"))
     for kind in KINDS if kinds.count() else ():
         ledger.drop(kind, product=(kinds == kind) & ~spared)

@@ -19,9 +19,9 @@ _SETTABLE = ("order", "item", "name", "customer", "time", "quantity", "price", "
 
 def find_roles(table: Table, settings: ReadSettings, clean: bool) -> tuple[Roles, list[str]]:
     """Role -> its columns, and notes on the choices. Without `clean`, no column is read that would drop a line."""
-    if not table.sample.height and not table.roles:
-        raise NoOrdersError(f"{table.name} has no rows; check the export.")
     choice = Choice(table)
+    if not choice.rows and not table.roles:
+        raise NoOrdersError(f"{table.name} has no rows; check the export.")
     _take_named(choice, settings)
     if clean:
         _take_platform(choice)

@@ -26,7 +26,7 @@ class Choice:
         blank = pl.all_horizontal(pl.selectors.exclude(ROW).is_null())
         sample = table.sample.filter(~blank) if table.columns else table.sample
         self.columns = columns_of(sample, sample.columns)
-        self.free = table.columns
+        self.rows, self.free = sample.height, table.columns
         self.roles: Roles = {}
         self.notes: list[str] = []
 

@@ -10,36 +10,33 @@ _MOST_IDS = 4
 def choose_items(choice: Choice) -> None:
     """`item` gets every id column, best first: the first with any value is the id, the rest are aliases."""
     settled = bool(choice["item"])
-    ids, names = choice.candidates("item"), choice.candidates("name")
-    known = [choice.column(role) for role in ("item", "name") if choice[role]]
-    recurring = any(len(c.distinct) < 0.8 * len(c.filled) for c in ids + names + known)
-    ids = [
-        column
-        for column in ids
-        if _may_be_item(column, "item", choice)
-        and (column.repeats or not recurring or _is_sku(column) or not column.filled)
-    ]
-    sure = [column for column in ids if _tier(column, "item") == headers.SURE]
-    if any(column.filled for column in sure):
-        choice.take("item", *(column.name for column in sure[:_MOST_IDS]))
-    elif filled := [column for column in ids if column.filled]:
-        # Beside a column of codes that is still blank, `Item` is the name.
-        choice.take("item", *(column.name for column in sure[:_MOST_IDS] or filled[:1]))
-    elif names:
-        choice.take("item", *(column.name for column in sure[:_MOST_IDS]))
-
-    def is_name(column: Column) -> bool:
-        if (
-            not column.filled
-            or (column.is_whole and bool(choice["item"]))
-            or not _may_be_item(column, "name", choice)
-        ):
-            return False
-        return _tier(column, "name") == headers.SURE or not choice["item"] or choice.describes_item(column)
-
-    choice.take_best("name", is_name)
+    names = choice.candidates("name")
+    ids = _without_line_ids(choice.candidates("item"), choice)
+    ids = [column for column in ids if _may_be_item(column, "item", choice)]
+    # Beside a column of codes that is still blank, `Item` is the name.
+    sure = [column for column in ids if _tier(column, "item") == headers.SURE][:_MOST_IDS]
+    filled = [column for column in ids if column.filled]
+    if filled or names:
+        choice.take("item", *(column.name for column in sure or filled[:1]))
+    choice.take_best("name", lambda column: _may_be_name(column, choice))
     if not (settled or choice["name"] or any(choice.columns[name].filled for name in choice["item"])):
         choice.roles.pop("item", None)  # open for a guess
+
+
+def _without_line_ids(columns: list[Column], choice: Choice) -> list[Column]:
+    """An `item_id` that never repeats, while the products do, numbers the lines."""
+    others = columns + choice.candidates("name") + [choice.column(r) for r in ("item", "name") if choice[r]]
+    if not any(len(column.distinct) < 0.8 * len(column.filled) for column in others):
+        return columns
+    return [c for c in columns if c.repeats or not c.filled or "sku" in headers.meaning(c.name).concepts]
+
+
+def _may_be_name(column: Column, choice: Choice) -> bool:
+    if not column.filled or (column.is_whole and choice["item"]) or not _may_be_item(column, "name", choice):
+        return False
+    if _tier(column, "name") == headers.SURE or not choice["item"]:
+        return True
+    return choice.describes_item(column) or column.variety(choice.groups) > 0.5
 
 
 def guess_items(choice: Choice) -> None:
@@ -56,6 +53,7 @@ def guess_items(choice: Choice) -> None:
     ]
     if not found:
         return
+    found = [column for column in found if column.repeats] or found
     most = max(len(column.distinct) for column in found)
     found = [column for column in found if len(column.distinct) > 0.7 * most]
     item = min(found, key=lambda column: (not column.mostly(r"\S*\d\S*"), not column.mostly(r"\S+")))
@@ -68,10 +66,6 @@ def guess_items(choice: Choice) -> None:
 def _tier(column: Column, role: str) -> int:
     fit = headers.fit(column.name, role)
     return headers.DOUBTFUL if fit is None else fit.tier
-
-
-def _is_sku(column: Column) -> bool:
-    return "sku" in headers.meaning(column.name).concepts
 
 
 def _may_be_item(column: Column, role: str, choice: Choice) -> bool:

@@ -16,6 +16,10 @@ def choose_quantity(choice: Choice) -> None:
 
     choice.take_best("quantity", counts, headers.SURE)
     choice.take_best("quantity", counts)
+    if "quantity" not in choice.roles:  # `Quantity less refunds` reads like a refunded quantity
+        for column in choice.candidates("returned")[:1]:
+            if column.fill > 0.9 and column.is_number and _usual(column) > 0:
+                choice.take("quantity", column.name)
     if not choice.table.has_header:
         _guess_figures(choice)
 

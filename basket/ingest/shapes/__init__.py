@@ -1,5 +1,7 @@
 """Tables of any shape become order lines: one row for each item of each order."""
 
+import polars as pl
+
 from basket.errors import InputError
 from basket.ingest.shapes.groups import stack_groups
 from basket.ingest.shapes.lists import rows_as_lists, take_leading_id
@@ -13,6 +15,8 @@ from basket.settings.reading import ReadSettings
 def to_lines(table: Table, settings: ReadSettings) -> Table:
     """Each step returns None for a table that is not of its shape."""
     if table.inner is not None:
+        return table
+    if not table.sample.select(pl.any_horizontal(pl.all().is_not_null(), False).any()).item():
         return table
     table = take_leading_id(table, settings)
     if nested := unnest(table, settings):

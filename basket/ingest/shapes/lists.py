@@ -29,7 +29,10 @@ def rows_as_lists(table: Table, settings: ReadSettings) -> Table | None:
             f"Every row has {len(names)} values and no order column shows, so each row is read as a basket; "
             "--shape lines reads order lines."
         )
-    lists = table.reshaped(lambda rows: rows.select(*lead, items), has_header=bool(lead))
+    if table.as_lists is not None and not lead:
+        lists = table.as_lists().noting(*table.notes, **table.layout)
+    else:
+        lists = table.reshaped(lambda rows: rows.select(*lead, items), has_header=bool(lead))
     return explode(take_leading_id(lists, settings), "item")
 
 
@@ -89,7 +92,7 @@ def _holds_baskets(table: Table) -> bool:
         for value in column.distinct:
             homes[value].add(column.name)
     shared = [value for value, names in homes.items() if len(names) > 1]
-    if sum(not value.lstrip("-").isdecimal() for value in shared) > 0.1 * len(homes):
+    if sum(not re.fullmatch(r"-?\d+(\.0)?", value) for value in shared) > 0.1 * len(homes):
         return True
     if len(lengths) > 2 or (len(lengths) == 2 and len(columns) == 2):
         return not any(

@@ -1,13 +1,19 @@
 """One-hot matrices: a column for each item."""
 
+import re
+from dataclasses import replace
+
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from basket.ingest import headers, knowledge
-from basket.ingest.table import ROW, Table
+from basket.ingest.sample import ABSENT, is_flag
+from basket.ingest.table import ROW, SAMPLE_ROWS, Table
 from basket.settings.reading import ReadSettings
 
 _ORDER_ROLES = {"order", "customer", "time", "store", "country", "channel"}
-_ABSENT = ("", "?", "-", "nan", "null", "na", "n/a", "none")
+_EMPTY, _FLAGS, _COUNTS, _OTHER = range(4)
 
 
 def melt_matrix(table: Table, settings: ReadSettings) -> Table | None:
@@ -16,86 +22,93 @@ def melt_matrix(table: Table, settings: ReadSettings) -> Table | None:
     items = _item_columns(table, settings)
     if not items:
         return None
-    others = [name for name in table.columns if name not in set(items)]
+    taken = set(items)
+    others = [name for name in table.columns if name not in taken]
+    item = "items" if "item" in others else "item"
     found, start = [], 0
-    for batch in table.rows.collect_batches():
-        batch = batch.with_row_index(ROW, start)
-        found.append(_lines(batch, items, others))
+    for batch in table.rows.collect_batches(chunk_size=max(1000, 20_000_000 // len(items))):
+        rows, columns = _held(batch, items).nonzero()
+        orders = batch.with_row_index(ROW, start)[[ROW, *others]]
+        pairs = pl.DataFrame({ROW: (rows + start).astype(np.uint32), item: pl.Series(items).gather(columns)})
+        # A row without any item stands as one blank line.
+        found.append(orders.join(pairs, on=ROW, how="left", maintain_order="left_right"))
         start += batch.height
-    facts = {"in_memory": table.in_memory, "modified": table.modified, "layout": table.layout}
-    rows = pl.concat(found).lazy()
-    item = rows.collect_schema().names()[-1]
-    return Table.of(table.name, rows, inner=frozenset([item]), roles={"item": [item]}, **facts).noting(
-        shape="matrix"
-    )
+    lines = pl.concat(found)
+    table = replace(table, rows=lines.lazy(), sample=lines.head(SAMPLE_ROWS))
+    return replace(table, inner=frozenset([item]), roles={"item": [item]}).noting(shape="matrix")
 
 
-def _lines(batch: pl.DataFrame, items: list[str], others: list[str]) -> pl.DataFrame:
-    """A row without any item stands as one blank line."""
-    held = batch.select(_is_present(name, batch.schema[name]) for name in items).to_numpy()
-    rows, columns = held.nonzero()
-    pairs = pl.DataFrame(
-        {ROW: batch[ROW].gather(rows), "item" + "s" * ("item" in others): pl.Series(items).gather(columns)}
-    )
-    return batch.select(ROW, *others).join(pairs, on=ROW, how="left", maintain_order="left_right")
-
-
-def _is_present(name: str, dtype: pl.DataType) -> pl.Expr:
-    cell = pl.selectors.by_name(name).as_expr()
-    if dtype == pl.Boolean or dtype.is_numeric():
-        return (cell.cast(pl.Float32).fill_nan(0) > 0).fill_null(False)
-    word = cell.cast(pl.String).str.strip_chars().str.to_lowercase()
+def _held(rows: pl.DataFrame, items: list[str]) -> NDArray[np.bool_]:
+    """Rows by items. Each distinct text is judged once."""
+    cells = rows[items]
+    if all(dtype == pl.Boolean or dtype.is_numeric() for dtype in cells.dtypes):
+        return cells.select((pl.all().cast(pl.Float32).fill_nan(0) > 0).fill_null(False)).to_numpy()
+    text = pl.concat(cells.cast(pl.String).get_columns())
+    distinct = text.drop_nulls().unique()
+    word = distinct.str.strip_chars().str.to_lowercase()
     number = word.str.replace(",", ".", literal=True).cast(pl.Float32, strict=False).fill_nan(0)
-    return pl.coalesce(number > 0, ~word.is_in([*_ABSENT, *knowledge.keywords("no")]), False)
+    present = (number > 0).fill_null(~word.is_in([*ABSENT, *knowledge.keywords("no")]))
+    return (
+        text.is_in(distinct.filter(present).implode()).fill_null(False).to_numpy().reshape(len(items), -1).T
+    )
 
 
 def _item_columns(table: Table, settings: ReadSettings) -> list[str]:
     """The columns of flags or counts, if they make up the table."""
-    if not table.sample.height or (len(table.columns) < 2 and settings.shape is None):
-        return []
-    if settings.shape is None and any(
-        _kind(table.sample[name]) != "flag"
-        for role in ("item", "name")
-        for name in headers.fitting(table.columns, role)
-        if headers.meaning(name).concepts & {"product", "sku"} and not any(map(str.isdigit, name))
-    ):
+    if settings.shape is None and _has_product_column(table):
         return []
     named = {settings.order, settings.customer, settings.time, *settings.segments}
     kinds = {name: _kind(table.sample[name]) for name in table.columns if name not in named}
-    known = {name for name, kind in kinds.items() if kind != "flag" and headers.roles_of(name) & _ORDER_ROLES}
-    first = table.columns[0]
-    if kinds.get(first) == "count" and table.sample[first].n_unique() > 0.9 * table.sample.height:
-        known.add(first)  # a row number
-    items = [name for name, kind in kinds.items() if kind and name not in known]
+    labels = {name for name, kind in kinds.items() if kind != _FLAGS and _is_label(table.sample[name], table)}
+    items = [name for name, kind in kinds.items() if kind != _OTHER and name not in labels]
     if settings.shape == "matrix":
         return items
-    strangers = len(kinds) - len(items) - len(known)
-    if len(items) < 2 or strangers > max(1, len(items) // 4):
+    used = [name for name in items if kinds[name] != _EMPTY]
+    strangers = len(kinds) - len(items) - len(labels)
+    if len(used) < 2 or strangers > max(1, len(used) // 3):
         return []
-    if all(kinds[name] == "flag" for name in items):
+    if all(kinds[name] == _FLAGS for name in used):
         return items
-    held = table.sample.select(_is_present(name, table.sample.schema[name]) for name in items).to_numpy()
+    if not table.has_header or 2 * sum(bool(headers.roles_of(name)) for name in used[:50]) >= len(used):
+        return []
+    held = _held(table.sample, items)
     gaps = (held[:, 1:] > held[:, :-1]).any()  # a list of numbers fills its row from the left
-    return items if table.has_header and gaps and held.mean() < 0.7 else []
+    return items if gaps and held.mean() < 0.7 else []
 
 
-def _kind(column: pl.Series) -> str | None:
-    """`flag` for yes and no, `count` for numbers of 0 and more."""
+def _has_product_column(table: Table) -> bool:
+    names = headers.fitting(table.columns, "item") + headers.fitting(table.columns, "name")
+    plain = (n for n in names if headers.meaning(n).concepts & {"product", "sku"} and not re.search(r"\d", n))
+    return any(_kind(table.sample[name]) > _FLAGS for name in plain)
+
+
+def _is_label(column: pl.Series, table: Table) -> bool:
+    """An order's id, customer or date, a row number, or a row's sum."""
+    if headers.roles_of(column.name) & _ORDER_ROLES or knowledge.fold(column.name) in knowledge.keywords(
+        "totals"
+    ):
+        return True
+    at_edge = column.name in (table.sample.columns[0], table.sample.columns[-1]) or column.name.startswith(
+        "column_"
+    )
+    values = column.drop_nulls()
+    if not at_edge or values.n_unique() <= max(0.9 * len(values), 2):
+        return False
+    numbers = values.cast(pl.Float64, strict=False).drop_nulls() if _kind(column) == _COUNTS else None
+    return numbers is None or len(values) > 10 or numbers.is_sorted()
+
+
+def _kind(column: pl.Series) -> int:
+    if not column.count():
+        return _EMPTY
     if column.dtype == pl.Boolean:
-        return "flag"
+        return _FLAGS
     if column.dtype.is_nested() or column.dtype.is_temporal() or column.dtype in (pl.Binary, pl.Object):
-        return None
-    values = {str(value).strip().lower() for value in column.drop_nulls().unique()}
-    values -= {
-        *_ABSENT,
-        *knowledge.keywords("yes", "no"),
-        "0.0",
-        "1.0",
-        "0,0",
-        "1,0",
-        "✓",
-        column.name.lower(),
-    }
-    if not values:
-        return "flag"
-    return "count" if all(value.replace(".", "", 1).isdecimal() for value in values) else None
+        return _OTHER
+    values = [text for value in column.drop_nulls().unique() if not is_flag(text := str(value))]
+    if all(value == column.name for value in values):
+        return _FLAGS
+    if all(value.replace(".", "", 1).isdecimal() for value in values):
+        return _COUNTS
+    strays = column.cast(pl.String).is_in(values).sum()  # such as a footer
+    return _FLAGS if strays == 1 and column.count() > 5 else _OTHER

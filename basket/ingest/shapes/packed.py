@@ -12,7 +12,7 @@ from basket.ingest.shapes.nested import explode, unnest
 from basket.ingest.table import ROW, Table, as_text
 from basket.settings.reading import ReadSettings
 
-_MARKS = ("\n", "|", ";", ",", " + ", " / ", "、", " ")
+_MARKS = ("|", ";", "\n", ",", " + ", " / ", "、", " ")
 _NUMBER = r"\d+(?:[.,]\d+)?"
 _COUNTED = (  # ways to write a quantity beside an item, and the share of items that must show it
     (rf"^(?P<quantity>{_NUMBER})\s*[xX×*](?:\s+|$)(?P<item>.*)$", 0.1),
@@ -27,14 +27,7 @@ def unpack_cells(table: Table, settings: ReadSettings) -> Table | None:
     if table.in_memory and settings.item is not None and settings.shape is None and not settings.clean:
         return None
     columns = columns_of(table.sample, table.columns)
-    orders = (
-        [settings.order]
-        if settings.order in columns
-        else headers.fitting(table.columns, "order", headers.PARTIAL)
-    )
-    if settings.shape is None and any(
-        len(columns[name].groups) > 0.05 * len(columns[name].distinct) for name in orders
-    ):
+    if settings.shape is None and _orders_repeat(table, columns, settings):
         return None
     for name in _candidates(table, settings):
         column = columns[name]
@@ -43,13 +36,26 @@ def unpack_cells(table: Table, settings: ReadSettings) -> Table | None:
         if column.mostly(r"(?s)\[\s*(\{.*\})?\s*\]"):
             return _from_json(table, name, settings)
         if column.mostly(r"(?s)\[.*\]|\{.*\}"):
-            return explode(table.reshaped(lambda rows: rows.with_columns(_literal_list(name))), name)  # noqa: B023
-        mark = _mark(column)
-        if mark is not None:
+            return _from_literal(table, name)
+        if (mark := _mark(column, settings)) is not None:
             return _split(table, name, mark, columns)
-        if headers.fit(name, "item") and "line" not in headers.meaning(name).concepts:
-            break  # the best column for the item holds one item
+        if headers.meaning(name).concepts & {"sku", "id"}:
+            break  # a row has one code, whatever its name may hold
     return None
+
+
+def _orders_repeat(table: Table, columns: dict[str, Column], settings: ReadSettings) -> bool:
+    """Whether rows are lines: many share an order, or else a customer and a time."""
+    names = (
+        [settings.order]
+        if settings.order in columns
+        else headers.fitting(table.columns, "order", headers.PARTIAL)
+    )
+    keys = [columns[name] for name in names]
+    visit = [name for role in ("customer", "time") for name in headers.fitting(table.columns, role)[:1]]
+    if not keys and len(visit) == 2:
+        keys = [Column(table.sample.select(pl.concat_str(visit, separator="/")).to_series())]
+    return any(len(key.groups) > 0.15 * len(key.distinct) for key in keys)
 
 
 def unpack_fields(table: Table, name: str) -> Table | None:
@@ -79,7 +85,7 @@ def _candidates(table: Table, settings: ReadSettings) -> list[str]:
     return [name for name in last if headers.meaning(name).concepts <= {"order", "transaction", "sale"}]
 
 
-def _mark(column: Column) -> str | None:
+def _mark(column: Column, settings: ReadSettings) -> str | None:
     """What stands between the items. Splitting at it yields pieces that recur in other company."""
     cells = list(column.distinct)
     if _has_fields(cells):
@@ -97,7 +103,8 @@ def _mark(column: Column) -> str | None:
             continue
         # In `Mug, blue` and `Mug, red`, no piece stands both first and later.
         both = {row[0] for row in rows if row} & {piece for row in several for piece in row[1:]}
-        if len(several) >= 0.1 * len(rows) and (both or mark in "\n|"):
+        surely = mark in "\n|" or settings.shape == "baskets" or column.name.lower().endswith("s")
+        if len(several) >= 0.1 * len(rows) and (both or surely):
             return mark
     return None
 
@@ -132,7 +139,6 @@ def _split(table: Table, name: str, mark: str, columns: dict[str, Column]) -> Ta
         > 0.8 * sum(size > 1 for size in sizes)
     ]
     cell = pl.col(name)
-    pieces = [piece for text in columns[name].filled for piece in _pieces(text, mark)]
     if mark == "," and all(re.match(_COUNTED[0][0], text) for text in columns[name].filled):
         cell, mark = (
             cell.str.replace_all(rf",\s*({_NUMBER}\s*[xX×*] )", "\n$1"),
@@ -150,10 +156,11 @@ def _split(table: Table, name: str, mark: str, columns: dict[str, Column]) -> Ta
 
     table = table.reshaped(split, inner=frozenset([name, *alongside]), roles={"item": [name]})
     table = table.noting(shape="packed cells")
-    return unpack_fields(table, name) or _with_quantities(table, name, pieces)
+    return unpack_fields(table, name) or _with_quantities(table, name)
 
 
-def _with_quantities(table: Table, name: str, pieces: list[str]) -> Table:
+def _with_quantities(table: Table, name: str) -> Table:
+    pieces = Column(table.sample[name]).filled
     for pattern, share in _COUNTED:
         counts = [found["quantity"] for piece in pieces if (found := re.match(pattern, piece))]
         # `Eggs x 12` among bare names is a name; a quantity changes from order to order.
@@ -169,12 +176,13 @@ def _with_quantities(table: Table, name: str, pieces: list[str]) -> Table:
     return table
 
 
-def _literal_list(name: str) -> pl.Expr:
+def _from_literal(table: Table, name: str) -> Table:
     """`['milk', 'bread']`, as pandas saves a list, or PostgreSQL's `{milk,bread}`."""
     unquoted = (
         pl.element().str.replace(r"""(?s)^["'](.*)["']$""", "$1").str.replace_all(r"""\\(["'\\])""", "$1")
     )
-    return pl.col(name).str.extract_all(_QUOTED).list.eval(unquoted)
+    items = pl.col(name).str.extract_all(_QUOTED).list.eval(unquoted)
+    return explode(table.reshaped(lambda rows: rows.with_columns(items)), name)
 
 
 def _from_json(table: Table, name: str, settings: ReadSettings) -> Table | None:

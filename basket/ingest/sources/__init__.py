@@ -59,7 +59,7 @@ def with_second_try(table: Table, read: Callable[[Table], T]) -> T:
     except pl.exceptions.PolarsError:
         if table.reread is None:
             raise
-        return read(table.reread())
+        return read(replace(table.reread(), modified=table.modified, is_member=table.is_member))
 
 
 def _paths(source: Any) -> list[Path] | None:

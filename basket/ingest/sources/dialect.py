@@ -3,12 +3,14 @@
 import csv
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import polars as pl
 
 from basket.ingest.sources import grid
+from basket.ingest.sources.quotes import Quotes
 from basket.settings.reading import ReadSettings
 
 MAX_LINE = 1 << 24
@@ -23,7 +25,6 @@ _REMARKS = ("@", "#", "%")  # how SPMF starts a line that is no basket
 @dataclass(frozen=True)
 class Dialect:
     separator: str
-    quoted: bool = True
     skip: int = 0
     """Lines before the first row."""
     numeric: bool = False
@@ -33,18 +34,17 @@ class Dialect:
     def name(self) -> str:
         return _NAMES.get(self.separator, self.separator)
 
-    def reader(self, lines: Iterable[str], strict: bool = True) -> Any:
+    def reader(self, lines: Iterable[str]) -> Any:
+        """A `csv.reader` of the rows, which forgives spaces around fields, and stray quotes."""
         csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-        separator = self.separator
-        if len(separator) > 1:
-            lines, separator = (line.replace(self.separator, _STAND_IN) for line in lines), _STAND_IN
-        trimmed = (line.rstrip(" \n") + "\n" for line in lines)
-        quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
-        return csv.reader(trimmed, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=strict)  # type: ignore[arg-type]
+        separator = self.separator if len(self.separator) == 1 else _STAND_IN
+        rows = islice(lines, self.skip, None)
+        trimmed = (line.replace(self.separator, separator).rstrip(" \n") + "\n" for line in rows)
+        return csv.reader(Quotes(separator).mended(trimmed), delimiter=separator, skipinitialspace=True)
 
     def sample(self, lines: list[str]) -> tuple[list[int], grid.Rows]:
         """The number of each row's last line, and the rows."""
-        reader = self.reader(lines[self.skip :], strict=False)
+        reader = self.reader(lines)
         found = [(self.skip + reader.line_num, [cell.strip() for cell in row]) for row in reader]
         return [end for end, _ in found], [row for _, row in found]
 
@@ -53,12 +53,15 @@ class Dialect:
         if self.numeric:
             remark = line.str.contains(f"^\\s*[{''.join(_REMARKS)}]")
             line = pl.when(~remark).then(line.str.replace_all("\t", " ", literal=True))
-        return line.str.strip_chars(self.separator + " ").str.split(self.separator)
+        return line.str.strip_chars(" " if self.numeric else self.separator + " ").str.split(self.separator)
 
-    def is_regular(self, head: str) -> bool:
+    def is_regular(self, lines: list[str]) -> bool:
         """Whether polars, which is faster and stricter than `reader`, splits such lines alike."""
-        one_byte = len(self.separator.encode()) == 1 and self.separator != " "
-        return one_byte and not (self.quoted and f'{self.separator} "' in head)
+        if len(self.separator.encode()) > 1 or self.separator == " ":
+            return False
+        rows = [line + "\n" for line in lines[self.skip :]]
+        spaced = any(f'{self.separator} "' in row for row in rows)
+        return not spaced and list(Quotes(self.separator).mended(rows)) == rows
 
 
 def find_dialect(lines: list[str], settings: ReadSettings) -> Dialect:
@@ -67,37 +70,12 @@ def find_dialect(lines: list[str], settings: ReadSettings) -> Dialect:
         skip, separator = 1, separator or hint[1]
     top = lines[skip : grid.TOP_ROWS]
     if separator in (None, " ") and (start := _numbers_start(lines)) is not None:
-        return Dialect(" ", quoted=False, skip=start, numeric=True)
+        return Dialect(" ", skip=start, numeric=True)
     if separator is None:
         present = [mark for mark in _SEPARATORS if any(mark in line for line in top)]
         spaced = " " if any(" " in line.strip() for line in top) else ","
         separator = max(present, key=lambda mark: _merit(mark, top, settings), default=spaced)
-    dialect = Dialect(separator, skip=skip)
-    if not any('"' in line for line in lines):
-        return dialect
-    _, rows = replace(dialect, quoted=False).sample(top)
-    header = grid.find_header(rows, settings)
-    return dialect if header is None else choose_quoting(dialect, lines[skip + header :], len(rows[header]))
-
-
-def choose_quoting(dialect: Dialect, lines: Iterable[str], width: int) -> Dialect:
-    """Quotes are plain text if every line has all its fields without them, and one is left open."""
-    opens = re.compile(f'(^|{re.escape(dialect.separator)})"')
-    left_open = False
-    for line in lines:
-        if line.strip() and line.count(dialect.separator) != width - 1:
-            return replace(dialect, quoted=True)
-        if not left_open and '"' in line and opens.search(line):
-            left_open = not _parses(replace(dialect, quoted=True), line)
-    return replace(dialect, quoted=not left_open)
-
-
-def _parses(dialect: Dialect, line: str) -> bool:
-    try:
-        next(dialect.reader([line]))
-    except csv.Error:
-        return False
-    return True
+    return Dialect(separator, skip)
 
 
 def _merit(separator: str, lines: list[str], settings: ReadSettings) -> tuple[int, float]:

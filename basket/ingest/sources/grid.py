@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from itertools import takewhile
 
-from basket.ingest import headers, knowledge
+from basket.ingest import headers
+from basket.ingest.sample import is_flag
 from basket.settings.reading import ReadSettings
 
 TOP_ROWS = 300
@@ -20,7 +21,7 @@ def find_header(rows: Rows, settings: ReadSettings) -> int | None:
     if settings.header is False:
         return None
     scores = [header_score(row, settings) for row in rows[:_TITLE_ROWS]]
-    best = max(range(len(scores)), key=scores.__getitem__, default=0)
+    best = max(range(len(scores)), key=lambda n: (scores[n], sum(map(bool, rows[n]))), default=0)
     if scores and scores[best] >= 2 and not _recurs(rows[best], rows[best + 1 :]):
         return best
     if settings.shape == "baskets" and not settings.header:
@@ -28,10 +29,8 @@ def find_header(rows: Rows, settings: ReadSettings) -> int | None:
     filled = [sum(map(bool, row)) for row in rows]
     usual = Counter(filter(None, filled)).most_common(1)
     # pandas leaves the header of its index blank.
-    full = (
-        n for n, count in enumerate(filled) if count and count + (count > 1 and not rows[n][0]) >= usual[0][0]
-    )
-    first = next(full, None)
+    widths = [count + (count > 1 and len(row) == count + 1) for count, row in zip(filled, rows, strict=True)]
+    first = next((n for n, count in enumerate(widths) if count and count >= usual[0][0]), None)
     if first is None or settings.header:
         return first
     # A sparse matrix's rows are emptier than its header, and may be as empty as a title.
@@ -47,7 +46,9 @@ def header_score(row: list[str], settings: ReadSettings) -> int:
 
 
 def title_rows(rows: Rows) -> int:
-    """Above a list without a header: the rows of one-off text before the first gap."""
+    """Above a list without a header: remarks, or one-off text before the first gap."""
+    if remarks := list(takewhile(lambda row: bool(row) and row[0].startswith("# "), rows[:_TITLE_ROWS])):
+        return len(remarks)
     top = list(takewhile(any, rows[:4]))
     below = rows[len(top) :]
     if not below or any(below[0]) or any(sum(map(bool, row)) > 1 for row in top) or len(below) < 5:
@@ -82,13 +83,11 @@ def _stands_out(row: list[str], below: Rows) -> bool:
     cells = [cell for cell in row if cell]
     if not body or len(set(cells)) < len(cells):
         return False
-    flags = knowledge.keywords("yes", "no") | {"", "10", "00"}
-    values = {cell for other in body[:30] for cell in other[1:]}
-    if len(row) > 2 and len(values) < 8 and all(knowledge.fold(value) in flags for value in values):
-        return not set(row[1:]) <= values
+    if _heads_a_matrix(row, body):
+        return True
     if _counts_up(cells) and not _recurs(row, body):
         return True
-    if _recurs(row, body):
+    if any(cell in other for cell in cells[:_WIDEST_HEADER] for other in body if other != row):
         return _repeats_its_header(row, body)
     if len(cells) == 1:
         return bool(_roles(cells[0]) & {"item", "name"})
@@ -96,9 +95,23 @@ def _stands_out(row: list[str], below: Rows) -> bool:
         return False
     columns = [[other[n] for other in body if len(other) > n and other[n]] for n in range(len(row))]
     return any(
-        cell and not _has_digit(cell) and column and sum(map(_has_digit, column)) >= 0.8 * len(column)
+        cell
+        and not _has_digit(cell)
+        and 2 * len(column) >= len(body)
+        and sum(map(_has_digit, column)) >= 0.8 * len(column)
         for cell, column in zip(row, columns, strict=True)
     )
+
+
+def _heads_a_matrix(row: list[str], body: Rows) -> bool:
+    columns = list(zip(row, *(other for other in body[:30] if len(other) == len(row)), strict=True))[
+        :_WIDEST_HEADER
+    ]
+    flagged = sum(
+        not is_flag(name) and any(cells) and all(map(is_flag, set(cells))) for name, *cells in columns
+    )
+    unused = sum(not any(cells) for _, *cells in columns)
+    return flagged >= 2 and flagged > 0.5 * (len(columns) - unused)
 
 
 def _counts_up(cells: list[str]) -> bool:

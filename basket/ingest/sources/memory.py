@@ -20,13 +20,11 @@ def memory_table(source: Any) -> Table:
         return _pandas_table(source)
     if hasattr(source, "tocoo"):
         cells = source.tocoo()
-        return _sparse_table(cells, pl.int_range(cells.shape[1], eager=True))
+        return _sparse_table(cells, pl.Series(np.arange(cells.shape[1])))
     if isinstance(source, pl.Series):
         source = source.to_frame(source.name or "item")
     if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind == "b":
-        from scipy.sparse import coo_array
-
-        return memory_table(coo_array(source))
+        return _matrix_table(source, pl.Series(np.arange(source.shape[1])))
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return Table.of(_NAME, source.lazy(), in_memory=True)
     if isinstance(source, Mapping) or hasattr(source, "column_names") or hasattr(source, "read_next_batch"):
@@ -50,6 +48,8 @@ def _frame(source: Any) -> pl.DataFrame:
 def _pandas_table(frame: Any) -> Table:
     if len(frame.columns) and all(str(dtype).startswith("Sparse") for dtype in frame.dtypes):
         return _sparse_table(frame.sparse.to_coo(), _ids(list(frame.columns)))
+    if frame.index.name is None and set(map(str, frame.dtypes)) == {"bool"}:
+        return _matrix_table(frame.to_numpy(), _ids(list(frame.columns)))
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     columns = {str(name): _pandas_column(column) for name, column in frame.items()}
@@ -67,7 +67,7 @@ def _pandas_column(column: Any) -> pl.Series:
     if str(column.dtype).startswith("Sparse"):
         column = column.sparse.to_dense()
     try:
-        return pl.from_pandas(column)
+        return pl.Series(pl.from_pandas(column))
     except (TypeError, ValueError):  # Python objects of mixed types, as `read_excel` leaves them
         return _ids(column.where(column.notna(), None).tolist())
 
@@ -76,6 +76,10 @@ def _sparse_table(cells: Any, ids: pl.Series) -> Table:
     cells = cells.tocsr()
     items = ids.gather(cells.indices).set(pl.Series(~(cells.data > 0)), None)
     return _basket_table(np.diff(cells.indptr), items).noting(shape="matrix")
+
+
+def _matrix_table(cells: Any, ids: pl.Series) -> Table:
+    return _basket_table(cells.sum(axis=1), ids.gather(cells.nonzero()[1])).noting(shape="matrix")
 
 
 def _list_table(rows: list[Any]) -> Table:

@@ -6,7 +6,7 @@ import io
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
@@ -18,7 +18,7 @@ import polars as pl
 from basket.errors import InputError, SettingError
 from basket.ingest import headers
 from basket.ingest.sources import grid
-from basket.ingest.sources.dialect import MAX_LINE, Dialect, choose_quoting, find_dialect
+from basket.ingest.sources.dialect import MAX_LINE, Dialect, find_dialect
 from basket.ingest.table import ROW, SAMPLE_ROWS, SURPLUS, Table, check_width, numbered_columns
 from basket.settings.reading import ReadSettings
 
@@ -104,23 +104,50 @@ class TextFile:
 
 
 def text_table(text: TextFile, settings: ReadSettings) -> Table:
-    lines = text.head.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
-    if max(map(len, lines)) > MAX_LINE:
-        raise InputError(f"{text.name} has a line of over {MAX_LINE:,} characters; save one order a line.")
-    if re.match(r"\s*<(\?xml|!doctype|html|table)", text.head, re.IGNORECASE):
-        raise InputError(f"{text.name} is XML or HTML; export the orders as CSV, Excel, JSON or Parquet.")
+    lines = _first_lines(text)
     dialect = find_dialect(lines, settings)
     ends, rows = dialect.sample(lines)
-    header = grid.find_header(rows[: grid.TOP_ROWS], settings) if not dialect.numeric else None
+    header = None if dialect.numeric else grid.find_header(rows[: grid.TOP_ROWS], settings)
     first = grid.title_rows(rows) if header is None else header + 1
     names = [] if header is None else grid.column_names(rows[header])
     check_width(text.name, len(names))
     dialect = replace(dialect, skip=ends[first - 1] if first else dialect.skip)
-    if _is_list(names, rows[first:], dialect, settings):
+    rows = rows[first:]
+    if _is_list(names, rows, dialect, settings):
         table = _list_table(text, dialect, names[:-1])
     else:
-        table = _grid_table(text, dialect, names, rows[first:], ends[first:])
+        _check_lengths(text, dialect, names, zip(ends[first:], rows, strict=True))
+        table = _grid_table(text, dialect, names, rows, dialect.is_regular(lines))
     return table.noting(format="text", encoding=text.encoding, separator=dialect.name)
+
+
+def _first_lines(text: TextFile) -> list[str]:
+    lines = text.head.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
+    _check_line(text, max(map(len, lines)))
+    if re.match(r"\s*<(\?xml|!doctype|html|table)", text.head, re.IGNORECASE):
+        raise InputError(f"{text.name} is XML or HTML; export the orders as CSV, Excel, JSON or Parquet.")
+    if len(lines) == SAMPLE_ROWS or len(text.head) >= _HEAD:  # the last lines may stop within a value
+        quoted = [n for n, line in enumerate(lines) if line.count('"') % 2]
+        if len(quoted) % 2 and quoted[-1] > 0.9 * len(lines):
+            return lines[: quoted[-1]]
+    return lines
+
+
+def _check_line(text: TextFile, length: int) -> None:
+    if length > MAX_LINE:
+        raise InputError(f"{text.name} has a line of over {MAX_LINE:,} characters; save one order a line.")
+
+
+def _check_lengths(
+    text: TextFile, dialect: Dialect, names: list[str], rows: Iterable[tuple[int, list[str]]]
+) -> None:
+    """A rare row that is too long is dropped and counted; more of them mean that the file is misread."""
+    too_long = {end: any(row[len(names) :]) for end, row in rows}
+    if names and sum(too_long.values()) > 0.02 * len(too_long):
+        raise InputError(
+            f"Line {max(too_long, key=too_long.__getitem__)} of {text.name} has more fields than the header; put "
+            f"quotes around each value that holds a {dialect.name!r}, or name another separator with --separator."
+        )
 
 
 def _is_list(names: list[str], rows: grid.Rows, dialect: Dialect, settings: ReadSettings) -> bool:
@@ -137,74 +164,51 @@ def _is_list(names: list[str], rows: grid.Rows, dialect: Dialect, settings: Read
     return settings.shape == "baskets" or ragged or (dialect.numeric and max(widths) != 2)
 
 
-def _grid_table(
-    text: TextFile, dialect: Dialect, names: list[str], rows: grid.Rows, ends: list[int]
-) -> Table:
-    has_header = bool(names)
-    names = names or numbered_columns(max(map(len, rows), default=1))
-    check_width(text.name, len(names))
-    width = len(names)
-    long = [end for end, row in zip(ends, rows, strict=True) if any(row[width:])]
-    if len(long) > 0.02 * len(rows):
-        raise InputError(
-            f"Line {long[0]} of {text.name} has more fields than the header; put quotes around each value "
-            f"that holds a {dialect.name!r}, or name another separator with --separator."
-        )
-    schema = dict.fromkeys([*names, SURPLUS], pl.String)
+def _grid_table(text: TextFile, dialect: Dialect, names: list[str], rows: grid.Rows, regular: bool) -> Table:
+    columns = names or numbered_columns(max(map(len, rows), default=1))
+    width = len(columns)
+    check_width(text.name, width)
+    schema = dict.fromkeys([*columns, SURPLUS], pl.String)
     padded = [[cell or None for cell in row[: width + 1]] + [None] * (width + 1 - len(row)) for row in rows]
     sample = pl.DataFrame(padded, schema=schema, orient="row")
+    as_lists = None if names else lambda: _list_table(text, dialect, [])
 
-    def scan(path: Path, separator: str, quote: str | None, skip: int) -> Table:
+    def scan(path: Path, separator: str, skip: int) -> Table:
         found = pl.scan_csv(
-            path, has_header=False, schema=schema, separator=separator, quote_char=quote, skip_lines=skip,
-            glob=False, raise_if_empty=False, truncate_ragged_lines=True, missing_columns="insert",
-            extra_columns="ignore",
+            path, has_header=False, schema=schema, separator=separator, skip_lines=skip, glob=False,
+            raise_if_empty=False, truncate_ragged_lines=True, missing_columns="insert", extra_columns="ignore",
         )  # fmt: skip
-        return Table(name=text.name, rows=found, sample=sample, has_header=has_header)
+        return Table(name=text.name, rows=found, sample=sample, has_header=bool(names), as_lists=as_lists)
 
     def rewritten() -> Table:
         text.look_further()
         with text.scratch_file() as copy:
-            csv.writer(copy, lineterminator="\n").writerows(_records(text, dialect, width))
-        return scan(Path(copy.name), ",", '"', 0).noting(encoding=text.encoding)
+            csv.writer(copy, lineterminator="\n").writerows(_records(text, dialect))
+        layout = {"format": "text", "encoding": text.encoding, "separator": dialect.name}
+        return scan(Path(copy.name), ",", 0).noting(**layout)
 
-    if not dialect.is_regular(text.head):
+    if not regular:
         return rewritten()
     path = text.path if text.is_plain else text.whole()
-    table = scan(path, dialect.separator, '"' if dialect.quoted else None, dialect.skip)
-    return replace(table, reread=rewritten)
+    return replace(scan(path, dialect.separator, dialect.skip), reread=rewritten)
 
 
-def _records(text: TextFile, dialect: Dialect, width: int | None = None) -> Iterator[list[str]]:
-    """Every row of the file, through a parser that takes a stray quote as part of the text."""
-    if width is not None:
-        with text.open() as file:
-            dialect = choose_quoting(dialect, islice(file, dialect.skip, None), width)
+def _records(text: TextFile, dialect: Dialect) -> Iterator[list[str]]:
     with text.open() as file:
-        reader = dialect.reader(islice(file, dialect.skip, None))
-        last = 0
         try:
-            for row in reader:
-                last = reader.line_num
-                yield row
+            yield from dialect.reader(file)
         except csv.Error as error:
-            raise InputError(
-                f"Line {dialect.skip + last + 1} of {text.name} cannot be split into fields ({error}); "
-                "close its quotes, and double each quote within a value."
-            ) from None
+            raise InputError(f"{text.name} cannot be split into fields ({error}); export it again.") from None
 
 
 def _list_table(text: TextFile, dialect: Dialect, lead: list[str]) -> Table:
     """One basket a line, as a column of lists. `lead` names the fields before the items."""
     content = text.whole().read_text("utf-8").removeprefix("\ufeff")
-    if '"' in content and dialect.quoted:
+    if '"' in content and not dialect.numeric:
         fields = pl.LazyFrame({"item": pl.Series(list(_records(text, dialect)), dtype=pl.List(pl.String))})
     else:
         lines = pl.Series("item", content.removesuffix("\n").split("\n")[dialect.skip :], pl.String)
-        if (lines.str.len_bytes() > MAX_LINE).any():
-            raise InputError(
-                f"{text.name} has a line of over {MAX_LINE:,} characters; save one order a line."
-            )
+        _check_line(text, int(lines.str.len_bytes().to_numpy().max(initial=0)))
         fields = lines.to_frame().lazy().select(dialect.split(pl.col("item")))
     leading = [pl.col("item").list.get(n, null_on_oob=True).alias(name) for n, name in enumerate(lead)]
     rows = fields.select(*leading, pl.col("item").list.slice(len(lead))) if lead else fields

@@ -80,7 +80,7 @@ def collect(table: Table, roles: Roles, number: int) -> Lines:
 def _by_role(table: Table, roles: Roles) -> tuple[pl.LazyFrame, bool]:
     """The columns under their roles' names, and whether an order's lines stand together."""
     columns = {
-        f"{role}:{n}" if n else role: pl.selectors.by_name(name).as_expr()
+        f"{role}:{n}" if n else role: pl.col(name)
         for role, names in roles.items()
         for n, name in enumerate(names)
     }

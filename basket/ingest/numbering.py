@@ -64,9 +64,9 @@ class Numbering:
 
 def row_hash(columns: list[str]) -> pl.Expr:
     """Twice as fast as hashing a struct, which polars first copies into rows."""
-    combined = pl.selectors.by_name(columns[0]).as_expr().hash()
+    combined = pl.col(columns[0]).hash()
     for column in columns[1:]:
-        combined = combined * _MIXER + pl.selectors.by_name(column).as_expr().hash()
+        combined = combined * _MIXER + pl.col(column).hash()
     return combined
 
 

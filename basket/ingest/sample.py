@@ -26,7 +26,7 @@ class Column:
 
     @cached_property
     def values(self) -> list[str | None]:
-        if self.series.dtype.is_nested() or self.series.dtype in (pl.Binary, pl.Object, pl.Duration):
+        if self.series.dtype.is_nested():
             return [None] * len(self.series)
         text = self.series.cast(pl.String).str.strip_chars()
         return text.set(text.is_in(BLANKS).fill_null(False), None).to_list()

@@ -42,7 +42,14 @@ class Table:
 
     @classmethod
     def of(cls, name: str, rows: pl.LazyFrame, **facts: Any) -> "Table":
-        check_width(name, len(rows.collect_schema()))
+        schema = rows.collect_schema()
+        check_width(name, len(schema))
+        rows = rows.rename({column: safe for column in schema if (safe := literal_name(column)) != column})
+        if pl.Binary in schema.dtypes():
+            rows = rows.with_columns(
+                map(_bytes_as_text, rows.select(pl.col(pl.Binary)).head(SAMPLE_ROWS).collect())
+            )
+        rows = rows.drop(pl.selectors.duration() | pl.selectors.object())  # no role is of these types
         return cls(name=name, rows=rows, sample=rows.head(SAMPLE_ROWS).collect(), **facts)
 
     @property
@@ -61,6 +68,20 @@ class Table:
 def check_width(name: str, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(f"{name} has over {MAX_COLUMNS:,} columns; save it with one order line a row.")
+
+
+def literal_name(header: str) -> str:
+    """polars takes `*` and `^...$` for patterns."""
+    return f"({header})" if header == "*" or (header.startswith("^") and header.endswith("$")) else header
+
+
+def _bytes_as_text(sample: pl.Series) -> pl.Expr:
+    """Some writers store text as bytes, and some a UUID."""
+    try:
+        sample.cast(pl.String)
+    except pl.exceptions.ComputeError:
+        return pl.col(sample.name).bin.encode("hex")
+    return pl.col(sample.name).cast(pl.String)
 
 
 def numbered_columns(width: int) -> list[str]:

@@ -83,7 +83,7 @@ def _guess_figures(choice: Choice) -> None:
         if column.name in columns[:2] or not column.mostly(r"-?\d{1,3}([.,][05]0*)?"):
             continue
         values = [number for number in column.numbers if number is not None]
-        stars = min(values) > 0 and max(values) <= 5 and sum(values) / len(values) > 2.5
+        stars = min(values, default=0) > 0 and max(values) <= 5 and sum(values) / len(values) > 2.5
         stamp = choice.columns[columns[-1]]
         if stars and columns.index(column.name) == 2 and (len(columns) == 3 or stamp.mostly(r"\d{9,10}")):
             _take_ratings(choice, column, stamp)

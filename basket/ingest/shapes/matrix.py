@@ -103,7 +103,7 @@ def _kind(column: pl.Series) -> int:
         return _EMPTY
     if column.dtype == pl.Boolean:
         return _FLAGS
-    if column.dtype.is_nested() or column.dtype.is_temporal() or column.dtype in (pl.Binary, pl.Object):
+    if column.dtype.is_nested() or column.dtype.is_temporal():
         return _OTHER
     values = [text for value in column.drop_nulls().unique() if not is_flag(text := str(value))]
     if all(value == column.name for value in values):

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from basket.ingest import headers
 from basket.ingest.sample import is_flag
+from basket.ingest.table import literal_name
 from basket.settings.reading import ReadSettings
 
 TOP_ROWS = 300
@@ -61,7 +62,7 @@ def column_names(header: list[str]) -> list[str]:
     """Distinct names: a blank one is numbered, and a repeated one gets a suffix."""
     names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
-        name = " ".join(cell.split()) or f"column_{number}"
+        name = literal_name(" ".join(cell.split())) or f"column_{number}"
         names[f"{name} ({number})" if name in names else name] = None
     return list(names)
 

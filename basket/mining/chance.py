@@ -16,7 +16,7 @@ from basket.native.jit import kernel, step
 
 _EXACT_SIZES, _GROWTH = 16, 1.1
 """Each size up to 16 is a stratum; above, a stratum spans a tenth."""
-_HEADROOM = 3.0
+_HEADROOM = 2.0
 
 
 class Strata:
@@ -43,7 +43,7 @@ class Strata:
     def rates(self, histogram: NDArray[np.float64], rarest: NDArray[np.int64]) -> NDArray[np.float64]:
         """By itemset and stratum, the chance that a basket holds it. `rarest` is its rarest item's count.
 
-        This is the observed rate, but at most what random draws would give with thrice the exposure.
+        This is the observed rate, but at most what random draws would give with twice the exposure.
         Without that cap, a bundle that alone makes baskets large would explain itself away.
         """
         cap = -np.expm1(-_HEADROOM * np.outer(self._appeal(rarest), self._exposure))

@@ -97,11 +97,12 @@ def _is_above_chance(orders: Orders, bar: Bar, item: int, other: int, both: floa
         counts = bar.counts[one, stratum], bar.counts[two, stratum]
         rates = bar.rates[one, stratum], bar.rates[two, stratum]
         expected += meetings(counts[0], counts[1], rates[0], rates[1], bar.sizes[stratum])
-    if both < bar.min_excess * expected:
-        return False
     left = float(orders.firsts[item + 1] - orders.firsts[item])
     right = float(orders.firsts[other + 1] - orders.firsts[other])
-    return log_chance(both, left, right, float(len(orders.owner)), expected) <= bar.log_p
+    total = float(len(orders.owner))
+    # Where basket sizes already explain most of the item's baskets, half of the rest is enough.
+    enough = max(min(bar.min_excess * expected, (expected + left) / 2), bar.min_excess * left * right / total)
+    return both >= enough and log_chance(both, left, right, total, expected) <= bar.log_p
 
 
 @step

@@ -99,3 +99,19 @@ def test_milk_is_not_everyones_partner_in_groceries(shared):
     assert len(best) > 50
     assert Counter(best.values()).most_common(1)[0][1] < 12
     assert best["flour"] == {"sugar"}
+
+
+@pytest.mark.parametrize(
+    "lists",
+    [
+        [["tea", "cup", "pot"]] * 20 + [["beans", "mill"]] * 20 + [["beans"]] * 10 + [["soap"]] * 20,
+        [["tea", "cup"]] * 25 + [["soap"]] * 25,
+        [["tea", "cup"]] * 10 + [["beans", "mill"]] * 10,
+        [["tea", "cup", "pot"]] * 12 + [[f"n{n % 9}"] for n in range(38)],
+    ],
+)
+def test_a_bundle_is_found_when_it_is_all_that_its_orders_hold(lists):
+    baskets = basket.read(lists)
+    tables = mine_tables(baskets, RuleTableSettings())
+    assert rule("cup", "tea") in as_rules(tables.rules)
+    assert ("tea", frozenset(lists[0][1:])) in bundles_of(baskets, tables)

@@ -17,12 +17,12 @@ def demo(
     items: int = 400,
     seed: int = 0,
 ) -> None:
-    """Invent a shop, export its orders, build a model from the export, and look up a product.
+    """Invent a shop, export its orders, build a model and a report from them, and look up a product.
 
     Parameters
     ----------
     output
-        The folder for the export and the model.
+        The folder for the export, the model and the report.
     orders
         The number of orders.
     items
@@ -32,6 +32,7 @@ def demo(
     """
     from basket.demo import generate_shop, write_export
     from basket.model.store import check_writable
+    from basket.reporting import report
     from basket.training import build
 
     export, folder = output / "synthetic-orders.csv", output / "model"
@@ -42,6 +43,8 @@ def demo(
     say(f"Wrote {orders:,} synthetic orders of a kitchen and home shop to {export}.")
     with progress("Building the model"):
         model = build(export, folder)
+    with progress("Writing the report"):
+        report(model, output / "report.html", title="A synthetic kitchen and home shop")
     say()
 
     item, companion, _ = shop.bundles[0]
@@ -50,6 +53,7 @@ def demo(
         {each.item for each in model.bought_together(first)} == set(rest) for first, *rest in shop.bundles
     )
     print(f"\nThe model found {found} of the {len(shop.bundles)} bundles that were planted in the orders.")
+    print(plain(f"Open {output / 'report.html'} in a browser for the whole picture."))
     print("\nNext, try:")
     for arguments in (
         ["recommend", str(folder), "--item", item, "--item", companion],

@@ -11,7 +11,7 @@ from typing import BinaryIO
 import msgspec
 import polars as pl
 
-from basket.exports.json_text import ROWS_AT_ONCE, json_text
+from basket.exports.json_text import ALWAYS_TEXT, ROWS_AT_ONCE, json_text
 
 # Apostrophes may lead, so that text which already looks guarded is guarded again, and comes back as it was.
 _NEEDS_GUARD = r"(?s)^['\s]*[=+\-@]|^'*[\t\r]|^'*\[.*\]$"
@@ -62,6 +62,8 @@ def _values(cells: pl.Series) -> pl.Series:
         return cells
     if cells.count() and cells.str.contains(_LIST).all():
         return pl.Series(msgspec.json.decode("[" + cells.fill_null("null").str.join(",").item() + "]"))
+    if cells.count() and cells.name not in ALWAYS_TEXT and cells.is_in(["true", "false"]).all():
+        return cells == "true"
     return _unguarded(cells)
 
 

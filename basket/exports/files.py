@@ -13,6 +13,7 @@ from basket.exports.csv_text import read_csv, write_csv
 from basket.exports.json_text import read_json, read_json_lines, write_json, write_json_lines
 from basket.exports.pmml import write_pmml
 from basket.model.store_files import replacing
+from basket.model.store_tables import write_parquet
 
 
 class _Format(NamedTuple):
@@ -24,7 +25,7 @@ def _write_parquet(frame: pl.DataFrame, file: BinaryIO) -> None:
     """Enums go as plain text, which every reader of Parquet knows."""
     text = [column.cast(pl.String) for column in frame if column.dtype == pl.Enum]
     lists = [column.cast(pl.List(pl.String)) for column in frame if column.dtype == pl.List(pl.Enum)]
-    frame.with_columns(*text, *lists).write_parquet(file)
+    write_parquet(frame.with_columns(*text, *lists), file)
 
 
 _FORMATS = {

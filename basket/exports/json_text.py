@@ -9,7 +9,8 @@ import polars as pl
 
 ROWS_AT_ONCE = 200_000
 _NOT_FINITE = {"NaN", "Infinity", "-Infinity"}
-_ALWAYS_TEXT = {"item", "neighbour", "recommendation", "customer", "name", "category"}
+ALWAYS_TEXT = {"item", "neighbour", "recommendation", "customer", "name", "category"}
+"""Columns in which words such as NaN and true are only words."""
 
 
 def json_text(value: pl.Expr) -> pl.Expr:
@@ -74,7 +75,7 @@ def _from_rows(rows: list[dict[str, Any]]) -> pl.DataFrame:
     for name in rows[0] if rows else ():
         values = [row.get(name) for row in rows]
         words = {value for value in values if isinstance(value, str)}
-        if words and words <= _NOT_FINITE and name not in _ALWAYS_TEXT:
+        if words and words <= _NOT_FINITE and name not in ALWAYS_TEXT:
             values = [None if value is None else float(value) for value in values]
         columns[name] = values
     return pl.DataFrame(columns, strict=False)

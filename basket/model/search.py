@@ -1,7 +1,7 @@
 """Find products by words of their name or id."""
 
 import re
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import polars as pl
 
@@ -9,6 +9,7 @@ from basket.model.model import Model
 from basket.model.store import Version
 
 _MOST_WORDS = 10
+_indexes: WeakKeyDictionary[Version, pl.DataFrame] = WeakKeyDictionary()
 
 
 def search(model: Model, text: str, k: int) -> list[int]:
@@ -30,11 +31,12 @@ def search(model: Model, text: str, k: int) -> list[int]:
     return list(dict.fromkeys(first + ranked["row"].head(k).to_list()))[:k]
 
 
-@lru_cache(maxsize=1)
 def _index(version: Version) -> pl.DataFrame:
     """The catalogue starts at the best seller, and so does this."""
-    text = pl.concat_str("name", pl.col("item").cast(pl.String), separator=" ", ignore_nulls=True)
-    return version.tables["catalogue"].select(text=_folded(text)).with_row_index("row")
+    if version not in _indexes:
+        text = pl.concat_str("name", pl.col("item").cast(pl.String), separator=" ", ignore_nulls=True)
+        _indexes[version] = version.tables["catalogue"].select(text=_folded(text)).with_row_index("row")
+    return _indexes[version]
 
 
 def _folded(text: pl.Expr) -> pl.Expr:

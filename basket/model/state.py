@@ -83,11 +83,13 @@ class StateFile(Generic[T]):
         self._path_text = str(self._path)
         self._kind = kind
 
-    def stamp(self) -> int:
-        """A number that differs after each change. It is cheap enough to ask for in every request."""
-        if not os.access(self._path_text, os.F_OK):
-            return 0
-        return os.stat(self._path_text).st_mtime_ns  # noqa: PTH116 (twice as fast as Path.stat)
+    def stamp(self) -> tuple[int, int, int]:
+        """It differs after each change, and is cheap enough to ask for in every request."""
+        try:
+            file = os.stat(self._path_text)  # noqa: PTH116 (quicker than Path.stat)
+        except OSError:
+            return 0, 0, 0
+        return file.st_mtime_ns, file.st_ino, file.st_size
 
     def read(self) -> T:
         try:
@@ -112,7 +114,7 @@ class StateFile(Generic[T]):
         return changed
 
     def _write(self, document: T) -> None:
-        stamp = max(time.time_ns(), self.stamp() + 1000)  # file times tick too slowly to tell edits apart
+        stamp = max(time.time_ns(), self.stamp()[0] + 1000)  # the kernel's own file times tick too slowly
         with replacing(self._path) as file:
             file.write(msgspec.json.format(msgspec.json.encode(document, order="deterministic")) + b"\n")
             file.flush()

@@ -28,7 +28,7 @@ import polars as pl
 
 from basket.errors import ModelError
 from basket.model.store_files import UNFINISHED, durable, replacing, sync_folder
-from basket.model.store_tables import StoredTables, mapped_tables
+from basket.model.store_tables import StoredTables, mapped_tables, write_parquet
 
 FORMAT = 1
 Folder = str | os.PathLike[str]
@@ -187,7 +187,7 @@ def _write_version(
         if not _TABLE_NAME.fullmatch(name):
             raise ModelError(f"A table cannot be named {name!r}; use small letters, digits and _ . - alone.")
         with durable(home / f"{name}.parquet") as file:
-            table.write_parquet(file)
+            write_parquet(table, file)
         checksums[name] = _checksum(home / f"{name}.parquet")
     with durable(home / "info.json") as file:
         file.write(_json(info))

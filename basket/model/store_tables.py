@@ -1,7 +1,8 @@
-"""The two ways to hold a version's tables: read on first use, or mapped and shared between processes."""
+"""A version's tables: written as Parquet, then read on first use, or mapped and shared between processes."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 
@@ -50,6 +51,14 @@ def mapped_tables(files: Mapping[str, Path], scratch: Path) -> dict[str, pl.Data
                     writer.write_table(table)
             tables[name] = pl.DataFrame(pa.ipc.open_file(pa.memory_map(str(unpacked))).read_all())
     return tables
+
+
+def write_parquet(table: pl.DataFrame, file: BinaryIO) -> None:
+    """A full disk is an OSError here, as for any other write; polars reports it as an error of its own."""
+    try:
+        table.write_parquet(file)
+    except pl.exceptions.ComputeError as error:
+        raise OSError(str(error).rpartition("IO error: ")[2]) from error
 
 
 def _read(path: Path) -> pl.DataFrame:

@@ -28,7 +28,7 @@ def chosen_fields(visit: Visit, asked: Sequence[str]) -> list[str]:
     names = [name for name in dict.fromkeys(parts) if name not in _TAKEN]
     for name in names:
         if name not in visit.worker.public_fields:
-            visit.require_key(f"The field {name[:100]!r} is not public, and so", "fields")
+            visit.require_key(f"The non-public field {name[:100]!r}", "fields")
             if name not in columns:
                 raise RefusalError(400, str(unknown("field", name[:100], columns)), "fields")
     return names

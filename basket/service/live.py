@@ -102,6 +102,10 @@ def open_shared(folder: Path, version: str | None, scratch: Path) -> Model:
         shutil.rmtree(scratch / version, ignore_errors=True)
         if isinstance(error, BasketError):
             raise ModelError(str(error)) from None
+        if isinstance(error, OSError):
+            raise ModelError(
+                f"Cannot unpack the model in {scratch} ({error}); set TMPDIR to a place with room."
+            ) from None
         raise ModelError(
             f"Version {version} in {folder} cannot be served ({error!r}); build it again."
         ) from error

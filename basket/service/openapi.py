@@ -77,6 +77,8 @@ def _responses(endpoint: Endpoint, schemas: dict[Any, Schema]) -> Schema:
     responses = {
         "200": {"description": "The answer.", "content": content},
         "4XX": {"description": "The request was refused; `parameter` names the cause.", "content": problem},
+        "414": {"description": "The URL is over 64 KB. The HTTP server says so itself, with no body."},
+        "431": {"description": "The URL and headers are over 400 KB; as 414."},
     }
     if endpoint.method == "GET" and not endpoint.closed and not endpoint.volatile:
         responses["304"] = {"description": "The reply that `If-None-Match` names still holds."}

@@ -48,13 +48,14 @@ class BundleAnswer(Answer):
 
 
 def answer(visit: Visit, found: Recommendations, fields: Sequence[str]) -> Answer:
+    """Public scores are rounded, as the full digits of a ratio would give away the counts behind it."""
     counts = visit.sees_counts
     entries: list[Any] = [
         {
             "id": each.item,
             "name": each.name,
             "price": each.price,
-            "score": each.score,
+            "score": each.score if counts else round(each.score, 3),
             "kind": each.kind,
             "fallback": each.kind == "fallback",
             "reason": each.reason if counts else each.public_reason,

@@ -63,6 +63,7 @@ def test_the_demo_finds_its_bundles_and_names_commands_that_work(cli, run, tmp_p
     commands = [shlex.split(line)[3:] for line in demo.stdout.partition("Next, try:\n")[2].splitlines()]
     tried = [run(*command) for command in commands if command[0] in ("recommend", "rules", "export")]
     assert len(tried) == 3
+    assert "Dripper" in (tmp_path / "my demo" / "report.html").read_text("utf-8")
     assert "Gooseneck Kettle" in tried[0].out
 
 

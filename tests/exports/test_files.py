@@ -46,9 +46,9 @@ def test_a_table_comes_back_as_it_was(tmp_path_factory, suffix, rows):
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
-def test_enums_are_text_and_integers_stay_integers(tmp_path, suffix):
+def test_enums_are_text_and_other_types_stay(tmp_path, suffix):
     plain = pl.DataFrame(
-        {"item": ["b", None], "items": [["a", "b"], None], "codes": [[-1, 2], [3]], "n": [-1, 2]}
+        {"item": ["b", None], "items": [["a", "b"], None], "codes": [[-1, 2], [3]], "ok": [True, False]}
     )
     kind = pl.Enum(["a", "b"])
     write_table(plain.cast({"item": kind, "items": pl.List(kind)}), tmp_path / f"t{suffix}")

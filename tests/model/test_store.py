@@ -100,6 +100,35 @@ def test_a_build_killed_at_any_step_leaves_a_whole_model(tmp_path):
     assert not list((tmp_path / "versions").glob(".*"))
 
 
+NO_ROOM = """
+import resource, sys
+import polars as pl
+import basket
+from basket.exports import write_table
+from basket.model import store
+
+resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+big = pl.select(n=pl.int_range(100_000).hash())
+writes = [lambda: store.publish(sys.argv[1], {"big": big}, {})]
+writes += [lambda end=end: write_table(big, f"{sys.argv[1]}.{end}") for end in ("csv", "parquet", "json")]
+for write in writes:
+    try:
+        write()
+    except basket.BasketError as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="limits the size of files")
+def test_a_write_that_runs_out_of_room_is_a_clear_error_and_leaves_nothing(tmp_path):
+    publish(tmp_path / "model", 1)
+    before = sorted(tmp_path.rglob("*"))
+    run = subprocess.run([sys.executable, "-c", NO_ROOM, tmp_path / "model"], capture_output=True, text=True)
+    assert run.stdout.count("File too large") == 4, run.stderr
+    assert sorted(tmp_path.rglob("*")) == before
+    assert number_in(tmp_path / "model") == 1
+
+
 def test_builds_at_once_each_publish_a_whole_model(tmp_path):
     def build(number):
         publish(tmp_path / "model", number)

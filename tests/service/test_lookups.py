@@ -142,6 +142,7 @@ def test_an_items_rules(server, model):
             "lookups",
         ),
         ("/v1/nothing", None, 404, None),
+        ("/_recommendations/a%2Fb", None, 404, "recommender"),
         ("/v1/also-bought", b"{}", 405, None),
     ],
     ids=lambda value: str(value)[:40],

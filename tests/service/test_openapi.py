@@ -16,6 +16,7 @@ customers = {values = ["C10001", "C10050"]}
 "query.item" = {dictionary = "items", probability = 0.7}
 "query.customer" = {dictionary = "customers", probability = 0.7}
 "path.recommender" = "similar"
+"path.ids" = "similar"
 """
 
 

@@ -100,7 +100,7 @@ def test_the_widget_shows_bundles_and_lists_on_a_shops_page(shop_page, server):
         <basket-widget id="bundle" lookup="bought-together" item="rolls/buns" currency="GBP"
                        link="/shop/{id}"></basket-widget>
         <basket-widget id="also" item="COF-1004" k="5" reasons></basket-widget>
-        <basket-widget id="cart" lookup="cart" items='["BAR-1068"]' k="2"></basket-widget>
+        <basket-widget id="cart" lookup="cart" items='["BAR-1068"]' k="5"></basket-widget>
         <basket-widget id="unknown" item="nope" k="3"></basket-widget>
     """)
     total = server.public.get("/v1/bought-together?item=rolls/buns").json()["total_price"]

@@ -66,7 +66,8 @@ def test_counts_go_to_the_key_alone_whatever_was_asked_before(server, lookup):
             assert bool(IN_COUNTS.search(reply.text)) == counted
     for each in reply.json()["recommendations"]:
         assert each.keys() == {"id", "name", "price", "url", "score", "kind", "fallback", "reason"}
-        assert each["score"] <= 1 or each["score"] % 1
+        assert each["score"] == round(each["score"], 3)
+        assert each["score"] <= 1 or "terms" not in lookup
 
 
 def test_public_rules_hold_no_counts(server):

@@ -72,7 +72,7 @@ async def find_items(visit: Visit, asked: Search) -> Found:
     """
     fields = chosen_fields(visit, asked.fields)
     if asked.q and not visit.sees_field("name"):
-        visit.require_key("Names are not public, and so a search", "q")
+        visit.require_key("A search of names that are not public", "q")
     rows = await asyncio.to_thread(search, visit.model, asked.q, asked.k)
     return {"items": products(visit.model, rows, fields), "model": visit.model.version.id}
 

@@ -14,6 +14,7 @@ from basket.service.visit import Visit
 
 _GROUP = "Merchandising"
 _NAMED_UNKNOWN = 20
+Pair = Annotated[list[Id], Meta(min_length=2, max_length=2)]
 Pins = Annotated[list[Id], Meta(max_length=MAX_K)]
 
 
@@ -27,8 +28,8 @@ class Change(msgspec.Struct, forbid_unknown_fields=True):
     prices: Annotated[dict[Text, Money | None], Meta(description="Id -> price; null forgets it.")] = {}
     block: Annotated[list[Id], Meta(description="Never to be recommended.")] = []
     unblock: list[Id] = []
-    block_pairs: Annotated[list[tuple[Id, Id]], Meta(description="Never recommended for each other.")] = []
-    unblock_pairs: list[tuple[Id, Id]] = []
+    block_pairs: Annotated[list[Pair], Meta(description="Never recommended for each other.")] = []
+    unblock_pairs: list[Pair] = []
     pins: Annotated[dict[Text, Pins], Meta(description="Id -> what leads its lists; [] removes them.")] = {}
     pinned_everywhere: Annotated[Pins | None, Meta(description="What leads every list but bundles.")] = None
 
@@ -48,6 +49,17 @@ class Change(msgspec.Struct, forbid_unknown_fields=True):
         return chain(self.stock, self.prices, self.block, self.pins, *lists)
 
 
+class InForce(TypedDict):
+    """What holds now, under the ids that were given."""
+
+    out_of_stock: list[str]
+    prices: dict[str, float]
+    blocked: list[str]
+    blocked_pairs: list[Pair]
+    pins: dict[str, list[str]]
+    pinned_everywhere: list[str]
+
+
 class Changed(TypedDict):
     """The change holds from the next request on, in every worker."""
 
@@ -56,14 +68,14 @@ class Changed(TypedDict):
     unknown_count: Annotated[int, Meta(description="They are stored all the same, for later models.")]
 
 
-def _texts(pairs: list[tuple[Id, Id]]) -> list[tuple[str, str]]:
+def _texts(pairs: list[Pair]) -> list[tuple[str, str]]:
     return [(str(first), str(second)) for first, second in pairs]
 
 
-@endpoint("GET", "/v1/merchandising", group=_GROUP, gives=Merchandising, closed=True)
-async def show(visit: Visit, _: None) -> Merchandising:
+@endpoint("GET", "/v1/merchandising", group=_GROUP, gives=InForce, closed=True)
+async def show(visit: Visit, _: None) -> InForce:
     """The stock, prices, blocks and pins that hold"""
-    return visit.worker.live.merchandising.get()
+    return msgspec.to_builtins(visit.worker.live.merchandising.get(), order="deterministic")
 
 
 @endpoint(

@@ -83,9 +83,8 @@ async def call(visit: Visit, asked: Call) -> Answer:
     that are not public go out only with the key.
     """
     # The router tidies slashes, which would change an id that holds some.
-    _, name, subject = map(
-        unquote, visit.scope["raw_path"].decode(errors="replace").lstrip("/").split("/", 2)
-    )
+    rest = visit.scope["raw_path"].decode(errors="replace").lstrip("/").partition("/")[2]
+    name, _, subject = map(unquote, rest.partition("/"))
     recommender = _find(visit.worker.live.recommenders.get(), name, "recommender")
     columns = _output_columns(visit, recommender)
     reply: Any = _lookup(recommender, subject, asked, columns).answer(visit)

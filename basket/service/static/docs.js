@@ -11,7 +11,6 @@ function typeName(schema) {
   if (schema.$ref) return resolved(schema).title;
   if (schema.anyOf) return schema.anyOf.map(typeName).join(" | ");
   if (schema.enum) return schema.enum.map((value) => JSON.stringify(value)).join(" | ");
-  if (schema.prefixItems) return `[${schema.prefixItems.map(typeName).join(", ")}]`;
   if (schema.items) return `[${typeName(schema.items)}]${schema.maxItems ? ` up to ${schema.maxItems}` : ""}`;
   if (schema.additionalProperties) return `{text: ${typeName(schema.additionalProperties)}}`;
   return schema.maximum ? `${schema.type} ${schema.minimum} to ${schema.maximum}` : schema.type;

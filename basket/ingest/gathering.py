@@ -6,7 +6,7 @@ from basket.baskets import Report
 from basket.errors import InputError
 from basket.ingest.cleaning.selection import Condition
 from basket.ingest.lines import Lines, collect, join
-from basket.ingest.roles import NoOrdersError, Roles, find_column, find_roles
+from basket.ingest.roles import NoOrdersError, Roles, find_column, find_roles, with_platform
 from basket.ingest.sample import Column
 from basket.ingest.shapes import to_lines
 from basket.ingest.sources import blaming, open_tables, with_second_try
@@ -99,6 +99,8 @@ def _plan(table: Table, settings: ReadSettings) -> _Plan:
     is_list = table.layout.get("shape") in ("baskets", "matrix")
     as_given = table.in_memory and (is_list or settings.order is not None or settings.item is not None)
     clean = not as_given if settings.clean is None else settings.clean
+    if clean:
+        table = with_platform(table)
     roles, notes = find_roles(table, settings, clean)
     for name in settings.segments:
         if column := find_column(name, table.columns):

@@ -11,11 +11,13 @@ from basket.ingest import knowledge
 from basket.ingest.dates import to_times
 from basket.ingest.numbers import to_numbers
 
-BLANKS = ("", "(not set)", "NULL", "\\N", "#N/A", "N/A", "NaN", "<NA>")
-"""What programs write for a missing value. `nan`, `none` and `NA` may be products."""
+BLANKS = ("", "(not set)", "NULL", "\\N", "#N/A", "N/A", "NaN", "<NA>", "None", "NONE")
+"""What programs write for a missing value. `nan` and `NA` may be products."""
 
 ABSENT = ("", "?", "-", "nan", "null", "na", "n/a", "none")
 """What a one-hot matrix may hold for an item that was not bought, beside a 0 or a no."""
+
+_COUNTER_STARTS = ((0, 1), (1, 2), (10, 20), (10_000, 20_000))
 
 
 class Column:
@@ -86,6 +88,11 @@ class Column:
     def looks_like_date(self) -> bool:
         return self.mostly(r".*\d[-/. 年]+\w+[-/., 月]+\d.*|\w+ \d+, \d{4}.*") and self.is_date
 
+    @property
+    def usual(self) -> float:
+        """The commonest number."""
+        return self.numbers[self.values.index(self.distinct.most_common(1)[0][0])] or 0
+
     def mostly(self, pattern: str) -> bool:
         matches = re.compile(pattern).fullmatch
         return _most(sum(n for value, n in self.distinct.items() if matches(value)), len(self.filled))
@@ -115,11 +122,11 @@ class Column:
 
     def counts_lines(self, groups: list[list[int]]) -> bool:
         """Whether it runs 1, 2, 3 (or 10, 20, 30) within each group."""
-        if len(groups) < 2 or not self.is_whole:
+        if not groups or not self.is_whole:
             return False
         starts = Counter(tuple(self.numbers[row] for row in group[:2]) for group in groups)
         start, count = starts.most_common(1)[0]
-        return start in ((0, 1), (1, 2), (10, 20), (10_000, 20_000)) and count > 0.9 * len(groups)
+        return start in _COUNTER_STARTS and count > 0.9 * len(groups) and self.usual == start[0]
 
 
 def is_flag(cell: str) -> bool:

@@ -35,12 +35,6 @@ def read_frame(source: Any) -> pl.DataFrame:
     frame = pl.concat([each for each in frames if each.columns == frames[0].columns], how="vertical_relaxed")
     while structs := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
         frame = frame.unnest(structs, separator=".")
-    if frame.height == 1 and (
-        wrapped := [
-            name for name, dtype in frame.schema.items() if dtype == pl.List and dtype.inner == pl.Struct
-        ]
-    ):  # type: ignore[attr-defined]
-        return read_frame(frame[wrapped[0]][0].struct.unnest())
     return frame.cast({pl.Categorical: pl.String, pl.Enum: pl.String})
 
 

@@ -32,7 +32,7 @@ class Table:
     inner: frozenset[str] | None = None
     """Where a row was a whole order: the columns that differ between its lines."""
     roles: dict[str, list[str]] = field(default_factory=dict)
-    """The roles that follow from the table's shape."""
+    """The roles that follow from the table's shape or platform."""
     layout: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     reread: Callable[[], "Table"] | None = None

@@ -34,6 +34,10 @@ def identify(products: pl.DataFrame, lines: np.ndarray, clean: bool, are_codes: 
     ids = [as_ids(products[name], clean) for name in of_role(products, "item")]
     ids = [column for column in ids if column.count()]
     name = _spaced(as_ids(products["name"].cast(pl.String))) if "name" in products.columns else None
+    if (
+        name is None and len(ids) > 1 and ids[0].null_count()
+    ):  # with no name to fall back on, the next id serves
+        ids[0] = pl.select(pl.coalesce(column.cast(pl.String) for column in ids)).to_series()
     nothing = pl.repeat(None, products.height, dtype=pl.String, eager=True)
     rows = pl.DataFrame(
         {"item": ids[0] if ids else nothing, "name": nothing if name is None else name, "lines": lines}

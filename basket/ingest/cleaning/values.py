@@ -21,6 +21,8 @@ def as_ids(values: pl.Series, clean: bool = True) -> pl.Series:
     if not clean:
         return blank_where(values, values.str.strip_chars() == "")
     text = values.str.strip_chars()
+    if text.str.starts_with("=").any():  # how exports keep a spreadsheet from reading 007 as 7
+        text = text.str.replace(r'^="(.*)"$', "$1")
     text = blank_where(text, text.is_in(BLANKS))
     if text.str.ends_with(".0").all() and text.str.contains(r"^\d+\.0$").all():
         return text.str.strip_suffix(".0")

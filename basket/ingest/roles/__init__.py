@@ -1,32 +1,28 @@
 """Which column is the order, the item, the customer and so on: from headers and values together."""
 
-from functools import cache
-from typing import Any
-
 from basket.errors import InputError, unknown
 from basket.ingest import headers, knowledge
 from basket.ingest.roles.choice import Choice, NoOrdersError, Roles
 from basket.ingest.roles.items import choose_items, guess_items
 from basket.ingest.roles.money import choose_money, choose_quantity
 from basket.ingest.roles.orders import choose_order, guess_others
+from basket.ingest.roles.platforms import with_platform
 from basket.ingest.table import ROW, Table
 from basket.settings.reading import ReadSettings
 
-__all__ = ["NoOrdersError", "Roles", "find_column", "find_order_roles", "find_roles"]
+__all__ = ["NoOrdersError", "Roles", "find_column", "find_order_roles", "find_roles", "with_platform"]
 
 _SETTABLE = ("order", "item", "name", "customer", "time", "quantity", "price", "total", "status", "rating")
 
 
 def find_roles(table: Table, settings: ReadSettings, clean: bool) -> tuple[Roles, list[str]]:
-    """Role -> its columns, and notes on the choices. Without `clean`, no column is read that would drop a line."""
+    """Role -> its columns, and notes on the choices. Without `clean`, no status or type is read."""
     choice = Choice(table)
-    if not choice.rows and not table.roles:
+    if not choice.rows and table.inner is None:
         raise NoOrdersError(f"{table.name} has no rows; check the export.")
     _take_named(choice, settings)
-    if clean:
-        _take_platform(choice)
     for role, columns in table.roles.items():
-        choice.take(role, *columns)
+        choice.take(role, *(name for name in columns if name in choice.free))
     _choose_order_facts(choice, clean)
     if clean:
         choice.take_all("kind", headers.SURE)
@@ -106,28 +102,12 @@ def _take_named(choice: Choice, settings: ReadSettings) -> None:
         choice.take("total")
 
 
-def _take_platform(choice: Choice) -> None:
-    present = {knowledge.fold(column): column for column in choice.table.columns}
-    for platform in _platforms().values():
-        if all(knowledge.fold(column) in present for column in platform["has"]):
-            for role, names in platform["columns"].items():
-                found = [
-                    present[key] for name in names.split("+") if (key := knowledge.fold(name)) in present
-                ]
-                if found or names == "none":
-                    choice.take(role, *(name for name in found if name in choice.free))
-            return
-
-
 def _choose_order_facts(choice: Choice, clean: bool) -> None:
     choice.take_best("time", lambda column: column.is_date)
     if choice["time"] and not any(":" in value for value in choice.column("time").distinct):
         choice.take_best("clock", lambda column: column.mostly(r"(.* )?\d?\d:\d\d.*"), headers.SURE)
     choice.take_best(
-        "customer",
-        lambda column: (
-            bool(column.filled) and not column.looks_like_date and not column.says("yes") or column.is_whole
-        ),
+        "customer", lambda column: bool(column.filled) and not column.mostly(r"(?i)true|false|yes|no")
     )
     choice.take_best("customer", lambda column: not column.filled, headers.SURE)
     choice.take_best("currency", lambda column: not column.is_number, headers.SURE)
@@ -167,8 +147,3 @@ def _check(choice: Choice, settings: ReadSettings) -> None:
             f"{table.name} has no column of orders or customers among {shown}; "
             "name it with --order, or read one basket a row with --shape baskets."
         )
-
-
-@cache
-def _platforms() -> dict[str, Any]:
-    return knowledge.load("platforms.toml")

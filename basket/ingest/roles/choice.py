@@ -72,7 +72,8 @@ class Choice:
         if ROW in self.columns:
             return self.columns[ROW].groups
         if self["order"]:
-            return self.column("order").groups
+            order = self.column("order")  # an id on the first line alone holds for those below
+            return (order if order.repeats else Column(pl.Series(order.values).forward_fill())).groups
         keys = [self.column(role).series.cast(pl.String) for role in ("customer", "time") if self[role]]
         return Column(pl.select(pl.concat_str(keys, separator="/")).to_series()).groups if keys else []
 

@@ -11,14 +11,14 @@ from basket.ingest.sample import Column
 def choose_quantity(choice: Choice) -> None:
     def counts(column: Column) -> bool:
         if headers.meaning(column.name).concepts == {"amount"}:
-            return column.mostly(r"-?\d{1,3}") and _usual(column) == 1
+            return column.mostly(r"-?\d{1,3}") and column.usual == 1
         return column.is_number and not _belongs_to_order(column, choice, unless_steady=True)
 
     choice.take_best("quantity", counts, headers.SURE)
     choice.take_best("quantity", counts)
     if "quantity" not in choice.roles:  # `Quantity less refunds` reads like a refunded quantity
         for column in choice.candidates("returned")[:1]:
-            if column.fill > 0.9 and column.is_number and _usual(column) > 0:
+            if column.fill > 0.9 and column.is_number and column.usual > 0:
                 choice.take("quantity", column.name)
     if not choice.table.has_header:
         _guess_figures(choice)
@@ -57,6 +57,8 @@ def _belongs_to_order(column: Column, choice: Choice, unless_steady: bool = Fals
         return False
     if unless_steady:
         return len(groups) > 2 and all(column.numbers[group[0]] == len(group) for group in groups)
+    if all(column.values[row] is None for group in groups for row in group[1:]):
+        return True
     return len(column.distinct) > 1 and (len(groups) > 2 or not choice.describes_item(column))
 
 
@@ -87,8 +89,8 @@ def _guess_figures(choice: Choice) -> None:
         stamp = choice.columns[columns[-1]]
         if stars and columns.index(column.name) == 2 and (len(columns) == 3 or stamp.mostly(r"\d{9,10}")):
             _take_ratings(choice, column, stamp)
-        elif column.is_whole and _usual(column) <= 12 and not column.counts_lines(choice.groups):
-            if _usual(column) == 1 or len(choice.unknown("item")) > 2:
+        elif column.is_whole and column.usual <= 12 and not column.counts_lines(choice.groups):
+            if column.usual == 1 or len(choice.unknown("item")) > 2:
                 choice.take_by_values("quantity", column)
         if choice["rating"] or choice["quantity"]:
             return
@@ -104,7 +106,3 @@ def _take_ratings(choice: Choice, rating: Column, stamp: Column) -> None:
         choice.take("time", stamp.name)
     choice.free = []
     choice.notes[:] = ["The columns are read as customer, item and rating; --order and --quantity override."]
-
-
-def _usual(column: Column) -> float:
-    return column.numbers[column.values.index(column.distinct.most_common(1)[0][0])] or 0

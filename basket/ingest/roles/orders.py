@@ -56,16 +56,13 @@ def _tier(column: Column) -> int:
 
 
 def _may_be_id(column: Column) -> bool:
-    return (
-        bool(column.filled)
-        and not column.is_fraction
-        and not column.mostly(r"(?i)true|false|yes|no")
-        and not (column.looks_like_date and "id" not in headers.meaning(column.name).concepts)
-    )
+    if not column.filled or column.is_fraction or column.mostly(r"(?i)true|false|yes|no|\d+[.,]00"):
+        return False
+    return "id" in headers.meaning(column.name).concepts or not column.looks_like_date
 
 
 def _acts_as_order(column: Column, choice: Choice) -> bool:
-    if not (_may_be_id(column) and column.repeats and column.runs_in_order and column.fill > 0.8):
+    if not (_may_be_id(column) and column.repeats and column.runs_in_order and column.fill > 0.5):
         return False
     if not 1 < len(column.distinct) > len(column.filled) / _LARGEST_USUAL_ORDER:
         return False

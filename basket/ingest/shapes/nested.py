@@ -36,6 +36,15 @@ def explode(table: Table, column: str) -> Table:
     )
     table = _flattened(table)
     inner = frozenset(table.columns) - outer
+    # An event about one product may name it beside the list, where the others list theirs.
+    leaves = {name.rpartition(".")[2]: name for name in headers.fitting(sorted(outer), "item", headers.SURE)}
+    beside = [
+        pl.coalesce(name, leaves[leaf])
+        for name in sorted(inner)
+        if (leaf := name.rpartition(".")[2]) in leaves
+    ]
+    if beside:
+        table = table.reshaped(lambda rows: rows.with_columns(beside))
     shape = table.layout.get("shape", "baskets" if plain else "nested")
     return replace(table, inner=inner, roles={"item": [column]} if plain else {}).noting(shape=shape)
 

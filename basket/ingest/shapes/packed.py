@@ -55,7 +55,8 @@ def _orders_repeat(table: Table, columns: dict[str, Column], settings: ReadSetti
     visit = [name for role in ("customer", "time") for name in headers.fitting(table.columns, role)[:1]]
     if not keys and len(visit) == 2:
         keys = [Column(table.sample.select(pl.concat_str(visit, separator="/")).to_series())]
-    return any(len(key.groups) > 0.15 * len(key.distinct) for key in keys)
+    filled = [key for key in keys if key.filled]  # of several ids, one may restart
+    return bool(filled) and all(len(key.groups) > 0.15 * len(key.distinct) for key in filled)
 
 
 def unpack_fields(table: Table, name: str) -> Table | None:
@@ -65,10 +66,9 @@ def unpack_fields(table: Table, name: str) -> Table | None:
     known = [key for key, count in keys.items() if count > 0.5 * len(column.filled) and headers.roles_of(key)]
     if len(known) < 2:
         return None
-    end = "|" if "|" in column.filled[0] else ",;"
-    fields = {
-        f"{name}.{key}": pl.col(name).str.extract(rf"(?:^|[{end}])\s*{key}:([^{end}]*)") for key in known
-    }
+    mark = r"\|" if "|" in column.filled[0] else "[,;]"
+    value = rf"(.*?)(?:{mark}\s*[\w ]+:|{mark}?$)"
+    fields = {f"{name}.{key}": pl.col(name).str.extract(rf"(?:^|{mark})\s*{key}:{value}") for key in known}
     return table.reshaped(
         lambda rows: rows.with_columns(**fields).drop(name), inner=frozenset(fields), roles={}
     )
@@ -187,8 +187,7 @@ def _from_literal(table: Table, name: str) -> Table:
 
 def _from_json(table: Table, name: str, settings: ReadSettings) -> Table | None:
     """A cell that holds a JSON list of lines."""
-    dtype = (
-        table.sample[name].str.strip_chars().replace("", None).str.json_decode(infer_schema_length=None).dtype
-    )
-    decoded = pl.col(name).str.strip_chars().replace("", None).str.json_decode(as_text(dtype))
+    lists = pl.when(pl.col(name).str.contains(r"^\s*\[")).then(name)
+    dtype = table.sample.select(lists).to_series().str.json_decode(infer_schema_length=None).dtype
+    decoded = lists.str.json_decode(as_text(dtype))
     return unnest(table.reshaped(lambda rows: rows.with_columns(decoded)), settings)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from basket.errors import InputError
+from basket.ingest import headers
 from basket.ingest.sources.text import TextFile
 from basket.ingest.table import Table, as_text, check_width
 
@@ -57,6 +58,7 @@ def _records(data: bytes, name: str) -> list[dict[str, Any]]:
         document = msgspec.json.Decoder().decode_lines(data) if several else msgspec.json.decode(data)
     except msgspec.DecodeError as error:
         raise InputError(f"{name} is not valid JSON ({error}); mend it, or export it again.") from None
+    document = _unwrapped(document)
     if isinstance(document, dict) and len(document) > 1 and _is_keyed_by_order(document):
         document = [
             {"order id": key} | (value if isinstance(value, dict) else {"items": value})
@@ -66,6 +68,18 @@ def _records(data: bytes, name: str) -> list[dict[str, Any]]:
     records = [row if isinstance(row, dict) else {"items": row} for row in rows]
     check_width(name, len({key for record in records for key in record}))
     return records
+
+
+def _unwrapped(document: Any) -> Any:
+    """An API wraps its list of records, as in `{"data": {"orders": [...]}, "page": 1}`."""
+    if not isinstance(document, dict) or _is_keyed_by_order(document):
+        return document
+    if headers.fitting([key for key, value in document.items() if isinstance(value, str | int)], "order"):
+        return document  # one order
+    lists = [inner for value in document.values() if isinstance(inner := _unwrapped(value), list)]
+    return max(
+        (each for each in lists if each and isinstance(each[0], dict | list)), key=len, default=document
+    )
 
 
 def _is_keyed_by_order(document: dict[str, Any]) -> bool:

@@ -1,7 +1,7 @@
 """A build with no options beside plain commonality: `python -m benchmarks.quality [SHOP...]`.
 
 Each shop is built on its first 80% of orders, and judged on all later ones. `--speed` instead times a build
-on all orders, and lookups in it.
+on all orders, and lookups in it; `--methods` compares all methods.
 """
 
 import argparse
@@ -52,6 +52,12 @@ def quality(baskets: Baskets) -> None:
         print(f"  NDCG@10 in {len(next_basket.cases):,} next baskets: buy_again {ndcg:.3f}")
 
 
+def every_method(baskets: Baskets) -> None:
+    results = basket.evaluate(baskets, scores=["jlh", "chi_square", "terms"])
+    for task, method, *figures in results.select("task", "method", "recall", "ndcg", "coverage").iter_rows():
+        print("  {} {}: recall {:.3f}, NDCG {:.3f}, coverage {:.1%}".format(task, method, *figures))
+
+
 def speed(baskets: Baskets) -> None:
     start = time.perf_counter()
     model = basket.build(baskets).warm()
@@ -84,8 +90,9 @@ def speed(baskets: Baskets) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shop", nargs="*", help=f"by default all of: {', '.join(shops.SHOPS)}")
-    parser.add_argument("--speed", action="store_true")
+    parser.add_argument("--speed", dest="run", action="store_const", const=speed, default=quality)
+    parser.add_argument("--methods", dest="run", action="store_const", const=every_method, default=quality)
     arguments = parser.parse_args()
     for shop in arguments.shop or shops.SHOPS:
         print(shop, flush=True)
-        (speed if arguments.speed else quality)(shops.load(shop))
+        arguments.run(shops.load(shop))

@@ -63,8 +63,11 @@ class Purchases:
 
     @cached_property
     def interest(self) -> Floats:
-        """What each order still says about its customer's taste: 1 for the latest, less with age."""
-        return 0.5 ** np.minimum(self.age / (0.4 * self.horizon), 20)
+        """What each order still says about its customer's taste: 1 for the latest, less with age.
+
+        It falls slowly, so that a shop with many years of orders still learns from the early ones.
+        """
+        return 1 / (1 + self.age / (0.25 * self.horizon))
 
     @cached_property
     def repeat_rate(self) -> Floats:

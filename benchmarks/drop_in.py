@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
@@ -51,13 +52,21 @@ def script(package: str, case: str, lists: list[list[str]]) -> list[pd.DataFrame
     return [itemsets, patterns.association_rules(itemsets, min_threshold=min_confidence)]
 
 
-def in_this_process(case: str) -> None:
-    lists, seconds, results = read_lists(case), [], []
-    for package in PACKAGES:
-        script(package, "groceries-fpgrowth-1%", [["a", "b"], ["a"]])
+def best_of(package: str, case: str, lists: list[list[str]]) -> tuple[float, list[pd.DataFrame]]:
+    """The fastest of up to five runs; no run starts after two seconds."""
+    script(package, case, [["a", "b"], ["a", "b"], ["a", "b", "c"], ["a", "b"], ["a", "b"], ["c"]])
+    seconds: list[float] = []
+    while len(seconds) < 5 and sum(seconds) < 2:
+        frames = []  # the last run's are freed outside the timing
         started = time.perf_counter()
-        results.append(script(package, case, lists))
+        frames = script(package, case, lists)
         seconds.append(time.perf_counter() - started)
+    return min(seconds), frames
+
+
+def in_this_process(case: str) -> None:
+    lists = read_lists(case)
+    seconds, results = zip(*(best_of(package, case, lists) for package in PACKAGES), strict=True)
     pd.testing.assert_frame_equal(results[0][0], results[1][0], check_exact=True)
     rows = " ".join(f"{len(theirs):,}/{len(ours):,}" for theirs, ours in zip(*results, strict=True))
     show(case, seconds, f"itemsets and rules, theirs/ours: {rows}")
@@ -73,7 +82,7 @@ def as_new_processes(case: str) -> None:
     show(case, seconds, "")
 
 
-def show(case: str, seconds: list[float], note: str) -> None:
+def show(case: str, seconds: Sequence[float], note: str) -> None:
     theirs, ours = seconds
     print(
         f"{case:22} mlxtend {theirs:7.3f} s  basket {ours:6.3f} s  {theirs / ours:6.1f}x  {note}", flush=True

@@ -29,8 +29,8 @@ def bought_later(baskets: Baskets, **options: Any) -> pl.DataFrame:
     """Pairs of an `item` and one that its buyers go on to buy, `later`; highest leverage first.
 
     `count` is the number of such customers. `support` is their share of the returning customers, `confidence`
-    that of the item's buyers who ordered again, and `days` their mean wait. `lift` compares the confidence with
-    that of `later` after any item.
+    that of the item's buyers who ordered again, and `days` their mean wait. `lift` compares the confidence
+    with that of `later` after any item.
 
     within: the most days between the two orders.
     next_order: look only at the customer's next order.
@@ -139,7 +139,7 @@ class _Sequels:
         return None if sum(rows) > limit else np.concatenate([np.zeros((4, 0)), *found], axis=1)
 
     def _usual_confidence(self, items: Numbers) -> NDArray[np.float64]:
-        """How often each follows any item. Frequent buyers and the time allowed weigh on this as on a pair."""
+        """How often each follows any item. Frequent buyers and `within` weigh on this as on a pair."""
         later, shares = self._later_among(np.isin(np.arange(len(self.left)), items)), thread_count()
 
         def work(share: int) -> Numbers:

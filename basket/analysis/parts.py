@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from basket.analysis.differences import Floats
 from basket.baskets import Baskets
@@ -32,7 +32,7 @@ class Coded(NamedTuple):
 
     def by_part(self, part: NDArray[np.int64], parts: int) -> Floats:
         """The counts of both sides, the left and the right, by rule and part."""
-        sets = pl.concat([each.rename("set") for each in self[:3]])  # type: ignore[union-attr]
+        sets = pl.concat([each.rename("set") for each in self[:3]])
         return self.covers.histogram(sets, part, parts).reshape(3, -1, parts)
 
 
@@ -44,7 +44,7 @@ def coded(rules: pl.DataFrame, baskets: Baskets) -> Coded:
     return Coded(left.list.concat(right), left, right, covers)
 
 
-def figures(both: Floats, left: Floats, right: Floats, total: Floats | int) -> dict[str, NDArray]:
+def figures(both: Floats, left: Floats, right: Floats, total: ArrayLike) -> dict[str, NDArray]:
     ratios = {name: measure(name, both, left, right, total) for name in ("support", "confidence", "lift")}
     return {"count": both.astype(np.int64), **ratios}
 

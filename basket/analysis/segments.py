@@ -68,7 +68,8 @@ def segment_rules(
     segments = _segments(baskets, by, settings.min_orders)
     found = _mine(segments, settings) if rules is None else _measure(rules, segments, settings)
     shares, orders = found.shares, segments.sizes[found.segment]
-    support = shares._replace(tries=1.0 * orders, other_tries=1.0 * len(segments.baskets) - orders)
+    tries = orders.astype(np.float64)
+    support = shares._replace(tries=tries, other_tries=len(segments.baskets) - tries)
     q_confidence = _test(shares, found.rules.left, found, segments, settings.alpha)
     q_support = _test(support, None, found, segments, settings.alpha)
     in_confidence, in_support = ~np.isnan(q_confidence), ~np.isnan(q_support)

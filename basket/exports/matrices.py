@@ -1,4 +1,4 @@
-"""Baskets as a matrix. Row `b` is row `b` of `baskets.orders`; column `i` is row `i` of `baskets.catalogue`."""
+"""Baskets as a matrix, whose rows follow `baskets.orders` and whose columns follow `baskets.catalogue`."""
 
 from pathlib import Path
 from typing import Any, Literal

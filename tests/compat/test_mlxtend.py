@@ -121,6 +121,13 @@ def test_rules_from_any_itemset_frame():
     assert assert_same("association_rules", itemsets[:2]).empty
 
 
+def test_a_whole_script_gives_the_same_rules_in_the_same_order():
+    def script(module):
+        return module.association_rules(module.apriori(one_hot(9), 0.05), min_threshold=0.5001)
+
+    assert_frame_equal(script(ours), script(theirs), check_exact=True)
+
+
 def test_support_only():
     maximal = theirs.fpmax(one_hot(5), 0.2, use_colnames=True)
     assert len(assert_same("association_rules", maximal, support_only=True, min_threshold=0.21))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from basket.baskets import Baskets
 from basket.compat.mlxtend import row_order
-from basket.compat.mlxtend.frozensets import frozensets
+from basket.compat.mlxtend.frozensets import by_length, frozensets
 from basket.compat.mlxtend.one_hot import OneHot
 from basket.compat.mlxtend.rules import association_rules
 from basket.errors import SettingError
@@ -100,18 +100,17 @@ def _mine(frame: pd.DataFrame, asked: _Asked, order: Callable[[row_order.Mined],
     # As in mlxtend, a gap counts as present in the search, and the supports are put right afterwards.
     baskets = one_hot.baskets(one_hot.marked.where(frequent[one_hot.marked.columns]))
     found = _itemsets(baskets, asked)
+    levels = [(rows, np.sort(members)) for rows, members in by_length(found["items"])]
     columns = np.flatnonzero(frequent)
-    found = found[order(row_order.Mined(found, baskets, columns[supports[columns].argsort()]))]
+    rows = order(row_order.Mined(found, levels, baskets, columns[supports[columns].argsort()]))
 
-    support = found["support"].to_numpy()
-    if one_hot.missing.any():
+    support, has_gaps = found["support"].to_numpy(), one_hot.missing.any()
+    if has_gaps:
         support = one_hot.count(ones=found["items"]) / np.maximum(one_hot.count(known=found["items"]), 1)
-    labels = frame.columns if asked.use_colnames else range(one_hot.width)
-    itemsets = pd.Series(
-        frozensets(found["items"], labels), dtype=object if len(found) else float, copy=False
-    )
-    table = pd.DataFrame({"support": support, "itemsets": itemsets})
-    return table[support >= asked.min_support] if one_hot.missing.any() else table
+    itemsets = frozensets(levels, frame.columns if asked.use_colnames else range(one_hot.width))
+    # An empty result of mlxtend's has two columns of floats.
+    table = pd.DataFrame({"support": support[rows], "itemsets": itemsets[rows] if len(rows) else np.zeros(0)})
+    return table[table["support"] >= asked.min_support] if has_gaps else table
 
 
 def _itemsets(baskets: Baskets, asked: _Asked) -> pl.DataFrame:

@@ -55,6 +55,10 @@ def _ratio(above: Floats, below: Floats) -> Floats:
     return np.where(below == 0, 0.0, above / below)
 
 
+def _zhang(s: Supports) -> Floats:
+    return _ratio(_leverage(s), np.maximum(s.both * (1 - s.left), s.left * (s.right - s.both)))
+
+
 METRICS: dict[str, Callable[[Supports], Floats]] = {
     "antecedent support": lambda s: s.left,
     "consequent support": lambda s: s.right,
@@ -64,11 +68,11 @@ METRICS: dict[str, Callable[[Supports], Floats]] = {
     "representativity": lambda s: np.ones_like(s.both) * (s.rows - s.gaps.either) / s.rows,
     "leverage": _leverage,
     "conviction": _conviction,
-    "zhangs_metric": lambda s: _ratio(_leverage(s), np.maximum(s.both * (1 - s.left), s.left * (s.right - s.both))),
+    "zhangs_metric": _zhang,
     "jaccard": lambda s: s.both / (s.left + s.right - s.both),
     "certainty": lambda s: _ratio(_confidence(s) - s.right, 1 - s.right),
     "kulczynski": lambda s: (_confidence(s) + _reverse_confidence(s)) / 2,
-}  # fmt: skip
+}
 
 
 def score(metric: str, supports: Supports) -> Floats:

@@ -26,7 +26,7 @@ class Cells(NamedTuple):
 
 
 class OneHot:
-    """`marked` are the cells that hold a 1 or are missing, and `missing` says which of them are the latter."""
+    """`marked` are the cells that hold a 1 or are missing; `missing` says which are the latter."""
 
     def __init__(self, frame: pd.DataFrame, null_values: bool) -> None:
         if not isinstance(frame, pd.DataFrame):

@@ -1,6 +1,6 @@
 """`TransactionEncoder`. It acts as a scikit-learn transformer without importing scikit-learn."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from itertools import chain
 from typing import Any, Self
 
@@ -34,10 +34,12 @@ class TransactionEncoder:
         return self
 
     def transform(self, X: Transactions, sparse: bool = False) -> Any:
-        """A NumPy array, or with `sparse` a SciPy CSR matrix. An item that `fit` did not see is a KeyError."""
+        """A NumPy array, or with `sparse` a SciPy CSR matrix. An item new to `fit` is a KeyError."""
         self._check_fitted()
-        lists = [each if hasattr(each, "__len__") else list(each) for each in X]
-        rows = np.repeat(np.arange(len(lists)), np.fromiter(map(len, lists), np.intp))  # type: ignore[arg-type]
+        lists: list[Any] = list(X)
+        if not all(issubclass(kind, Sized) for kind in set(map(type, lists))):
+            lists = list(map(list, lists))
+        rows = np.repeat(np.arange(len(lists)), np.fromiter(map(len, lists), np.intp))
         columns = np.fromiter(map(self.columns_mapping_.__getitem__, chain.from_iterable(lists)), np.intp)
         shape = len(lists), len(self.columns_)
         if sparse:

@@ -6,6 +6,7 @@ holds them with the prefix, and within a row from the top rank down. Ranks tie i
 So a set's count and first row settle its place, and no tree need be built.
 """
 
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from basket.baskets import Baskets
 from basket.baskets.holders import holders
 from basket.baskets.indexes import starts
-from basket.compat.mlxtend.frozensets import by_length
+from basket.compat.mlxtend.frozensets import Levels
 from basket.compat.mlxtend.subsets import SubsetIndex
 from basket.mining.ranking import SORTED
 from basket.native.jit import kernel
@@ -26,6 +27,8 @@ Numbers = NDArray[np.int64]
 
 class Mined(NamedTuple):
     itemsets: pl.DataFrame
+    levels: Levels
+    """The itemsets again, each in the order of the columns."""
     baskets: Baskets
     ranking: Numbers
     """The frequent columns, rarest first."""
@@ -36,8 +39,7 @@ def by_prefix(mined: Mined) -> Numbers:
 
 
 def by_size(mined: Mined) -> Numbers:
-    levels = by_length(mined.itemsets["items"])
-    orders = [rows[np.lexsort(np.sort(members).T[::-1])] for rows, members in levels]
+    orders = [rows[_sorting(*members.T)] for rows, members in mined.levels]
     return np.concatenate([np.zeros(0, np.int64), *orders])
 
 
@@ -82,17 +84,17 @@ def by_descent(mined: Mined) -> Numbers:
 
 
 class _Tree:
-    """FP-growth's calls. A node is a row of the itemsets, and `levels` has them by size, siblings as listed."""
+    """FP-growth's calls. A node is a row of the itemsets; `levels` has them by size, siblings as listed."""
 
     def __init__(self, mined: Mined) -> None:
-        index, cover = SubsetIndex(mined.itemsets["items"]), _Cover(mined)
         self.root = mined.itemsets.height
+        index, cover = SubsetIndex(mined.levels, self.root), _Cover(mined)
         self.count = np.append(mined.itemsets["count"].to_numpy(), 0)
         self.parent, self.uncle = np.full((2, self.root + 1), self.root)
         self.rank = np.zeros(self.root + 1, np.int64)
         """Among its siblings, how many rank above a node."""
         self.levels: list[Numbers] = []
-        for nodes, members in index.levels:
+        for nodes, members in mined.levels:
             firsts = cover.scan(members, counting=False)[1]
             if members.shape[1] == 1:
                 ranked = nodes[np.argsort(-cover.rank[members[:, 0]])]
@@ -106,9 +108,8 @@ class _Tree:
 
     def _adopt(self, nodes: Numbers, subsets: NDArray[np.intp]) -> None:
         """Just two subsets of a node are siblings. The one of lower rank is its parent."""
-        ordered = np.sort(self.parent[subsets] << 32 | subsets)
-        twin = (ordered[:, 1:] >> 32 == ordered[:, :-1] >> 32).argmax(1)[:, None]
-        one, other = (np.take_along_axis(ordered, twin + [0, 1], 1) & 0xFFFFFFFF).T  # noqa: RUF005
+        one, other = twins = np.empty((2, len(nodes)), np.int64)
+        _find_twins(subsets, self.parent, twins)
         self.parent[nodes] = np.where(self.rank[one] > self.rank[other], one, other)
         self.uncle[nodes] = one + other - self.parent[nodes]
 
@@ -120,11 +121,12 @@ class _Tree:
         implied = np.bincount(parent, self.count[:-1] == self.count[parent], size)
         is_chain = np.bincount(parent, (implied != self.rank)[:-1], size) == 0
         chain, picks, length = np.full(size, -1), np.zeros(size, np.int64), np.zeros(size, np.int64)
+        top = 1 << min(int(self.rank[:-1][is_chain[parent]].max(initial=0)), 62)  # the bit of the top rank
         for depth, nodes in enumerate(self.levels):
             above = self.parent[nodes]
             is_inner = chain[above] >= 0
             chain[nodes] = np.where(is_inner, chain[above], np.where(is_chain[above], above, -1))
-            own = (1 << 62) >> np.minimum(self.rank[nodes], 62)
+            own = top >> np.minimum(self.rank[nodes], 62)
             picks[nodes], length[nodes] = (
                 np.where(is_inner, picks[above] | picks[self.uncle[nodes]], own),
                 depth,
@@ -135,8 +137,12 @@ class _Tree:
 
 
 def _sorting(*keys: NDArray[np.integer]) -> Numbers:
-    table = pl.DataFrame({str(place): key for place, key in enumerate(keys)})
-    return table.select(pl.arg_sort_by(table.columns)).to_series().to_numpy()
+    """The order by the first key, then the second, and so on. One packed key sorts several times as fast."""
+    lows = [int(key.min(initial=0)) for key in keys]
+    spans = [int(key.max(initial=0)) - low + 1 for key, low in zip(keys, lows, strict=True)]
+    if prod(spans) >= 1 << 63:
+        return np.lexsort(keys[::-1])
+    return np.argsort(np.ravel_multi_index([key - low for key, low in zip(keys, lows, strict=True)], spans))
 
 
 def _sums_before(values: Numbers, groups: Numbers) -> Numbers:
@@ -176,3 +182,12 @@ def _scan(bits: Numbers, members: Numbers, counting: bool, result: Numbers) -> N
             result[0, row] += popcount(covered)
             if covered and not counting:
                 break
+
+
+@kernel
+def _find_twins(subsets: Numbers, parent: Numbers, twins: Numbers) -> None:
+    for row in range(len(subsets)):
+        for place in range(subsets.shape[1]):
+            for earlier in range(place):
+                if parent[subsets[row, earlier]] == parent[subsets[row, place]]:
+                    twins[0, row], twins[1, row] = subsets[row, earlier], subsets[row, place]

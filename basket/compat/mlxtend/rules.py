@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from basket.baskets.indexes import starts
-from basket.compat.mlxtend.frozensets import collector_paused
+from basket.compat.mlxtend.frozensets import by_length, collector_paused
 from basket.compat.mlxtend.metrics import METRICS, Gaps, Supports, reaches, score
 from basket.compat.mlxtend.one_hot import OneHot
 from basket.compat.mlxtend.subsets import ABSENT, SubsetIndex
@@ -127,8 +127,9 @@ class _Itemsets:
         gaps = Gaps()
         if self._one_hot is not None:
             after = self._gaps_after(rules.left, rules.right), self._gaps_after(rules.right, rules.left)
-            gaps = Gaps(*(self._gaps[rows] for rows in rules), *after)
-        return Supports(*(self.support[rows] for rows in rules), self._rows, gaps)
+            gaps = Gaps._make([*(self._gaps[rows] for rows in rules), *after])
+        both, left, right = (self.support[rows] for rows in rules)
+        return Supports(both, left, right, self._rows, gaps)
 
     def _gaps_after(self, held: Rows, other: Rows) -> NDArray[Any]:
         whole = self._one_hot.count(ones=self._columns[held.ravel()], known=self._columns[other.ravel()])
@@ -149,8 +150,9 @@ def _by_metric(itemsets: _Itemsets, metric: str, threshold: float, max_rows: int
 
 def _candidates(itemsets: _Itemsets) -> Iterator[_Rules]:
     """Blocks of itemsets of one size, with a column for each way to split them."""
-    index = SubsetIndex(itemsets.lists)
-    for rows, members in index.levels:
+    levels = by_length(itemsets.lists)
+    index = SubsetIndex(levels, len(itemsets.sets))
+    for rows, members in levels:
         size = members.shape[1]
         # Where every set has its subsets of one item less, it has them all.
         if size > 1 and (lacking := (index.without_each(members) == ABSENT).any(1)).any():

@@ -7,29 +7,26 @@ agree by chance once in 30 million tables; that would show as a repeat, and othe
 from itertools import count
 
 import numpy as np
-import pandas as pd
-import polars as pl
 from numpy.typing import NDArray
 
-from basket.compat.mlxtend.frozensets import by_length
+from basket.compat.mlxtend.frozensets import Levels
+from basket.native.jit import kernel
 
 ABSENT = -1
 
 
 class SubsetIndex:
-    """Over a list column of distinct sets of numbers."""
+    """Over distinct sets of numbers, in a table of `height` rows."""
 
-    def __init__(self, sets: pl.Series) -> None:
-        self.levels = list(by_length(sets))
-        """For each size, its rows and their items."""
-        items = max((int(members.max()) + 1 for _, members in self.levels), default=0)
+    def __init__(self, levels: Levels, height: int) -> None:
+        items = max((int(members.max()) + 1 for _, members in levels), default=0)
         for seed in count():
             self._bits = np.random.default_rng(seed).integers(2**64, size=items, dtype=np.uint64)
-            sums = np.zeros(len(sets), np.uint64)
-            for rows, members in self.levels:
-                sums[rows] = self._bits[members].sum(1)
-            self._rows = pd.Index(sums)
-            if self._rows.is_unique:
+            self._sums = np.zeros(height, np.uint64)
+            for rows, members in levels:
+                self._sums[rows] = self._bits[members].sum(1)
+            self._slots = np.full(2 << height.bit_length(), ABSENT, np.int32)
+            if (self._find(self._sums, entering=True) == ABSENT).all():
                 break
 
     def without_each(self, members: NDArray[np.integer]) -> NDArray[np.intp]:
@@ -44,5 +41,25 @@ class SubsetIndex:
             np.add(sums[:, : 1 << place], bits[:, None], out=sums[:, 1 << place : 2 << place])
         return self._find(sums)
 
-    def _find(self, sums: NDArray[np.uint64]) -> NDArray[np.intp]:
-        return self._rows.get_indexer(sums.ravel()).reshape(sums.shape)
+    def _find(self, sums: NDArray[np.uint64], entering: bool = False) -> NDArray[np.int64]:
+        rows = np.empty(sums.shape, np.int64)
+        _probe(self._slots, self._sums.view(np.int64), sums.ravel().view(np.int64), entering, rows.ravel())
+        return rows
+
+
+@kernel
+def _probe(
+    slots: NDArray[np.int32],
+    sums: NDArray[np.int64],
+    wanted: NDArray[np.int64],
+    entering: bool,
+    rows: NDArray[np.int64],
+) -> None:
+    """Look sums up in a hash table of rows, or enter them. Being random, a sum is its own hash."""
+    for place in range(len(wanted)):
+        slot = wanted[place] & len(slots) - 1
+        while slots[slot] != ABSENT and sums[slots[slot]] != wanted[place]:
+            slot = slot + 1 & len(slots) - 1
+        rows[place] = slots[slot]
+        if entering:
+            slots[slot] = place

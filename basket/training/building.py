@@ -22,10 +22,11 @@ from basket.settings.similarity import OrderFilter
 from basket.similarity.selection import select, subset
 from basket.similarity.variants import merge_variants
 from basket.training.blending import Tuned, blend_tables, tune
+from basket.training.findings import findings_tables
 from basket.training.lookup_indexes import bundle_index, rule_index
 from basket.training.neighbour_tables import WORDING, counted_unit, neighbour_tables
 from basket.training.purchases import Purchases
-from basket.training.rule_table import mine_tables
+from basket.training.rule_table import MinedTables, mine_tables
 from basket.training.sales import sales
 from basket.training.views import with_shared_codes
 
@@ -43,7 +44,7 @@ def build(source: Any, out: Folder | None = None, **options: Any) -> Model:
     if out is not None:
         check_writable(out)
     baskets, settings = read_with(source, BuildSettings, options)
-    version = fit(merge_variants(baskets) if settings.merge_variants else baskets, settings)
+    version = fit(merge_variants(baskets) if settings.merge_variants else baskets, settings, for_report=True)
     for sentence in version.info["choices"]:
         _log.info(sentence)
     if out is None:
@@ -66,13 +67,17 @@ def read_with(source: Any, kind: type[S], options: dict[str, Any]) -> tuple[Bask
     return read(source, **{name: value for name, value in options.items() if name not in own}), settings
 
 
-def fit(baskets: Baskets, settings: BuildSettings) -> Version:
+def fit(baskets: Baskets, settings: BuildSettings, for_report: bool = False) -> Version:
     if not len(baskets.codes):
         raise InputError("There is no order with an item to learn from; check the source and its filters.")
     baskets = with_shared_codes(baskets)
     purchases = Purchases(baskets, settings.min_customers)
     _check_against(purchases, settings)
     per = counted_unit(purchases, settings.per)
+
+    def mine() -> tuple[MinedTables, dict[str, pl.DataFrame]]:
+        mined = mine_tables(baskets, settings)
+        return mined, findings_tables(baskets, mined.rules) if for_report else {}
 
     def learn() -> tuple[Tuned, dict[str, pl.DataFrame]]:
         tuned = tune(purchases, baskets, settings)
@@ -85,11 +90,9 @@ def fit(baskets: Baskets, settings: BuildSettings) -> Version:
     )  # and then the user should not have to wait
     # Our own threads share out the linear algebra, in pieces that are the same on any number of cores.
     with threadpool_limits(limits=1, user_api="blas"):
-        mined, (tuned, tables) = side_by_side(
-            lambda: mine_tables(baskets, settings), learn, in_turn=may_be_refused
-        )
+        (mined, findings), (tuned, tables) = side_by_side(mine, learn, in_turn=may_be_refused)
     selling = sales(purchases, settings.inactive_days)
-    tables |= {"catalogue": baskets.catalogue, "itemsets": mined.itemsets, "rules": mined.rules}
+    tables |= {"catalogue": baskets.catalogue, "itemsets": mined.itemsets, "rules": mined.rules} | findings
     tables |= rule_index(mined.rules, baskets, settings.min_customers)
     tables |= bundle_index(mined.bundles, baskets.n_items) | selling.tables
 

@@ -1,0 +1,21 @@
+"""The report's figures, as plain data that both the page and `plotly.graph_objects.Figure` take."""
+
+from basket.reporting.contents import Contents
+from basket.reporting.figures.charts import change_scatter, method_bars, rule_scatter, size_bars
+from basket.reporting.figures.heat_map import heat_map
+from basket.reporting.figures.product_map import product_map
+from basket.reporting.figures.style import Figure
+
+
+def figures(contents: Contents) -> dict[str, Figure]:
+    """Those that the data supports."""
+    tables, shop = contents.tables, contents.shop
+    drawings = {
+        "rules": lambda: rule_scatter(shop, tables["rules"].rows),
+        "missions": lambda: product_map(shop, contents.graph, contents.missions),
+        "categories": lambda: heat_map(tables["categories"].rows),
+        "change": lambda: change_scatter(shop, tables["change"].rows),
+        "sizes": lambda: size_bars(tables["sizes"].rows),
+        "methods": lambda: method_bars(tables["methods"].rows),
+    }
+    return {name: draw() for name, draw in drawings.items() if tables[name]}

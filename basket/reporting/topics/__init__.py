@@ -1,0 +1,1 @@
+"""What the report says, one topic a module. None of them knows of HTML or workbooks."""

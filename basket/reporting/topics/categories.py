@@ -1,0 +1,68 @@
+"""Which categories meet in one order."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.reporting.shop import REBUILD, Shop, printable
+from basket.reporting.table import Column, Table
+
+_FEWEST = 10
+"""A pair is judged once this many orders hold it, or are expected to."""
+
+
+def category_table(shop: Shop) -> Table:
+    """Every pair of the stored categories once, the one furthest above expectation first."""
+    stored, categories = shop.finding("categories"), shop.products.filter(pl.col("orders") > 0)["category"]
+    known = categories.drop_nulls().n_unique()
+    if stored is None:
+        why = "The products have no categories to compare; a catalogue file can supply them."
+        return Table("Categories", REBUILD if known > 1 else why)
+    names = printable(stored["category"].unique(maintain_order=True)).fill_null("")
+    counts = stored["count"].to_numpy().reshape(len(names), -1)
+    alone, (first, second) = counts.diagonal(), np.triu_indices(len(names), 1)
+    rows = pl.DataFrame(
+        {
+            "category": names.gather(first),
+            "other": names.gather(second),
+            "count": counts[first, second],
+            "category_orders": alone[first],
+            "other_orders": alone[second],
+            "expected": _expected(counts, shop.orders)[first, second],
+            "lift": counts[first, second] * shop.orders / (alone[first] * alone[second]),
+        }
+    )
+    judged = (pl.max_horizontal("count", "expected") >= _FEWEST) & (pl.col("expected") > 0)
+    rows = rows.with_columns(affinity=pl.when(judged).then(pl.col("count") / pl.col("expected")))
+    if not rows["affinity"].count():
+        return Table("Categories", "Too few orders hold two categories to compare them.")
+    scope = f"the {len(names)} largest of {known:,}" if known > len(names) else f"the {known}"
+    excess = (pl.col("count") - pl.col("expected")) / (pl.col("expected") + _FEWEST).sqrt()
+    return Table.of(
+        "Categories",
+        f"Pairs among {scope} categories, those most clearly above expectation first.",
+        rows.sort(excess, descending=True, maintain_order=True),
+        Column("category", "Category"),
+        Column("other", "With"),
+        Column("count", "Together", "count"),
+        Column("expected", "Expected", "count"),
+        Column("affinity", "Affinity", "times"),
+        Column("lift", "Lift", "times", on_page=False),
+    )
+
+
+def _expected(counts: NDArray[np.int64], orders: int) -> NDArray[np.float64]:
+    """The meetings to expect if each category mixed as much as it does, but with no favourites.
+
+    In a weekly shop everything meets everything, so plain lift is high for all pairs. This is the model of
+    quasi-independence (Goodman, 1968), fitted to the cells off the diagonal. With under four categories it
+    would fit any counts exactly, so plain independence stands in.
+    """
+    alone = counts.diagonal()
+    if len(alone) < 4:
+        return np.outer(alone, alone) / orders
+    meetings = counts.sum(axis=1) - alone
+    pull = meetings / np.sqrt(max(meetings.sum(), 1))
+    for _ in range(200):
+        pull = np.sqrt(pull * meetings / np.maximum(pull.sum() - pull, 1e-12))
+    return np.outer(pull, pull)

@@ -1,0 +1,101 @@
+"""For the report: how the largest segments shop, and the leading rules that differ in one."""
+
+from math import log
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.analysis.differences import Floats, Panels, Rows, Shares, discoveries
+from basket.analysis.inputs import segment_columns
+from basket.analysis.parts import Coded
+from basket.baskets import Baskets
+from basket.baskets.indexes import owners
+from basket.ingest.headers import meaning
+from basket.training.findings_change import ALPHA
+
+_KINDS, _VALUES, _RULES, _DIFFERENCES = 10, 8, 150, 3
+_FEWEST_ORDERS, _FEWEST_CUSTOMERS = 30, 10
+"""A smaller segment would say little, and might stand for one person."""
+_FEWEST_TRIES, _NOTABLE = 20, 1.25
+
+
+def segment_tables(baskets: Baskets, rules: Coded) -> dict[str, pl.DataFrame]:
+    kinds = [name for name in segment_columns(baskets) if not _is_personal(name)][:_KINDS]
+    if not kinds:
+        return {}
+    orders, panels = _order_facts(baskets), Panels(rules.covers)
+    leading = Coded(rules.both[:_RULES], rules.left[:_RULES], rules.right[:_RULES], rules.covers)
+    profiles, differences = [], []
+    for kind in kinds:
+        values = baskets.orders[kind]
+        profile = _profile(orders.with_columns(value=values))
+        if profile.is_empty() or profile["orders"][0] == len(baskets):
+            continue
+        part = values.replace_strict(profile["value"], range(profile.height), default=profile.height)
+        found = _differences(leading, panels, part.cast(pl.Int64).to_numpy(writable=True), profile.height)
+        names = profile.select(segment=pl.lit(kind), value=pl.col("value").cast(pl.String))
+        profiles.append(names.hstack(profile.drop("value")))
+        differences.append(names[found["part"]].hstack(found.drop("part")))
+    if not profiles:
+        return {}
+    ranked = pl.concat(differences).sort("q", maintain_order=True).drop("q")
+    return {"segments": pl.concat(profiles), "segment_rules": ranked}
+
+
+def _is_personal(column: str) -> bool:
+    """Guests count as a customer an order, so the number of customers alone cannot rule out a name."""
+    concepts, whole = meaning(column)
+    if concepts & {"country", "store", "channel", "category", "type"}:
+        return False
+    return bool(concepts & {"personal", "email", "name"}) or (whole and "customer" in concepts)
+
+
+def _order_facts(baskets: Baskets) -> pl.DataFrame:
+    spend = None
+    if baskets.amounts is not None:
+        spend = np.bincount(np.repeat(np.arange(len(baskets)), baskets.sizes), baskets.amounts, len(baskets))
+    return pl.DataFrame({"owner": owners(baskets), "size": baskets.sizes}).with_columns(
+        spend=pl.lit(spend, pl.Float64)
+    )
+
+
+def _profile(orders: pl.DataFrame) -> pl.DataFrame:
+    """The largest segments of the column `value`."""
+    segments = (
+        orders.drop_nulls("value")
+        .group_by("value")
+        .agg(
+            orders=pl.len().cast(pl.Int64),
+            customers=pl.col("owner").n_unique(),
+            mean_size=pl.col("size").mean().round(2),
+            mean_spend=pl.col("spend").mean().round(2),
+        )
+        .filter(pl.col("orders") >= _FEWEST_ORDERS, pl.col("customers") >= _FEWEST_CUSTOMERS)
+    )
+    return segments.sort("orders", "value", descending=[True, False]).drop("customers").head(_VALUES)
+
+
+def _differences(rules: Coded, panels: Panels, part: NDArray[np.int64], parts: int) -> pl.DataFrame:
+    """The clearest few of each part. Orders in none of them have the number `parts`."""
+    counts = rules.by_part(part, parts + 1)[:2]
+    inside, outside = counts[:, :, :-1], counts.sum(axis=2, keepdims=True) - counts[:, :, :-1]
+    shares = Shares(*inside.reshape(2, -1), *outside.reshape(2, -1))
+    rule, where = np.divmod(np.arange(len(shares.hits)), parts)
+    low, high = np.sort([shares.hits * shares.other_tries, shares.other_hits * shares.tries], axis=0)
+    notable = (np.minimum(shares.tries, shares.other_tries) >= _FEWEST_TRIES) & (high >= _NOTABLE * low)
+
+    def design_effects(rows: Rows) -> Floats:
+        effects = np.ones(len(rows))
+        for number in np.unique(where[rows]):
+            chosen = rule[rows[where[rows] == number]]
+            effects[where[rows] == number] = panels.design_effects(
+                part == number, rules.both[chosen], rules.left[chosen]
+            )
+        return effects
+
+    q = discoveries(shares, np.where(notable, log(max(len(rule), 1)), np.inf), ALPHA, design_effects)
+    columns = dict(zip(("count", "total", "other_count", "other_total"), shares, strict=True))
+    table = pl.DataFrame({"part": where, "rule": rule, **columns}).cast(pl.Int64).with_columns(q=q)
+    table = table.filter(pl.col("q").is_not_nan()).sort("q", maintain_order=True)
+    return table.filter(pl.int_range(pl.len()).over("part") < _DIFFERENCES)

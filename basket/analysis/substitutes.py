@@ -18,6 +18,7 @@ from basket.analysis.differences import Floats, q_values
 from basket.analysis.inputs import segment_columns
 from basket.baskets import Baskets
 from basket.mining.constraints import check_baskets, codes_of
+from basket.native.jit import kernel
 from basket.settings.analysis import SubstituteSettings
 
 Numbers = NDArray[np.int64]
@@ -38,6 +39,7 @@ def substitutes(baskets: Baskets, **options: Any) -> pl.DataFrame:
     """Pairs that are bought instead of each other, clearest first.
 
     The columns are `item`, `substitute`, `count` (orders with both), `expected`, `ratio` and `q_value`.
+    Where items have categories, pairs with `same_category` come first.
 
     containing: only the substitutes of these items.
     max_ratio: the most meetings, as a share of those expected.
@@ -86,12 +88,35 @@ class _Chance:
         self.crowding = csr_array((crowding, *layout), shape=counts.shape)
 
     def of_pairs(self, pairs: Numbers) -> Floats:
-        expected, batch = np.zeros(len(pairs)), max(_CELLS // max(self.plain.shape[1], 1), 1)
-        for start in range(0, len(pairs), batch):
-            one, other = pairs[start : start + batch].T
-            plain, crowding = (m[one].multiply(m[other]).sum(1) for m in (self.plain, self.crowding))
-            expected[start : start + batch] = plain - crowding
+        """Quickest if pairs with the same first item are adjacent, and that item is the commoner."""
+        bounds, strata = (index.astype(np.int64) for index in (self.plain.indptr, self.plain.indices))
+        expected, spread_out = np.zeros(len(pairs)), np.zeros((self.plain.shape[1], 2))
+        _expect(pairs, bounds, strata, self.plain.data, self.crowding.data, spread_out, expected)
         return expected
+
+
+@kernel
+def _expect(
+    pairs: Numbers,
+    bounds: Numbers,
+    strata: Numbers,
+    plain: Floats,
+    crowding: Floats,
+    spread_out: Floats,
+    expected: Floats,
+) -> None:
+    """The first item's figures are spread out by stratum while its partners pass by."""
+    for row in range(len(pairs)):
+        one, other = pairs[row, 0], pairs[row, 1]
+        if row == 0 or pairs[row - 1, 0] != one:
+            for cell in range(bounds[one], bounds[one + 1]):
+                spread_out[strata[cell], 0], spread_out[strata[cell], 1] = plain[cell], crowding[cell]
+        for cell in range(bounds[other], bounds[other + 1]):
+            stratum = strata[cell]
+            expected[row] += spread_out[stratum, 0] * plain[cell] - spread_out[stratum, 1] * crowding[cell]
+        if row + 1 == len(pairs) or pairs[row + 1, 0] != one:
+            for cell in range(bounds[one], bounds[one + 1]):
+                spread_out[strata[cell], 0] = spread_out[strata[cell], 1] = 0.0
 
 
 def _rare_pairs(
@@ -120,7 +145,7 @@ def _rare_pairs(
         found.append((items[start + np.column_stack(cells)], counts[cells], expected[cells]))
         tests, start = tests + int(tested.sum()), int(block[-1]) + 1
     pairs, counts, expected = map(np.concatenate, zip(*found, strict=True))
-    return pairs, counts, expected, tests
+    return np.ascontiguousarray(pairs), counts, expected, tests
 
 
 def _is_rare(counts: Floats, expected: Floats, settings: SubstituteSettings) -> NDArray[np.bool_]:
@@ -154,7 +179,9 @@ def _table(
     table = pl.DataFrame({"item": baskets.ids[item], "substitute": baskets.ids[other]}).with_columns(
         count=counts.astype(np.int64), expected=expected, ratio=counts / expected, q_value=q
     )
-    if "category" in baskets.catalogue.columns:
-        category = baskets.catalogue["category"]
-        table = table.with_columns(same_category=category[item] == category[other])
-    return table.sort("q_value", -pl.col("expected"), "item", "substitute")
+    keys = "q_value", -pl.col("expected"), "item", "substitute"
+    if "category" not in baskets.catalogue.columns:
+        return table.sort(keys)
+    category = baskets.catalogue["category"]
+    table = table.with_columns(same_category=(category[item] == category[other]).fill_null(False))
+    return table.sort(~pl.col("same_category"), *keys)

@@ -64,7 +64,7 @@ def write_sparse(baskets: Baskets, path: Path, money: bool = False) -> list[Path
             save_npz(file, matrix)
         else:
             mmwrite(file, matrix, field="real" if money else "pattern", symmetry="general")
-    items, orders = path.with_suffix(".items.csv"), path.with_suffix(".orders.csv")
+    items, orders = (path.with_name(f"{path.name}.{axis}.csv") for axis in ("columns", "rows"))
     write_table(baskets.catalogue.select("item", "name", "count"), items)
     write_table(baskets.orders.drop("customer").with_row_index("row", offset=1), orders)
     return [path, items, orders]

@@ -1,4 +1,7 @@
+from dataclasses import replace
+
 import numpy as np
+import polars as pl
 import pytest
 
 import basket
@@ -58,6 +61,16 @@ def test_expected_is_what_independent_items_show():
     cells[:, 1] &= ~cells[:, 0] | (np.arange(ORDERS) % 4 == 0)
     by_chance = cells[:, 0].sum() * cells[:, 1].sum() / ORDERS
     assert substitutes(shop(cells))["expected"].to_list() == [pytest.approx(by_chance, rel=0.1)]
+
+
+def test_pairs_within_a_category_come_first():
+    cells = either(STORE == 0)
+    cells[:, 11] &= ~cells[:, 10]
+    baskets = shop(cells)
+    category = pl.col("item").replace({"i10": "tea", "i11": "tea"})
+    table = substitutes(replace(baskets, catalogue=baskets.catalogue.with_columns(category=category)))
+    assert table.select("item", "same_category").rows()[0] == ("i10", True)
+    assert table["same_category"].to_list() == [True, False]
 
 
 def test_tiny_shops_and_mistakes():

@@ -30,7 +30,7 @@ def by_length(lists: pl.Series) -> Levels:
     sizes = lists.list.len().to_numpy()
     offsets, values = starts(sizes), lists.explode(empty_as_null=False).to_numpy()
     rows = {size: np.flatnonzero(sizes == size) for size in np.flatnonzero(np.bincount(sizes)[1:]) + 1}
-    return [(rows[size], sliding_window_view(values, size)[offsets[rows[size]]]) for size in rows]
+    return [(rows[size], sliding_window_view(values, int(size))[offsets[rows[size]]]) for size in rows]
 
 
 @contextmanager

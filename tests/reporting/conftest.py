@@ -79,7 +79,7 @@ def folder(lines, tmp_path_factory):
         folder,
         segments=["store", "customer_name"],
         exclude_customers="SECRET9999",
-        where="customer_id!=SECRET600",
+        where="customer_id not in (SECRET600)",
     )
     return folder
 

@@ -46,7 +46,6 @@ _METHODS = {
 }
 # A note that quotes the file, or that is about customers' flags, could name a customer.
 _MAY_BE_PERSONAL = re.compile(r"""(?<!\w)['"]|--\w+-customers""")
-_CONDITION = re.compile(r"--where\s+([^=!<>~]*)")
 _IMPERSONAL_ROLES = ("country", "store", "channel", "category", "item", "status", "time", "quantity", "price")
 
 
@@ -133,9 +132,11 @@ def glossary_table() -> Table:
 
 def _impersonal(reason: str, columns: dict[str, str]) -> str:
     """A condition keeps its value only if its column is known to hold nothing about a person."""
-    if not (condition := _CONDITION.search(reason)):
+    if not (condition := reason.partition("--where ")[2]):
         return reason
-    column = condition[1].strip()
+    from basket.ingest.cleaning.selection import Condition
+
+    column = Condition.parse(condition).column
     safe = {name.casefold() for role in _IMPERSONAL_ROLES for name in (role, columns.get(role, role))}
     return reason if column.casefold() in safe else f"outside a condition on {column}"
 

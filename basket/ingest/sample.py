@@ -17,7 +17,7 @@ BLANKS = ("", "(not set)", "NULL", "\\N", "#N/A", "N/A", "NaN", "<NA>", "None", 
 ABSENT = ("", "?", "-", "nan", "null", "na", "n/a", "none")
 """What a one-hot matrix may hold for an item that was not bought, beside a 0 or a no."""
 
-_COUNTER_STARTS = ((0, 1), (1, 2), (10, 20), (10_000, 20_000))
+_COUNTER_STEPS: dict[float, int] = {0: 1, 1: 1, 10: 10, 10_000: 10_000}  # by the first number
 
 
 class Column:
@@ -122,11 +122,13 @@ class Column:
 
     def counts_lines(self, groups: list[list[int]]) -> bool:
         """Whether it runs 1, 2, 3 (or 10, 20, 30) within each group."""
-        if not groups or not self.is_whole:
+        if not groups or not self.is_whole or self.usual not in _COUNTER_STEPS:
             return False
-        starts = Counter(tuple(self.numbers[row] for row in group[:2]) for group in groups)
-        start, count = starts.most_common(1)[0]
-        return start in _COUNTER_STARTS and count > 0.9 * len(groups) and self.usual == start[0]
+        start, step = self.usual, _COUNTER_STEPS[self.usual]
+        counting = sum(
+            all(self.numbers[row] == start + n * step for n, row in enumerate(group)) for group in groups
+        )
+        return counting >= 0.8 * len(groups)
 
 
 def is_flag(cell: str) -> bool:

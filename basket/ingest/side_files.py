@@ -74,6 +74,7 @@ def add_orders(
     roles |= {f"segment:{name}": [name] for name in settings.segments if name in frame.columns}
     roles |= {f"head:{name}": [name] for name in wanted if name in frame.columns}
     added = []
+    roles.pop("kind", None)
     for role, names in roles.items():
         # An order's status adds to that of its lines; for the rest, the lines come first.
         if role in ("status", "cancelled", "voided") or role not in heads.columns or not heads[role].count():

@@ -266,3 +266,25 @@ def test_lines_in_any_order_give_the_same_baskets(tmp_path):
     assert dict(zip(one.orders["order"], one.to_lists(), strict=True)) == dict(
         zip(other.orders["order"], other.to_lists(), strict=True)
     )
+
+
+def test_statuses_are_known_by_a_word_and_under_any_header(read, contents):
+    statuses = [
+        "ok",
+        "ok",
+        "Cancelled",
+        "Cancelled - out of stock",
+        "Zahlung storniert",
+        "teilweise erstattet",
+        "Not cancelled",
+    ]
+    baskets = read(
+        "order,sku,zustand\n" + "".join(f"{n},P{n},{status}\n" for n, status in enumerate(statuses))
+    )
+    assert contents(baskets) == ["P0", "P1", "P5", "P6"]
+    assert "--status" in baskets.report.notes[0]
+
+
+def test_one_type_column_may_name_sales_returns_and_charges(read, contents):
+    baskets = read('order,type,sku,Refund\n1,Sale,="007",0\n1,Shipping,X1,0\n2,Return,B,0\n3,Sale,B,21\n')
+    assert contents(baskets) == ["007", "B"]

@@ -78,3 +78,99 @@ def test_mollie_order_lines(read, contents):
     fields = ("orderId", "type", "name", "status")
     rows = [dict(zip(fields, line, strict=True)) | {"isCancelable": True, "quantity": 1} for line in lines]
     assert contents(read(json.dumps(rows))) == ["Fire engine+Police station", "Building plans"]
+
+
+def test_emarsys_sales_data(read, contents):
+    """documentation.emarsys.com, sales data: `price` is for the whole line."""
+    baskets = read("""
+        item,price,order,timestamp,customer,quantity
+        BOOK0012,110.30,111-U8,2016-06-06T14:02:00Z,12343-14B,2
+        PEN0001,3.00,111-U8,2016-06-06T14:02:00Z,12343-14B,3
+        BOOK0012,55.15,112-U8,2016-06-07,777-1A,1
+        """)
+    assert contents(baskets) == ["BOOK0012+PEN0001", "BOOK0012"]
+    assert baskets.report.revenue == 168.45
+
+
+def test_amazon_personalize_interactions(read, contents):
+    """docs.aws.amazon.com, item interactions of the e-commerce domain: events, and no order id."""
+    baskets = read("""
+        USER_ID,ITEM_ID,EVENT_TYPE,EVENT_VALUE,TIMESTAMP
+        196,242,View,,1741964000
+        196,302,View,,1741964100
+        186,377,View,,1741964200
+        196,242,Purchase,15,1741964900
+        196,51,Purchase,13,1741964900
+        186,377,Purchase,10,1742064900
+        """)
+    assert contents(baskets) == ["242+51", "377"]
+    assert contents(baskets.views) == ["242+302", "377"]
+
+
+def test_lightspeed_restaurant_sales(read, contents):
+    """api-portal.lsk.lightspeed.app, sales: `unitCostPrice` is what the restaurant paid."""
+
+    def sale(number, *lines):
+        rows = [
+            {
+                "id": f"S{number}.{n}",
+                "totalNetAmountWithTax": total,
+                "unitCostPrice": "1.00",
+                "menuListPrice": total,
+            }
+            | {"sku": sku, "name": f"Dish {sku}", "quantity": "1.000"}
+            for n, (sku, total) in enumerate(lines)
+        ]
+        ids = {
+            "accountReference": f"ref{number}",
+            "accountFiscId": f"A1.{number}",
+            "receiptId": f"R1.{number}",
+        }
+        return ids | {"timeClosed": "2025-03-14T19:00:00Z", "salesLines": rows}
+
+    baskets = read(json.dumps({"sales": [sale(1, ("P1", "9.50"), ("D2", "3.00")), sale(2, ("P1", "9.50"))]}))
+    assert contents(baskets) == ["D2+P1", "P1"]
+    assert baskets.orders["time"].count() == 2
+    assert (baskets.report.revenue, baskets.catalogue["price"][0]) == (22, 9.5)
+
+
+def test_best_buy_marketplace_orders(read, contents):
+    """The order lines of Best Buy's marketplace API, as docs.rs/bestbuy lists them."""
+
+    def line(sku, state="SHIPPED"):
+        ids = {
+            "offer_id": ord(sku),
+            "offer_sku": f"own-{sku}",
+            "product_sku": sku,
+            "product_title": f"Thing {sku}",
+        }
+        money = {"price": 8.0, "price_unit": 4.0, "quantity": 2, "shipping_price": 3.0, "total_price": 11.0}
+        return (
+            ids | money | {"order_line_state": state, "can_refund": True, "refunds": [], "cancelations": []}
+        )
+
+    orders = [
+        {"order_id": "1-A", "order_lines": [line("A"), line("B"), line("C", "CANCELED")]},
+        {"order_id": "2-A", "order_lines": [line("A"), line("B", "REFUSED")]},
+    ]
+    baskets = read(json.dumps({"orders": orders, "total_count": 2}))
+    assert contents(baskets) == ["A+B", "A"]
+    assert baskets.report.revenue == 24
+
+
+def test_oracle_retail_order_lines(read, contents):
+    """The OrderLine schema of Oracle Retail's order API."""
+
+    def line(number, item, status="SHIPPED"):
+        return {
+            "lineId": str(number), "itemId": item, "itemDescription": f"Thing {item}", "quantity": 2,
+            "unitPrice": 2.5, "lineTotal": 5.0, "status": status, "fulfillmentType": "DELIVERY",
+        }  # fmt: skip
+
+    orders = [
+        {"orderId": "o1", "lines": [line(1, "100"), line(2, "200")]},
+        {"orderId": "o2", "lines": [line(1, "100", "CANCELLED"), line(2, "300")]},
+    ]
+    baskets = read("\n".join(map(json.dumps, orders)))
+    assert contents(baskets) == ["100+200", "300"]
+    assert baskets.report.revenue == 15

@@ -176,3 +176,15 @@ def test_the_shape_can_be_forced(read, contents):
     assert contents(read(text)) == ["20+31", "20", "31+7"]
     assert contents(read(text, shape="baskets")) == ["1+20", "1+31", "2+20", "3+7", "3+31"]
     assert contents(read(text, order="2", item="1")) == ["1+2", "1+3", "3"]
+
+
+def test_a_line_counter_is_no_item(read, contents):
+    assert contents(read("order_id,order_item_id,product_id\na,1,p1\nb,1,p2\nb,2,p1\n")) == ["p1", "p1+p2"]
+    assert contents(read("order,product id,product name\na,1,Tea\nb,1,Tea\nb,2,Jam\n")) == ["1", "1+2"]
+
+
+def test_a_wrapped_list_of_lines(read, contents):
+    lines = (
+        '[{"order_id": 1, "sku": "A", "refunds": [{"id": 4}]}, {"order_id": 2, "sku": "B", "refunds": []}]'
+    )
+    assert contents(read(f'{{"page": 1, "data": {lines}}}')) == ["A", "B"]

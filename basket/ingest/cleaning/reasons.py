@@ -14,7 +14,7 @@ from basket.ingest.cleaning.copies import older_copies
 from basket.ingest.cleaning.ledger import KEPT, Ledger
 from basket.ingest.cleaning.sales import Sales
 from basket.ingest.cleaning.selection import Condition, listed, outside_period
-from basket.ingest.cleaning.values import is_keyword, says, where_value
+from basket.ingest.cleaning.values import is_keyword, where_value
 from basket.ingest.lines import of_role
 from basket.ingest.pieces import Mask, rows_where
 from basket.ingest.roles import find_column
@@ -133,13 +133,28 @@ def _drop_cancellations(sales: Sales, ledger: Ledger) -> None:
         ledger.drop("voided", head=where_value(heads[name], _is_mark))
     ledger.drop(RETURNS, head=sales.events.returns, figure=figures["negative"])
     for name in of_role(heads, "status"):
-        gone = says(heads[name], "refunded", "cancelled")
-        ledger.drop("refunded", head=says(heads[name].set(~gone, None), "refunded"))
-        ledger.drop("cancelled", head=gone)
+        statuses = heads[name].cast(pl.String)
+        outcomes = {status: _outcome(status) for status in statuses.drop_nulls().unique()}
+        for reason in sorted(set(filter(None, outcomes.values()))):
+            ledger.drop(
+                reason, head=statuses.is_in([s for s, outcome in outcomes.items() if outcome == reason])
+            )
     for name in of_role(heads, "cancelled"):
         ledger.drop("cancelled", head=where_value(heads[name], _is_mark))
     ledger.drop("with quantity 0", figure=figures["ordered"] == 0)
     ledger.drop("refunded", figure=figures["quantity"] <= 0)
+
+
+def _outcome(status: str) -> str | None:
+    """`Cancelled by the seller` has a telling word; `Partially refunded` hedges it."""
+    words = [word for word in knowledge.words(status) if word not in knowledge.keywords("status_filler")]
+    hedged = not knowledge.keywords("hedges").isdisjoint(words)
+    for reason, telling in (("cancelled", "cancelling"), ("refunded", "refunding")):
+        if knowledge.keywords(reason) & {knowledge.fold(status), "".join(words)}:
+            return reason
+        if not hedged and not knowledge.keywords(telling).isdisjoint(words):
+            return reason
+    return None
 
 
 def _is_mark(value: str) -> bool:

@@ -41,13 +41,7 @@ def where_value(values: pl.Series, holds: Callable[[str], bool]) -> pl.Series:
 
 def says(values: pl.Series, *keys: str) -> pl.Series:
     """Whether a cell is one of the keywords under `keys`."""
-    wanted, filler = knowledge.keywords(*keys), knowledge.keywords("status_filler")
-
-    def is_one(value: str) -> bool:
-        words = knowledge.words(value)
-        return "".join(words) in wanted or "".join(word for word in words if word not in filler) in wanted
-
-    return where_value(values, is_one)
+    return where_value(values, lambda value: knowledge.fold(value) in knowledge.keywords(*keys))
 
 
 def is_keyword(values: pl.Series, key: str) -> pl.Series:

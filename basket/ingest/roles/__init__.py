@@ -7,6 +7,7 @@ from basket.ingest.roles.items import choose_items, guess_items
 from basket.ingest.roles.money import choose_money, choose_quantity
 from basket.ingest.roles.orders import choose_order, guess_others
 from basket.ingest.roles.platforms import with_platform
+from basket.ingest.roles.statuses import choose_statuses
 from basket.ingest.table import ROW, Table
 from basket.settings.reading import ReadSettings
 
@@ -24,8 +25,6 @@ def find_roles(table: Table, settings: ReadSettings, clean: bool) -> tuple[Roles
     for role, columns in table.roles.items():
         choice.take(role, *(name for name in columns if name in choice.free))
     _choose_order_facts(choice, clean)
-    if clean:
-        choice.take_all("kind", headers.SURE)
     if settings.rating is not None:
         choice.take("order")
     choose_order(choice)
@@ -107,26 +106,16 @@ def _choose_order_facts(choice: Choice, clean: bool) -> None:
     if choice["time"] and not any(":" in value for value in choice.column("time").distinct):
         choice.take_best("clock", lambda column: column.mostly(r"(.* )?\d?\d:\d\d.*"), headers.SURE)
     choice.take_best(
-        "customer", lambda column: bool(column.filled) and not column.mostly(r"(?i)true|false|yes|no")
+        "customer", lambda column: bool(column.filled) and not column.mostly("(?i)true|false|yes|no")
     )
     choice.take_best("customer", lambda column: not column.filled, headers.SURE)
     choice.take_best("currency", lambda column: not column.is_number, headers.SURE)
     for role in ("store", "country", "channel"):
         choice.take_best(role, lambda column: bool(column.filled), headers.SURE)
-    if not clean:
-        return
-    choice.take_best("updated", lambda column: column.is_date, headers.SURE)
-    choice.take_best(
-        "till", lambda column: bool(column.filled) and column.runs < 0.9 * len(column.filled), headers.SURE
-    )
-    choice.take_best(
-        "event", lambda column: column.says("purchases", "returns", "views", "browsing"), headers.SURE
-    )
-    choice.take_all("status", headers.SURE)
-    choice.take_all("cancelled", headers.SURE, lambda column: not column.is_fraction)
-    choice.take_all(
-        "voided", headers.SURE, lambda column: not column.is_fraction and len(column.distinct) < 6
-    )
+    if clean:
+        choice.take_best("updated", lambda column: column.is_date, headers.SURE)
+        choice.take_best("till", lambda column: column.repeats, headers.SURE)
+        choose_statuses(choice)
 
 
 def _check(choice: Choice, settings: ReadSettings) -> None:

@@ -26,7 +26,8 @@ class Choice:
         blank = pl.all_horizontal(pl.selectors.exclude(ROW).is_null())
         sample = table.sample.filter(~blank) if table.columns else table.sample
         self.columns = columns_of(sample, sample.columns)
-        self.rows, self.free = sample.height, table.columns
+        self.rows = sample.height
+        self.free = [name for name in table.columns if not sample.schema[name].is_nested()]
         self.roles: Roles = {}
         self.notes: list[str] = []
 

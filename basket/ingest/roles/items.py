@@ -70,7 +70,8 @@ def _tier(column: Column, role: str) -> int:
 
 def _may_be_item(column: Column, role: str, choice: Choice) -> bool:
     groups, concepts = choice.groups, headers.meaning(column.name).concepts
-    if column.counts_lines(groups) and _has_rival(column, choice):
+    enough = len(groups) > 2 or concepts & {"order", "line"}  # products 1 and 2 may open a short file
+    if enough and column.counts_lines(groups) and _has_rival(column, choice):
         return False
     if _tier(column, role) == headers.SURE and concepts != {"description"}:
         return True

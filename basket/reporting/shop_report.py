@@ -116,7 +116,11 @@ def _spare_the_orders(path: Path, source: Any, options: dict[str, Any]) -> None:
     """Orders and their side files may be workbooks too."""
     side_files = [options.get(name) for name in ("catalogue", "customers", "orders")]
     inputs = {each.resolve() for each in [*_paths(source), *_paths(side_files)] if not _is_model(each)}
-    if path.suffix.lower() == ".xlsx" and path.exists() and inputs & {path.resolve(), path.resolve().parent}:
+    if (
+        path.suffix.lower() == ".xlsx"
+        and path.exists()
+        and inputs & {path.resolve(), *path.resolve().parents}
+    ):
         raise SettingError(f"{path} is among the orders to read; give another place for the report.")
 
 
@@ -128,6 +132,10 @@ def _model(source: Any, options: dict[str, Any]) -> Model:
     if not (_is_model(source) or isinstance(source, Model)):
         from basket.training import build
 
+        if isinstance(source, str | os.PathLike) and (
+            inner := min(Path(source).glob("*/CURRENT"), default=None)
+        ):
+            raise SettingError(f"{source} is no model folder, but holds one; give {inner.parent}.")
         return build(source, **options)
     if options:
         raise SettingError(f"A stored model has no use for {min(options)}; leave it out, or give the orders.")

@@ -30,3 +30,5 @@ def test_mistakes_are_named_before_any_work(folder, tmp_path):
         basket.report(folder, tmp_path)
     with pytest.raises(basket.BasketError, match="no use for min_count"):
         basket.report(folder, min_count=3)
+    with pytest.raises(basket.BasketError, match=r"but holds one; give .*model"):
+        basket.report(folder.parent)

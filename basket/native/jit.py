@@ -4,12 +4,15 @@ import hashlib
 import logging
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -22,7 +25,10 @@ def kernel(function: F) -> F:
     the function, so a digest of the imported sources in that name covers edits to other files too.
     """
     function.__qualname__ += "_" + _digest(function.__module__)
-    return cast(F, numba.njit(function, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True))
+    dispatcher = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles
+        dispatcher._cache = _QuickCache(function)
+    return cast(F, dispatcher)
 
 
 def step(function: F) -> F:
@@ -53,6 +59,18 @@ def _digest(module: str) -> str:
                 pending.append(value.__name__ if is_module else getattr(value, "__module__", ""))
     sources = b"".join(Path(str(sys.modules[name].__file__)).read_bytes() for name in sorted(found))
     return hashlib.sha256(sources).hexdigest()[:10]
+
+
+class _QuickCache(FunctionCache):
+    """numba's cache sets up the whole compiler before it loads a kernel, which takes a third of a second.
+
+    Machine code needs only the runtime. This uses numba's internals, so its version is capped.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 class _CompileNotice(event.Listener):

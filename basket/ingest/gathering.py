@@ -1,5 +1,6 @@
 """From a source to its lines: each table is given a shape and roles, and streamed."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from basket.baskets import Report
@@ -39,7 +40,8 @@ def gather(source: Any, settings: ReadSettings, report: Report) -> Gathered:
             for number, (table, plan) in enumerate(_plans(tables, settings, report))
         ]
     plans = [plan for plan, _ in found]
-    for plan in plans:
+    report.sources = [plan.table.name for plan in plans]
+    for plan in {id(plan.roles): plan for plan in plans}.values():
         _record(plan, report)
     keeps_empty = all(plan.table.in_memory and plan.table.inner is not None for plan in plans)
     modified = [plan.table.modified for plan in plans]
@@ -59,10 +61,10 @@ def _plans(tables: list[Table], settings: ReadSettings, report: Report) -> list[
     """A folder or workbook may hold other things beside orders: notes, products, a summary."""
     plans: list[tuple[Table, _Plan]] = []
     failures: list[tuple[Table, InputError]] = []
-    for table in tables:
+    models: dict[tuple[Any, ...], _Plan] = {}
+    for table in sorted(tables, key=lambda table: -table.sample.height):
         try:
-            with blaming(table.name):  # a matrix is read whole to be planned
-                plans.append(with_second_try(table, lambda version: (version, _plan(version, settings))))
+            plans.append(_planned(table, models, settings))
         except NoOrdersError as error:
             if not table.is_member and table.sample.height:
                 raise
@@ -78,10 +80,26 @@ def _plans(tables: list[Table], settings: ReadSettings, report: Report) -> list[
     plans = [
         (table, plan) for table, plan in plans if frozenset(table.columns) in best or not table.is_member
     ]
-    kept = {table.name for table, _ in plans}
+    kept = {table.name: (table, plan) for table, plan in plans}
     if passed := [table.name for table in tables if table.name not in kept]:
         report.notes.append(f"No orders were found in {', '.join(passed[:5])}{', ...' * (len(passed) > 5)}.")
-    return plans
+    return [kept[table.name] for table in tables if table.name in kept]
+
+
+def _planned(
+    table: Table, models: dict[tuple[Any, ...], _Plan], settings: ReadSettings
+) -> tuple[Table, _Plan]:
+    """Order lines with the same columns share one plan, so that all are read alike."""
+    columns = tuple(table.sample.schema.items())
+    if columns in models:
+        plan = models[columns]
+        alike = replace(table, sample=plan.table.sample, notes=plan.table.notes).noting(shape="lines")
+        return table, plan._replace(table=alike)
+    with blaming(table.name):  # a matrix is read whole to be planned
+        table, plan = with_second_try(table, lambda version: (version, _plan(version, settings)))
+    if table.has_header and plan.table.rows is table.rows and table.inner is None:
+        models[columns] = plan
+    return table, plan
 
 
 def _standing(plan: _Plan) -> int:
@@ -122,7 +140,6 @@ def _is_of_order(name: str, table: Table, roles: Roles) -> bool:
 
 def _record(plan: _Plan, report: Report) -> None:
     table = plan.table
-    report.sources.append(table.name)
     report.layout = table.layout | report.layout
     report.notes += [note for note in table.notes if note not in report.notes]
     made = table.inner or () if table.layout.get("shape") in ("baskets", "matrix") else ()

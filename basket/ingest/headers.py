@@ -56,9 +56,10 @@ def fitting(headers: list[str], role: str, worst: int = DOUBTFUL) -> list[str]:
     return sorted(fits, key=fits.__getitem__)
 
 
-def roles_of(header: str) -> set[str]:
+@lru_cache(maxsize=4096)
+def roles_of(header: str) -> frozenset[str]:
     """The roles that all words of a header speak for."""
-    return {role for role in _patterns() if fit(header, role)} if meaning(header).whole else set()
+    return frozenset(role for role in _patterns() if meaning(header).whole and fit(header, role))
 
 
 def _split(text: str) -> frozenset[str] | None:

@@ -24,6 +24,7 @@ HAS_ORDER = "\x01has order"
 _PRODUCT_ROLES = {"item", "name", "kind", "category", "parent", "url", "image", "brand"}
 _FIGURE_ROLES = {"quantity", "returned", "price", "total", "discount", "rating", "line"}
 _BATCH = 100_000
+_GLANCE = 1000
 
 
 @dataclass
@@ -87,7 +88,7 @@ def _by_role(table: Table, roles: Roles) -> tuple[pl.LazyFrame, bool]:
     columns |= {name: pl.col(name) for name in (ROW, SURPLUS) if name in table.sample.columns}
     in_runs = ROW in columns
     if "order" in roles and not in_runs:
-        order = Column(table.sample[roles["order"][0]])
+        order = Column(table.sample[roles["order"][0]].head(_GLANCE))
         in_runs = order.runs < 0.98 * len(order.filled)
         if "event" not in roles and _is_given_once(order, table, roles):
             given = columns["order"].cast(pl.String).str.strip_chars() != ""
@@ -178,7 +179,9 @@ class _Distinct(_Part):
 
 def _is_given_once(order: Column, table: Table, roles: Roles) -> bool:
     """Whether the order's id stands on its first line alone, so that a blank means "as above"."""
-    item = Column(table.sample[(roles.get("name") or roles["item"])[0]])
+    if order.fill == 1:
+        return False
+    item = Column(table.sample[(roles.get("name") or roles["item"])[0]].head(_GLANCE))
     follow = sum(a is None and b is not None for a, b in zip(order.values, item.values, strict=True))
     once = len(order.groups) <= 0.1 * len(order.distinct) or order.runs == len(order.filled)
     return once and follow > 0.1 * len(order.filled) > 0 and not table.in_memory

@@ -32,6 +32,8 @@ def to_numbers(text: pl.Series, decimal: str | None = None) -> pl.Series:
 def decimal_mark(text: pl.Series) -> str | None:
     """The decimal mark that most values show, if any does."""
     marked = text.filter(text.str.contains(r"[.,]"))
+    if not marked.str.contains(",", literal=True).any() and marked.str.contains(r"\d\.\d\d?$").any():
+        return "."
     digits = _with_digits(marked.unique())["digits"]
     commas, points = digits.str.contains(_COMMA).sum(), digits.str.contains(_POINT).sum()
     return None if not commas and not points else "," if commas > points else "."

@@ -46,8 +46,10 @@ def says(values: pl.Series, *keys: str) -> pl.Series:
 
 def is_keyword(values: pl.Series, key: str) -> pl.Series:
     """`says`, for columns of many distinct values."""
-    folded = knowledge.worded(pl.first().cast(pl.String)).str.replace_all(" ", "", literal=True)
-    return values.to_frame().select(folded.is_in(list(knowledge.keywords(key)))).to_series()
+    text = values.cast(pl.String)
+    suspects = text.filter(text.str.contains(r"^\D{1,24}$")).unique().to_frame("text")
+    folded = knowledge.worded(pl.col("text")).str.replace_all(" ", "", literal=True)
+    return text.is_in(suspects.filter(folded.is_in(list(knowledge.keywords(key))))["text"].implode())
 
 
 def first_of_group(values: pl.Series, group: Numbers, groups: int) -> pl.Series:

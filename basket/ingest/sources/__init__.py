@@ -18,7 +18,7 @@ from basket.ingest.sources.documents import is_json, json_table
 from basket.ingest.sources.memory import memory_table
 from basket.ingest.sources.text import TextFile, text_table
 from basket.ingest.sources.workbook import sheet_tables
-from basket.ingest.table import Table
+from basket.ingest.table import SAMPLE_ROWS, Table
 from basket.settings.reading import ReadSettings
 
 T = TypeVar("T")
@@ -27,6 +27,7 @@ _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma", b"\x28
 _SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".feather"}
 _SUFFIXES |= {".xlsx", ".xlsm", ".xls", ".ods", ".gz", ".bz2", ".xz", ".zst", ".zip"}
 _MAX_PACKING = 3
+_GLANCE = 100
 
 
 @contextmanager
@@ -35,11 +36,13 @@ def open_tables(source: Any, settings: ReadSettings) -> Iterator[list[Table]]:
     paths = _paths(source)
     if paths is None:
         frames = isinstance(source, list | tuple) and source and all(hasattr(x, "columns") for x in source)
-        yield [memory_table(each) for each in (source if frames else [source])]
+        tables = [memory_table(each) for each in (source if frames else [source])]
+        yield [replace(table, name=f"Frame {n}") for n, table in enumerate(tables, 1)] if frames else tables
         return
     with tempfile.TemporaryDirectory(prefix="basket-") as scratch:
         opener = _Opener(settings, Path(scratch))
-        yield [table for path in paths for table in opener.tables(path, str(path))]
+        found = {table.name: table for path in paths for table in opener.tables(path, str(path))}
+        yield list(found.values())
 
 
 @contextmanager
@@ -82,6 +85,7 @@ class _Opener:
 
     def __init__(self, settings: ReadSettings, scratch: Path) -> None:
         self.settings, self.scratch = settings, scratch
+        self._sampled: set[str] = set()
 
     def tables(self, path: Path, name: str, depth: int = 0) -> list[Table]:
         if depth > _MAX_PACKING:
@@ -109,7 +113,15 @@ class _Opener:
         if start.startswith(b"ARROW1"):
             return [Table.of(name, pl.scan_ipc(path, glob=False)).noting(format="Arrow")]
         text = TextFile(path, name, self.settings.encoding, self.scratch)
-        return [json_table(text) if is_json(text.head) else text_table(text, self.settings)]
+        return [json_table(text) if is_json(text.head) else self._text(text)]
+
+    def _text(self, text: TextFile) -> Table:
+        """Of many files with one header, one gives the full sample."""
+        first_line = text.head[: text.head.find("\n")]
+        table = text_table(text, self.settings, _GLANCE if first_line in self._sampled else SAMPLE_ROWS)
+        if table.has_header and table.sample.height > 2 * _GLANCE:
+            self._sampled.add(first_line)
+        return table
 
     def _folder(self, folder: Path, name: str) -> list[Table]:
         tables = []

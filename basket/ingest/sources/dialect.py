@@ -88,6 +88,8 @@ def _merit(separator: str, lines: list[str], settings: ReadSettings) -> tuple[in
 
 def _numbers_start(lines: list[str]) -> int | None:
     """The line from which all holds whole numbers between spaces, but for remarks."""
+    if any(re.search(r"[,;|]", line) for line in lines[5:8] if not line.lstrip().startswith(_REMARKS)):
+        return None
     data = [n for n, line in enumerate(lines) if line.strip() and not line.lstrip().startswith(_REMARKS)]
     other = [n for n in data if not re.fullmatch(r"[\d\s]+", lines[n])]
     start = other[-1] + 1 if other else 0

@@ -67,7 +67,7 @@ def column_names(header: list[str]) -> list[str]:
     return list(names)
 
 
-def _roles(cell: str) -> set[str]:
+def _roles(cell: str) -> frozenset[str]:
     return headers.roles_of(re.sub(r"\d+", "", cell))
 
 

@@ -103,8 +103,8 @@ class TextFile:
         return codecs.lookup(encoding).name
 
 
-def text_table(text: TextFile, settings: ReadSettings) -> Table:
-    lines = _first_lines(text)
+def text_table(text: TextFile, settings: ReadSettings, sample: int = SAMPLE_ROWS) -> Table:
+    lines = _first_lines(text, sample)
     dialect = find_dialect(lines, settings)
     ends, rows = dialect.sample(lines)
     header = None if dialect.numeric else grid.find_header(rows[: grid.TOP_ROWS], settings)
@@ -121,12 +121,12 @@ def text_table(text: TextFile, settings: ReadSettings) -> Table:
     return table.noting(format="text", encoding=text.encoding, separator=dialect.name)
 
 
-def _first_lines(text: TextFile) -> list[str]:
-    lines = text.head.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
+def _first_lines(text: TextFile, count: int) -> list[str]:
+    lines = text.head.split("\n", count)[:count]
     _check_line(text, max(map(len, lines)))
     if re.match(r"\s*<(\?xml|!doctype|html|table)", text.head, re.IGNORECASE):
         raise InputError(f"{text.name} is XML or HTML; export the orders as CSV, Excel, JSON or Parquet.")
-    if len(lines) == SAMPLE_ROWS or len(text.head) >= _HEAD:  # the last lines may stop within a value
+    if len(lines) == count or len(text.head) >= _HEAD:  # the last lines may stop within a value
         quoted = [n for n, line in enumerate(lines) if line.count('"') % 2]
         if len(quoted) % 2 and quoted[-1] > 0.9 * len(lines):
             return lines[: quoted[-1]]

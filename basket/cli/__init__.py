@@ -1,11 +1,14 @@
 """The `basket` command. A command's module loads only when it runs, and imports its work lazily."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
 
 from cyclopts import App, CycloptsError, Parameter
 
+from basket.cli.output import plain, say
 from basket.errors import BasketError
 
 # name -> help. `basket/cli/<name>.py` holds a function of that name.
@@ -32,8 +35,17 @@ _COMMANDS = {
 }
 
 
+class _PlainText(logging.Formatter):
+    """Notices quote the user's headers and values, which must not command the terminal."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return "\n".join(map(plain, super().format(record).split("\n")))
+
+
 def main() -> None:
     """A user's mistake ends in one sentence on stderr and exit status 2."""
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    atexit.register(gc.freeze)  # nor need the last collection walk them
     app = App(
         name="basket",
         help="From a shop's order export to rules and recommendations.",
@@ -42,13 +54,15 @@ def main() -> None:
     for position, (name, summary) in enumerate(_COMMANDS.items()):
         app.command(f"basket.cli.{name}:{name}", name=name, help=summary, sort_key=position)
     notices = logging.getLogger("basket")
-    notices.addHandler(logging.StreamHandler(sys.stderr))
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_PlainText())
+    notices.addHandler(handler)
     notices.setLevel(logging.INFO)
     notices.propagate = False
     try:
         app(exit_on_error=False, print_error=False)
     except (BasketError, CycloptsError) as error:
-        print(f"basket: {error}", file=sys.stderr)
+        say(f"basket: {error}")
         sys.exit(2)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

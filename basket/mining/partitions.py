@@ -57,7 +57,8 @@ _NOWHERE = _Columns(Lists(0, 0, 0, 0), Lists(0, 0, 0, 0), 0, 0, 0, 0, 0, 0)
 class Partitions:
     """The wanted rules of a lattice, counted.
 
-    `roles` says by item code where an item may stand, and `barred`, unless empty, which nodes to pass over.
+    `roles` says by item code where an item may stand, and `barred` which nodes to pass over.
+    Either may be empty.
     """
 
     def __init__(
@@ -119,7 +120,7 @@ def _walk(
         int64s(stacks + 5 * _STACK),
     )
     singles = int64s(stacks + 6 * _STACK)
-    size, found, constrained = 1, 0, roles.min() != roles.max() or wanted.required > 0
+    size, found, constrained = 1, 0, len(roles) > 0
     for block in range(share, len(sizes), shares):
         row, left_cell, right_cell = sizes[block, 0], sizes[block, 1], sizes[block, 2]
         for node in range(max(block * _BLOCK, int64s(tree.levels)[2]), min((block + 1) * _BLOCK, nodes)):

@@ -123,7 +123,10 @@ class Rules:
         return rules if rules.rows <= limit else None
 
     def _roles(self) -> NDArray[np.int32]:
-        roles, constraints = np.zeros(self.baskets.n_items, np.int32), self.constraints
+        constraints = self.constraints
+        if not (constraints.antecedent or constraints.consequent or constraints.containing):
+            return np.zeros(0, np.int32)
+        roles = np.zeros(self.baskets.n_items, np.int32)
         roles[list(constraints.antecedent) or slice(None)] |= partitions.MAY_LEFT
         roles[list(constraints.consequent) or slice(None)] |= partitions.MAY_RIGHT
         roles[list(constraints.containing)] |= partitions.REQUIRED

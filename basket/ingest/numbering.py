@@ -23,16 +23,17 @@ class Numbering:
 
     def number(self, hashes: NDArray[np.uint64]) -> tuple[Numbers, Rows]:
         """The number of each hash, and the positions at which a new one first appears."""
-        numbers = self._find(hashes)
+        numbers = self.find(hashes)
         missing = np.flatnonzero(numbers < 0)
         if not len(missing):
             return numbers, missing
         new = missing[pl.Series(hashes[missing]).is_first_distinct().to_numpy()]
         self._add(hashes[new])
-        numbers[missing] = self._find(hashes[missing])
+        numbers[missing] = self.find(hashes[missing])
         return numbers, new
 
-    def _find(self, hashes: NDArray[np.uint64]) -> Numbers:
+    def find(self, hashes: NDArray[np.uint64]) -> Numbers:
+        """The number of each hash, or -1."""
         slots = self._home(hashes)
         numbers = self._slots.take(slots)
         probing = np.flatnonzero((self._hashes.take(numbers) != hashes) & (numbers >= 0))
@@ -74,7 +75,8 @@ def number_rows(frame: pl.DataFrame) -> tuple[Numbers, Rows]:
     """A number for each distinct row, and the first row of each. Mostly, equal rows stand together."""
     hashes = frame.select(row_hash(frame.columns)).to_series().to_numpy()
     starts = run_starts(hashes)
-    runs, ordered = hashes[starts], np.sort(hashes[starts])
+    runs = hashes if len(starts) == len(hashes) else hashes[starts]
+    ordered = np.sort(runs)
     numbers, new = np.arange(len(starts), dtype=np.int32), starts
     if len(twice := ordered[1:][ordered[1:] == ordered[:-1]]):
         again = np.flatnonzero(pl.Series(runs).is_in(pl.Series(twice).implode()).to_numpy())

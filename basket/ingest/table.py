@@ -8,7 +8,7 @@ import polars as pl
 
 from basket.errors import InputError
 
-SAMPLE_ROWS = 3_000
+SAMPLE_ROWS = 2_000
 MAX_COLUMNS = 100_000
 
 # Columns that the reader adds. No export starts a header with a control character.

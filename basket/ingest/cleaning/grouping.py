@@ -60,6 +60,9 @@ def fill_from_first_rows(heads: pl.DataFrame, grouping: Grouping) -> pl.DataFram
     gaps = [c for c in heads if 0 < c.null_count() < len(c) and not c.name.startswith(("order", "event"))]
     if grouping.baskets == heads.height or not gaps:
         return heads
+    split = np.bincount(grouping.basket)[grouping.basket] > 1
+    if not (gaps := [column for column in gaps if column.filter(split).has_nulls()]):
+        return heads
     # Each copy of an order speaks for itself.
     copies = heads.select(pl.selectors.by_name(SOURCE, ROW, require_all=False), basket=grouping.basket)
     copy, firsts = number_rows(copies)

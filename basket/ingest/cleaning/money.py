@@ -12,7 +12,7 @@ from basket.ingest.cleaning.reasons import RETURNS, Verdict
 from basket.ingest.cleaning.refunds import match_refunds
 from basket.ingest.cleaning.sales import Sales
 from basket.ingest.numbering import Numbers
-from basket.ingest.pieces import Mask, both, count, look_up, rows_where
+from basket.ingest.pieces import Mask, both, by_piece, count, look_up, rows_where
 
 
 class Money(NamedTuple):
@@ -42,7 +42,7 @@ def count_money(sales: Sales, verdict: Verdict, kept: Mask, item: Numbers) -> Mo
             sales.report.returned = round(float(taken.sum()), 6)
         return count(item, items, of_line).round(6) + 0.0
 
-    revenue, price = both(net_revenue, lambda: _typical_prices(item, lines.figure[kept], unit, items))
+    revenue, price = both(net_revenue, lambda: _typical_prices(item, lines.figure, kept, unit, items))
     sales.report.revenue = round(float(revenue.sum()), 6)
     return Money(of_line, revenue, price)
 
@@ -72,14 +72,16 @@ def _foreign_lines(sales: Sales) -> NDArray[np.intp]:
 
 
 def _typical_prices(
-    item: Numbers, figure: Numbers, unit: NDArray[np.float64], items: int
+    item: Numbers, figure: Numbers, kept: Mask, unit: NDArray[np.float64], items: int
 ) -> NDArray[np.float64]:
     """Each item's median unit price above 0, the lower of two middle ones; NaN if it has none."""
     prices, rank = np.unique(np.where(unit > 0, unit, np.inf), return_inverse=True)
     bits = len(prices).bit_length()
     kind: Any = np.int32 if items.bit_length() + bits < 32 else np.int64
-    keys = look_up(rank.astype(kind), figure)
-    keys |= np.left_shift(item, bits, dtype=kind)
+    keys = look_up(rank.astype(kind), figure, kept)
+    by_piece(
+        lambda p: np.bitwise_or(keys[p], np.left_shift(item[p], bits, dtype=kind), out=keys[p]), len(keys)
+    )
     keys.sort()
     floors = np.arange(items, dtype=kind) << bits
     starts, ends = (

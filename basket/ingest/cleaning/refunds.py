@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from basket.ingest.cleaning.grouping import Grouping
 from basket.ingest.lines import Lines
-from basket.ingest.numbering import Numbers, Rows
+from basket.ingest.numbering import Numbering, Numbers, Rows, row_hash, run_starts
 from basket.ingest.pieces import Mask, by_piece, rows_where
 
 _SIEVE = 1 << 22
@@ -81,18 +81,26 @@ def _sift(
 
 
 def _allot(sales: pl.DataFrame, returns: pl.DataFrame) -> pl.DataFrame:
-    money, time = pl.col("money"), pl.col("time")
-    sales = sales.join(returns, on="key", how="semi").filter(money > 0)
-    first_sale = sales.group_by("key").agg(first=time.min())
-    matched = returns.join(first_sale, on="key").filter(time >= pl.col("first"))
-    owed = matched.group_by("key").agg(owed=money.sum(), last=time.max())
-    exact = matched.select("key", "money", exact=True).unique(["key", "money"])
-    queue = (
-        sales.join(owed, on="key").filter(time <= pl.col("last")).join(exact, on=["key", "money"], how="left")
-    )
-    queue = queue.sort("key", "exact", "time", "line", descending=True, nulls_last=True)
+    """The `line` and the money `taken` of each sale that a return reaches."""
+    numbering = Numbering()
+    key, _ = numbering.number(returns["key"].to_numpy())
+    sales = sales.with_columns(key=numbering.find(sales["key"].to_numpy()))
+    sales = sales.filter(pl.col("key") >= 0, pl.col("money") > 0)
+
+    first_sale = np.full(numbering.size, np.iinfo(np.int64).max)
+    np.minimum.at(first_sale, sales["key"].to_numpy(), sales["time"].to_numpy())
+    returns = returns.with_columns(key=key).filter(returns["time"].to_numpy() >= first_sale[key])
+    owed = np.bincount(returns["key"], returns["money"], numbering.size)
+    last_return = np.full(numbering.size, np.iinfo(np.int64).min)
+    np.maximum.at(last_return, returns["key"].to_numpy(), returns["time"].to_numpy())
+
+    amount = row_hash(["key", "money"])
+    queue = sales.filter(sales["time"].to_numpy() <= last_return[sales["key"].to_numpy()])
+    is_exact = amount.is_in(returns.select(amount).to_series().implode())
+    queue = queue.with_columns(exact=is_exact).sort("key", "exact", "time", "line", descending=True)
     # What the sales ahead in a key's queue have taken: a running sum, less its value where the key starts.
-    ahead = money.cum_sum() - money
-    ahead -= pl.when(pl.col("key").ne_missing(pl.col("key").shift())).then(ahead).forward_fill()
-    taken = (pl.col("owed") - ahead).round(6).clip(0, money)
+    key, money = queue["key"].to_numpy(), queue["money"].to_numpy()
+    ahead, starts = np.cumsum(money) - money, run_starts(key)
+    ahead -= ahead[starts].repeat(np.diff(starts, append=len(key)))
+    taken = np.clip((owed[key] - ahead).round(6), 0, money)
     return queue.select("line", taken=taken).filter(pl.col("taken") > 0)

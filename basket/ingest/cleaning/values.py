@@ -24,7 +24,7 @@ def as_ids(values: pl.Series, clean: bool = True) -> pl.Series:
     if text.str.starts_with("=").any():  # how exports keep a spreadsheet from reading 007 as 7
         text = text.str.replace(r'^="(.*)"$', "$1")
     text = blank_where(text, text.is_in(BLANKS))
-    if text.str.ends_with(".0").all() and text.str.contains(r"^\d+\.0$").all():
+    if text.head(100).str.ends_with(".0").all() and text.str.contains(r"^\d+\.0$").all():
         return text.str.strip_suffix(".0")
     return text
 

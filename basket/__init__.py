@@ -34,6 +34,7 @@ _HOMES = {
     "build": "training",
     "evaluate": "training",
     "report": "reporting",
+    "run_job": "jobs",
 }
 __all__ = list(_HOMES)
 

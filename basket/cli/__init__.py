@@ -29,9 +29,12 @@ _COMMANDS = {
     "recommend": "Look up recommendations in a model.",
     "evaluate": "Compare the methods on your own orders.",
     "report": "Write the findings as a page or a workbook.",
-    "export": "Write a model's tables to files.",
+    "export": "Write a model's tables to files or a database.",
     "serve": "Answer lookups over HTTP.",
     "merchandise": "Set stock, prices, blocks and pins, with no rebuild.",
+    "run": "Run a job file: the nightly build, its checks and its outputs.",
+    "versions": "List, compare, roll back and prune a model's versions.",
+    "erase": "Erase a customer from every kept version.",
 }
 
 
@@ -63,6 +66,6 @@ def main() -> None:
         app(exit_on_error=False, print_error=False)
     except (BasketError, CycloptsError) as error:
         say(f"basket: {error}")
-        sys.exit(2)
+        sys.exit(getattr(error, "exit_status", 2))
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -81,7 +81,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, compiling: Any) -> None:
         if not self.said and str(compiling.data["dispatcher"].py_func.__module__).startswith("basket."):
             self.said = True
-            logging.getLogger("basket").warning("Compiling for this machine; only the first run does this.")
+            logging.getLogger("basket").warning("Compiling for this machine; later runs reuse the result.")
 
     def on_end(self, compiling: Any) -> None:
         pass

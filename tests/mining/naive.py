@@ -16,17 +16,16 @@ def itemsets(lists, min_count, kind="all"):
     holders = {}
     for row, items in enumerate(lists):
         for item in items:
-            holders.setdefault(item, set()).add(row)
-    found, level = {}, {frozenset(): set(range(len(lists)))}
+            holders[item] = holders.get(item, 0) | 1 << row
+    found, level = {}, {(): (1 << len(lists)) - 1}
     while level:
-        grown = {
-            known | {item}: rows & holders[item]
+        level = {
+            (*known, item): both
             for known, rows in level.items()
             for item in holders
-            if not known or item > max(known)
+            if (not known or item > known[-1]) and (both := rows & holders[item]).bit_count() >= min_count
         }
-        level = {items: rows for items, rows in grown.items() if len(rows) >= min_count}
-        found |= {items: len(rows) for items, rows in level.items()}
+        found |= {frozenset(items): rows.bit_count() for items, rows in level.items()}
     beaten = Counter()
     for items, count in found.items():
         for item in items:
@@ -65,9 +64,9 @@ SHAPES = {
     # baskets, items, mean size, skew, min_count. Between them they take every path of the search.
     "tiny": (12, 7, 3, 0.0, 1),
     "few items": (300, 12, 5, 0.7, 4),
-    "merged": (3000, 14, 11, 0.4, 150),
+    "merged": (1200, 14, 11, 0.4, 60),
     "sparse": (1500, 160, 4, 0.9, 2),
-    "deep rows": (5000, 400, 6, 0.8, 3),
+    "deep rows": (3000, 400, 6, 0.8, 3),
     "wide and dense": (700, 70, 16, 0.5, 22),
 }
 

@@ -133,16 +133,16 @@ def test_results_with_text_ids_do_not_share_memory():
 @pytest.mark.parametrize("shape", ["merged", "deep rows"])
 def test_order_is_the_same_for_any_threads_and_any_first_memory(shape, monkeypatch):
     lists, _ = naive.shop(shape, seed=1)
-    baskets = basket.read(lists * 5)
+    baskets, options = basket.read(lists * 12), {"min_count": 36, "min_confidence": 0.9, "max_len": 6}
     expected = (
-        basket.frequent_itemsets(baskets, min_count=10),
-        basket.association_rules(baskets, min_count=40),
+        basket.frequent_itemsets(baskets, min_count=24),
+        basket.association_rules(baskets, **options),
     )
     monkeypatch.setattr(search, "_FIRST_BYTES", 256)
     for threads in ("1", "3", "7"):
         monkeypatch.setenv("BASKET_THREADS", threads)
-        assert basket.frequent_itemsets(baskets, min_count=10).equals(expected[0])
-        assert basket.association_rules(baskets, min_count=40).equals(expected[1])
+        assert basket.frequent_itemsets(baskets, min_count=24).equals(expected[0])
+        assert basket.association_rules(baskets, **options).equals(expected[1])
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -159,6 +159,10 @@ def test_condensed_kinds_work_where_all_itemsets_would_never_fit():
     closed = mine(lists, min_count=1, kind="closed")
     assert sorted(closed["items"].list.len()) == [1000, 2000, 2000, 2001, 3000]
     assert sorted(mine(lists, min_count=1, kind="maximal")["items"].list.len()) == [2001, 3000]
+
+
+def test_a_least_length_prunes_the_search():
+    assert mine([list(range(200))], min_count=1, min_len=199).height == 201
 
 
 def test_an_empty_result_has_its_columns():

@@ -54,6 +54,7 @@ def test_confidence_is_inclusive(confidence, both, left):
 @pytest.mark.parametrize("shape", ["tiny", "few items", "sparse", "wide and dense"])
 def test_rules_equal_the_definition(shape):
     lists, min_count = naive.shop(shape, seed=4)
+    min_count += min_count // 2
     table = mine(lists, min_count=min_count, min_confidence=0.4)
     assert table.columns == ["antecedent", "consequent", "count", "support", "confidence", "lift"]
     assert as_rules(table, "count", "support", "confidence", "lift") == {

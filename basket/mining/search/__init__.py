@@ -92,10 +92,10 @@ class _Worker:
         state["max_rows"] = min(query.max_rows, _MOST_ROWS)
 
         size = root.dense.size + root.sparse.size + self.prefix + 66  # whole vectors, and END
-        path, tally, recode, marks = self.by_member = np.zeros((4, size), np.int32)
+        path, tally, recode = self.by_member = np.zeros((3, size), np.int32)
         path[: self.prefix] = source.required
         recode[:], recode[0] = DROPPED, END
-        state["path"], state["marks"] = address(path), address(marks)
+        state["path"] = address(path)
         state["tally"], state["recode"] = address(tally[1:]), address(recode[1:])
 
         self._new_arena(_FIRST_BYTES)

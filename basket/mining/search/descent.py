@@ -5,6 +5,7 @@ The search starts on rows while the data is sparse, and moves to bitsets where t
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from basket.mining.search import bitsets, rows
@@ -50,7 +51,7 @@ def _grow_bitsets(
         length, optional = absorb(state, prefix + 1, inherited, extensions)
         if state.kind != MAXIMAL or not child.size:
             record(state, length, optional, count)
-        if child.joinable and length < state.max_len:
+        if _leads_further(state, length, child.joinable):
             top = end_of(child)
             if not state.as_tree:
                 bitsets.commonest_first(child.members, child.joinable)
@@ -58,7 +59,7 @@ def _grow_bitsets(
                 if merging_pays(state, child, count):
                     child = merge_identical(state, child, top)
                     top = end_of(child)
-                _grow_bitsets(state, child, first - first, child.joinable, length, optional, top)
+                _grow_bitsets(state, child, _zero(), child.joinable, length, optional, top)
         if state.status != RUNNING:
             return
 
@@ -66,6 +67,17 @@ def _grow_bitsets(
 @inline
 def _may_grow(state: State, length: int) -> bool:
     return length < state.max_len or condensed(state)
+
+
+@inline
+def _leads_further(state: State, length: int, joinable: int) -> bool:
+    return joinable > 0 and state.min_len - joinable <= length < state.max_len
+
+
+@inline
+def _zero() -> int:
+    """Given a literal 0, numba would compile a recursive function a second time."""
+    return np.int64(0)  # type: ignore[return-value]
 
 
 @inline
@@ -92,7 +104,8 @@ def _grow_rows(
 
         spans = group.spans + 8 * int32s(group.firsts)[member]
         baskets = int32s(group.lasts)[member] - int32s(group.firsts)[member]
-        total, siblings = rows.gathered_size(spans, baskets), rows.reach(state, group, member)
+        total, siblings = rows.gathered_size(spans, baskets), group.size if condensed(state) else member
+        # From the top of the arena: the gathered rows, the kept siblings, and scratch space.
         gathered = state.arena_end - aligned(4 * total + OVERRUN)
         kept = gathered - aligned(4 * siblings + 4)
         scratch = kept - 8 * max(baskets, siblings) - 8
@@ -102,9 +115,11 @@ def _grow_rows(
 
         # Join, count, prune.
         rows.gather(gathered, group.cells, group.cells_end, spans, baskets)
-        rows.count_siblings(state, gathered, total, siblings)
+        frequent = rows.count_siblings(state, gathered, total, siblings, kept)
         perfect = perfect_count(state, count, prefix + 1, inherited, member)
-        joinable, size, extensions = rows.prune(state, group, member, kept, members, perfect, prefix + 1)
+        joinable, size, extensions = rows.prune(
+            state, group, member, kept, frequent, members, perfect, prefix + 1
+        )
         rows.reset_tally(state, gathered, total, siblings)
         if extensions == SUBSUMED:
             continue
@@ -112,7 +127,7 @@ def _grow_rows(
         if state.kind != MAXIMAL or not size:
             record(state, length, optional, count)
 
-        if joinable and length < state.max_len:
+        if _leads_further(state, length, joinable):
             if size == 1 or not _may_grow(state, length + 1):
                 total, baskets = 0, 1  # no join is left, so the baskets are not needed
             if not total or rows.bitsets_pay(members, size, baskets):
@@ -123,12 +138,12 @@ def _grow_rows(
                 packed = rows.as_bitsets(state, members, kept, joinable, packed, gathered, total, scratch + 8)
                 if merging_pays(state, packed, count):
                     packed = merge_identical(state, packed, end_of(packed))
-                _grow_bitsets(state, packed, first - first, joinable, length, optional, end_of(packed))
+                _grow_bitsets(state, packed, _zero(), joinable, length, optional, end_of(packed))
             else:
                 baskets = rows.project(state, gathered, total, kept, size, scratch)
                 total = rows.gather(top, gathered, state.arena_end, scratch, baskets)
                 child, top = rows.as_rows(state, members, joinable, size, top, total, scratch, baskets)
-                _grow_rows(state, child, first - first, joinable, length, optional, top)
+                _grow_rows(state, child, _zero(), joinable, length, optional, top)
         if state.status != RUNNING:
             return
 
@@ -160,10 +175,10 @@ def search_tasks(
         start = state.trail
         if dense.size:  # the rarest members have the largest classes, so they go first
             member = dense.joinable - 1 - state.task
-            _grow_bitsets(state, dense, member, member + 1, prefix, state.rows, state.arena)
+            _grow_bitsets(state, dense, member, member + 1, prefix, _zero(), state.arena)
         else:
             member = state.task
-            _grow_rows(state, sparse, member, member + 1, prefix, state.rows, state.arena)
+            _grow_rows(state, sparse, member, member + 1, prefix, _zero(), state.arena)
         if state.status != RUNNING:
             return True
         fetch_add(shared + TOTAL_ROWS, state.rows)

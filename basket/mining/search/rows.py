@@ -72,19 +72,27 @@ def gather(target: int, cells: int, cells_end: int, spans: int, baskets: int) ->
 
 
 @inline
-def count_siblings(state: State, gathered: int, total: int, siblings: int) -> None:
-    """Tally each sibling, and mark those that reach the threshold."""
-    tally, cells, marks = int32s(state.tally), int32s(gathered), int64s(state.marks)
+def count_siblings(state: State, gathered: int, total: int, siblings: int, kept: int) -> int:
+    """Tally each sibling, and list in `kept`, ascending, those that reach the threshold."""
+    tally, cells, frequent = int32s(state.tally), int32s(gathered), 0
     for cell in range(total):
         tally[cells[cell]] += 1
     tally[END] = 0
     if _sweep_pays(total, siblings):
-        for word in range((siblings + 63) >> 6):
-            marks[word] = at_least(state.tally + 4 * 64 * word, state.min_count)
-    else:
-        for cell in range(total):
-            if tally[cells[cell]] >= state.min_count:
-                marks[cells[cell] >> 6] |= 1 << (cells[cell] & 63)
+        for first in range(0, siblings, 64):
+            reached = at_least(state.tally + 4 * first, state.min_count)
+            while reached:
+                int32s(kept)[frequent] = first + lowest_bit(reached)
+                frequent, reached = frequent + 1, reached & reached - 1
+        return frequent
+    for cell in range(total):
+        sibling, place = cells[cell], frequent
+        if tally[sibling] >= state.min_count:
+            tally[sibling] = -tally[sibling]  # listed
+            while place and int32s(kept)[place - 1] > sibling:
+                int32s(kept)[place], place = int32s(kept)[place - 1], place - 1
+            int32s(kept)[place], frequent = sibling, frequent + 1
+    return frequent
 
 
 @inline
@@ -95,34 +103,24 @@ def _sweep_pays(total: int, siblings: int) -> bool:
 
 @inline
 def prune(
-    state: State, group: Rows, member: int, kept: int, members: int, perfect: int, length: int
+    state: State, group: Rows, member: int, kept: int, frequent: int, members: int, perfect: int, length: int
 ) -> tuple[int, int, int]:
-    """List the marked siblings in `kept`, and as the child's `members`; perfect ones go after the path.
+    """Make the frequent siblings the child's `members`. Perfect ones leave `kept`, and go after the path.
 
     Returns how many are joinable, how many there are, and the perfect extensions or `SUBSUMED`.
     """
     joinable = size = extensions = 0
     subsumed = False
-    for word in range((reach(state, group, member) + 63) >> 6):
-        marks = int64s(state.marks)[word]
-        int64s(state.marks)[word] = 0
-        while marks:
-            sibling = 64 * word + lowest_bit(marks)
-            marks &= marks - 1
-            count, item = int32s(state.tally)[sibling], int64s(group.members)[sibling] & _LOW
-            int32s(kept)[size], int64s(members)[size] = sibling, count << 32 | item
-            int32s(state.path)[length + extensions] = item
-            size += (count != perfect) & (sibling != member)
-            joinable += (count != perfect) & (sibling < member)
-            extensions += (count == perfect) & (sibling < member)
-            subsumed |= (count == perfect) & (sibling > member)
+    for place in range(frequent):
+        sibling = int32s(kept)[place]
+        count, item = abs(int32s(state.tally)[sibling]), int64s(group.members)[sibling] & _LOW
+        int32s(kept)[size], int64s(members)[size] = sibling, count << 32 | item
+        int32s(state.path)[length + extensions] = item
+        size += (count != perfect) & (sibling != member)
+        joinable += (count != perfect) & (sibling < member)
+        extensions += (count == perfect) & (sibling < member)
+        subsumed |= (count == perfect) & (sibling > member)
     return joinable, size, SUBSUMED if subsumed else extensions
-
-
-@inline
-def reach(state: State, group: Rows, member: int) -> int:
-    """The siblings of a join are numbered below this."""
-    return group.size if condensed(state) else member
 
 
 @inline

@@ -35,7 +35,6 @@ STATE = np.dtype(
             "path",
             "tally",  # a counter an item, all 0 between joins
             "recode",  # an item's number in the class being built, DROPPED between joins
-            "marks",  # a bit an item, all 0 between joins
             "arena",  # classes are stacked upwards from here
             "arena_end",  # scratch space of one step lies downwards from here
             "trail",  # where the next record goes

@@ -35,8 +35,10 @@ class Baskets:
     views: "Baskets | None" = None
     """What was viewed together, one basket a visit, with a vocabulary of its own."""
     report: Report = field(default_factory=Report)
-    disliked: "Baskets | None" = None
-    """From ratings: what each customer rated and did not like, one row a customer, in the same codes."""
+    ratings: pl.DataFrame | None = None
+    """Where a basket is what a customer liked, every rating: `customer`, `code`, `rating` and `liked`."""
+    newcomers: pl.DataFrame | None = None
+    """The customers file's people who have no order yet: `customer`, and their segments."""
 
     @classmethod
     def from_lines(cls, basket: NDArray[np.integer], item: pl.Series, total: int) -> Self:
@@ -51,6 +53,17 @@ class Baskets:
             customer=pl.repeat(None, total, dtype=pl.String), time=pl.repeat(None, total, dtype=pl.Datetime)
         )
         return cls(packed.offsets, packed.codes, catalogue, orders)
+
+    @classmethod
+    def from_ratings(cls, ratings: pl.DataFrame, catalogue: pl.DataFrame) -> Self:
+        """One basket for each customer of these ratings, in the order of their ids."""
+        ratings = ratings.sort("customer", "code")
+        firsts = ratings["customer"].is_first_distinct().arg_true()
+        codes = ratings["code"].to_numpy(writable=True)
+        offsets = np.append(firsts.to_numpy().astype(np.int64), len(codes))
+        orders = ratings[firsts].select("customer", time=pl.lit(None, pl.Datetime))
+        counts = np.bincount(codes, minlength=catalogue.height)
+        return cls(offsets, codes, catalogue.with_columns(count=counts), orders)
 
     def __repr__(self) -> str:
         best = self.catalogue.filter(pl.col("count") > 0).top_k(3, by="count").sort("count", descending=True)
@@ -83,6 +96,13 @@ class Baskets:
     def code_of(self) -> dict[str, int]:
         """An id's text form -> its code."""
         return {text: code for code, text in enumerate(self.catalogue["item"].cast(pl.String).to_list())}
+
+    @cached_property
+    def disliked(self) -> "Baskets | None":
+        """From ratings: what each customer rated and did not like, one row a customer, in the same codes."""
+        if self.ratings is None:
+            return None
+        return Baskets.from_ratings(self.ratings.filter(~pl.col("liked")), self.catalogue)
 
     def take(self, rows: NDArray[np.integer]) -> "Baskets":
         """The baskets numbered `rows`, in that order. Codes stay as they are; item counts are taken anew."""

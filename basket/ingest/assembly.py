@@ -1,7 +1,5 @@
 """The kept lines become `Baskets`, and the dropped ones a part of the report."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 
@@ -45,12 +43,9 @@ def assemble(sales: Sales, verdict: Verdict, keeps_empty: bool) -> Baskets:
 
     catalogue = _catalogue(table, sales, verdict)
     views = _views(sales, verdict) if sales.events.views.any() else None
-    baskets = Baskets(
-        packed.offsets, packed.codes, catalogue.drop("number"), orders, packed.amounts, views, report
-    )
-    if sales.has_ratings:
-        return replace(baskets, disliked=_disliked(sales, verdict.rows(DISLIKED), catalogue))
-    return baskets
+    ratings = _ratings(sales, verdict, catalogue["number"]) if sales.has_ratings else None
+    catalogue = catalogue.drop("number")
+    return Baskets(packed.offsets, packed.codes, catalogue, orders, packed.amounts, views, report, ratings)
 
 
 def _heads_of(sales: Sales, kept: Mask) -> Mask:
@@ -117,16 +112,18 @@ def _views(sales: Sales, verdict: Verdict) -> Baskets | None:
     return Baskets(packed.offsets, packed.codes, catalogue, heads.select("customer", "time")[head[firsts]])
 
 
-def _disliked(sales: Sales, rows: Rows, catalogue: pl.DataFrame) -> Baskets:
-    lines, numbers = sales.lines, catalogue["number"]
-    code_of = np.zeros(sales.items.table.height, np.int64)
+def _ratings(sales: Sales, verdict: Verdict, numbers: pl.Series) -> pl.DataFrame:
+    lines, liked = sales.lines, verdict.fates == KEPT
+    rows = np.concatenate((np.flatnonzero(liked), verdict.rows(DISLIKED)))
+    code_of = np.zeros(sales.items.table.height, np.int32)
     code_of[numbers.drop_nulls().to_numpy()] = numbers.is_not_null().arg_true().to_numpy()
-    head = lines.head[rows]
-    customer, firsts = number_rows(pl.DataFrame({"basket": sales.grouping.basket[head]}))
-    pairs = np.sort(customer.astype(np.int64) << 32 | code_of[sales.items.of_product[lines.product[rows]]])
-    offsets, codes = np.searchsorted(pairs >> 32, np.arange(len(firsts) + 1)), pairs.astype(np.int32)
-    catalogue = catalogue.drop("number").with_columns(count=np.bincount(codes, minlength=catalogue.height))
-    return Baskets(offsets, codes, catalogue, lines.heads.select("customer", "time")[head[firsts]])
+    columns = {
+        "customer": lines.heads["customer"].gather(lines.head[rows]),
+        "code": code_of[sales.items.of_product[lines.product[rows]]],
+        "rating": lines.figures["rating"].cast(pl.Float64).gather(lines.figure[rows]),
+        "liked": liked[rows],
+    }
+    return pl.DataFrame(columns).sort("customer", "code")
 
 
 def _record_kept(sales: Sales, orders: pl.DataFrame, sold: pl.DataFrame) -> None:

@@ -36,8 +36,10 @@ class ReadSettings(Settings):
     """Column that marks cancelled orders. Join several with +."""
     rating: str | None = None
     """Column with a customer's rating of the item."""
-    liked: float | None = None
-    """Lowest rating that counts as liked; 4 on a scale of 5."""
+    liked: float | Literal["customer_mean", "item_mean"] | None = None
+    """Lowest rating that counts as liked, 4 on a scale of 5; or the mean that a liked one is above."""
+    scale: tuple[float, float] | None = None
+    """Lowest and highest possible rating, such as 1 10."""
     segments: tuple[str, ...] = ()
     """Further columns to keep with each order."""
 
@@ -84,6 +86,8 @@ class ReadSettings(Settings):
 
     def __post_init__(self) -> None:
         getattr(super(), "__post_init__", lambda: None)()
+        if self.scale is not None and not self.scale[0] < self.scale[1]:
+            raise SettingError("The scale is the lowest rating and then the highest, such as 1 10.")
         if self.separator == "":
             raise SettingError("The separator is empty; give one such as ';', or 'tab' or 'space'.")
 

@@ -24,7 +24,12 @@ def merge_variants(baskets: Baskets) -> Baskets:
         _, entry = np.unique(basket_of << 32 | product_of[baskets.codes], return_inverse=True)
         amounts = np.bincount(entry, baskets.amounts).astype(np.float32)
     catalogue = catalogue.with_columns(count=merged.counts)
-    return replace(baskets, offsets=merged.offsets, codes=merged.codes, catalogue=catalogue, amounts=amounts)
+    ratings = baskets.ratings
+    if ratings is not None:  # a product is liked if one of its variants is, and has the best of their ratings
+        ratings = ratings.with_columns(code=product_of[ratings["code"].to_numpy()].astype(np.int32))
+        ratings = ratings.group_by("customer", "code", maintain_order=True).max()
+    baskets = replace(baskets, offsets=merged.offsets, codes=merged.codes, catalogue=catalogue)
+    return replace(baskets, amounts=amounts, ratings=ratings)
 
 
 def _products(variants: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:

@@ -3,7 +3,6 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -197,12 +196,17 @@ def test_an_intersection_keeps_what_every_item_speaks_for():
 
 
 def test_what_a_customer_disliked_is_never_offered():
-    baskets = baskets_of([["a", "b"]] * 4 + [["a"]], list("vwxyz"))
-    disliked = replace(
-        baskets.take(np.array([4, 0])), offsets=np.array([0, 1, 2]), codes=np.array([1, 0], np.int32)
+    rows = [(who, item, 5) for who in "vwxy" for item in "ab"] + [
+        ("z", "a", 5),
+        ("z", "b", 1),
+        ("grump", "a", 2),
+    ]
+    model = basket.build(
+        pl.DataFrame(rows, ["who", "what", "stars"], orient="row"),
+        customer="who",
+        item="what",
+        rating="stars",
     )
-    disliked = replace(disliked, orders=disliked.orders.with_columns(customer=pl.Series(["z", "grump"])))
-    model = basket.build(replace(baskets, disliked=disliked))
     assert model.for_customer("z") == model.complete_cart(["a"], customer="z") == []
     assert ids(model.for_customer("grump")) == ["b"]
     assert ids(model.buy_again("v", backfill=False)) == ["a", "b"]

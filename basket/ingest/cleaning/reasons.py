@@ -208,11 +208,10 @@ def _column(sales: Sales, name: str) -> tuple[str, pl.Series]:
 
 def _drop_disliked(sales: Sales, ledger: Ledger) -> None:
     lines, rating = sales.lines, sales.lines.figures["rating"]
-    scale = ratings.scale(rating.gather(lines.figure).drop_nulls())
+    low, top = ratings.scale(rating.gather(lines.figure).drop_nulls(), sales.settings)
     ledger.drop("without a rating", figure=rating.is_null())
-    ledger.drop("rated off the scale", figure=(rating > scale) & (sales.settings.liked is None))
-    rated = ledger.fates() == KEPT
-    ledger.drop(
-        "rated again later", line=ratings.earlier(lines, sales.grouping.basket, sales.items.of_product, rated)
-    )
-    ledger.drop(DISLIKED, figure=rating < ratings.lowest_liked(scale, sales.settings, sales.report))
+    ledger.drop("rated off the scale", figure=~rating.is_between(low, top) | rating.is_infinite())
+    pairs = lines, sales.grouping.basket, sales.items.of_product
+    ledger.drop("rated again later", line=ratings.earlier(*pairs, ledger.fates() == KEPT))
+    rule = ratings.liked_rule(low, top, sales.settings, sales.report)
+    ledger.drop(DISLIKED, line=ratings.not_liked(*pairs, ledger.fates() == KEPT, rule))

@@ -146,18 +146,15 @@ def _tidied(text: pl.Series) -> pl.Series:
 def _from_numbers(numbers: pl.Series) -> pl.Series:
     """20250301, a spreadsheet's day number, or seconds (or their thousandths, and so on) since 1970."""
     number = pl.first().cast(pl.Float64)
-    ticks = pl.when(number.is_between(20_000, 80_000)).then(
-        ((number - _SPREADSHEET_DAYS) * 86_400).round() * 1e6
-    )
-    for per_second in (1, 1e3, 1e6, 1e9):
-        ticks = ticks.when(number.is_between(1e8 * per_second, 5e9 * per_second)).then(
-            number * (1e6 / per_second)
-        )
     compact = [
         pl.when(number.is_between(1900 * scale, 2100 * scale))
         .then(number.cast(pl.Int64, strict=False).cast(pl.String))
         .str.to_datetime(spelling, time_unit="us", strict=False)
         for scale, spelling in ((1e4, "%Y%m%d"), (1e10, "%Y%m%d%H%M%S"))
     ]
-    time = pl.coalesce(*compact, ticks.cast(pl.Int64).cast(_TIME))
+    seconds = ((number - _SPREADSHEET_DAYS) * 86_400).round()
+    ticks = [pl.when(number.is_between(20_000, 80_000)).then(seconds * 1e6)]
+    for rate in (1, 1e3, 1e6, 1e9):
+        ticks.append(pl.when(number.is_between(1e8 * rate, 5e9 * rate)).then(number * (1e6 / rate)))
+    time = pl.coalesce(*compact, pl.coalesce(ticks).cast(pl.Int64).cast(_TIME))
     return numbers.to_frame().select(time.alias(numbers.name)).to_series()

@@ -25,7 +25,7 @@ def test_spryker_merchant_order_items(read, contents):
         DE--1--M2,DE--1,Card,r3,003_77,0,,0,900,0,900,900,1
         DE--2--M1,DE--2,Camera,r4,001_25,0,,0,9999,0,9999,9999,1
         DE--2--M1,DE--2,Strap,r5,002_31,0,,0,1500,0,1500,1500,1
-        """)  # noqa: E501
+        """)
     assert contents(baskets) == ["001_25+002_31+003_77", "001_25+002_31"]
     assert baskets.report.revenue == 238.98  # from cents
 

@@ -110,7 +110,12 @@ def test_order_numbers_that_restart(read, contents, scope, values, by_number):
 
 
 def test_one_customers_order_from_two_stores_or_past_midnight_stays_whole(read, contents):
-    text = "order,customer,store,time,sku\n1,c1,N,2025-01-13 23:59,A\n1,c1,S,2025-01-14 00:01,B\n2,c2,N,2025-01-14 09:00,A\n"
+    text = """
+        order,customer,store,time,sku
+        1,c1,N,2025-01-13 23:59,A
+        1,c1,S,2025-01-14 00:01,B
+        2,c2,N,2025-01-14 09:00,A
+        """
     assert contents(read(text)) == ["A+B", "A"]
 
 

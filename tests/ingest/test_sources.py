@@ -47,6 +47,7 @@ def test_a_folder_or_archive_with_other_files(save, tmp_path, contents):
     for source in (tmp_path / "folder", tmp_path / "all.zip"):
         baskets = basket.read(source)
         assert contents(baskets) == ["A+B", "A", "C+D"]
+        assert len(basket.read(source, order="order")) == 3
         assert "README.txt" in baskets.report.notes[0] and "products.csv" in baskets.report.notes[0]
 
 
@@ -65,7 +66,8 @@ def test_the_newest_copy_of_an_order_wins(save, contents):
     )
     new = save(
         header
-        + "1,2025-01-13,refunded,A,1\n1,2025-01-13,refunded,B,1\n2,2025-01-14,paid,A,1\n3,2025-01-15,paid,D,1\n",
+        + "1,2025-01-13,refunded,A,1\n1,2025-01-13,refunded,B,1\n"
+        + "2,2025-01-14,paid,A,1\n3,2025-01-15,paid,D,1\n",
         "a.csv",
     )
     os.utime(new, (0, 0))
@@ -100,13 +102,18 @@ def test_an_order_cut_across_files_stays_whole_and_a_later_return_only_takes_mon
         ("cp1252", "order;product", ["Café", "Tea", "Milk"]),
         ("cp1250", "Numer zamówienia;Nazwa produktu", ["Żółty ser", "Masło świeże", "Chleb żytni"]),
         ("cp1251", "Номер заказа;Товар", ["Молоко", "Хлеб ржаной", "Сыр"]),
+        ("cp1250", "Numer zamówienia;Artykuł", ["Tea", "Mug"]),
+        ("cp1251", "Номер чека;Товар", ["Tea", "Mug"]),
         ("cp932", "注文番号;商品名", ["緑茶", "おにぎり", "味噌汁"]),
         ("gbk", "订单编号;商品名称", ["绿茶", "牛奶", "面包"]),
     ],
 )
 def test_legacy_encodings(save, encoding, header, names):
     rows = "".join(f"{order};{name}\n" for order in (1, 2) for name in names)
-    assert set(basket.read(save(f"{header}\n{rows}", encoding=encoding)).catalogue["item"]) == set(names)
+    baskets = basket.read(save(f"{header}\n{rows}", encoding=encoding))
+    assert set(baskets.catalogue["item"]) == set(names)
+    assert ";".join(baskets.report.columns.values()) == header
+    assert "--encoding" in baskets.report.notes[0]
 
 
 @pytest.mark.parametrize(

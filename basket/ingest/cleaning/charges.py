@@ -1,6 +1,7 @@
 """Names that are no product: shipping, tips, deposits, fees and adjustments.
 
-A name counts only if all its words speak of a charge. `Next Day Carriage` goes; `French Carriage Lantern` stays.
+A name counts only if all its words speak of a charge: `Next Day Carriage` goes, and
+`French Carriage Lantern` stays.
 """
 
 import re

@@ -19,7 +19,7 @@ def older_copies(
     counted: NDArray[np.bool_],
     modified: list[float],
 ) -> NDArray[np.bool_]:
-    """For each line, whether a newer copy of its order stands in for it. `returned` and `counted` are by line.
+    """For each line, whether a newer copy of its order replaces it. `returned` and `counted` are by line.
 
     Two files hold copies if most orders that they share have an item in both. Otherwise they hold parts
     of those orders, as when one export is cut into files, and all their lines count.

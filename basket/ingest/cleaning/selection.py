@@ -72,26 +72,18 @@ def matches(values: pl.Series, patterns: tuple[str, ...]) -> pl.Series:
     return found.fill_null(False)
 
 
-def listed(columns: list[pl.Series], patterns: tuple[str, ...], flag: str, report: Report) -> pl.Series:
-    """The rows that a list of ids or names picks. An entry that picks none is reported."""
+def listed(columns: list[pl.Series], entries: tuple[str, ...], flag: str, report: Report) -> pl.Series:
+    """The rows that ids or names pick. An entry may list several with commas; a vain one is reported."""
+
+    def parts(entry: str) -> tuple[str, ...]:
+        return (entry, *entry.split(","))
+
     picked = pl.repeat(False, len(columns[0]), eager=True)
-    if not patterns:
-        return picked
-    patterns += tuple(part for pattern in patterns if "," in pattern for part in pattern.split(","))
-    for column in columns:
-        picked |= matches(column, patterns)
-    hits = [column.filter(picked) for column in columns]
-    unmatched = (
-        p for p in patterns[:200] if "," not in p and not any(matches(hit, (p,)).any() for hit in hits)
-    )
-    if (missed := next(unmatched, None)) and not any(
-        missed in p and "," in p and matches(h, (p,)).any() for p in patterns for h in hits
-    ):
-        known = (
-            value
-            for column in columns
-            for value in column.cast(pl.String).drop_nulls().unique(maintain_order=True).head(20_000)
-        )
+    for column in columns if entries else ():
+        picked |= matches(column, tuple(part for entry in entries for part in parts(entry)))
+    hits = pl.concat([column.filter(picked).cast(pl.String).unique() for column in columns])
+    if missed := next((entry for entry in entries[:200] if not matches(hits, parts(entry)).any()), None):
+        known = (value for column in columns for value in column.cast(pl.String).drop_nulls().head(20_000))
         alike = close_matches(missed, known) if flag.endswith("items") else []
         hint = f"; did you mean {' or '.join(map(repr, alike))}?" if alike else "."
         report.notes.append(f"--{flag} {missed!r} matches nothing{hint}")
@@ -140,13 +132,11 @@ def _recent(text: str, last: datetime) -> datetime | None:
 def _period(text: str, flag: str, order: str | None) -> tuple[datetime, datetime]:
     """The start of a year, month, day or instant, and the start of the next."""
     text = text.strip()
-    missing, length = (
-        ("-01-01", "1y")
-        if re.fullmatch(r"\d{4}", text)
-        else ("-01", "1mo")
-        if re.fullmatch(r"\d{4}-\d\d?", text)
-        else ("", "1us" if ":" in text else "1d")
-    )
+    missing, length = "", "1us" if ":" in text else "1d"
+    if re.fullmatch(r"\d{4}", text):
+        missing, length = "-01-01", "1y"
+    elif re.fullmatch(r"\d{4}-\d\d?", text):
+        missing, length = "-01", "1mo"
     start, _, doubt = to_times(pl.Series([text + missing]), order)
     if start[0] is None or doubt is not None:
         raise SettingError(

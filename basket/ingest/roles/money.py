@@ -79,21 +79,20 @@ def _role_by_values(column: Column, choice: Choice) -> str | None:
 
 
 def _guess_figures(choice: Choice) -> None:
-    """Past the first two columns, small numbers are quantities if mostly 1, and ratings if mostly high."""
+    """Past the first two columns, small numbers are quantities if mostly low, and ratings if mostly high."""
     columns = choice.table.columns
+    last = choice.columns[columns[-1]]
     for column in choice.unknown("quantity"):
-        if column.name in columns[:2] or not column.mostly(r"-?\d{1,3}([.,][05]0*)?"):
+        if column.name in columns[:2] or not column.mostly(r"-?[0-9]{1,3}([.,][05]0*)?"):
             continue
         values = [number for number in column.numbers if number is not None]
-        stars = min(values, default=0) > 0 and max(values) <= 5 and sum(values) / len(values) > 2.5
-        stamp = choice.columns[columns[-1]]
-        if stars and columns.index(column.name) == 2 and (len(columns) == 3 or stamp.mostly(r"\d{9,10}")):
-            _take_ratings(choice, column, stamp)
-        elif column.is_whole and column.usual <= 12 and not column.counts_lines(choice.groups):
-            if column.usual == 1 or len(choice.unknown("item")) > 2:
-                choice.take_by_values("quantity", column)
-        if choice["rating"] or choice["quantity"]:
-            return
+        are_stars = min(values) > 0 and max(values) <= 5 and sum(values) / len(values) > 2.5
+        if are_stars and column.name == columns[2] and (column is last or last.mostly(r"\d{9,10}")):
+            return _take_ratings(choice, column, last)
+        is_low = column.usual == 1 or (column.usual <= 12 and len(choice.unknown("item")) > 2)
+        if is_low and column.is_whole and not column.counts_lines(choice.groups):
+            return choice.take_by_values("quantity", column)
+    return None
 
 
 def _take_ratings(choice: Choice, rating: Column, stamp: Column) -> None:

@@ -56,7 +56,7 @@ def stack_groups(table: Table, settings: ReadSettings) -> Table | None:
 
 
 def _numbered(columns: list[str]) -> dict[str, dict[int, str]]:
-    """A header without its number -> number -> column, for headers of a line's facts that come several times."""
+    """For a line's facts that come several times: header without its number -> number -> column."""
     groups: dict[str, dict[int, str]] = defaultdict(dict)
     for column in columns:
         if found := re.fullmatch(r"(\D*?)[ _#(\[.-]*(\d{1,4})[)\]]?(\D*)", column):

@@ -6,7 +6,7 @@ import io
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
@@ -23,18 +23,9 @@ from basket.ingest.table import ROW, SAMPLE_ROWS, SURPLUS, Table, check_width, n
 from basket.settings.reading import ReadSettings
 
 _HEAD = 1 << 18
-_ENCODINGS = [
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "cp1252",
-    "cp1250",
-    "cp1251",
-]
-_ENCODINGS += ["cp1253", "cp1254", "cp932", "euc-jp", "gb18030", "big5", "cp949"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254"]
+_ENCODINGS += ["cp932", "euc-jp", "gb18030", "big5", "cp949"]
 
 
 class TextFile:
@@ -95,6 +86,10 @@ class TextFile:
             return "utf-8"
         import chardet
 
+        if not re.search(rb"[\x00-\x08]", data):  # ids and numbers would drown the few words that tell
+            data = b" ".join(
+                dict.fromkeys(cell for cell in re.split(rb"[\n;,\t]", data) if not cell.isascii())
+            )
         encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
         if encoding is None:
             raise InputError(
@@ -116,7 +111,7 @@ def text_table(text: TextFile, settings: ReadSettings, sample: int = SAMPLE_ROWS
     if _is_list(names, rows, dialect, settings):
         table = _list_table(text, dialect, names[:-1])
     else:
-        _check_lengths(text, dialect, names, zip(ends[first:], rows, strict=True))
+        _check_lengths(text, dialect, names, dict(zip(ends[first:], rows, strict=True)))
         table = _grid_table(text, dialect, names, rows, dialect.is_regular(lines))
     return table.noting(format="text", encoding=text.encoding, separator=dialect.name)
 
@@ -138,15 +133,13 @@ def _check_line(text: TextFile, length: int) -> None:
         raise InputError(f"{text.name} has a line of over {MAX_LINE:,} characters; save one order a line.")
 
 
-def _check_lengths(
-    text: TextFile, dialect: Dialect, names: list[str], rows: Iterable[tuple[int, list[str]]]
-) -> None:
+def _check_lengths(text: TextFile, dialect: Dialect, names: list[str], rows: dict[int, list[str]]) -> None:
     """A rare row that is too long is dropped and counted; more of them mean that the file is misread."""
-    too_long = {end: any(row[len(names) :]) for end, row in rows}
-    if names and sum(too_long.values()) > 0.02 * len(too_long):
+    too_long = [line for line, row in rows.items() if any(row[len(names) :])]
+    if names and len(too_long) > 0.02 * len(rows):
         raise InputError(
-            f"Line {max(too_long, key=too_long.__getitem__)} of {text.name} has more fields than the header; put "
-            f"quotes around each value that holds a {dialect.name!r}, or name another separator with --separator."
+            f"Line {too_long[0]} of {text.name} has more fields than the header; put quotes around each "
+            f"value that holds a {dialect.name!r}, or name another separator with --separator."
         )
 
 
@@ -176,7 +169,8 @@ def _grid_table(text: TextFile, dialect: Dialect, names: list[str], rows: grid.R
     def scan(path: Path, separator: str, skip: int) -> Table:
         found = pl.scan_csv(
             path, has_header=False, schema=schema, separator=separator, skip_lines=skip, glob=False,
-            raise_if_empty=False, truncate_ragged_lines=True, missing_columns="insert", extra_columns="ignore",
+            raise_if_empty=False, truncate_ragged_lines=True,
+            missing_columns="insert", extra_columns="ignore",
         )  # fmt: skip
         return Table(name=text.name, rows=found, sample=sample, has_header=bool(names), as_lists=as_lists)
 

@@ -1,0 +1,99 @@
+"""How each table of a source is to be read: its shape and its roles, or not at all."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from basket.baskets import Report
+from basket.errors import BasketError, SettingError
+from basket.ingest.cleaning.selection import Condition
+from basket.ingest.roles import NoOrdersError, Roles, find_column, find_roles, with_platform
+from basket.ingest.sample import Column
+from basket.ingest.shapes import to_lines
+from basket.ingest.sources import blaming, with_second_try
+from basket.ingest.table import Table
+from basket.settings.reading import ReadSettings
+
+
+class Plan(NamedTuple):
+    table: Table
+    roles: Roles
+    clean: bool
+
+
+def plan_tables(tables: list[Table], settings: ReadSettings, report: Report) -> list[tuple[Table, Plan]]:
+    """A folder or workbook may hold other things beside orders: notes, products, a summary."""
+    planned: list[tuple[Table, Plan]] = []
+    failures: list[BasketError] = []
+    models: dict[tuple[Any, ...], Plan] = {}
+    for table in sorted(tables, key=lambda table: -table.sample.height):
+        try:
+            planned.append(_planned(table, models, settings))
+        except (NoOrdersError, SettingError) as error:
+            if not table.is_member and table.sample.height:
+                raise
+            failures.append(error)
+    if not planned:
+        raise failures[0]
+    kept = {table.name: (table, plan) for table, plan in _likeliest(planned)}
+    if passed := [table.name for table in tables if table.name not in kept]:
+        report.notes.append(f"No orders were found in {', '.join(passed[:5])}{', ...' * (len(passed) > 5)}.")
+    return [kept[table.name] for table in tables if table.name in kept]
+
+
+def plan_table(table: Table, settings: ReadSettings) -> Plan:
+    table = to_lines(table, settings)
+    is_list = table.layout.get("shape") in ("baskets", "matrix")
+    as_given = table.in_memory and (is_list or settings.order is not None or settings.item is not None)
+    clean = not as_given if settings.clean is None else settings.clean
+    if clean:
+        table = with_platform(table)
+    roles, notes = find_roles(table, settings, clean)
+    for name in settings.segments:
+        if column := find_column(name, table.columns):
+            roles[f"segment:{name}"] = [column]
+    for condition in map(Condition.parse, settings.where):
+        if column := find_column(condition.column, table.columns):
+            level = "head" if _is_of_order(column, table, roles) else "line"
+            roles[f"{level}:{condition.column}"] = [column]
+    return Plan(table.noting(*notes), roles, clean)
+
+
+def _planned(table: Table, models: dict[tuple[Any, ...], Plan], settings: ReadSettings) -> tuple[Table, Plan]:
+    """Order lines with the same columns share one plan, so that all are read alike."""
+    columns = tuple(table.sample.schema.items())
+    if columns in models:
+        plan = models[columns]
+        alike = replace(table, sample=plan.table.sample, notes=plan.table.notes).noting(shape="lines")
+        return table, plan._replace(table=alike)
+    with blaming(table.name):  # a matrix is read whole to be planned
+        table, plan = with_second_try(table, lambda version: (version, plan_table(version, settings)))
+    if table.has_header and plan.table.rows is table.rows and table.inner is None:
+        models[columns] = plan
+    return table, plan
+
+
+def _likeliest(planned: list[tuple[Table, Plan]]) -> list[tuple[Table, Plan]]:
+    """The tables that the caller named, and those with the columns of one that most surely holds orders."""
+    if len(planned) == 1:
+        return planned
+    standing = {frozenset(table.columns): _standing(plan) for table, plan in reversed(planned)}
+    best = max(standing.values())
+    return [(t, plan) for t, plan in planned if not t.is_member or standing[frozenset(t.columns)] == best]
+
+
+def _standing(plan: Plan) -> int:
+    """How surely a table holds orders. Any text reads as a list of baskets, so that counts for least."""
+    table, roles = plan.table, plan.roles
+    if "order" in roles and (
+        table.inner or "quantity" in roles or Column(table.sample[roles["order"][0]]).repeats
+    ):
+        return 3
+    return 2 if table.layout["shape"] != "baskets" else int(Column(table.sample[roles["item"][0]]).repeats)
+
+
+def _is_of_order(name: str, table: Table, roles: Roles) -> bool:
+    """Whether a column has one value an order, which may stand on its first line alone."""
+    if table.inner is not None or "order" not in roles:
+        return False
+    column, groups = Column(table.sample[name]), Column(table.sample[roles["order"][0]]).groups
+    return bool(groups) and all(column.values[row] is None for group in groups for row in group[1:])

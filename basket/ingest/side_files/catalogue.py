@@ -1,0 +1,107 @@
+"""The catalogue file: what is known of each product, sold or not."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from basket.baskets import Report
+from basket.ingest import headers
+from basket.ingest.cleaning.items import aliases
+from basket.ingest.cleaning.values import as_ids
+from basket.ingest.numbers import to_numbers
+from basket.ingest.side_files.matching import match, read_frame, rows_of
+
+
+def add_catalogue(items: pl.DataFrame, source: Any, report: Report) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The items with what the file says of them and `listed`, and the file's other products."""
+    frame = read_frame(source)
+    key, row = match(items["item"], frame, ("item", "name"), "catalogue", "items")
+    if items["name"].count() and row.null_count():  # an item without a code goes by its name
+        for name in headers.fitting(frame.columns, "name")[:1]:
+            uncoded = items["item"].cast(pl.String) == items["name"]
+            row = row.fill_null(rows_of(items["name"].set(~uncoded.fill_null(False), None), frame[name]))
+    facts = _product_facts(frame, key)
+    report.layout["catalogue"] = f"item = {key}; with {', '.join(facts.columns[1:]) or 'nothing else'}"
+    found = facts.select(pl.all().gather(row)).drop("item")
+    shared = [name for name in found.columns if name in items.columns and name != "aliases"]
+    found = found.with_columns(found[name].fill_null(items[name]) for name in shared)
+    if "aliases" in found.columns:
+        own = items["aliases"] if "aliases" in items.columns else pl.lit([], pl.List(pl.String))
+        found = found.with_columns(
+            pl.col("aliases").fill_null([]).list.concat(own).list.unique(maintain_order=True)
+        )
+    unsold = facts.filter(~pl.int_range(pl.len()).is_in(row.drop_nulls().implode()))
+    unsold = unsold.with_columns(pl.col("item").cast(items["item"].dtype, strict=False)).drop_nulls("item")
+    unsold = unsold.unique("item", keep="first", maintain_order=True).join(items, on="item", how="anti")
+    return items.with_columns(*found, listed=row.is_not_null()), unsold
+
+
+def _product_facts(frame: pl.DataFrame, key: str) -> pl.DataFrame:
+    """A catalogue file under the catalogue's own column names."""
+    frame = frame.with_columns(pl.col(pl.List(pl.String)).list.join("|"))
+    free = [c.name for c in frame if c.name != key and not c.dtype.is_nested() and c.count()]
+    chosen = _choose_columns(frame, free)
+    free = [name for name in free if name not in chosen.values()]
+    facts = {"item": as_ids(frame[key])}
+    for role, name in chosen.items():
+        facts[role] = to_numbers(frame[name]) if role == "price" else as_ids(frame[name]).cast(pl.String)
+    table = pl.DataFrame(facts | _category_levels(frame, free))
+    if "parent" in facts:  # a product's fields may stand on its first variant alone
+        fields, has_parent = pl.exclude("item", "parent", "price"), pl.col("parent").is_not_null()
+        inherited = fields.fill_null(fields.first(ignore_nulls=True).over("parent"))
+        table = table.with_columns(pl.when(has_parent).then(inherited).otherwise(fields))
+    if other_ids := [as_ids(frame[name]) for name in headers.fitting(free, "item")]:
+        number = np.arange(frame.height, dtype=np.int32)
+        table = table.with_columns(aliases=aliases(other_ids, number, table["item"]))
+    return table
+
+
+def _choose_columns(frame: pl.DataFrame, free: list[str]) -> dict[str, str]:
+    def having(concept: str, names: list[str]) -> list[str]:
+        return [name for name in names if concept in headers.meaning(name).concepts]
+
+    found = {
+        role: headers.fitting(free, role)
+        for role in ("name", "price", "parent", "url", "image", "brand", "tags")
+    }
+    descriptions, costs = having("description", found["name"]), having("cost", found["price"])
+    found["name"].sort(key=descriptions.__contains__)
+    found["description"] = [name for name in descriptions if name != found["name"][0]]
+    # A sale price is blank for most products.
+    found["price"] = sorted(
+        (n for n in found["price"] if n not in costs), key=lambda n: frame[n].null_count()
+    )
+    # Variants share their product's id.
+    product_ids = having("id", having("product", headers.fitting(free, "item")))
+    found["parent"] += [name for name in product_ids if frame[name].drop_nulls().is_duplicated().any()]
+    return {role: names[0] for role, names in found.items() if names}
+
+
+def _category_levels(frame: pl.DataFrame, free: list[str]) -> dict[str, pl.Series]:
+    """`category`, with broader levels as `category_2`, ... and finer ones as `subcategory`, ..."""
+    stems = {name: "".join(c for c in name if not c.isdigit()) for name in free}
+    fits = {
+        name: fit
+        for name, stem in stems.items()
+        if (fit := headers.fit(stem, "category")) and fit.tier == headers.SURE
+    }
+    levels = {name: as_ids(frame[name]).cast(pl.String) for name in fits}
+    if not levels:
+        return {}
+    main = min(fits, key=lambda name: (fits[name], -levels[name].n_unique()))
+    if levels[main].str.contains(" > ", literal=True).any():  # a path, from the root down
+        steps = levels[main].str.split(" > ").list.reverse().list
+        depth = int(steps.len().to_frame().max().item())
+        return {_level("category", n): steps.get(n, null_on_oob=True) for n in range(min(depth, 8))}
+    size = {name: values.n_unique() for name, values in levels.items()}
+    broader = sorted(
+        (name for name in size if name != main and size[name] <= size[main]), key=lambda name: -size[name]
+    )
+    finer = sorted((name for name in size if size[name] > size[main]), key=size.__getitem__)
+    found = {_level("category", n): levels[name] for n, name in enumerate([main, *broader])}
+    return found | {_level("subcategory", n): levels[name] for n, name in enumerate(finer)}
+
+
+def _level(stem: str, steps: int) -> str:
+    return f"{stem}_{steps + 1}" if steps else stem

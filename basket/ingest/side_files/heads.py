@@ -1,0 +1,75 @@
+"""The orders file and the customers file add to what a line says of its order."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from basket.baskets import Report
+from basket.errors import InputError
+from basket.ingest import headers
+from basket.ingest.cleaning.values import as_ids
+from basket.ingest.roles import find_order_roles
+from basket.ingest.sample import Column
+from basket.ingest.side_files.matching import match, read_frame
+from basket.ingest.table import Table
+from basket.settings.reading import ReadSettings
+
+_MOST_SEGMENT_VALUES = 300
+_PERSONAL = {"personal", "name", "email", "date", "clock", "url", "image", "description"}
+_OF_A_PLACE = {"country", "store", "channel", "category", "type"}
+_STATUS_ROLES = ("status", "cancelled", "voided")
+
+
+def add_orders(
+    heads: pl.DataFrame, settings: ReadSettings, wanted: Iterable[str], report: Report
+) -> pl.DataFrame:
+    """The heads with the customer, time, status and segments of their order, and the `wanted` columns."""
+    if "order" not in heads.columns:
+        raise InputError("The lines have no order id to look up in the orders file; name it with --order.")
+    frame = read_frame(settings.orders)
+    key, row = match(as_ids(heads["order"]), frame, ("order",), "orders file", "orders")
+    frame = frame.drop(key)
+    roles = find_order_roles(Table.of("The orders file", frame.lazy()), settings)
+    roles |= {f"segment:{name}": [name] for name in settings.segments if name in frame.columns}
+    roles |= {f"head:{name}": [name] for name in wanted if name in frame.columns}
+    roles.pop("kind", None)
+    added = []
+    for role, names in roles.items():
+        if role in _STATUS_ROLES:  # an order's status adds to that of its lines
+            added += [frame[name].gather(row).alias(f"{role}:{name}") for name in names]
+        elif role not in heads.columns or not heads[role].count():
+            added.append(frame[names[0]].gather(row).alias(role))
+        else:
+            continue
+        if ":" not in role:
+            report.columns[role] = "+".join(names)
+    if missing := heads["order"].filter(row.is_null()).drop_nulls().n_unique():
+        report.notes.append(f"The orders file lacks {missing:,} of the orders.")
+    return heads.with_columns(added)
+
+
+def add_customers(heads: pl.DataFrame, settings: ReadSettings, report: Report) -> pl.DataFrame:
+    """The heads with their customer's segments: the columns with few values, and nothing personal."""
+    if not heads["customer"].count():
+        raise InputError(
+            "The orders have no customers to look up in the customers file; name them with --customer."
+        )
+    frame = read_frame(settings.customers)
+    key, row = match(heads["customer"], frame, ("customer",), "customers file", "customers")
+    names = [c.name for c in frame if c.name != key and (c.name in settings.segments or _is_segment(c))]
+    share = row.count() / heads["customer"].count()
+    segments = ", ".join(names) or "none"
+    report.notes.append(f"The customers file covers {share:.0%} of customers' orders; segments: {segments}.")
+    return heads.with_columns(as_ids(frame[name]).gather(row).alias(f"segment:{name}") for name in names)
+
+
+def _is_segment(values: pl.Series) -> bool:
+    concepts, whole = headers.meaning(values.name)
+    is_personal = concepts & _PERSONAL and not concepts & _OF_A_PLACE  # a store's name is nobody's
+    if values.dtype.is_nested() or is_personal or (whole and concepts <= {"customer", "id"}):
+        return False
+    column = Column(values.head(20_000))
+    if not column.filled or column.mostly(r"\S+@\S+|\+?[\d /()-]{8,}"):
+        return False
+    most = min(_MOST_SEGMENT_VALUES, max(len(column.filled) // 2, 11 if column.repeats else 3))
+    return len(column.distinct) <= most

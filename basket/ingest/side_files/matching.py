@@ -1,0 +1,67 @@
+"""Reading a side file, and finding its row for each id."""
+
+from typing import Any
+
+import polars as pl
+
+from basket.errors import InputError
+from basket.ingest import headers
+from basket.ingest.cleaning.items import name_key
+from basket.ingest.cleaning.values import as_ids
+from basket.ingest.sources import blaming, open_tables, with_second_try
+from basket.ingest.table import SURPLUS
+from basket.settings.reading import ReadSettings
+
+
+def read_frame(source: Any) -> pl.DataFrame:
+    """Any file or frame whose columns have names, as one frame. From a text file, every column is text."""
+    with open_tables(source, ReadSettings(header=True, shape="lines")) as tables:
+        frames = []
+        for table in tables:
+            with blaming(table.name):
+                frames.append(
+                    with_second_try(table, lambda each: each.rows.drop(SURPLUS, strict=False).collect())
+                )
+    frames.sort(key=lambda frame: -frame.height)
+    frame = pl.concat([each for each in frames if each.columns == frames[0].columns], how="vertical_relaxed")
+    while structs := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
+        frame = frame.unnest(structs, separator=".")
+    return frame.cast({pl.Categorical: pl.String, pl.Enum: pl.String})
+
+
+def match(
+    ids: pl.Series, frame: pl.DataFrame, roles: tuple[str, ...], what: str, whom: str
+) -> tuple[str, pl.Series]:
+    """The column that holds most of the ids, and each id's row in it."""
+    flat = [
+        column.name for column in frame if not column.dtype.is_nested() and not column.dtype.is_temporal()
+    ]
+    likely = list(dict.fromkeys(name for role in roles for name in headers.fitting(flat, role)))
+    some = ids.drop_nulls().unique(maintain_order=True).head(5_000)
+    varied = (name for name in flat[:200] if frame[name].n_unique() > 0.5 * frame[name].count())
+    for names in (likely, varied):
+        hits = {name: rows_of(some, frame[name]).count() for name in names}
+        if any(hits.values()):
+            best = max(hits, key=hits.__getitem__)
+            return best, rows_of(ids, frame[best])
+    example = f", such as {some[0]!r}" if len(some) else ""
+    raise InputError(
+        f"No column of the {what} holds the ids of the {whom}{example}; check that both use the same ids."
+    )
+
+
+def rows_of(ids: pl.Series, column: pl.Series) -> pl.Series:
+    """Each id's first row in the column: by its text, or else whatever its letter case and spacing."""
+    column = as_ids(column)
+    if ids.dtype != column.dtype:
+        ids, column = ids.cast(pl.String), column.cast(pl.String)
+    wanted, rows = ids.to_frame("id"), column.to_frame("id").with_row_index("row").drop_nulls()
+
+    def find(key: pl.Expr) -> pl.Series:
+        firsts = rows.with_columns(key).unique("id", keep="first")
+        return wanted.select(key).join(firsts, on="id", how="left", maintain_order="left")["row"]
+
+    found = find(pl.col("id"))
+    if ids.dtype == pl.String and found.count() < ids.count():
+        return found.fill_null(find(name_key(pl.col("id"))))
+    return found

@@ -21,11 +21,15 @@ class _Format(NamedTuple):
     read: Callable[[BinaryIO], pl.DataFrame] | None
 
 
-def _write_parquet(frame: pl.DataFrame, file: BinaryIO) -> None:
-    """Enums go as plain text, which every reader of Parquet knows."""
+def with_plain_text(frame: pl.DataFrame) -> pl.DataFrame:
+    """Enums as plain text, which every reader of Parquet knows."""
     text = [column.cast(pl.String) for column in frame if column.dtype == pl.Enum]
     lists = [column.cast(pl.List(pl.String)) for column in frame if column.dtype == pl.List(pl.Enum)]
-    write_parquet(frame.with_columns(*text, *lists), file)
+    return frame.with_columns(*text, *lists)
+
+
+def _write_parquet(frame: pl.DataFrame, file: BinaryIO) -> None:
+    write_parquet(with_plain_text(frame), file)
 
 
 _FORMATS = {

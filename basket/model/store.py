@@ -5,9 +5,10 @@
     versions/<id>/info.json
     versions/<id>/<table>.parquet
     state/                        see `state.py`; builds never touch it
+    runs/<id>.json                the record of each job
 
 A version is written under another name, renamed once whole, and only then named in CURRENT. So a build
-that dies at any step changes nothing that a reader sees, and builds that overlap need no lock.
+that dies at any step changes nothing that a reader sees.
 """
 
 import hashlib
@@ -16,8 +17,8 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -28,6 +29,7 @@ import polars as pl
 
 from basket.errors import ModelError
 from basket.model.store_files import UNFINISHED, durable, replacing, sync_folder
+from basket.model.store_locks import LOCKS, changing
 from basket.model.store_tables import StoredTables, mapped_tables, write_parquet
 
 FORMAT = 1
@@ -53,7 +55,7 @@ class _Manifest(_Format):
     """Name -> the SHA-256 of its Parquet file."""
 
 
-def _new_id(created: datetime) -> str:
+def new_id(created: datetime) -> str:
     return f"{created:%Y%m%dT%H%M%SZ}-{secrets.token_hex(4)}"
 
 
@@ -72,12 +74,8 @@ def check_writable(folder: Folder) -> None:
     """Refuse a folder that holds anything but a model, or that cannot be written. Changes nothing."""
     folder = Path(folder)
     try:
-        existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-        if not existing.is_dir():
-            raise ModelError(f"{existing} is a file; give a new or empty folder for the model.")
-        if not os.access(existing, os.W_OK | os.X_OK):
-            raise ModelError(f"{existing} may not be written to; give another folder for the model.")
-        if existing == folder and (stranger := _stranger(folder)):
+        check_place(folder, "the model")
+        if folder.exists() and (stranger := _stranger(folder)):
             raise ModelError(
                 f"{folder} holds {stranger!r}, which is no part of a model; give a new or empty folder."
             )
@@ -85,30 +83,80 @@ def check_writable(folder: Folder) -> None:
         raise ModelError(f"Cannot use {folder} ({error.strerror}); give another folder.") from None
 
 
+def check_place(folder: Path, purpose: str) -> None:
+    """Refuse a folder that can be neither written to nor made."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir():
+        raise ModelError(f"{existing} is a file; give a new or empty folder for {purpose}.")
+    if not os.access(existing, os.W_OK | os.X_OK):
+        raise ModelError(f"{existing} may not be written to; give another folder for {purpose}.")
+
+
 def publish(folder: Folder, tables: Mapping[str, pl.DataFrame], info: Mapping[str, Any]) -> Version:
     """Store a new version, and make it the current one."""
+    with publishing(folder, tables, info) as version:
+        return version
+
+
+@contextmanager
+def publishing(
+    folder: Folder, tables: Mapping[str, pl.DataFrame], info: Mapping[str, Any]
+) -> Iterator[Version]:
+    """Write a version now, and make it the current one if the block ends without an error."""
     folder = Path(folder).absolute()
     check_writable(folder)
-    created = datetime.now(UTC)
-    version = _new_id(created)
-    versions = folder / "versions"
-    draft = versions / (UNFINISHED + version)
+    with drafting(folder, tables, info, datetime.now(UTC)) as version:
+        yield version
+        with changing(folder):
+            shelve(folder, version.id)
+            point_to(folder, version.id)
+
+
+@contextmanager
+def drafting(
+    folder: Path, tables: Mapping[str, pl.DataFrame], info: Mapping[str, Any], created: datetime
+) -> Iterator[Version]:
+    """A whole version under a name that no reader opens. It is removed unless the block shelves it."""
+    version = new_id(created)
+    draft = folder / "versions" / (UNFINISHED + version)
     try:
         draft.mkdir(parents=True)
-        _remove_abandoned(versions)
+        _remove_abandoned(draft.parent)
         _write_version(draft, tables, info, created)
-        draft.rename(versions / version)
-        sync_folder(versions)
-        with replacing(folder / "CURRENT") as file:
-            file.write(f"{version}\n".encode())
+        yield Version(dict(tables), msgspec.json.decode(as_json(info)), version, created, folder)
     except OSError as error:
         raise ModelError(
             f"Cannot write the model to {folder} ({error.strerror or error}); "
-            "fix that and build again. Any earlier model there is unchanged."
+            "fix that and try again. Any earlier model there is unchanged."
         ) from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-    return Version(dict(tables), msgspec.json.decode(_json(info)), version, created, folder)
+
+
+def shelve(folder: Path, version: str) -> None:
+    """Turn a draft into a kept version."""
+    versions = folder / "versions"
+    (versions / (UNFINISHED + version)).rename(versions / version)
+    sync_folder(versions)
+
+
+def point_to(folder: Path, version: str) -> None:
+    with replacing(folder / "CURRENT") as file:
+        file.write(f"{version}\n".encode())
+
+
+def version_ids(folder: Folder) -> list[str]:
+    """The kept versions, newest first. An id tells only the second; the manifest tells the rest."""
+
+    def age(home: Path) -> tuple[str, int, str]:
+        try:
+            microsecond = _read_manifest(Path(folder), home).created.microsecond
+        except (OSError, ModelError):
+            microsecond = 0
+        return home.name.partition("-")[0], microsecond, home.name
+
+    homes = [home for home in Path(folder, "versions").glob("*") if _VERSION_ID.fullmatch(home.name)]
+    return [home.name for home in sorted(homes, key=age, reverse=True)]
 
 
 def current_id(folder: Folder) -> str:
@@ -162,7 +210,7 @@ def _stranger(folder: Path) -> str | None:
 def _is_ours(path: Path) -> bool:
     if path.name == "versions" and path.is_dir():
         return all(_VERSION_ID.fullmatch(entry.name) or _is_litter(entry) for entry in path.iterdir())
-    if path.name in ("CURRENT", "state"):
+    if path.name in ("CURRENT", "state", "runs", *LOCKS):
         return (path.parent / "versions").is_dir()
     return _is_litter(path)
 
@@ -190,9 +238,9 @@ def _write_version(
             write_parquet(table, file)
         checksums[name] = _checksum(home / f"{name}.parquet")
     with durable(home / "info.json") as file:
-        file.write(_json(info))
+        file.write(as_json(info))
     with durable(home / "manifest.json") as file:
-        file.write(_json(_Manifest(FORMAT, created, _checksum(home / "info.json"), checksums)))
+        file.write(as_json(_Manifest(FORMAT, created, _checksum(home / "info.json"), checksums)))
     sync_folder(home)
 
 
@@ -212,7 +260,7 @@ def _read_manifest(folder: Path, home: Path) -> _Manifest:
     return manifest
 
 
-def _json(value: Any) -> bytes:
+def as_json(value: Any) -> bytes:
     return msgspec.json.format(msgspec.json.encode(value, enc_hook=_plain)) + b"\n"
 
 
@@ -226,4 +274,4 @@ def _checksum(path: Path) -> str:
 
 
 def _damaged(folder: Path, cause: str) -> ModelError:
-    return ModelError(f"The model in {folder} is damaged ({cause}); build it again, or restore a copy.")
+    return ModelError(f"The model in {folder} is damaged ({cause}); build it again, or roll back.")

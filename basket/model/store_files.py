@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,6 +34,11 @@ def durable(path: Path) -> Iterator[BinaryIO]:
         yield file
         file.flush()
         os.fsync(file.fileno())
+
+
+def discard(folder: Path) -> None:
+    """Remove a folder, which is never seen half gone under its own name."""
+    shutil.rmtree(folder.rename(folder.with_name(UNFINISHED + secrets.token_hex(8))))
 
 
 def sync_folder(folder: Path) -> None:

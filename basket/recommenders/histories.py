@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.recommenders.customer_key import CustomerKey
 from basket.recommenders.recommendation import Reason
 from basket.recommenders.tables import Rows, Tables
 
@@ -62,8 +63,10 @@ class History(msgspec.Struct):
 class Histories(Rows):
     """Rows are in the order of the ids' text, so a customer is found without an index in memory."""
 
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: Tables, key_fingerprint: str | None = None) -> None:
+        """A fingerprint says that the ids are hashed, and with which key."""
         super().__init__(tables, "histories")
+        self._key, self._key_fingerprint = CustomerKey(), key_fingerprint
         self.customers = self.rows["customer"]
         self._texts, self._orders = self.rows["text"], self.rows["orders"].to_numpy().data
         names = ("item", "count", "interest", "boost", "habit", "again")
@@ -75,6 +78,9 @@ class Histories(Rows):
         if customer is None:
             return None
         text = str(customer)
+        if self._key_fingerprint is not None:
+            self._key.check_fits(self._key_fingerprint)
+            text = self._key.hash(text)
         row = bisect_left(self._texts, text)
         return row if row < len(self._texts) and self._texts[row] == text else None
 

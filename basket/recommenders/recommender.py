@@ -35,7 +35,7 @@ class Knowledge:
             NeighbourTable(tables, name, **info[name]) if name in tables else None
             for name in ("views", "discovery")
         )
-        self.histories = Histories(tables)
+        self.histories = Histories(tables, info.get("customer_key"))
         if "rules" in tables:  # a trial model, on which a build measures its blend, has no mined tables
             self.rules, self.bundles = RuleIndex(tables, self.items), Bundles(tables)
 

@@ -46,7 +46,7 @@ def report(
     """
     paths = _paths(out)
     for path in paths:
-        _check_destination(path)
+        check_report_name(path)
         _spare_the_orders(path, source, options)
     result = ShopReport(Contents.of(_model(source, options), title, evaluation))
     for path in paths:
@@ -80,7 +80,7 @@ class ShopReport:
     def save(self, path: File) -> None:
         """Write .html, .xlsx or .graphml. An earlier file stays until the new one is whole."""
         path = Path(path)
-        _check_destination(path)
+        check_report_name(path)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(path.resolve()) as file:
@@ -105,7 +105,7 @@ def _paths(value: Any) -> list[Path]:
     return [Path(each).expanduser() for each in values if isinstance(each, str | os.PathLike)]
 
 
-def _check_destination(path: Path) -> None:
+def check_report_name(path: Path) -> None:
     if path.is_dir():
         raise SettingError(f"{path} is a folder; give the name of a file, such as report.html.")
     if path.suffix.lower() not in _WRITERS:

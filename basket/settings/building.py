@@ -26,6 +26,8 @@ class BuildSettings(RuleTableSettings):
     """Days after which an order counts half in the blend."""
     tune: bool = True
     """Tune the blend on the latest orders, and measure its hit rate."""
+    histories: Literal["plain", "hashed", "none"] = "plain"
+    """Store customers' purchases by id, by a hash keyed with BASKET_CUSTOMER_KEY, or not at all."""
 
     def __post_init__(self) -> None:
         getattr(super(), "__post_init__", lambda: None)()

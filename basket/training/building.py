@@ -12,9 +12,11 @@ from basket.baskets import Baskets
 from basket.errors import InputError, SettingError, unknown
 from basket.measures.scores import commonality, formula_named
 from basket.model import Model
+from basket.model.customers import protected
 from basket.model.state import read_merchandising
 from basket.model.store import Folder, Version, check_writable, publish
 from basket.native.jobs import side_by_side
+from basket.recommenders.customer_key import CustomerKey
 from basket.settings.building import BuildSettings
 from basket.settings.lookup import several
 from basket.settings.reading import ReadSettings
@@ -45,6 +47,7 @@ def build(source: Any, out: Folder | None = None, **options: Any) -> Model:
         check_writable(out)
     baskets, settings = read_with(source, BuildSettings, options)
     version = fit(merge_variants(baskets) if settings.merge_variants else baskets, settings, for_report=True)
+    version = protected(version, settings.histories)
     for sentence in version.info["choices"]:
         _log.info(sentence)
     if out is None:
@@ -62,9 +65,16 @@ def read_with(source: Any, kind: type[S], options: dict[str, Any]) -> tuple[Bask
     if "scores" in options:
         options = options | {"scores": list(several(options["scores"]))}
     settings = kind.of({name: options[name] for name in own if name in options})
+    check_settings(settings)
+    return read(source, **{name: value for name, value in options.items() if name not in own}), settings
+
+
+def check_settings(settings: BuildSettings) -> None:
+    """What the settings cannot check by themselves, and needs no orders."""
     for name in settings.scores:
         formula_named(name)
-    return read(source, **{name: value for name, value in options.items() if name not in own}), settings
+    if settings.histories == "hashed":
+        CustomerKey().check_strong()
 
 
 def fit(baskets: Baskets, settings: BuildSettings, for_report: bool = False) -> Version:

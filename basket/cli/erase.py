@@ -1,0 +1,27 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from basket.cli.output import say
+
+
+def erase(folder: Path, /, *customers: Annotated[str, Parameter(required=True)]) -> None:
+    """Erase customers' ids and histories from every kept version of a model.
+
+    Parameters
+    ----------
+    folder
+        The model folder.
+    customers
+        Their ids as the orders give them. `-` reads one a line from stdin, out of the shell's history.
+    """
+    from basket.model import versions
+
+    ids = [line.strip() for line in sys.stdin] if customers == ("-",) else customers
+    if changed := versions.erase(folder, ids):
+        print(f"Erased from {changed} {'version' if changed == 1 else 'versions'}.")
+        say("Remove them from the orders too, or the next build learns them again.")
+    else:
+        print("No kept version knows of them.")

@@ -1,0 +1,82 @@
+import logging
+import signal
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from basket.cli.output import plain
+from basket.errors import BasketError
+
+Flag = Annotated[bool, Parameter(negative=())]
+
+_log = logging.getLogger("basket")
+
+
+def run(
+    job: Path,
+    /,
+    *,
+    dry_run: Flag = False,
+    force: Flag = False,
+    build: bool = True,
+    quiet: Flag = False,
+    json: Flag = False,
+) -> None:
+    """Run a job file: read, build, check, and only then replace the model, tables and report.
+
+    The exit status is 2 for a wrong job or unreadable orders, 3 for a failed gate, 4 if another job is at
+    work on the model folder, and 5 if an output cannot be written.
+
+    Parameters
+    ----------
+    job
+        The job's TOML file. `basket inspect FILE --job JOB.toml` writes a first one.
+    dry_run
+        Check the job, its destinations and its orders, and write nothing.
+    force
+        Publish although a gate fails. The run's record says so.
+    build
+        With --no-build, write the exports and the report from the published model, as after a rollback.
+    quiet
+        Log only warnings and errors.
+    json
+        Print the record of a run that succeeds as JSON.
+    """
+    from basket.jobs import run_job
+
+    for handler in _log.handlers:
+        handler.setFormatter(_OneLine("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%SZ"))
+    _log.setLevel(logging.WARNING if quiet else logging.INFO)
+    usual = signal.signal(signal.SIGTERM, _stop)
+    try:
+        record = run_job(job, dry_run=dry_run, force=force, build=build)
+    except BasketError as error:
+        _log.error("%s", error)
+        sys.exit(getattr(error, "exit_status", 2))
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+    steps = ", ".join(f"{step} {seconds:.1f} s" for step, seconds in record.seconds.items())
+    outcome = f"model {record.version}" if record.version else "the job, and found nothing to stop it"
+    _log.info("%s %s (%s).", record.status.capitalize(), outcome, steps)
+    if json:
+        from basket.model.store import as_json
+
+        print(as_json(record).decode(), end="")
+
+
+def _stop(number: int, _frame: object) -> None:
+    """Unwind, so that drafts and scratch copies are removed and the run is recorded."""
+    _log.error("Stopping on SIGTERM.")
+    sys.exit(128 + number)
+
+
+class _OneLine(logging.Formatter):
+    """In UTC. No product's name can forge a line of the log."""
+
+    converter = staticmethod(time.gmtime)
+
+    def format(self, record: logging.LogRecord) -> str:
+        return plain(super().format(record))

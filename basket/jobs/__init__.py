@@ -1,0 +1,45 @@
+"""The nightly job.
+
+`job_file` reads a job, `sources` fetches its orders, `gates` judges them and their model, `outputs` writes
+what follows from it, `records` keeps account, and `running` takes those steps in turn.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from basket.jobs.job_file import read_job
+
+if TYPE_CHECKING:
+    from basket.jobs.records import Run
+
+__all__ = ["run_job"]
+
+
+def run_job(
+    job_file: str | os.PathLike[str], *, dry_run: bool = False, force: bool = False, build: bool = True
+) -> "Run":
+    """Run a job file, and return the record of the run. A failure is a `BasketError`.
+
+    A dry run checks the job, its destinations and its orders, and writes nothing. `force` publishes past a
+    failed gate. Without `build`, the report and exports are written from the published model.
+    """
+    job = read_job(job_file)
+    with _threads(job.threads):
+        from basket.jobs import running  # only now, as polars counts its threads when it is imported
+
+        return running.run(job, dry_run=dry_run, force=force, build=build)
+
+
+@contextmanager
+def _threads(count: int | None) -> Iterator[None]:
+    names = () if count is None else ("BASKET_THREADS", "POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS")
+    before = {name: os.environ[name] for name in names if name in os.environ}
+    os.environ.update(dict.fromkeys(names, str(count)))
+    try:
+        yield
+    finally:
+        for name in names:
+            del os.environ[name]
+        os.environ.update(before)

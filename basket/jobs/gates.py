@@ -1,0 +1,100 @@
+"""The reasons not to publish. Each check gives a sentence for each of its failures."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime, timedelta
+from math import sqrt
+from typing import Any
+
+import polars as pl
+
+from basket.baskets import Baskets
+from basket.errors import BasketError
+from basket.settings.job import Job
+
+Info = Mapping[str, Any]
+"""A version's info. It is empty before the first version."""
+
+_FIGURES = {
+    "baskets": "Orders",
+    "lines_kept": "Order lines",
+    "items": "Products",
+    "customers": "Customers",
+    "revenue": "Revenue",
+}
+_FREE_LAYOUT = ("sheet", "catalogue")  # sheets are named after months, and catalogues gain columns
+_LEEWAY = timedelta(days=1)  # for time zones, and for the last orders being cancelled
+_STANDARD_ERRORS = 3  # a nightly test, so that two would cry wolf every few weeks
+
+
+class GateError(BasketError):
+    """The run was sound, but its input or model was not fit to be published."""
+
+    exit_status = 3
+
+
+def newest_order(baskets: Baskets) -> datetime | None:
+    """A date in the future is a mistake, and must not make an old export look fresh."""
+    newest = pl.col("time").filter(pl.col("time") <= datetime.now() + _LEEWAY).max()
+    return baskets.orders.select(newest).item()
+
+
+def input_failures(job: Job, report: Info, newest: datetime | None, published: Info) -> Iterator[str]:
+    if report["baskets"] < job.gates.min_orders:
+        yield f"There are {report['baskets']:,} orders, and min_orders is {job.gates.min_orders:,}."
+    if (limit := job.gates.max_age_days) is not None:
+        if newest is None:
+            yield "No order has a date in the past, so max_age_days cannot be met."
+        elif (age := (datetime.now() - newest) / timedelta(days=1)) > limit:
+            yield f"The newest order ({newest:%Y-%m-%d}) is {age:,.1f} days old; max_age_days is {limit:g}."
+    if published and job.gates.same_reading:
+        yield from _read_differently(job, report, published["report"])
+    if published and job.gates.max_drop < 1:
+        yield from _shrunk(job.gates.max_drop, report, published["report"])
+        yield from _ends_earlier(newest, published)
+
+
+def quality_failures(job: Job, expected: Info | None, published: Info) -> Iterator[str]:
+    """The hit rate is that for guests, which every model has."""
+    if (least := job.gates.min_hit_rate) is not None:
+        if expected is None:
+            yield "There are too few orders to measure the hit rate, so min_hit_rate cannot be met."
+        elif expected["guests"] < least:
+            yield f"The held-out hit rate is {expected['guests']:.1%}; min_hit_rate is {least:g}."
+    if not (before := published.get("expected")) or job.gates.max_quality_drop == 1:
+        return
+    if expected is None:
+        if job.build.tune:
+            yield "Too few orders hold several items to measure the hit rate, unlike before."
+        return
+    old, new = before["guests"], expected["guests"]
+    noise = sqrt(old * (1 - old) / before["carts"] + new * (1 - new) / expected["carts"])
+    if old - new > max(old * job.gates.max_quality_drop, _STANDARD_ERRORS * noise):
+        yield (
+            f"The held-out hit rate fell from {old:.1%} to {new:.1%}; "
+            f"max_quality_drop is {job.gates.max_quality_drop:g}."
+        )
+
+
+def _shrunk(max_drop: float, report: Info, before: Info) -> Iterator[str]:
+    for key, name in _FIGURES.items():
+        old, new = before[key] or 0, report[key] or 0
+        if old > 0 and new < old * (1 - max_drop):
+            yield f"{name} fell from {old:,.0f} to {new:,.0f}; max_drop is {max_drop:g}."
+
+
+def _ends_earlier(newest: datetime | None, published: Info) -> Iterator[str]:
+    """An export that is cut short may lose only a few of its orders, but those are the latest."""
+    text = published["run"]["newest_order"] if "run" in published else published["last_order"]
+    if newest and text and newest + _LEEWAY < (before := datetime.fromisoformat(text)) <= datetime.now():
+        yield f"The orders end on {newest:%Y-%m-%d}, and those of the published model on {before:%Y-%m-%d}."
+
+
+def _read_differently(job: Job, report: Info, before: Info) -> Iterator[str]:
+    """A layout choice that is made only now and then, such as a decimal mark, counts where both made it."""
+    old, new = before["columns"], report["columns"]
+    changes = {role: (old.get(role), new.get(role)) for role in old | new}
+    old, new = before["layout"], report["layout"]
+    changes |= {name: (old[name], new[name]) for name in old if name in new and name not in _FREE_LAYOUT}
+    for name, (was, now) in changes.items():
+        if was != now and getattr(job.read, name, None) is None:
+            yield f"The export is read differently: {name} was {was or 'none'!r}, now {now or 'none'!r}."

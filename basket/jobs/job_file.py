@@ -1,0 +1,147 @@
+"""From a TOML file to a `Job`: variables are filled in, paths start at the file, and every key is checked."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import MISSING, fields, replace
+from pathlib import Path
+from typing import Any, TypeVar, get_origin
+from urllib.parse import quote
+
+from basket.errors import SettingError, unknown
+from basket.settings.base import Settings
+from basket.settings.building import BuildSettings
+from basket.settings.evaluation import EvaluationSettings
+from basket.settings.exporting import Export
+from basket.settings.job import Gates, Job, ReportSettings, Source
+from basket.settings.lookup import Filters
+from basket.settings.reading import ReadSettings
+from basket.settings.urls import scheme_of
+
+S = TypeVar("S", bound=Settings)
+
+_SECTIONS: dict[str, type[Settings]] = {
+    "source": Source,
+    "read": ReadSettings,
+    "build": BuildSettings,
+    "gates": Gates,
+    "evaluate": EvaluationSettings,
+    "report": ReportSettings,
+    "export": Export,
+}
+_TOP_KEYS = ("model", "keep", "threads")
+_PLACES = {"model", "files", "database", "catalogue", "customers", "orders", "output"}
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+def read_job(path: str | os.PathLike[str]) -> Job:
+    path = Path(path)
+    try:
+        document = tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise SettingError(f"Cannot read the job {path} ({error.strerror}); check the name.") from None
+    except ValueError as error:
+        raise SettingError(f"{path} is no job file in TOML ({error}); mend it.") from None
+    with _within(str(path)):
+        return _job(_filled(document, "", path.absolute().parent))
+
+
+def _job(document: dict[str, Any]) -> Job:
+    _check_keys(document, [*_TOP_KEYS, *_SECTIONS])
+    if "source" not in document:
+        raise SettingError("There is no [source]; `basket inspect FILE --job JOB.toml` writes a first job.")
+    if "model" not in document:
+        raise SettingError('No model folder is named; write model = "FOLDER" above the first section.')
+    exports = document.get("export", [])
+    parts: dict[str, Any] = {
+        name: _section(name, document[name])
+        for name in ("source", "read", "build", "gates", "report")
+        if name in document
+    }
+    parts["export"] = tuple(
+        _section("export", e) for e in (exports if isinstance(exports, list) else [exports])
+    )
+    if isinstance(evaluate := document.get("evaluate"), dict):  # it measures the job's own build
+        parts["evaluation_output"] = evaluate.pop("output", None)
+        evaluate = document.get("build", {}) | evaluate
+    if evaluate is not None:
+        parts["evaluate"] = _section("evaluate", evaluate)
+    top = {name: document[name] for name in _TOP_KEYS if name in document}
+    return replace(Job.of(top | {"source": parts["source"]}), **parts)
+
+
+def _section(name: str, table: Any) -> Any:
+    with _within(f"[{name}]"):
+        return _settings(_SECTIONS[name], table)
+
+
+def _settings(kind: type[S], table: Any) -> S:
+    """One text stands for a list of one."""
+    if not isinstance(table, dict):
+        raise SettingError("This must be one section of keys and values.")
+    _check_keys(table, [field.name for field in fields(kind)])
+    table = dict(table)
+    for field in fields(kind):
+        value = table.get(field.name)
+        if value is None and field.default is MISSING and field.default_factory is MISSING:
+            raise SettingError(f"{field.name} is missing; add it.")
+        if get_origin(field.type) is tuple and isinstance(value, str):
+            table[field.name] = [value]
+        elif field.type is Filters and value is not None:
+            table[field.name] = _settings(Filters, value)
+        elif field.name == "storage" and isinstance(value, dict):
+            table["storage"] = {k: v if isinstance(v, str) else str(v).lower() for k, v in value.items()}
+    return kind.of(table)
+
+
+def _check_keys(table: dict[str, Any], known: list[str]) -> None:
+    for key in (key for key in table if key not in known):
+        homes = [f"in [{name}]" for name, kind in _SECTIONS.items() if key in {f.name for f in fields(kind)}]
+        if key in _TOP_KEYS:
+            homes = ["above the first section"]
+        if key in {field.name for field in fields(Filters)}:
+            homes = ["in an export's filters = { ... }"]
+        raise SettingError(f"{key} belongs {homes[0]}; move it.") if homes else unknown("key", key, known)
+
+
+@contextmanager
+def _within(place: str) -> Iterator[None]:
+    try:
+        yield
+    except SettingError as error:
+        raise SettingError(f"{place}: {error}") from None
+
+
+def _filled(value: Any, key: str, folder: Path) -> Any:
+    """Variables are for places and an object store's options alone, so that none reaches SQL or a model."""
+    if isinstance(value, dict):
+        return {k: _filled(v, "storage" if key == "storage" else k, folder) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_filled(each, key, folder) for each in value]
+    if not isinstance(value, str):
+        return value
+    if key in _PLACES:
+        return _placed(_VARIABLE.sub(_variable, value), key, folder)
+    if key != "storage" and _VARIABLE.search(value):
+        raise SettingError(f"{key} takes no variable; only paths, URLs and storage options do.")
+    return _VARIABLE.sub(_variable, value)
+
+
+def _variable(match: re.Match[str]) -> str:
+    if not (value := os.environ.get(match[1])):
+        raise SettingError(f"The environment variable {match[1]} is not set; set it for the job.")
+    before, after = match.string[: match.start()], match.string[match.end() :]
+    is_login = "://" in before and "@" in after
+    return quote(value, safe="") if is_login else value
+
+
+def _placed(place: str, key: str, folder: Path) -> str:
+    if scheme_of(place) == "sqlite" and (file := place.partition(":///")[2]):
+        return f"sqlite:///{folder / Path(file).expanduser()}"
+    if re.search(r"\bpassword\s*=", place) and not scheme_of(place):
+        raise SettingError(f"{key} is no path or URL; write a database as postgresql://USER@HOST/NAME.")
+    if not place or key == "database" or scheme_of(place):
+        return place
+    return os.path.normpath(folder / Path(place).expanduser())

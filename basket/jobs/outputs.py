@@ -1,0 +1,79 @@
+"""What a job writes beside its model: exports, the report and the evaluation."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from basket.errors import BasketError, SettingError
+from basket.exports import check_destination, write_table
+from basket.exports.delivery import check_databases, deliver, make_tables
+from basket.exports.model_tables import PER_CUSTOMER
+from basket.exports.planning import check_outside, local_files, plan
+from basket.jobs.sources import check_apart
+from basket.model import Model
+from basket.model.store import check_place, check_writable
+from basket.settings.job import Job
+from basket.settings.urls import scheme_of
+
+
+class OutputError(BasketError):
+    """The job and its orders are sound, but a destination cannot be written."""
+
+    exit_status = 5
+
+
+class Outputs:
+    """Making one checks the job's side of things. Then `check_access`, `prepare` and `write` follow."""
+
+    def __init__(self, job: Job) -> None:
+        self._job, folder = job, Path(job.model)
+        self._targets = plan(job.export, folder)
+        self._reports = [_path(place) for place in job.report.output] if job.report else []
+        self._evaluation = _path(job.evaluation_output) if job.evaluation_output else None
+        self._files = [*local_files(self._targets), *self._reports, *filter(None, [self._evaluation])]
+        self._frames: list[pl.DataFrame] = []
+        self._others: dict[Path, Callable[[Path], object]] = {}
+        for path in self._reports:
+            from basket.reporting.shop_report import check_report_name
+
+            check_report_name(path)
+        if self._evaluation:
+            check_destination(self._evaluation)
+        for path in self._files:
+            check_outside(path, folder)
+        if self._evaluation and self._files.count(self._evaluation) > 1:
+            raise SettingError(f"An export would write {self._evaluation} too; give another place.")
+        check_apart(job, [*self._files, folder])
+        check_writable(folder)
+        for target in self._targets:
+            if target.table in PER_CUSTOMER and job.build.histories == "none":
+                raise SettingError(f"The table {target.table} needs histories; leave it out, or store them.")
+
+    def check_access(self) -> None:
+        for path in self._files:
+            check_place(path.parent, path.name)
+        check_databases(self._targets)
+
+    def prepare(self, model: Model, evaluation: pl.DataFrame | None) -> None:
+        self._frames = make_tables(model, self._targets)
+        if self._evaluation and evaluation is not None:
+            self._others[self._evaluation] = partial(write_table, evaluation)
+        if self._job.report:
+            from basket.reporting import report
+
+            made = report(model, title=self._job.report.title, evaluation=evaluation)
+            self._others |= dict.fromkeys(self._reports, made.save)
+
+    def write(self, model: Model) -> dict[str, int | None]:
+        """Each place -> its number of rows."""
+        deliver(model, self._targets, self._frames, self._others)
+        rows = {str(target): frame.height for target, frame in zip(self._targets, self._frames, strict=True)}
+        return {**rows, **dict.fromkeys(map(str, self._others))}
+
+
+def _path(place: str) -> Path:
+    if not isinstance(place, str) or scheme_of(place):
+        raise SettingError("A report or an evaluation is written to a file; give its path as the output.")
+    return Path(place)

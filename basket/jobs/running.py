@@ -1,0 +1,165 @@
+"""The steps of a run. Nothing that others read changes before the last one."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+import polars as pl
+
+from basket import training
+from basket.baskets import Baskets
+from basket.errors import BasketError, ModelError, SettingError
+from basket.jobs import gates
+from basket.jobs.outputs import OutputError, Outputs
+from basket.jobs.records import Run, describe_input
+from basket.jobs.sources import inputs, read_orders
+from basket.model import Model, load, store, versions
+from basket.model.state import read_merchandising
+from basket.model.store_locks import running
+from basket.settings.job import Job
+
+_log = logging.getLogger("basket")
+
+
+def run(job: Job, *, dry_run: bool, force: bool, build: bool) -> Run:
+    steps = _Steps(job, force)
+    if dry_run:
+        steps.check(build)
+        return steps.record
+    folder = Path(job.model)
+    if not build:
+        store.current_id(folder)
+    with _writing():
+        (folder / "versions").mkdir(parents=True, exist_ok=True)
+    with running(folder), _recorded(steps.record, folder):
+        steps.build_and_publish() if build else steps.export_again()
+    return steps.record
+
+
+class _Steps:
+    def __init__(self, job: Job, force: bool) -> None:
+        self._job, self._force, self._folder = job, force, Path(job.model)
+        self._outputs = Outputs(job)
+        self.record = Run.of(job)
+
+    def check(self, build: bool) -> None:
+        self._check_access()
+        if build:
+            from basket.training.building import check_settings
+
+            check_settings(self._job.build)
+            self._read(_published_info(self._folder))
+        else:
+            load(self._folder)
+        self.record.status = "checked"
+
+    def build_and_publish(self) -> None:
+        self._check_access()
+        published = _published_info(self._folder)
+        baskets = self._read(published)
+        model = self._build(baskets, published)
+        measured = self._evaluate(baskets)
+        self._prepare(model, measured)
+        tables = {**model.version.tables, **({} if measured is None else {"evaluation": measured})}
+        info = {**model.version.info, "run": msgspec.structs.asdict(self.record)}
+        for outcome in ("status", "version", "error", "outputs"):  # these are yet to come
+            del info["run"][outcome]
+        with self.record.step("publish"), _writing():
+            with store.publishing(self._folder, tables, info) as version:
+                self.record.outputs = self._outputs.write(Model(version, model.merchandising))
+            self.record.status, self.record.version = "published", version.id
+        try:
+            for name in versions.prune(self._folder, self._job.keep):
+                _log.info("Removed the old version %s.", name)
+        except ModelError as error:
+            _log.warning("Old versions were not removed: %s", error)
+
+    def export_again(self) -> None:
+        self._check_access()
+        model = load(self._folder)
+        self._prepare(model, model.version.tables.get("evaluation"))
+        with self.record.step("publish"), _writing():
+            self.record.outputs = self._outputs.write(model)
+        self.record.status, self.record.version = "exported", model.version.id
+
+    def _check_access(self) -> None:
+        with self.record.step("check"), _writing():
+            self._outputs.check_access()
+
+    def _read(self, published: gates.Info) -> Baskets:
+        record = self.record
+        with record.step("read"):
+            record.inputs = [describe_input(place) for place in inputs(self._job)]
+            baskets = read_orders(self._job)
+        report = msgspec.to_builtins(baskets.report)
+        record.rows = {name: report[name] for name in ("lines_read", "lines_kept")}
+        record.rows |= {"orders": len(baskets), "items": report["items"], "customers": report["customers"]}
+        record.newest_order = gates.newest_order(baskets)
+        self._pass(gates.input_failures(self._job, report, record.newest_order, published))
+        return baskets
+
+    def _build(self, baskets: Baskets, published: gates.Info) -> Model:
+        with self.record.step("build"):
+            model = training.build(baskets, **self._job.build.options())
+        self.record.rows |= {"rules": model.rules.height, "itemsets": model.itemsets.height}
+        self.record.quality = model.version.info["expected"]
+        self._pass(gates.quality_failures(self._job, self.record.quality, published))
+        return Model(model.version, read_merchandising(self._folder))
+
+    def _evaluate(self, baskets: Baskets) -> pl.DataFrame | None:
+        if self._job.evaluate is None:
+            return None
+        with self.record.step("evaluate"):
+            return training.evaluate(baskets, **self._job.evaluate.options())
+
+    def _prepare(self, model: Model, evaluation: pl.DataFrame | None) -> None:
+        with self.record.step("outputs"):
+            self._outputs.prepare(model, evaluation)
+
+    def _pass(self, failures: Iterable[str]) -> None:
+        if not (found := list(failures)):
+            return
+        self.record.failed_gates += found
+        if not self._force:
+            raise gates.GateError(
+                f"Nothing was replaced. {' '.join(found)} If that is meant, run with --force."
+            )
+        self.record.forced = True
+        for failure in found:
+            _log.warning("Forced past a gate: %s", failure)
+
+
+def _published_info(folder: Path) -> gates.Info:
+    """A damaged model must not stop the run that mends it, so the newest whole version stands in."""
+    if not (folder / "CURRENT").exists():
+        return {}
+    for name in (None, *store.version_ids(folder)):
+        try:
+            return store.open_version(folder, name).info
+        except ModelError as error:
+            _log.warning("The gates cannot compare with version %s: %s", name or "CURRENT", error)
+    return {}
+
+
+@contextmanager
+def _recorded(record: Run, folder: Path) -> Iterator[None]:
+    record.save(folder)
+    try:
+        yield
+    except BaseException as error:
+        if record.status == "unfinished":
+            record.status = "refused" if isinstance(error, gates.GateError) else "failed"
+        record.error = str(error) if isinstance(error, BasketError) else type(error).__name__
+        raise
+    finally:
+        record.save(folder)
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except (SettingError, ModelError, OSError) as error:
+        raise OutputError(str(error)) from None

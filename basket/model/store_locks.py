@@ -1,0 +1,37 @@
+"""The locks of a model folder. The system frees them when their process dies, and readers need none."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from basket.errors import BasketError
+
+LOCKS = _CHANGING, _RUNNING = ".change.lock", ".run.lock"
+
+
+class BusyError(BasketError):
+    """Another job is at work on the model folder."""
+
+    exit_status = 4
+
+
+@contextmanager
+def changing(folder: Path) -> Iterator[None]:
+    """Take turns at adding, removing and publishing versions."""
+    from filelock import FileLock
+
+    with FileLock(folder / _CHANGING):
+        yield
+
+
+@contextmanager
+def running(folder: Path) -> Iterator[None]:
+    """Be the folder's only job. A second one does not wait, as stuck jobs would pile up night after night."""
+    from filelock import FileLock, Timeout
+
+    try:
+        held = FileLock(folder / _RUNNING).acquire(blocking=False)
+    except Timeout:
+        raise BusyError(f"Another job is at work on {folder}; try again once it has ended.") from None
+    with held:
+        yield

@@ -1,0 +1,45 @@
+"""Which of a model's tables are written, where, and in what form."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from basket.errors import SettingError
+from basket.settings.base import Settings
+from basket.settings.lookup import Filters
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportSettings(Settings):
+    format: Literal["csv", "parquet", "json", "jsonl", "pmml", "elasticsearch"] | None = None
+    """For a folder; csv by default. `elasticsearch` writes lists as the body of a bulk request, and `pmml`
+    is for rules and itemsets."""
+    k: int | None = None
+    """Recommendations for each item or customer; 10, or 2 for bought-together."""
+    using: str | None = None
+    """The method of also-bought and for-customer, such as jlh or rules."""
+    reasons: bool = False
+    """Add each recommendation's reason, which holds sales counts."""
+    index: str = "basket-{table}"
+    """The Elasticsearch index to fill."""
+    prefix: str = "basket_"
+    """What the names of tables in a database start with."""
+    schema: str | None = None
+    """The PostgreSQL schema that holds them."""
+    merchandising: bool = True
+    """Apply the folder's stock, prices, blocks and pins."""
+
+    def __post_init__(self) -> None:
+        if self.k is not None and self.k < 1:
+            raise SettingError(f"k is {self.k}; give a whole number of 1 or more.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Export(ExportSettings):
+    """One `basket export`, or one `[[export]]` of a job."""
+
+    output: str = field(repr=False)
+    """A file, a folder, or the URL of a database or an object store."""
+    tables: tuple[str, ...] = ()
+    filters: Filters = field(default_factory=Filters)
+    storage: dict[str, str] = field(default_factory=dict, repr=False)
+    """polars' `storage_options` for an object store."""

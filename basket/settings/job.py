@@ -1,0 +1,96 @@
+"""A job: each section of a job file is one settings class, most of them those behind the commands' flags."""
+
+from dataclasses import dataclass, field
+
+from basket.errors import SettingError
+from basket.settings.base import Settings
+from basket.settings.building import BuildSettings
+from basket.settings.evaluation import EvaluationSettings
+from basket.settings.exporting import Export
+from basket.settings.reading import ReadSettings
+from basket.settings.similarity import require_at_least
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source(Settings):
+    """Where the orders come from: files, or a database."""
+
+    files: tuple[str, ...] = field(default=(), repr=False)
+    """Files, folders, patterns with *, or URLs in an object store."""
+    storage: dict[str, str] = field(default_factory=dict, repr=False)
+    """polars' `storage_options` for those URLs."""
+    database: str | None = field(default=None, repr=False)
+    query: str | None = None
+    """A SELECT that gives the order lines."""
+    catalogue_query: str | None = None
+    customers_query: str | None = None
+
+    def __post_init__(self) -> None:
+        if bool(self.files) == (self.query is not None):
+            raise SettingError("Name the orders with either files, or database and query.")
+        if (self.database is None) == bool(self.query or self.side_queries):
+            raise SettingError("A database and a query go together; give both.")
+
+    @property
+    def side_queries(self) -> dict[str, str]:
+        """The side file of `ReadSettings` -> the query that stands for it."""
+        queries = {"catalogue": self.catalogue_query, "customers": self.customers_query}
+        return {name: query for name, query in queries.items() if query}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gates(Settings):
+    """What a run must pass to be published. Falls are shares of the published model's figure."""
+
+    max_drop: float = 0.2
+    """Largest fall in orders, lines, products, customers or revenue; 1 allows any."""
+    max_quality_drop: float = 0.25
+    """Largest fall in the held-out hit rate, unless chance explains it; 1 allows any."""
+    same_reading: bool = True
+    """Whatever is recognised, not set, must be recognised as before."""
+    max_age_days: float | None = None
+    """Greatest age of the newest order."""
+    min_orders: int = 1
+    min_hit_rate: float | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("max_drop", "max_quality_drop", "min_hit_rate"):
+            if (share := getattr(self, name)) is not None and not 0 <= share <= 1:
+                raise SettingError(f"{name} is {share}; give a share from 0 to 1, such as 0.2.")
+        if self.max_age_days is not None and not self.max_age_days > 0:
+            raise SettingError(f"max_age_days is {self.max_age_days}; give a number of days above 0.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportSettings(Settings):
+    output: tuple[str, ...]
+    """Files that end in .html, .xlsx or .graphml."""
+    title: str = "What sells together"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(Settings):
+    source: Source
+    model: str
+    """The model folder."""
+    keep: int = 10
+    """Versions to keep in it."""
+    threads: int | None = None
+    """By default, the cores that the process or container may use."""
+    read: ReadSettings = field(default_factory=ReadSettings)
+    build: BuildSettings = field(default_factory=BuildSettings)
+    gates: Gates = field(default_factory=Gates)
+    evaluate: EvaluationSettings | None = None
+    evaluation_output: str | None = None
+    report: ReportSettings | None = None
+    export: tuple[Export, ...] = ()
+
+    def __post_init__(self) -> None:
+        require_at_least(self, 1, "keep", "threads")
+        if not self.model:
+            raise SettingError("model is empty; name the model folder.")
+        for name in self.source.side_queries:
+            if getattr(self.read, name) is not None:
+                raise SettingError(f"Both {name}_query and {name} are given; leave one out.")
+        if self.gates.min_hit_rate is not None and not self.build.tune:
+            raise SettingError("min_hit_rate needs a measured hit rate; leave it out, or tune = false.")

@@ -33,6 +33,7 @@ _HOMES = {
     "load": "model",
     "build": "training",
     "evaluate": "training",
+    "study": "training.study",
     "report": "reporting",
     "run_job": "jobs",
 }

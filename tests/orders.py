@@ -9,6 +9,8 @@ import polars as pl
 
 import basket
 from basket.baskets import Baskets
+from basket.baskets.ratings import with_ratings
+from basket.settings.methods import ITEM_ITEM
 
 START = datetime(2026, 1, 1)
 
@@ -67,3 +69,17 @@ def shop(orders=2400, seed=0):
 @cache
 def shop_model():
     return basket.build(shop(), scores=["jlh", "terms", "llr"])
+
+
+@cache
+def rated_shop_model():
+    """The same customers rate what they bought in a third of their orders. Each is in one of eight clubs."""
+    whole, random = shop(), np.random.default_rng(0)
+    orders = whole.orders.with_columns(code=pl.Series(np.split(whole.codes, whole.offsets[1:-1])))[::3]
+    ratings = orders.explode("code").select("customer", "code").drop_nulls().unique(maintain_order=True)
+    stars = random.choice([1.0, 3, 4, 5], ratings.height, p=[0.05, 0.1, 0.45, 0.4])
+    ratings = ratings.with_columns(rating=stars, liked=stars >= 4)
+    people = whole.orders.drop_nulls().unique("customer", keep="last")
+    people = people.with_columns(club=pl.col("customer").str.slice(1).cast(int) % 8)
+    baskets = with_ratings(replace(whole, orders=people), ratings)
+    return basket.build(baskets, methods=[*ITEM_ITEM, "als"], factors=8, depth=15, max_len=2, tune=False)

@@ -27,6 +27,7 @@ _COMMANDS = {
     "later": "List what an item's buyers buy in a later order.",
     "matrix": "Write the baskets as a sparse or one-hot matrix.",
     "recommend": "Look up recommendations in a model.",
+    "predict": "Predict how a customer would rate products.",
     "evaluate": "Compare the methods on your own orders.",
     "report": "Write the findings as a page or a workbook.",
     "export": "Write a model's tables to files or a database.",

@@ -18,6 +18,8 @@ _TITLES = {
     "cart": "Cart completion: find one hidden item, given the rest ({cases:,} carts)",
     "next_basket": "Next basket: a returning customer's next order ({cases:,} customers)",
     "new_items": "New to the customer: the part of that order never bought before ({cases:,} customers)",
+    "liked": "Liked: a customer's held-out liked items ({cases:,} customers)",
+    "rating": "Predicted ratings: root mean squared error ({cases:,} held-out ratings)",
 }
 _LEGEND = (
     "In brackets: 95% intervals. coverage: share of the catalogue ever recommended. bias: popularity of what "
@@ -51,8 +53,11 @@ def evaluate(
         output.show(results)
         return
     for (task,), rows in results.group_by("task", maintain_order=True):
-        rows = rows.sort("ndcg", descending=True, maintain_order=True).head(output.top or rows.height)
-        print_table(_readable(rows, settings.k), title=_TITLES[task].format(cases=rows["cases"][0]))
+        if task == "rating":
+            table = rows.select("method", RMSE="rmse").sort("RMSE", maintain_order=True)
+        else:
+            table = _readable(rows.sort("ndcg", descending=True, maintain_order=True), settings.k)
+        print_table(table[: output.top], title=_TITLES[task].format(cases=rows["cases"][0]))
         print(flush=True)
     say(_LEGEND)
 

@@ -32,7 +32,7 @@ _LOOKUPS: dict[str, tuple[str, str, tuple[str, ...]]] = {
     "bought-together": ("Frequently bought together", "bought_together", ("item",)),
     "also-bought": ("Customers also bought", "also_bought", ("item", "using")),
     "cart": ("To complete the cart", "complete_cart", ("item", "customer", *_VISIT)),
-    "for-customer": ("New to this customer", "for_customer", ("customer", *_VISIT)),
+    "for-customer": ("New to this customer", "for_customer", ("customer", *_VISIT, "segment", "community")),
     "buy-again": ("To buy again", "buy_again", ("customer", "bought", "ignore")),
     "best-sellers": ("Best sellers", "best_sellers", ()),
     "trending": ("Trending", "trending", ()),
@@ -54,6 +54,8 @@ def recommend(
     viewed: tuple[str, ...] = (),
     wished: tuple[str, ...] = (),
     ignore: tuple[str, ...] = (),
+    segment: tuple[str, ...] = (),
+    community: tuple[str, ...] = (),
     filters: Annotated[Filters, Parameter(name="*", group="Filters")] = Filters(),
     output: Annotated[Output, Parameter(name="*", group="Output")] = Output(),
 ) -> None:
@@ -73,7 +75,8 @@ def recommend(
     k
         The number of results; 10, or 2 for bought-together.
     using
-        The method, such as commonality, jlh, rules or blend.
+        The method, such as commonality, jlh, rules, blend or content; or a hybrid like
+        "mixed(blend, content)".
     bought
         An item bought since the build.
     viewed
@@ -82,25 +85,39 @@ def recommend(
         An item on a wish list.
     ignore
         A past purchase that says nothing of the customer, such as a gift.
+    segment
+        A new customer's segment, such as country=France.
+    community
+        A customer of the community whose purchases to go by. Repeat the flag for each.
     """
     import polars as pl
 
     from basket.model import load
 
     flags = {"item": item, "customer": customer, "using": using, "bought": bought, "viewed": viewed}
-    flags = {name: value for name, value in (flags | {"wished": wished, "ignore": ignore}).items() if value}
+    flags |= {"wished": wished, "ignore": ignore, "segment": segment, "community": community}
+    flags = {name: value for name, value in flags.items() if value}
     lookups: list[str] = [lookup] if lookup else _usual_lookups(flags)
     _check(lookups, flags)
     model = load(folder)
-    _name_unknown(model, [*item, *bought, *viewed, *wished, *ignore, *filters.exclude], customer)
+    name_unknown(model, [*item, *bought, *viewed, *wished, *ignore, *filters.exclude], customer)
     tables = {}
     for name in lookups:
         length = {} if k is None or (name == "bought-together" and not lookup and k > 2) else {"k": k}
-        tables[name] = _table(model, _ask(model, name, flags, length | filters.options()))
+        plain_bundle = {"diversity": 0} if name == "bought-together" and not lookup else {}
+        found = _ask(model, name, flags, length | filters.options() | plain_bundle)
+        tables[name] = _table(model, found)
+        for sentence in _remarks(found, segment):
+            say(sentence)
     if output.json or output.output:
         output.show(pl.concat(table.with_columns(lookup=pl.lit(name)) for name, table in tables.items()))
     else:
         _print_lookups(model, {name: table[: output.top] for name, table in tables.items()}, item)
+
+
+def _remarks(found: Recommendations, segments: tuple[str, ...]) -> list[str]:
+    remarks = [f"The model does not know the segment {text!r}." for text in segments if text in found.unknown]
+    return [*remarks, found.advice] if found.advice else remarks
 
 
 def _print_lookups(model: Model, tables: dict[str, pl.DataFrame], items: tuple[str, ...]) -> None:
@@ -126,6 +143,8 @@ def _usual_lookups(flags: dict[str, Any]) -> list[str]:
         return ["also-bought"] if "using" in flags else list(_ONE_ITEM)
     if "item" in flags:
         return ["cart"]
+    if flags.keys() & {"segment", "community"}:
+        return ["for-customer"]
     if "customer" in flags:
         return [name for name in ("for-customer", "buy-again") if flags.keys() <= set(_LOOKUPS[name][2])]
     return ["cart"] if flags else ["best-sellers"]
@@ -134,7 +153,8 @@ def _usual_lookups(flags: dict[str, Any]) -> list[str]:
 def _check(lookups: list[str], flags: dict[str, Any]) -> None:
     for name in lookups:
         takes = _LOOKUPS[name][2]
-        if takes and takes[0] not in flags and name != "cart":
+        for_a_guest = name == "cart" or (name == "for-customer" and flags.keys() & {"segment", "community"})
+        if takes and takes[0] not in flags and not for_a_guest:
             raise SettingError(f"The lookup {name} needs --{takes[0]}; add it.")
         for flag in sorted(flags.keys() - set(takes)):
             raise SettingError(
@@ -146,7 +166,7 @@ def _check(lookups: list[str], flags: dict[str, Any]) -> None:
 
 def _ask(model: Model, name: str, flags: dict[str, Any], options: dict[str, Any]) -> Recommendations:
     _, method, takes = _LOOKUPS[name]
-    subject = [flags.get(flag, ()) for flag in takes[:1]]
+    subject = [flags.get(flag, () if flag == "item" else None) for flag in takes[:1]]
     if name in _ONE_ITEM:
         subject = list(flags["item"])
     return getattr(model, method)(
@@ -182,7 +202,7 @@ def _print_total(model: Model, item: str, companions: pl.DataFrame) -> None:
         print(f"All {companions.height + 1} together: {own + sum(companions['price']):,.2f}")
 
 
-def _name_unknown(model: Model, items: list[str], customer: str | None) -> None:
+def name_unknown(model: Model, items: list[str], customer: str | None) -> None:
     from basket.model.search import search
 
     for item in model.unknown(items):

@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets import Baskets
+from basket.baskets.ratings import with_ratings
 from basket.similarity.groups import Groups
 
 
@@ -64,3 +65,31 @@ class Carts:
 
     def __len__(self) -> int:
         return len(self.hidden)
+
+
+def held_out_share(ratings: pl.DataFrame, share: float, random: np.random.Generator) -> pl.Series:
+    """Rating -> whether it is in a random share of its customer's ratings. Each keeps one at least."""
+    lot, count = pl.Series(random.permutation(ratings.height)), pl.len().over("customer")
+    place = pl.col("lot").rank("ordinal").over("customer")
+    return (
+        ratings.with_columns(lot=lot).select((place <= (count * share).round()) & (place < count)).to_series()
+    )
+
+
+def split_ratings(
+    baskets: Baskets, share: float, random: np.random.Generator
+) -> tuple[Baskets, pl.DataFrame]:
+    """The baskets without a random share of each customer's ratings, and those ratings."""
+    assert baskets.ratings is not None
+    hidden = held_out_share(baskets.ratings, share, random)
+    return with_ratings(baskets, baskets.ratings.filter(~hidden)), baskets.ratings.filter(hidden)
+
+
+def split_likes(baskets: Baskets, count: int, random: np.random.Generator) -> tuple[Baskets, pl.DataFrame]:
+    """The same with `count` liked items of each customer who has more. The other customers are left out."""
+    assert baskets.ratings is not None
+    ratings = baskets.ratings.filter(pl.col("liked").sum().over("customer") > count)
+    place = pl.col("lot").rank("ordinal").over("customer", "liked")
+    lots = ratings.with_columns(lot=random.permutation(ratings.height))
+    hidden = lots.select(pl.col("liked") & (place <= count)).to_series()
+    return with_ratings(baskets, ratings.filter(~hidden)), ratings.filter(hidden)

@@ -75,7 +75,7 @@ def compare(
     contests = (
         (carts, cart_methods(model, k)),
         (next_basket, _next_basket_methods(model, k)),
-        (new_items, _new_item_methods(model, k)),
+        (new_items, new_item_methods(model, k)),
     )
     return pl.DataFrame(
         {"task": task.name, "method": name, **task.measure(method, model, k)}
@@ -87,7 +87,7 @@ def compare(
 
 def cart_task(test: Baskets, limit: int, random: np.random.Generator) -> Task:
     """Find one hidden item of a basket, given the rest."""
-    rows = _sample(np.flatnonzero(test.sizes > 1), limit, random)
+    rows = sample(np.flatnonzero(test.sizes > 1), limit, random)
     carts, ids = Carts.of(test, rows, random), test.catalogue["item"]
     shown = _lists(ids, carts.shown.offsets, carts.shown.codes)
     cases = map(Case, carts.customers.to_list(), shown, ({item} for item in ids.gather(carts.hidden)))
@@ -98,7 +98,7 @@ def customer_tasks(
     train: Baskets, test: Baskets, limit: int, random: np.random.Generator
 ) -> tuple[Task, Task]:
     """Name the items of a returning customer's next order: all of them, and those that are new to them."""
-    orders = test.take(_sample(first_orders(test, train.orders["customer"]), limit, random))
+    orders = test.take(sample(first_orders(test, train.orders["customer"]), limit, random))
     owned: dict[Any, set[Any]] = {customer: set() for customer in orders.orders["customer"]}
     theirs = train.orders["customer"].is_in(orders.orders["customer"].implode()).fill_null(False)
     past = train.take(np.flatnonzero(theirs.to_numpy()))
@@ -130,7 +130,7 @@ def _next_basket_methods(model: "Model", k: int) -> dict[str, Method]:
     }
 
 
-def _new_item_methods(model: "Model", k: int) -> dict[str, Method]:
+def new_item_methods(model: "Model", k: int) -> dict[str, Method]:
     def suggest(case: Case, using: str) -> Sequence[Recommendation]:
         return model.for_customer(case.customer, k, using)
 
@@ -140,7 +140,7 @@ def _new_item_methods(model: "Model", k: int) -> dict[str, Method]:
     return methods | {"best_sellers": lambda case: model.best_sellers(k, exclude=case.known)}
 
 
-def _sample(rows: NDArray[np.int64], limit: int, random: np.random.Generator) -> NDArray[np.int64]:
+def sample(rows: NDArray[np.int64], limit: int, random: np.random.Generator) -> NDArray[np.int64]:
     return rows if len(rows) <= limit else np.sort(random.choice(rows, limit, replace=False))
 
 

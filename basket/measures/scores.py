@@ -126,6 +126,10 @@ def register_score(formula: Formula) -> Formula:
     return formula
 
 
+def is_score(name: str) -> bool:
+    return name in _formulas
+
+
 def formula_named(name: str) -> Formula:
     if name not in _formulas:
         raise unknown("score", name, _formulas)

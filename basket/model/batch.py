@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from basket.errors import SettingError, unknown
 from basket.recommenders.ranking import Ranking
 from basket.recommenders.recommendation import Run
-from basket.recommenders.recommender import Recommender
+from basket.recommenders.recommender import Knowledge, Recommender
 from basket.recommenders.shelf import Shelf
 from basket.recommenders.tables import NeighbourTable
 from basket.settings.lookup import Filters
@@ -37,7 +38,9 @@ def item_table(
     if lookup == "bought_together":
         pending = known.bundles.by_item.ends > known.bundles.by_item.starts
         pending[list(recommender.shelf.pins)] = True
-    elif not reasons and method not in ("rules", "blend") and not recommender.shelf.pinned_everywhere:
+    elif method in known.methods.tables.keys() - {"blend"} and not (
+        reasons or filters.diversity or recommender.shelf.pinned_everywhere
+    ):
         table = recommender.view_table() if lookup == "alternatives" else recommender.table(method)
         parts = _plain_lists(recommender, table, k, filters, pending)
     runs = ((code, lookups[lookup](code).runs) for code in np.flatnonzero(pending).tolist())
@@ -47,8 +50,13 @@ def item_table(
 def customer_table(
     recommender: Recommender, lookup: str, k: int, using: str | None, reasons: bool, filters: Filters
 ) -> pl.DataFrame:
+    segments = recommender.known.methods.segments
+    if using == "community":
+        raise SettingError("A community is given with each lookup; use another method for a table.")
     lookups: dict[str, Lookup] = {
-        "for_customer": lambda row: recommender.for_customer(row, k, filters, using or "blend", {}, ()),
+        "for_customer": lambda row: recommender.for_customer(
+            row, k, filters, using or "blend", {}, (), segments.of(row) if segments else ()
+        ),
         "buy_again": lambda row: recommender.buy_again(row, k, filters, {}, ()),
     }
     _check(lookup, lookups, using, takes_using="for_customer")
@@ -57,6 +65,24 @@ def customer_table(
         raise SettingError("This model knows no customers; build it from orders that name them.")
     runs = ((row, lookups[lookup](row).runs) for row in range(len(customers)))
     return _finish(list(_frames(runs, reasons)), recommender, customers, reasons)
+
+
+def rating_table(known: Knowledge, customers: list[Any], items: list[Any], using: str) -> pl.DataFrame:
+    methods = known.methods
+    if not methods.has_ratings:
+        raise SettingError("This model has no ratings; build it from a file of customer, item and rating.")
+    if using not in methods.predictors:
+        raise methods.refusal(using) if using == "als" else unknown("predictor", using, methods.predictors)
+    if len(customers) not in (1, len(items)):
+        raise SettingError(
+            f"There are {len(customers):,} customers for {len(items):,} items; give one, or one each."
+        )
+    customers = customers * len(items) if len(customers) == 1 else customers
+    row_of = {customer: known.histories.find(customer) for customer in set(customers)}
+    rows = np.array([-1 if row_of[each] is None else row_of[each] for each in customers], np.intp)
+    codes = np.array([known.items.code_of.get(str(item), -1) for item in items], np.intp)
+    ratings = methods.neighbourhoods.predict(using, rows, codes, methods.factors)
+    return pl.DataFrame({"customer": customers, "item": items, "rating": ratings}, strict=False)
 
 
 def _check(lookup: str, lookups: Iterable[str], using: str | None, takes_using: str) -> None:
@@ -72,7 +98,8 @@ def _plain_lists(
     """The lists of the items that need no lookup of their own, which are struck from `pending`."""
     shelf = recommender.shelf
     plain = pending.copy()
-    plain[[*shelf.pins, *shelf.rivals, *shelf.items.variants]] = False
+    content = recommender.known.methods.content
+    plain[[*shelf.pins, *shelf.rivals, *shelf.items.variants, *(content.unsold if content else ())]] = False
     passes = shelf.open_to(filters)[table.neighbours]
     passed = np.concatenate(([0], np.cumsum(passes)))
     found = passed[table.ends] - passed[table.starts]

@@ -15,7 +15,7 @@ from basket.recommenders.customer_key import CustomerKey
 from basket.recommenders.histories import Histories
 from basket.recommenders.tables import Rows, pack, spans
 
-_PER_CUSTOMER = ("histories", "disliked")
+_PER_CUSTOMER = ("histories", "disliked", "ratings", "segments.members")
 
 
 def protected(version: Version, histories: str) -> Version:

@@ -96,13 +96,31 @@ class Model:
         viewed: Any = (),
         wished: Any = (),
         ignore: Any = (),
+        segment: Any = (),
+        community: Any = (),
         **filters: Any,
     ) -> Recommendations:
-        """Products that the customer has not yet bought or rated. Purchases in `ignore` are no sources."""
+        """Products that the customer has not yet bought or rated. Purchases in `ignore` are no sources.
+
+        A new customer starts from their `segment`, such as `{"country": "France"}`. With a `community`, a
+        list of customers, the default is what stands out among those.
+        """
         passed: list[Any] = []
         gifts, row = self._gifts(ignore, passed), self._known.histories.find(customer)
         today = self._today(bought, viewed, wished, gifts, 1.0, passed)
-        ranking = self._recommender.for_customer(row, _length(k), _filters(filters), using, today, gifts)
+        members = [self._known.histories.find(each) for each in several(community)]
+        if using == "community" and not members:
+            raise SettingError("The method community needs its customers; list them in community.")
+        ranking = self._recommender.for_customer(
+            row,
+            _length(k),
+            _filters(filters),
+            "community" if members and using == "blend" else using,
+            today,
+            gifts,
+            self._segments(segment, row, passed),
+            [member for member in members if member is not None],
+        )
         return ranking.recommendations(passed)
 
     def buy_again(
@@ -137,7 +155,13 @@ class Model:
         if code is None:
             return rules.clear()
         open_items[shelf.ruled_out_by([code])] = False
-        return rules[self._known.rules.starting_from(code, open_items)[:k]]
+        index = self._known.methods.rules
+        assert index is not None
+        return rules[index.starting_from(code, open_items)[:k]]
+
+    def predict_ratings(self, customer: Any, items: Any, using: str = "item_pearson") -> pl.DataFrame:
+        """The table customer, item, rating. `customer` is one id, or a list with one for each item."""
+        return batch.rating_table(self._known, list(several(customer)) or [None], list(several(items)), using)
 
     def item_table(
         self,
@@ -176,13 +200,21 @@ class Model:
     @property
     def methods(self) -> dict[str, tuple[str, ...]]:
         """Lookup -> the values that its `using` takes, the default first."""
-        scores = [name for name in self.version.info["neighbours"] if name != "blend"]
-        blend_first = ("blend", *scores, "rules")
+        methods = self._known.methods
         return {
-            "also_bought": (*scores, "rules", "blend"),
-            "complete_cart": blend_first,
-            "for_customer": blend_first,
+            "also_bought": tuple(methods.for_items),
+            "complete_cart": tuple(dict.fromkeys(("blend", *methods.for_items))),
+            "for_customer": tuple(dict.fromkeys(("blend", *methods.for_customers))),
         }
+
+    @property
+    def predictors(self) -> tuple[str, ...]:
+        """The values that `using` takes in `predict_ratings`, the default first. None without ratings."""
+        return self._known.methods.predictors
+
+    def check_method(self, using: str) -> None:
+        """Raise `SettingError` unless the model can answer with this method or hybrid."""
+        self._known.methods.named(using)
 
     @property
     def has_views(self) -> bool:
@@ -248,6 +280,14 @@ class Model:
             else:
                 sources[code] = _weight(item, items[item]) if weighted else weight
         return sources
+
+    def _segments(self, given: Any, customer: int | None, passed: list[Any]) -> list[int]:
+        methods = self._known.methods
+        if given is None or _is_empty(given):
+            return methods.segments.of(customer) if methods.segments else []
+        if methods.segments is None:
+            raise methods.refusal("segment")
+        return methods.segments.named(given, customer, passed)
 
     def _gifts(self, ignore: Any, passed: list[Any]) -> list[int]:
         return [] if _is_empty(ignore) else list(self._sources(ignore, 1.0, passed))

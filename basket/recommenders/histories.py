@@ -38,10 +38,11 @@ class History(msgspec.Struct):
         columns: tuple[Any, ...] = (self.items, self.count, self.interest, self.boost, self.habit, self.again)
         return History(self.orders, *(column[kept] for column in columns))
 
-    def sources(self) -> dict[int, float]:
-        weights = self.interest[:_SOURCES].astype(np.float64)
+    def sources(self, every: bool) -> dict[int, float]:
+        limit = None if every else _SOURCES
+        weights = self.interest[:limit].astype(np.float64)
         weights *= _PAST_WEIGHT / max(weights.sum(), _PAST_WEIGHT)
-        return dict(zip(self.items[:_SOURCES].tolist(), weights.tolist(), strict=True))
+        return dict(zip(self.items[:limit].tolist(), weights.tolist(), strict=True))
 
     def lift(self, totals: NDArray[np.float64], cart_size: int) -> tuple[NDArray[Any], NDArray[Any]]:
         """The two parts of an item's score in a cart: the cart's evidence, boosted, and the habit."""

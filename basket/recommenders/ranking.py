@@ -57,6 +57,11 @@ class Ranking:
         self.add(items[order].tolist(), scores[order].tolist(), kind, explain)
         return places[order]
 
+    def add_totals(self, totals: NDArray[np.float64], kind: str, explain: Explain) -> None:
+        """As `add_best`, from a score for every item."""
+        items = (totals > 0).nonzero()[0]
+        self.add_best(items, totals[items], kind, explain)
+
     def add_row(self, table: NeighbourTable, source: int) -> None:
         """One row that is stored best first needs no sums and no sorting."""
         span, items = table.span(source), self._shelf.items
@@ -79,11 +84,26 @@ class Ranking:
         )
 
     def add(self, codes: list[int], scores: list[float], kind: str, explain: Explain) -> None:
-        if codes:
-            self.runs.append(Run(codes, scores, [kind] * len(codes), explain))
-            self.room -= len(codes)
+        self.add_run(Run(codes, scores, [kind] * len(codes), explain))
+
+    def add_run(self, run: Run) -> None:
+        if run.codes:
+            self.runs.append(run)
+            self.room -= len(run.codes)
             if self.room:
-                self.open.put(codes, False)
+                self.open.put(run.codes, False)
+
+    def unfiltered(self, k: int) -> "Ranking":
+        """An empty list for the same question, under no filter and no merchandising."""
+        ranking = Ranking(self._shelf, k, Filters(), [])
+        ranking.open.fill(True)
+        ranking.open.put(self._closed, False)
+        return ranking
+
+    @property
+    def id_order(self) -> memoryview:
+        """Code -> the item's place among the sorted ids."""
+        return self._shelf.items.id_order.data
 
     def backfill(self, seeds: Collection[int] = ()) -> "Ranking":
         """Fill up with the recent best sellers of the seeds' categories, then of the whole shop."""
@@ -106,6 +126,8 @@ class Ranking:
                 Recommendation, ids, names, run.scores, prices, run.kinds, run.codes, repeat(run), count()
             )
         result.unknown = unknown
+        if not result:
+            result.advice = self._shelf.advice(self._filters, self._closed)
         return result
 
     def _first_open(self, ordered: NDArray[Any], codes: NDArray[Any] | None = None) -> NDArray[np.intp]:

@@ -1,7 +1,8 @@
 """What a lookup returns."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from itertools import count, repeat
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -29,6 +30,18 @@ class Reason(msgspec.Struct, frozen=True, gc=False):
 Explain = Callable[[list[int]], list[Reason]]
 
 
+class Entry(NamedTuple):
+    """One item of a run, on its way into another."""
+
+    code: int
+    score: float
+    run: "Run"
+    place: int
+
+    def scored(self, score: float) -> "Entry":
+        return Entry(self.code, score, self.run, self.place)
+
+
 class Run(msgspec.Struct):
     """A stretch of a list that has one source. Its reasons are worked out together, on first use."""
 
@@ -37,6 +50,19 @@ class Run(msgspec.Struct):
     kinds: list[str]
     explain: Explain | None
     reasons: list[Reason] | None = None
+
+    @classmethod
+    def of(cls, entries: list[Entry]) -> "Run":
+        """Items of other runs, which keep their kinds and reasons."""
+        return cls(
+            [entry.code for entry in entries],
+            [entry.score for entry in entries],
+            [entry.run.kinds[entry.place] for entry in entries],
+            lambda _: [entry.run.reason(entry.place) for entry in entries],
+        )
+
+    def entries(self) -> list[Entry]:
+        return list(map(Entry, self.codes, self.scores, repeat(self), count()))
 
     def reason(self, place: int) -> Reason:
         if self.reasons is None:
@@ -62,7 +88,7 @@ class Recommendation(msgspec.Struct, eq=False, gc=False):
     score: float
     price: float | None
     kind: str
-    """bundle, similar, rule, history, best_seller, trending, pinned or fallback."""
+    """bundle, similar, rule, history, content, taste, segment, best_seller, trending, pinned or fallback."""
     code: int
     """The item's row in the model's catalogue."""
     _run: Run
@@ -108,3 +134,5 @@ class Recommendations(list[Recommendation]):
 
     unknown: Sequence[Any] = ()
     """The ids that were passed over because the model does not know them."""
+    advice: str | None = None
+    """If the filters leave no product, which one to relax."""

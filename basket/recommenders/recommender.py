@@ -6,19 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from basket.errors import SettingError, unknown
+from basket.errors import SettingError
 from basket.recommenders.bundles import Bundles
+from basket.recommenders.diversity import DiverseRanking
 from basket.recommenders.histories import CART_MEMORY, Histories, History
 from basket.recommenders.items import Items
+from basket.recommenders.methods import Methods
+from basket.recommenders.query import Query, Sources
 from basket.recommenders.ranking import Ranking
-from basket.recommenders.rules import RuleIndex
 from basket.recommenders.shelf import Shelf
 from basket.recommenders.tables import NeighbourTable, Tables
 from basket.recommenders.tally import Tally
 from basket.settings.lookup import Filters
 
-Sources = Mapping[int, float]
-
+_DEFAULTS = ("commonality", "blend")
 _AGAIN = 0.25  # the chance that an item bought today is in the next order too
 
 
@@ -27,17 +28,11 @@ class Knowledge:
 
     def __init__(self, tables: Tables, info: Mapping[str, Any]) -> None:
         self.items = Items(tables, info["periods"])
-        self.neighbours = {
-            name: NeighbourTable(tables, f"neighbours.{name}", **wording)
-            for name, wording in info["neighbours"].items()
-        }
-        self.views, self.discovery = (
-            NeighbourTable(tables, name, **info[name]) if name in tables else None
-            for name in ("views", "discovery")
-        )
+        self.views = NeighbourTable(tables, "views", **info["views"]) if "views" in tables else None
         self.histories = Histories(tables, info.get("customer_key"))
-        if "rules" in tables:  # a trial model, on which a build measures its blend, has no mined tables
-            self.rules, self.bundles = RuleIndex(tables, self.items), Bundles(tables)
+        self.methods = Methods(tables, info, self.items, self.histories)
+        if "bundles" in tables:  # a trial model, on which a build measures its blend, has no mined tables
+            self.bundles = Bundles(tables)
 
 
 @dataclass(frozen=True)
@@ -46,6 +41,8 @@ class Recommender:
     shelf: Shelf
 
     def bought_together(self, code: int, k: int, filters: Filters) -> Ranking:
+        if filters.diversity:
+            raise SettingError("A bundle is offered as it was bought; leave out diversity.")
         ranking = self._start(k, filters, [code])
         ranking.pin([code], everywhere=False)
         self.known.bundles.offer(ranking, self.shelf, code)
@@ -54,7 +51,7 @@ class Recommender:
     def also_bought(self, seeds: Sources, k: int, filters: Filters, using: str) -> Ranking:
         ranking = self._start(k, filters, seeds)
         ranking.pin(seeds)
-        self._offer(ranking, using, seeds)
+        self._offer(ranking, using, Query(seeds))
         return ranking.backfill(seeds)
 
     def alternatives(self, viewed: Sources, k: int, filters: Filters) -> Ranking:
@@ -83,11 +80,11 @@ class Recommender:
             tally = Tally(self.known.items, self.table(using), sources)
             tally.keep_common(len(cart))
             tally.offer(ranking)
-        elif using == "blend" and customer is not None:
+        elif customer is not None:
             history = self.known.histories.of(customer, CART_MEMORY).without(ignore)
-            Tally(self.known.items, self.table(using), sources, history).offer(ranking, len(cart))
+            self._offer(ranking, using, Query(sources, history, len(cart)))
         else:
-            self._offer(ranking, using, sources)
+            self._offer(ranking, using, Query(sources))
         return ranking.backfill(sources)
 
     def for_customer(
@@ -98,18 +95,23 @@ class Recommender:
         using: str,
         today: Sources,
         ignore: Sequence[int],
+        segments: Sequence[int] = (),
+        community: Sequence[int] = (),
     ) -> Ranking:
-        history = self.known.histories.of(customer)
+        methods, histories = self.known.methods, self.known.histories
+        history, disliked = histories.of(customer), histories.disliked(customer)
         owned = [*history.items.tolist(), *today, *ignore]
-        ranking = self._start(k, filters, owned, self.known.histories.disliked(customer))
+        ranking = self._start(k, filters, owned, disliked)
         ranking.pin(())
-        sources = history.without(ignore).sources()
+        sources = history.without(ignore).sources(every=methods.has_ratings)
+        unwanted = dict.fromkeys((c for c in disliked if c not in ignore), max(sources.values(), default=1.0))
+        known = customer if len(history.items) or disliked else None
         for code, weight in today.items():
             sources[code] = sources.get(code, 0) + weight
-        if using == "blend" and len(history.items) and sources and self.known.discovery is not None:
-            Tally(self.known.items, self.known.discovery, sources).offer(ranking)
-        else:
-            self._offer(ranking, using, sources)
+        query = Query(sources, customer=known, disliked=unwanted, segments=segments, community=community)
+        self._offer(ranking, using, query)
+        if using == "blend" and known is None and methods.segments and ranking.room:
+            methods.segments.offer(ranking, query)
         return ranking.backfill(sources)
 
     def buy_again(
@@ -122,10 +124,10 @@ class Recommender:
         return ranking.backfill()
 
     def best_sellers(self, k: int, filters: Filters) -> Ranking:
-        items, ranking = self.known.items, self._start(k, filters)
+        ranking = self._start(k, filters)
         ranking.pin(())
-        ranking.add_first(items.best_sellers, items.recent_share, "best_seller", items.sales_reasons)
-        return ranking
+        self.known.methods.best_sellers(ranking)
+        return ranking.backfill()
 
     def trending(self, k: int, filters: Filters) -> Ranking:
         items, ranking = self.known.items, self._start(k, filters)
@@ -134,12 +136,11 @@ class Recommender:
         return ranking.backfill()
 
     def table(self, using: str) -> NeighbourTable:
-        if using == "rules":
-            raise SettingError("Rules have no lists to intersect; leave out merge, or use another method.")
-        if using not in self.known.neighbours:
-            problem = unknown("method", using, [*self.known.neighbours, "rules"])
-            raise SettingError(f"{problem} A build stores a table for each of its `scores`.")
-        return self.known.neighbours[using]
+        methods = self.known.methods
+        methods.named(using)
+        if using not in methods.tables:
+            raise SettingError(f"{using} has no lists to intersect; leave out merge, or use another method.")
+        return methods.tables[using]
 
     def view_table(self) -> NeighbourTable:
         if self.known.views is None:
@@ -149,18 +150,21 @@ class Recommender:
         return self.known.views
 
     def _start(self, k: int, filters: Filters, sources: Any = (), unwanted: Sequence[int] = ()) -> Ranking:
-        return Ranking(self.shelf, k, filters, [*self.shelf.ruled_out_by(sources), *unwanted])
+        closed = [*self.shelf.ruled_out_by(sources), *unwanted]
+        if filters.diversity:
+            return DiverseRanking(self.shelf, k, filters, closed, self.known.methods.content)
+        return Ranking(self.shelf, k, filters, closed)
 
-    def _offer(self, ranking: Ranking, using: str, sources: Sources) -> None:
-        table = None if using == "rules" else self.table(using)
-        if not sources:
-            return
-        if table is None:
-            self.known.rules.offer(ranking, sources)
-        elif using != "blend" and len(sources) == 1 and 1 in sources.values():
-            ranking.add_row(table, *sources)
-        else:
-            Tally(self.known.items, table, sources).offer(ranking)
+    def _offer(self, ranking: Ranking, using: str, query: Query) -> None:
+        """Under the default methods, a source that never sold is served by its description."""
+        methods = self.known.methods
+        methods.named(using)(ranking, query)
+        if ranking.room and methods.content and using in _DEFAULTS:
+            unsold = {
+                code: weight for code, weight in query.sources.items() if code in methods.content.unsold
+            }
+            if unsold:
+                methods.content.offer(ranking, Query(unsold))
 
 
 def _chances(history: History, bought: Sources) -> tuple[np.ndarray, np.ndarray]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.errors import SettingError
+from basket.errors import SettingError, unknown
 from basket.recommenders.items import Items
 from basket.settings.lookup import Filters
 
@@ -42,10 +43,37 @@ class Shelf:
     def open_to(self, filters: Filters, include_inactive: bool = False) -> NDArray[np.bool_]:
         """Code -> whether it may be offered. The caller owns the array."""
         inactive = include_inactive or filters.include_inactive
-        passing = self._passing(filters.category, filters.min_price, filters.max_price, inactive).copy()
+        passing = self._passing(
+            filters.category, filters.min_price, filters.max_price, filters.where, inactive
+        ).copy()
         if filters.exclude:
             passing[self.items.all_named(filters.exclude)] = False
         return passing
+
+    def advice(self, filters: Filters, closed: list[int]) -> str | None:
+        """If no product passes the filters, the constraint without which most would."""
+        relaxed = {
+            f"the condition {text}": replace(
+                filters, where=tuple(each for each in filters.where if each != text)
+            )
+            for text in filters.where
+        }
+        for name in ("category", "min_price", "max_price", "exclude"):
+            if getattr(filters, name) != getattr(Filters, name):
+                relaxed[name] = replace(filters, **{name: getattr(Filters, name)})
+
+        def passing(each: Filters) -> int:
+            passes = self.open_to(each)
+            passes[closed] = False
+            return int(passes[self.items.best_sellers].sum())
+
+        if not relaxed or passing(filters):
+            return None
+        counts = {name: passing(each) for name, each in relaxed.items()}
+        best = max(counts, key=counts.__getitem__)
+        if not counts[best]:
+            return f"No product passes; relax several of {', '.join(counts)}." if len(counts) > 1 else None
+        return f"No product passes; relax {best}, without which {counts[best]:,} would."
 
     def ruled_out_by(self, sources: Iterable[int]) -> list[int]:
         """The sources, their own variants, and the items blocked for them."""
@@ -66,7 +94,12 @@ class _Sieve:
         self._items, self._available, self._prices = items, available, prices
 
     def __call__(
-        self, category: tuple[str, ...], lowest: float | None, highest: float | None, inactive: bool
+        self,
+        category: tuple[str, ...],
+        lowest: float | None,
+        highest: float | None,
+        where: tuple[str, ...],
+        inactive: bool,
     ) -> NDArray[np.bool_]:
         passing = self._available & (self._items.active | bool(inactive))
         if category:
@@ -77,7 +110,28 @@ class _Sieve:
             passing &= self._prices >= lowest
         if highest is not None:
             passing &= self._prices <= highest
+        for text in where:
+            passing &= self._meeting(text)
         return passing
+
+    def _meeting(self, text: str) -> NDArray[np.bool_]:
+        from basket.ingest.cleaning.selection import Condition
+        from basket.settings.reading import ReadSettings
+
+        catalogue = self._items.catalogue.with_columns(price=pl.Series(self._prices, nan_to_null=True))
+        fields = {column.name: column for column in catalogue if not column.dtype.is_nested()}
+        condition = Condition.parse(text)
+        name = condition.column.lower()
+        if name not in fields:
+            raise unknown("catalogue field", condition.column[:100], fields)
+        if name == "tags" and condition.sign in ("=", "!="):
+            tags = (
+                fields[name].to_frame().with_row_index().with_columns(pl.col(name).str.extract_all("[^|,;]+"))
+            )
+            tags = tags.explode(name)
+            tagged = tags["index"].filter(replace(condition, sign="=").holds(tags[name], ReadSettings()))
+            return np.isin(np.arange(catalogue.height), tagged.to_numpy(), invert=condition.sign == "!=")
+        return condition.holds(fields[name], ReadSettings()).to_numpy()
 
 
 def _sold_out(items: Items, ids: Collection[str]) -> list[int]:

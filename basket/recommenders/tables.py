@@ -50,6 +50,8 @@ class NeighbourTable(Rows):
         self.weights = self.entries["weight"].to_numpy()
         self._counts, self._totals = self.entries["count"].to_numpy().data, self.rows["total"].to_numpy().data
         self._lead, self._what = lead, what
+        self.names: tuple[list[str], list[Any]] | None = None
+        """The rows' labels and ids, where the rows are not items."""
 
     def reason(self, row: int, entry: int, label: str, because: Any) -> Reason:
         return Reason(self._lead, self._counts[entry], self._totals[row], f"{self._what} {label}", because)

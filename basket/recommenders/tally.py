@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from basket.recommenders.histories import History
 from basket.recommenders.items import Items
 from basket.recommenders.ranking import Ranking
-from basket.recommenders.recommendation import Reason
+from basket.recommenders.recommendation import Explain, Reason
 from basket.recommenders.tables import NeighbourTable
 
 
@@ -45,6 +45,8 @@ class Tally:
         if history is not None:  # last, so that the totals of the customer's items end the array
             codes.append(history.items)
             weights.append(np.zeros(len(history.items)))
+        if not codes:
+            codes, weights = [table.neighbours[:0]], [table.weights[:0]]
         self._codes, self._weights = np.concatenate(codes, dtype=np.intp), np.concatenate(weights)
         if sources and set(sources.values()) != {1}:
             factors = np.repeat(list(sources.values()), [span.stop - span.start for span in spans])
@@ -59,10 +61,10 @@ class Tally:
         end = sum(span.stop - span.start for span in self._spans[:rows])
         self.totals *= np.bincount(self._last[:end], self._weights[:end] > 0, len(self.totals)) == rows
 
-    def offer(self, ranking: Ranking, cart_size: int = 1) -> None:
+    def offer(self, ranking: Ranking, cart_size: int = 1, kind: str = "similar") -> None:
         """Add the best totals to the list, after raising those of what the customer has bought before."""
         if self._history is None:
-            ranking.add_best(self._codes, self.totals, "similar", self._drivers)
+            ranking.add_best(self._codes, self.totals, kind, self._drivers)
             return
         first = len(self.totals) - len(self._history.items)
         from_cart, from_habit = self._history.lift(self.totals[first:], cart_size)
@@ -74,6 +76,21 @@ class Tally:
                 "history" if p >= first and habitual[p - first] else "similar" for p in places.tolist()
             ]
             run.explain = lambda codes, kinds=run.kinds: self._mixed_reasons(codes, kinds)
+
+    def offer_beside(
+        self, ranking: Ranking, others: NDArray[np.float64], kind: str, explain: Explain
+    ) -> None:
+        """Add the totals to other scores, one for every item. The larger of the two gives the reason."""
+        own = np.bincount(self._codes, self.totals, len(others))
+
+        def reasons(codes: list[int]) -> list[Reason]:
+            mine = [code for code in codes if own[code] > others[code]]
+            found = dict(zip(mine, self._drivers(mine), strict=True))
+            if rest := [code for code in codes if code not in found]:
+                found |= zip(rest, explain(rest), strict=True)
+            return [found[code] for code in codes]
+
+        ranking.add_totals(own + others, kind, reasons)
 
     def _mixed_reasons(self, codes: list[int], kinds: list[str]) -> list[Reason]:
         assert self._history is not None
@@ -91,7 +108,8 @@ class Tally:
         entries = entries[self._weights[entries].argsort(kind="stable")]
         heaviest = dict(zip(self._codes[entries].tolist(), entries.tolist(), strict=True))
         ends = list(accumulate([span.stop - span.start for span in self._spans]))
-        sources, labels, ids, spans = list(self._sources), self._items.labels, self._items.ids, self._spans
+        sources, spans = list(self._sources), self._spans
+        labels, ids = self._table.names or (self._items.labels, self._items.ids)
         reason, reasons = self._table.reason, []
         for place in map(heaviest.__getitem__, codes):
             row = bisect_right(ends, place)

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from basket.errors import unknown
+from basket.errors import SettingError, unknown
 from basket.model import Model
 from basket.model.store import Version
 from basket.service.problems import RefusalError
@@ -32,6 +32,19 @@ def chosen_fields(visit: Visit, asked: Sequence[str]) -> list[str]:
             if name not in columns:
                 raise RefusalError(400, str(unknown("field", name[:100], columns)), "fields")
     return names
+
+
+def check_conditions(visit: Visit, conditions: Sequence[str]) -> None:
+    """A condition tells of its field, so it needs the key wherever the field does."""
+    from basket.ingest.cleaning.selection import Condition
+
+    for text in conditions:
+        try:
+            name = Condition.parse(text).column.lower()
+        except SettingError as error:
+            raise RefusalError(400, str(error), "where") from None
+        if not visit.sees_field(name):
+            visit.require_key(f"A condition on the non-public field {name[:100]!r}", "where")
 
 
 def field_values(model: Model, name: str, rows: Sequence[int]) -> list[Any]:

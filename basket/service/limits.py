@@ -9,6 +9,7 @@ MAX_IDS = 500
 MAX_ID_LENGTH = 1000
 MAX_BATCH = 100
 MAX_FIELDS = 50
+MAX_CONDITIONS = 8
 MAX_BODY_BYTES = 1 << 20
 MAX_MERCHANDISING_BYTES = 64 << 20
 MAX_RECOMMENDERS = 1000
@@ -17,6 +18,7 @@ Text = Annotated[str, Meta(max_length=MAX_ID_LENGTH)]
 Id = Text | int
 Ids = Annotated[list[Id], Meta(max_length=MAX_IDS)]
 Names = Annotated[list[Text], Meta(max_length=MAX_FIELDS)]
+Conditions = Annotated[list[Annotated[str, Meta(max_length=200)]], Meta(max_length=MAX_CONDITIONS)]
 Count = Annotated[int, Meta(ge=1, le=MAX_K)]
 Money = Annotated[float, Meta(ge=0, lt=1e15)]
 Weights = Annotated[dict[Text, Annotated[float, Meta(gt=0, le=1000)]], Meta(max_length=MAX_IDS)]

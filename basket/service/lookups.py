@@ -9,18 +9,20 @@ from typing import Annotated, Any, ClassVar
 import msgspec
 from msgspec import Meta
 
-from basket.errors import SettingError, unknown
+from basket.errors import SettingError
 from basket.model import Model
 from basket.recommenders import Recommendations
-from basket.service.fields import chosen_fields, products, rows_of
-from basket.service.limits import MAX_IDS, Count, Id, Ids, Money, Names, Text, Weights
+from basket.service.fields import check_conditions, chosen_fields, products, rows_of
+from basket.service.limits import MAX_IDS, Conditions, Count, Id, Ids, Money, Names, Text, Weights
 from basket.service.problems import RefusalError
 from basket.service.replies import Answer, BundleAnswer, answer
 from basket.service.visit import Visit
 
 Item = Annotated[Id, Meta(description="The product's id, a variant's id, or any alias in the catalogue.")]
 Customer = Annotated[Id, Meta(description="The customer's id. An unknown one is a guest.")]
-Using = Annotated[Text | None, Meta(description="The method; /v1/model lists them, the default first.")]
+Using = Annotated[
+    Text | None, Meta(description="A method from /v1/model, or a hybrid: mixed(blend, content).")
+]
 Bought = Annotated[Ids | Weights, Meta(description="Bought since the build. A body may give id: weight.")]
 Viewed = Annotated[Ids | Weights, Meta(description="Just viewed.")]
 Wished = Annotated[Ids | Weights, Meta(description="On a wish list.")]
@@ -35,11 +37,12 @@ class Filtered(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     category: Annotated[Names, Meta(description="Only products of these categories.")] = []
     min_price: Annotated[Money | None, Meta(description="Only products that cost this or more.")] = None
     max_price: Annotated[Money | None, Meta(description="Only products that cost this or less.")] = None
+    where: Annotated[Conditions, Meta(description="Conditions on catalogue fields, such as brand=Acme.")] = []
     exclude: Annotated[Ids, Meta(description="Products to leave out.")] = []
     include_inactive: Annotated[bool, Meta(description="Allow products that have stopped selling.")] = False
     fields: Fields = []
 
-    def filters(self) -> dict[str, Any]:
+    def filters(self, visit: Visit) -> dict[str, Any]:
         """The keywords for a lookup; those at their default are left out."""
         filters: dict[str, Any] = {}
         if self.category:
@@ -50,17 +53,20 @@ class Filtered(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
             if self.max_price < (self.min_price or 0):
                 raise RefusalError(400, "`max_price` is below `min_price`; swap them.", "max_price")
             filters["max_price"] = self.max_price
+        if self.where:
+            check_conditions(visit, self.where)
+            filters["where"] = self.where
         if self.exclude:
             filters["exclude"] = self.exclude
         if self.include_inactive:
             filters["include_inactive"] = True
         return filters
 
-    def refusal(self, model: Model, error: SettingError) -> RefusalError:
+    def refusal(self, visit: Visit, error: SettingError) -> RefusalError:
         """The model's complaint, laid at the filter that fails by itself."""
-        for name, value in self.filters().items():
+        for name, value in self.filters(visit).items():
             try:
-                model.best_sellers(1, **{name: value})
+                visit.model.best_sellers(1, **{name: value})
             except SettingError as alone:
                 return RefusalError(400, str(alone), name)
         return RefusalError(400, str(error))
@@ -68,12 +74,23 @@ class Filtered(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
 class Lookup(Filtered, kw_only=True, tag_field="lookup"):
     backfill: Annotated[bool, Meta(description="Fill a short list with best sellers.")] = True
+    diversity: Annotated[
+        float, Meta(ge=0, le=1, description="How far an item drops for being like another.")
+    ] = 0
 
     personal: ClassVar[bool] = False
     """It always uses a customer's history."""
 
     def find(self, model: Model, **filters: Any) -> Recommendations:
         raise NotImplementedError
+
+    def filters(self, visit: Visit) -> dict[str, Any]:
+        filters = super().filters(visit)
+        if not self.backfill:
+            filters["backfill"] = False
+        if self.diversity:
+            filters["diversity"] = self.diversity
+        return filters
 
     def needs_key(self) -> bool:
         return self.personal
@@ -82,19 +99,22 @@ class Lookup(Filtered, kw_only=True, tag_field="lookup"):
         if self.needs_key():
             visit.require_key("A lookup for a customer", "customer")
         fields = chosen_fields(visit, self.fields)
-        filters = self.filters() if self.backfill else self.filters() | {"backfill": False}
+        filters = self.filters(visit)
         try:
             found = self.find(visit.model, **filters)
         except SettingError as error:
-            raise self.refusal(visit.model, error) from None
+            raise self.refusal(visit, error) from None
         return answer(visit, found, fields)
 
 
 def method(model: Model, lookup: str, using: str | None) -> str:
-    methods = model.methods[lookup]
-    if using is not None and using not in methods:
-        raise RefusalError(400, str(unknown("method", using[:100], methods)), "using")
-    return using or methods[0]
+    if using is None:
+        return "commonality" if lookup == "also_bought" else "blend"
+    try:
+        model.check_method(using)
+    except SettingError as error:
+        raise RefusalError(400, str(error), "using") from None
+    return using
 
 
 class BoughtTogether(Lookup, kw_only=True, tag="bought-together"):
@@ -182,12 +202,16 @@ class ForCustomer(Lookup, kw_only=True, tag="for-customer"):
     viewed: Viewed = []
     wished: Wished = []
     ignore: Ignore = []
+    segment: Annotated[Names, Meta(description="A new customer's segments, such as country=France.")] = []
+    community: Annotated[Ids, Meta(description="Other customers, whose purchases to go by.")] = []
 
     def find(self, model: Model, **filters: Any) -> Recommendations:
         return model.for_customer(
             self.customer,
             self.k,
             using=method(model, "for_customer", self.using),
+            segment=self.segment,
+            community=self.community,
             bought=self.bought,
             viewed=self.viewed,
             wished=self.wished,

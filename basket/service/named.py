@@ -43,7 +43,9 @@ class UserInfo(_Strict):
 
 class Params(_Strict):
     aggregation_type: Literal["terms", "significant_terms"] | None = None
-    using: Annotated[Text | None, Meta(description="Any method, in place of `aggregation_type`.")] = None
+    using: Annotated[
+        Text | None, Meta(description="Any method or hybrid, in place of `aggregation_type`.")
+    ] = None
     k: Count = 10
     category: Names = []
     rec_info: RecInfo = msgspec.field(default_factory=RecInfo)

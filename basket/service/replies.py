@@ -35,6 +35,7 @@ class Answer(TypedDict):
     recommendations: list[Recommended]
     fallback: Annotated[bool, Meta(description="Nothing here rests on the request's items or customer.")]
     unknown: Annotated[list[str | int], Meta(description="The ids that the model does not know.")]
+    advice: NotRequired[Annotated[str, Meta(description="If the filters leave nothing, which to relax.")]]
     model: ModelVersion
 
 
@@ -68,12 +69,15 @@ def answer(visit: Visit, found: Recommendations, fields: Sequence[str]) -> Answe
     visit.lookups += 1
     visit.fallbacks += fallback
     version = visit.model.version.id
-    return {
+    reply: Answer = {
         "recommendations": entries,
         "fallback": fallback,
         "unknown": list(found.unknown),
         "model": version,
     }
+    if found.advice:
+        reply["advice"] = found.advice
+    return reply
 
 
 def _set_fields(visit: Visit, entries: list[Any], found: Recommendations, fields: Sequence[str]) -> None:

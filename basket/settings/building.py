@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from basket.errors import SettingError
+from basket.settings.methods import MethodSettings
 from basket.settings.rule_table import RuleTableSettings
 from basket.settings.similarity import require_at_least
 
 
 @dataclass(frozen=True, kw_only=True)
-class BuildSettings(RuleTableSettings):
+class BuildSettings(MethodSettings, RuleTableSettings):
     scores: tuple[str, ...] = ("jlh", "terms")
     """Neighbour tables to store beside commonality, for `using`."""
     depth: int = 50

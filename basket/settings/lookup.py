@@ -19,17 +19,23 @@ class Filters(Settings):
     """Only items that cost this much or more."""
     max_price: float | None = None
     """Only items that cost this much or less."""
+    where: tuple[str, ...] = ()
+    """Only items whose catalogue fields meet this condition, such as "brand=Acme|Bolt" or "tags!=sale"."""
     exclude: tuple[str, ...] = ()
     """Never these items."""
     include_inactive: bool = False
     """Also offer products that have stopped selling."""
     backfill: bool = True
     """Fill a short list with best sellers."""
+    diversity: float = 0.0
+    """From 0 to 1: how far an item drops for being like one above it."""
 
     def __post_init__(self) -> None:
         for name, price in (("min_price", self.min_price), ("max_price", self.max_price)):
             if price is not None and not (isinstance(price, Real) and price == price):
                 raise SettingError(f"{name} is {price!r}; give a number.")
+        if self.diversity != 0 and not (isinstance(self.diversity, Real) and 0 <= float(self.diversity) <= 1):
+            raise SettingError(f"diversity is {self.diversity!r}; give a number from 0 to 1, such as 0.5.")
         if self.min_price is not None and self.max_price is not None and self.min_price > self.max_price:
             raise SettingError("min_price is above max_price; swap them.")
 
@@ -39,7 +45,7 @@ class Filters(Settings):
         given = {name: value for name, value in options.items() if value is not None}
         for name in options.keys() - _NAMES:
             raise unknown("filter", name, sorted(_NAMES))
-        for name in given.keys() & {"category", "exclude"}:
+        for name in given.keys() & {"category", "exclude", "where"}:
             given[name] = tuple(map(str, several(given[name])))
         return cls(**given)
 

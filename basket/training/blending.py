@@ -72,7 +72,7 @@ def tune(purchases: Purchases, baskets: Baskets, settings: BuildSettings) -> Tun
     untuned = Tuned(Blend(usual_recipe(purchases, settings.half_life)))
     if not settings.tune or len(baskets) < _MIN_ORDERS:
         return untuned
-    earlier, later = split(baskets, _HELD_OUT)
+    earlier, later = split(replace(baskets, ratings=None, newcomers=None), _HELD_OUT)
     checks = np.arange(len(later)) % 3 == 2
     past = Purchases(earlier, purchases.min_customers)
     selling = sales(past, settings.inactive_days)
@@ -94,7 +94,7 @@ def tune(purchases: Purchases, baskets: Baskets, settings: BuildSettings) -> Tun
     (blend, pairs), rest = side_by_side(for_carts, for_customers)
     blend = replace(blend, **rest)
     tables = {"catalogue": earlier.catalogue} | selling.tables
-    tables |= pairs.table(past, blend.pairs) | histories.table(blend.in_cart, blend.again, None)
+    tables |= pairs.table(past, blend.pairs) | histories.table(blend.in_cart, blend.again, earlier)
     info = {"orders": len(earlier), "customers": len(past.customers), "periods": selling.periods}
     per = counted_unit(past, settings.per)
     tables |= neighbour_tables(past, {"neighbours.commonality": commonality}, per, settings.depth)
@@ -103,13 +103,13 @@ def tune(purchases: Purchases, baskets: Baskets, settings: BuildSettings) -> Tun
     return Tuned(blend, len(tuner.carts), _hit_rates(trial, later.take(np.flatnonzero(checks))))
 
 
-def blend_tables(purchases: Purchases, blend: Blend, disliked: Baskets | None) -> dict[str, pl.DataFrame]:
+def blend_tables(purchases: Purchases, blend: Blend) -> dict[str, pl.DataFrame]:
     def for_carts() -> dict[str, pl.DataFrame]:
         return pair_signals(purchases, blend.recipe).table(purchases, blend.pairs)
 
     def for_customers() -> dict[str, pl.DataFrame]:
         histories = history_signals(purchases)
-        tables = histories.table(blend.in_cart, blend.again, disliked)
+        tables = histories.table(blend.in_cart, blend.again, purchases.baskets)
         if len(histories.customers):
             tables |= discovery_table(purchases, histories, blend.discovery_ridge)
         return tables
@@ -122,8 +122,7 @@ def _hit_rates(model: Model, orders: Baskets) -> dict[str, Any] | None:
     task = cart_task(orders, _MAX_CHECKS, np.random.default_rng(0))
     if len(task.cases) < _MIN_CHECKS:
         return None
-    methods = {name: method for name, method in cart_methods(model, 10).items() if name != "rules"}
-    rates = {name: task.hit_rate(method) for name, method in methods.items()}
+    rates = {name: task.hit_rate(method) for name, method in cart_methods(model, 10).items()}
     return {
         "guests": rates["blend"],
         "customers": rates.get("blend+history"),

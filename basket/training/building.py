@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 import polars as pl
@@ -21,10 +21,12 @@ from basket.settings.building import BuildSettings
 from basket.settings.lookup import several
 from basket.settings.reading import ReadSettings
 from basket.settings.similarity import OrderFilter
+from basket.settings.study import StudySettings
 from basket.similarity.selection import select, subset
 from basket.similarity.variants import merge_variants
 from basket.training.blending import Tuned, blend_tables, tune
 from basket.training.findings import findings_tables
+from basket.training.further_methods import check_wanted, further_methods
 from basket.training.lookup_indexes import bundle_index, rule_index
 from basket.training.neighbour_tables import WORDING, counted_unit, neighbour_tables
 from basket.training.purchases import Purchases
@@ -32,7 +34,7 @@ from basket.training.rule_table import MinedTables, mine_tables
 from basket.training.sales import sales
 from basket.training.views import with_shared_codes
 
-S = TypeVar("S", bound=BuildSettings)
+S = TypeVar("S", bound=BuildSettings | StudySettings)
 
 _log = logging.getLogger("basket")
 
@@ -62,18 +64,19 @@ def read_with(source: Any, kind: type[S], options: dict[str, Any]) -> tuple[Bask
     reading, own = ([field.name for field in fields(each)] for each in (ReadSettings, kind))
     for name in options.keys() - {*reading, *own}:
         raise unknown("setting", name, [*own, *reading])
-    if "scores" in options:
-        options = options | {"scores": list(several(options["scores"]))}
-    settings = kind.of({name: options[name] for name in own if name in options})
+    options = options | {
+        name: list(several(options[name])) for name in options.keys() & {"scores", "methods"}
+    }
+    settings = cast(S, kind.of({name: options[name] for name in own if name in options}))
     check_settings(settings)
     return read(source, **{name: value for name, value in options.items() if name not in own}), settings
 
 
-def check_settings(settings: BuildSettings) -> None:
+def check_settings(settings: BuildSettings | StudySettings) -> None:
     """What the settings cannot check by themselves, and needs no orders."""
     for name in settings.scores:
         formula_named(name)
-    if settings.histories == "hashed":
+    if isinstance(settings, BuildSettings) and settings.histories == "hashed":
         CustomerKey().check_strong()
 
 
@@ -83,6 +86,7 @@ def fit(baskets: Baskets, settings: BuildSettings, for_report: bool = False) -> 
     baskets = with_shared_codes(baskets)
     purchases = Purchases(baskets, settings.min_customers)
     _check_against(purchases, settings)
+    check_wanted(purchases, settings)
     per = counted_unit(purchases, settings.per)
 
     def mine() -> tuple[MinedTables, dict[str, pl.DataFrame]]:
@@ -91,9 +95,7 @@ def fit(baskets: Baskets, settings: BuildSettings, for_report: bool = False) -> 
 
     def learn() -> tuple[Tuned, dict[str, pl.DataFrame]]:
         tuned = tune(purchases, baskets, settings)
-        return tuned, blend_tables(purchases, tuned.blend, baskets.disliked) | _score_tables(
-            purchases, per, settings
-        )
+        return tuned, blend_tables(purchases, tuned.blend) | _score_tables(purchases, per, settings)
 
     may_be_refused = (
         settings.given_count(len(baskets)) is not None
@@ -101,10 +103,11 @@ def fit(baskets: Baskets, settings: BuildSettings, for_report: bool = False) -> 
     # Our own threads share out the linear algebra, in pieces that are the same on any number of cores.
     with threadpool_limits(limits=1, user_api="blas"):
         (mined, findings), (tuned, tables) = side_by_side(mine, learn, in_turn=may_be_refused)
+        further = further_methods(purchases, tables["histories.rows"]["customer"], settings)
     selling = sales(purchases, settings.inactive_days)
     tables |= {"catalogue": baskets.catalogue, "itemsets": mined.itemsets, "rules": mined.rules} | findings
     tables |= rule_index(mined.rules, baskets, settings.min_customers)
-    tables |= bundle_index(mined.bundles, baskets.n_items) | selling.tables
+    tables |= bundle_index(mined.bundles, baskets.n_items) | selling.tables | further.tables
 
     wording = dict.fromkeys(("commonality", *settings.scores), WORDING[per])
     info = _about(baskets, purchases) | {
@@ -114,16 +117,22 @@ def fit(baskets: Baskets, settings: BuildSettings, for_report: bool = False) -> 
             *mined.choices,
             *_choices(purchases, per, int((~selling.active).sum())),
             *tuned.sentences(),
+            *further.choices,
         ],
         "bundle_share": mined.bundles["item"].n_unique() / int((baskets.counts > 0).sum()),
         "blend": tuned.info(),
         "expected": tuned.expected,
         "periods": selling.periods,
-        "neighbours": wording | {"blend": WORDING["basket"]},
+        "neighbours": wording | further.neighbours | {"blend": WORDING["basket"]},
         "views": WORDING["visit"],
         "discovery": WORDING["customer"],
     }
-    return Version(tables, info)
+    version = Version(tables, info | further.info)
+    if settings.wanted:
+        model = Model(version)
+        for name in sorted(settings.wanted):
+            model.check_method(name)
+    return version
 
 
 def _check_against(purchases: Purchases, settings: BuildSettings) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from basket.baskets import Baskets
+from basket.evaluation.ratings import compare_on_ratings
 from basket.evaluation.splits import is_dated
 from basket.evaluation.tasks import compare
 from basket.model import Model
@@ -30,4 +31,12 @@ def evaluate(source: Any, **options: Any) -> pl.DataFrame:
         )
         return Model(fit(train, settings))
 
+    def fit_on_ratings(train: Baskets) -> Model:
+        logging.getLogger("basket").info(
+            f"Testing on a random {settings.test_share:.0%} of each customer's ratings."
+        )
+        return Model(fit(train, settings))
+
+    if baskets.ratings is not None:
+        return compare_on_ratings(baskets, fit_on_ratings, settings)
     return compare(baskets, fit_on, settings)

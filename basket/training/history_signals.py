@@ -48,9 +48,7 @@ class HistorySignals:
         rows = pl.int_range(len(self.customers), eager=True)
         return customers.replace_strict(self.customers, rows, default=-1).fill_null(-1).to_numpy()
 
-    def table(
-        self, in_cart: Adjustment, again: Adjustment, disliked: Baskets | None
-    ) -> dict[str, pl.DataFrame]:
+    def table(self, in_cart: Adjustment, again: Adjustment, baskets: Baskets) -> dict[str, pl.DataFrame]:
         habit, boost = in_cart(self.signals.only(IN_CART))
         (odds,) = again(self.signals.only(AGAIN))
         columns = {
@@ -64,7 +62,7 @@ class HistorySignals:
         )
         entries = entries.sort("row", "interest", "item", descending=[False, True, False]).drop("row")
         rows = pl.DataFrame({"customer": self.customers, "size": self.items.sizes, "orders": self.orders})
-        rows, unwanted = _with_dislikes(rows, disliked)
+        rows, unwanted = _with_dislikes(rows, baskets)
         about = rows.select("customer", "orders", text=pl.col("customer").cast(pl.String)).to_dict()
         tables = pack("histories", rows["size"].to_numpy(), entries.to_dict(), **about)
         return tables | pack("disliked", unwanted.sizes, {"item": unwanted.codes})
@@ -123,13 +121,16 @@ def history_signals(purchases: Purchases) -> HistorySignals:
     return HistorySignals(purchases.customers, orders, items, counts.astype(np.uint32), interest, signals)
 
 
-def _with_dislikes(rows: pl.DataFrame, disliked: Baskets | None) -> tuple[pl.DataFrame, Groups]:
-    """Add the customers who liked nothing, and give each customer's disliked items."""
+def _with_dislikes(rows: pl.DataFrame, baskets: Baskets) -> tuple[pl.DataFrame, Groups]:
+    """Add the customers who bought or liked nothing, and give each customer's disliked items."""
+    disliked, ids = baskets.disliked, pl.col("customer").cast(rows.schema["customer"])
+    for others in (baskets.newcomers, baskets.ratings):
+        if others is not None:
+            rows = rows.join(others.select(ids).unique(), on="customer", how="full", coalesce=True)
+            rows = rows.with_columns(pl.col("size", "orders").fill_null(0)).sort(ids.cast(pl.String))
     if disliked is None:
         return rows, Groups(np.zeros(rows.height + 1, np.int64), np.zeros(0, np.int32), 0)
-    critics = disliked.orders.select(pl.col("customer").cast(rows.schema["customer"]))
-    rows = rows.join(critics.drop_nulls().unique(), on="customer", how="full", coalesce=True)
-    rows = rows.with_columns(pl.col("size", "orders").fill_null(0)).sort(pl.col("customer").cast(pl.String))
+    critics = disliked.orders.select(ids)
     row = critics["customer"].replace_strict(rows["customer"], np.arange(rows.height), default=rows.height)
     entries = np.repeat(row.to_numpy(), disliked.sizes)
     unwanted = Groups.from_entries(entries, disliked.codes, rows.height, disliked.n_items)

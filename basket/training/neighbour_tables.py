@@ -18,6 +18,7 @@ _ABSOLUTE = (scores.terms, scores.chi_square, scores.llr)
 WORDING = {
     "basket": {"lead": "in", "what": "orders with"},
     "customer": {"lead": "bought by", "what": "customers who bought"},
+    "rater": {"lead": "rated by", "what": "customers who rated"},
     "visit": {"lead": "viewed in", "what": "visits that viewed"},
 }
 
@@ -29,12 +30,19 @@ def counted_unit(purchases: Purchases, per: str | None) -> str:
 
 
 def neighbour_tables(
-    purchases: Purchases, formulas: Mapping[str, scores.Formula], per: str, depth: int
+    purchases: Purchases,
+    formulas: Mapping[str, scores.Formula],
+    per: str,
+    depth: int,
+    total: int | None = None,
 ) -> dict[str, pl.DataFrame]:
-    """A table under each name of `formulas`, of the pairs that enough different customers bought."""
+    """A table under each name of `formulas`, of the pairs that enough different customers bought.
+
+    `total` stands in for the number of orders or customers.
+    """
     source = purchases.by_order if per == "basket" else purchases.by_history
     counts = source.groups.counts.astype(np.float64)
-    total = len(source.groups) - len(source.set_aside)
+    total = total or len(source.groups) - len(source.set_aside)
 
     def best(pairs: Pairs, *_: Any) -> Block:
         block: Block = {}

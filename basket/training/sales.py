@@ -100,6 +100,8 @@ def _active(purchases: Purchases, inactive_days: float | None) -> NDArray[np.boo
     np.maximum.at(first_sold, baskets.codes, line_age)
     if inactive_days is not None:
         return (silent <= inactive_days) | (baskets.counts == 0)
+    if baskets.ratings is not None:  # a rating's date says nothing of what is on sale
+        return np.ones(purchases.n_items, bool)
     ages = np.sort(purchases.age)
     orders_since = ages.searchsorted(silent)
     orders_while_sold = ages.searchsorted(first_sold, side="right") - orders_since

@@ -58,14 +58,14 @@ class Tuner:
         past = _sample(past)
         half_lives = [np.inf, past.horizon / 8] if past.dated and half_life is None else []
         gains = cache(partial(self._gains, past))
-        best = _winner(best, [replace(best, half_life=days) for days in half_lives], gains)
-        return _winner(best, [replace(best, ridge=best.ridge * times) for times in (1 / 3, 5)], gains)
+        best = winner(best, [replace(best, half_life=days) for days in half_lives], gains)
+        return winner(best, [replace(best, ridge=best.ridge * times) for times in (1 / 3, 5)], gains)
 
     def choose_discovery_ridge(self, histories: HistorySignals) -> float:
         if len(first_orders(self._later, histories.customers)) < _ENOUGH:
             return USUAL_RIDGE
         gains = cache(partial(discovery_gains, self._past, histories, self._later))
-        return _winner(USUAL_RIDGE, [USUAL_RIDGE / 5, USUAL_RIDGE * 5], gains)
+        return winner(USUAL_RIDGE, [USUAL_RIDGE / 5, USUAL_RIDGE * 5], gains)
 
     def fit_pairs(self, pairs: PairSignals) -> Adjustment:
         """Twice, since the first fit changes which candidates compete."""
@@ -153,7 +153,7 @@ def _sample(past: Purchases) -> Purchases:
     return Purchases(past.baskets.take(rows[::stride]), past.min_customers)
 
 
-def _winner(usual: T, others: list[T], gains: Callable[[T], NDArray[np.float64]]) -> T:
+def winner(usual: T, others: list[T], gains: Callable[[T], NDArray[np.float64]]) -> T:
     """A change must win by more than the standard error of its gain, case by case."""
     best = usual
     for other in others:

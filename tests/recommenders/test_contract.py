@@ -3,6 +3,7 @@
 import math
 import pickle
 import re
+from functools import cache
 
 import pytest
 from hypothesis import given, settings
@@ -12,14 +13,22 @@ import basket
 from basket.errors import SettingError
 from basket.model.state import Merchandising
 from basket.model.store import publish
-from tests.orders import shop, shop_model
+from basket.settings.methods import CONTENT, ITEM_ITEM, USER_USER
+from tests.orders import rated_shop_model, shop, shop_model
 
+HYBRIDS = ("weighted", "switching", "mixed", "cascade")
 CART = ["a3/0", "a3/2", "a1/0"]
-METHODS = ("blend", "commonality", "jlh", "terms", "llr", "rules")
+METHODS = ("blend", "commonality", "jlh", "terms", "llr", "rules", *CONTENT)
 LOOKUPS = {
     **{f"also_bought {m}": ("also_bought", {"item": "a3/0", "using": m}) for m in METHODS},
     **{f"complete_cart {m}": ("complete_cart", {"items": CART, "using": m}) for m in METHODS},
     **{f"for_customer {m}": ("for_customer", {"customer": "c7", "using": m}) for m in METHODS},
+    **{
+        kind: ("complete_cart", {"items": CART, "customer": "c7", "using": f"{kind}(jlh, blend)"})
+        for kind in HYBRIDS
+    },
+    "community": ("for_customer", {"customer": "c7", "community": [f"c{n}" for n in range(0, 130, 8)]}),
+    "unsold item": ("also_bought", {"item": "unsold"}),
     "known cart": ("complete_cart", {"items": CART, "customer": "c7", "viewed": ["a5/0"]}),
     "empty known cart": ("complete_cart", {"items": [], "customer": "c7"}),
     "intersected cart": ("complete_cart", {"items": CART[:2], "merge": "intersect"}),
@@ -31,15 +40,24 @@ LOOKUPS = {
     "best_sellers": ("best_sellers", {}),
     "trending": ("trending", {}),
 }
+# These are asked of a model of the same shop's ratings.
+RATED_METHODS = ("blend", "als", "segment", "jlh_without_disliked", *USER_USER, *ITEM_ITEM)
+RATED_LOOKUPS = {
+    **{f"rated {m}": ("for_customer", {"customer": "c7", "using": m}) for m in RATED_METHODS},
+    "rated cart": ("complete_cart", {"items": CART, "using": "als"}),
+    "rated newcomer": ("for_customer", {"customer": "nobody", "segment": "club=3"}),
+}
 
 
-@pytest.fixture(scope="module", params=LOOKUPS)
+@pytest.fixture(scope="module", params=LOOKUPS | RATED_LOOKUPS)
 def ask(request):
-    name, arguments = LOOKUPS[request.param]
+    name, arguments = (LOOKUPS | RATED_LOOKUPS)[request.param]
 
     def ask(k=10, model=None, **filters):
-        return getattr(model or shop_model(), name)(k=k, **arguments, **filters)
+        return getattr(model or ask.model, name)(k=k, **arguments, **filters)
 
+    ask.is_rated = request.param in RATED_LOOKUPS
+    ask.model = rated_shop_model() if ask.is_rated else shop_model()
     ask.sources = [arguments.get("item"), *arguments.get("items", ()), *arguments.get("viewed", ())]
     ask.leaves_out_owned = name == "for_customer" and arguments["customer"] == "c7"
     return ask
@@ -47,9 +65,13 @@ def ask(request):
 
 @pytest.fixture(scope="module")
 def loaded(tmp_path_factory):
-    folder, version = tmp_path_factory.mktemp("model"), shop_model().version
-    publish(folder, version.tables, version.info)
-    return basket.load(folder)
+    @cache
+    def stored(model):
+        folder = tmp_path_factory.mktemp("model")
+        publish(folder, model.version.tables, model.version.info)
+        return basket.load(folder)
+
+    return stored
 
 
 def ids(answer):
@@ -58,6 +80,8 @@ def ids(answer):
 
 def test_every_method_of_the_model_is_covered():
     assert all(set(methods) == set(METHODS) for methods in shop_model().methods.values())
+    listed = {name for name in rated_shop_model().methods["for_customer"] if "_without_" not in name}
+    assert listed <= {*METHODS, *RATED_METHODS}
 
 
 def test_a_list_is_full_ranked_and_without_repeats(ask):
@@ -77,9 +101,12 @@ def test_a_shorter_list_is_a_prefix(ask):
 
 
 def test_results_carry_name_price_and_reasons(ask):
-    catalogue = shop_model().catalogue
+    catalogue = ask.model.catalogue
     for each in ask(40):
         assert (each.item, each.name, each.price) == catalogue.select("item", "name", "price").row(each.code)
+        if each.kind in ("content", "taste") and " of the " not in each.reason:
+            assert each.public_reason == each.reason and (each.because or "described as" in each.reason)
+            continue
         count, total = (
             int(n.replace(",", "")) for n in re.search(r"([\d,]+) of the ([\d,]+) ", each.reason).groups()
         )
@@ -97,7 +124,7 @@ def test_results_carry_name_price_and_reasons(ask):
 )
 def test_filters_come_before_the_cut(ask, categories, lowest, highest, skipped):
     everything = ask(200)
-    rows = shop_model().catalogue.select("category", "category_2").rows()
+    rows = ask.model.catalogue.select("category", "category_2").rows()
     expected = [
         each.item
         for each in everything[skipped:]
@@ -111,17 +138,26 @@ def test_filters_come_before_the_cut(ask, categories, lowest, highest, skipped):
     assert ids(answer) == expected[:5]
 
 
+def test_a_diverse_list_is_another_order_of_the_same_items(ask):
+    longest = ask(200, diversity=0.7)
+    assert sorted(ids(longest)) == sorted(ids(ask(200)))
+    assert {each.item: each.reason for each in longest} == {each.item: each.reason for each in ask(200)}
+    assert ask(7, diversity=0.7) == longest[:7]
+
+
 def test_the_fallback_can_be_switched_off(ask):
     assert ask(60, backfill=False) == [each for each in ask(60) if not each.fallback]
 
 
 def test_stopped_products_are_left_out_unless_asked_for(ask):
-    assert "old" not in ids(ask(200))
+    assert "old" not in ids(ask(200)) or ask.is_rated  # ratings do not tell what has stopped
     assert "old" in ids(ask(200, include_inactive=True)) or ask.leaves_out_owned
 
 
 def test_one_customers_purchase_is_never_a_suggestion(ask):
-    assert all(each.kind in ("fallback", "best_seller") for each in ask(200) if each.item == "secret")
+    assert all(
+        each.kind in ("fallback", "best_seller", "content") for each in ask(200) if each.item == "secret"
+    )
 
 
 def test_merchandising_holds_in_every_part_of_a_list(ask):
@@ -133,7 +169,7 @@ def test_merchandising_holds_in_every_part_of_a_list(ask):
         pinned_everywhere=(gone, pinned),
         prices={pinned: 99.5},
     )
-    model = shop_model().with_merchandising(merchandising)
+    model = ask.model.with_merchandising(merchandising)
     answer = ask(200, model)
     assert ids(answer) == [pinned] + [item for item in before if item not in (gone, banned, pinned)]
     assert (answer[0].kind, answer[0].price) == ("pinned", 99.5)
@@ -142,7 +178,7 @@ def test_merchandising_holds_in_every_part_of_a_list(ask):
 
 
 def test_a_stored_model_answers_the_same(ask, loaded):
-    assert ask(30, loaded) == ask(30) == pickle.loads(pickle.dumps(ask(30)))
+    assert ask(30, loaded(ask.model)) == ask(30) == pickle.loads(pickle.dumps(ask(30)))
 
 
 @pytest.mark.parametrize(
@@ -172,7 +208,10 @@ def test_reasons_are_true_and_rest_on_three_customers(ask):
         "customers who bought": list(histories.items()),
         "visits that viewed": [(row, set(items)) for row, items in enumerate(shop().views.to_lists())],
     }
+    # The reasons of the other kinds are checked beside their direct computations.
     for each in ask(25):
+        if ask.is_rated or each.kind in ("content", "segment"):
+            continue
         if each.kind == "history":
             own = [items for owner, items in units["orders with"] if owner == "c7"]
             assert f"in {sum(each.item in items for items in own)} of the {len(own)} orders" in each.reason

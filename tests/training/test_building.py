@@ -117,7 +117,7 @@ def test_settings_shape_the_neighbour_tables():
     model = basket.build(
         shop(), scores=["gnd"], depth=3, per="basket", neighbour_days=5, half_life=7, tune=False
     )
-    assert model.methods["also_bought"] == ("commonality", "gnd", "rules", "blend")
+    assert model.methods["also_bought"][:5] == ("commonality", "gnd", "rules", "blend", "content")
     assert model.version.info["blend"]["half_life"] == 7
     answer = model.also_bought("a0/0", backfill=False)
     recent = basket.similar_items(shop(), days=5).filter(item="a0/0")

@@ -1,9 +1,10 @@
 """Every route of the service, in the order of its documentation."""
 
-from basket.service.routes import catalogue, lookups, merchandising, named, operations, pages
+from basket.service.routes import catalogue, lookups, merchandising, named, operations, pages, ratings
 
 ENDPOINTS = [
     *lookups.ENDPOINTS,
+    ratings.predict,
     *catalogue.ENDPOINTS,
     *named.ENDPOINTS,
     *merchandising.ENDPOINTS,

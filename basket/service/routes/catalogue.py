@@ -85,9 +85,9 @@ async def rules(visit: Visit, asked: RulesOf) -> Rules:
     """
     model, fields = visit.model, chosen_fields(visit, asked.fields)
     try:
-        table = await asyncio.to_thread(model.rules_for, asked.item, asked.k, **asked.filters())
+        table = await asyncio.to_thread(model.rules_for, asked.item, asked.k, **asked.filters(visit))
     except SettingError as error:
-        raise asked.refusal(model, error) from None
+        raise asked.refusal(visit, error) from None
     return {
         "rules": [_rule(visit, row, fields) for row in table.iter_rows(named=True)],
         "unknown": model.unknown([asked.item]),

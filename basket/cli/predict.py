@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from basket.cli.output import Output
+from basket.cli.recommend import name_unknown
+
+
+def predict(
+    folder: Path,
+    /,
+    *,
+    customer: str,
+    item: tuple[str, ...],
+    using: str = "item_pearson",
+    output: Annotated[Output, Parameter(name="*", group="Output")] = Output(),
+) -> None:
+    """Predict how a customer would rate products.
+
+    Parameters
+    ----------
+    folder
+        The folder of a model that was built from ratings.
+    customer
+        A customer's id.
+    item
+        A product's id. Repeat the flag for several.
+    using
+        The predictor: baseline, als, or item_ or user_ with cosine, pearson or llr.
+    """
+    from basket.model import load
+
+    model = load(folder)
+    ratings = model.predict_ratings(customer, item, using)
+    name_unknown(model, list(item), customer)
+    output.show(ratings, model.catalogue)

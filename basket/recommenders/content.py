@@ -1,0 +1,110 @@
+"""Recommendations from what the catalogue says of products, which serve those that nobody has bought."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.measures.scores import jlh
+from basket.recommenders.items import Items
+from basket.recommenders.query import Method, Query, Sources
+from basket.recommenders.ranking import Ranking
+from basket.recommenders.recommendation import Reason
+from basket.recommenders.tables import NeighbourTable, Rows, Tables, spans
+from basket.recommenders.tally import Tally
+
+Floats = NDArray[np.float64]
+
+LENDERS = 10  # lookalikes whose co-purchases stand in for a product's own
+BORROWED = 8.0  # what those weigh together, against the cosine
+SIGNIFICANT_WORDS = 20
+
+
+class Content:
+    """`words` has each item's TF-IDF vector, of length 1, and `words.holders` the same by word."""
+
+    def __init__(self, tables: Tables, items: Items, bought_with: NeighbourTable) -> None:
+        self._items, self._bought_with = items, bought_with
+        self._by_item, self._by_word = Rows(tables, "words"), Rows(tables, "words.holders")
+        self._words, self._weights = (self._by_item.entries[name].to_numpy() for name in ("word", "weight"))
+        self._holders, self._held = (self._by_word.entries[name].to_numpy() for name in ("item", "weight"))
+        self._can_lend = bought_with.ends > bought_with.starts
+        self._is_unsold = tables["sales"]["count"].to_numpy() == 0
+        self.unsold = frozenset(np.flatnonzero(self._is_unsold).tolist())
+
+    def methods(self) -> dict[str, Method]:
+        methods: dict[str, Method] = {
+            "content": self.offer,
+            "tfidf": partial(self._offer_alike, True),
+            "significant_words": self._offer_by_significant_words,
+        }
+        if self.unsold:
+            methods["new_products"] = partial(self._offer_alike, self._is_unsold)
+        return methods
+
+    def offer(self, ranking: Ranking, query: Query) -> None:
+        """What is described like the sources, and what is bought with the closest such products."""
+        sources, alike = query.sources, self._likeness(query.sources)
+        able = alike * self._can_lend
+        able[list(sources)] = 0
+        lenders = np.flatnonzero(able >= max(np.sort(able[able > 0])[-LENDERS:].min(initial=1), 1e-300))
+        lenders = lenders[np.lexsort((self._items.id_order[lenders], -able[lenders]))[:LENDERS]]
+        shares = able[lenders] ** 2
+        borrowed = dict(zip(lenders.tolist(), (BORROWED * shares / shares.sum()).tolist(), strict=True))
+        tally = Tally(self._items, self._bought_with, borrowed)
+        tally.offer_beside(ranking, alike, "content", partial(self._reasons, sources))
+
+    def cosines(self, codes: Sequence[int], others: Sequence[int]) -> Floats:
+        """Each of `codes` with each of `others`."""
+        entries, sizes = self._entries([*codes, *others])
+        words, column = np.unique(self._words[entries], return_inverse=True)
+        vectors = np.zeros((len(sizes), len(words)))
+        vectors[np.arange(len(sizes)).repeat(sizes), column] = self._weights[entries]
+        return (vectors[: len(codes)] @ vectors[len(codes) :].T).round(12)
+
+    def _offer_alike(self, among: NDArray[np.bool_] | bool, ranking: Ranking, query: Query) -> None:
+        ranking.add_totals(
+            self._likeness(query.sources) * among, "content", partial(self._reasons, query.sources)
+        )
+
+    def _offer_by_significant_words(self, ranking: Ranking, query: Query) -> None:
+        """The sources are the foreground, the catalogue the background. A product sums its words' jlh."""
+        size = len(query.sources)
+        words, both = np.unique(self._words[self._entries(list(query.sources))[0]], return_counts=True)
+        holders = self._by_word.ends[words] - self._by_word.starts[words]
+        scores = jlh(both, size, holders, len(self._items)) * ((both >= min(size, 2)) & (holders > both))
+        best = np.argsort(-scores, kind="stable")[: min(SIGNIFICANT_WORDS, (scores > 0).sum())]
+        entries = spans(self._by_word.starts[words[best]], self._by_word.ends[words[best]])
+        totals = np.bincount(self._holders[entries], scores[best].repeat(holders[best]), len(self._items))
+
+        def explain(codes: list[int]) -> list[Reason]:
+            ranked, texts = words[best].tolist(), self._by_word.rows["text"]
+            own = (set(self._words[self._by_item.span(code)].tolist()) for code in codes)
+            return [
+                Reason(f'also described as "{texts[next(w for w in ranked if w in has)]}"') for has in own
+            ]
+
+        ranking.add_totals(totals.astype(np.float64).round(12), "content", explain)
+
+    def _likeness(self, sources: Sources) -> Floats:
+        """Code -> the cosine of the item's vector and the weighted mean of the sources' vectors."""
+        entries, sizes = self._entries(list(sources))
+        words, place = np.unique(self._words[entries], return_inverse=True)
+        profile = np.bincount(place, self._weights[entries] * np.repeat(list(sources.values()), sizes))
+        starts, ends = self._by_word.starts[words], self._by_word.ends[words]
+        entries = spans(starts, ends)
+        products = self._held[entries] * profile.repeat(ends - starts)
+        totals = np.bincount(self._holders[entries], products, len(self._items))
+        return (totals / (np.linalg.norm(profile) or 1)).round(12)  # rounded, so that equal cosines tie
+
+    def _entries(self, codes: list[int]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        starts, ends = self._by_item.starts[codes], self._by_item.ends[codes]
+        return spans(starts, ends), ends - starts
+
+    def _reasons(self, sources: Sources, codes: list[int]) -> list[Reason]:
+        seeds, items = list(sources), self._items
+        closest = (self.cosines(codes, seeds) * list(sources.values())).argmax(axis=1).tolist()
+        return [
+            Reason(f"described like {items.labels[seeds[n]]}", because=items.ids[seeds[n]]) for n in closest
+        ]

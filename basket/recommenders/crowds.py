@@ -1,0 +1,94 @@
+"""What stands out among the purchases of a segment, or of any list of customers."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.errors import SettingError, unknown
+from basket.measures.scores import jlh
+from basket.recommenders.histories import Histories
+from basket.recommenders.items import Items
+from basket.recommenders.query import Query
+from basket.recommenders.ranking import Ranking
+from basket.recommenders.recommendation import Reason
+from basket.recommenders.tables import NeighbourTable, Rows, Tables, spans
+from basket.recommenders.tally import Tally
+from basket.settings.lookup import several
+
+
+class Segments:
+    """`segments` is a neighbour table with a row for each value of each segment column."""
+
+    def __init__(self, tables: Tables, items: Items) -> None:
+        self._items, self._members = items, Rows(tables, "segments.members")
+        self._memberships = self._members.entries["segment"].to_numpy()
+        self._table = NeighbourTable(tables, "segments", "bought by", "customers with")
+        self._columns: list[str] = self._table.rows["column"].to_list()
+        self._rows: dict[str, dict[str, int]] = {}
+        labels = []
+        for row, (column, value) in enumerate(self._table.rows.select("column", "value").iter_rows()):
+            self._rows.setdefault(column.casefold(), {})[value.casefold()] = row
+            labels.append(f"{column} {value}")
+        self._table.names = labels, [None] * len(labels)
+
+    def of(self, customer: int | None) -> list[int]:
+        return [] if customer is None else self._memberships[self._members.span(customer)].tolist()
+
+    def named(self, given: Any, customer: int | None, passed: list[Any]) -> list[int]:
+        """The rows of the given segments, and of the customer's stored ones in the other columns.
+
+        Values that the model does not know are added to `passed`.
+        """
+        rows, columns = [], set()
+        for column, value in _pairs(given):
+            name = column.strip().casefold()
+            if name not in self._rows:
+                raise unknown("segment column", column[:100], dict.fromkeys(self._columns))
+            columns.add(name)
+            if (row := self._rows[name].get(value.strip().casefold())) is None:
+                passed.append(f"{column}={value}")
+            else:
+                rows.append(row)
+        return rows + [row for row in self.of(customer) if self._columns[row].casefold() not in columns]
+
+    def offer(self, ranking: Ranking, query: Query) -> None:
+        Tally(self._items, self._table, dict.fromkeys(query.segments, 1.0)).offer(ranking, kind="segment")
+
+
+class Community:
+    def __init__(self, histories: Histories, n_items: int, min_customers: int) -> None:
+        self._histories, self._n_items, self._min_customers = histories, n_items, min_customers
+        self._bought = histories.entries["item"].to_numpy()
+
+    def offer(self, ranking: Ranking, query: Query) -> None:
+        """jlh, with the community as the foreground and all known customers as the background."""
+        members = sorted(set(query.community))
+        starts, ends = self._histories.starts[members], self._histories.ends[members]
+        size, (buyers, total) = int((ends > starts).sum()), self._background
+        both = np.bincount(self._bought[spans(starts, ends)], minlength=self._n_items)
+        codes = np.flatnonzero(both >= self._min_customers)
+
+        def explain(codes: list[int]) -> list[Reason]:
+            return [
+                Reason("bought by", int(both[code]), size, "customers of the community") for code in codes
+            ]
+
+        ranking.add_best(codes, jlh(both[codes], size, buyers[codes], total), "segment", explain)
+
+    @cached_property
+    def _background(self) -> tuple[NDArray[np.int64], int]:
+        buying = self._histories.ends > self._histories.starts
+        return np.bincount(self._bought, minlength=self._n_items), int(buying.sum())
+
+
+def _pairs(given: Any) -> Iterable[tuple[str, str]]:
+    if isinstance(given, Mapping):
+        return [(str(name), str(value)) for name, values in given.items() for value in several(values)]
+    pairs = [str(text).partition("=") for text in several(given)]
+    for text, sign, _ in pairs:
+        if not sign:
+            raise SettingError(f"The segment {text[:100]!r} names no column; write it like country=France.")
+    return [(name, value) for name, _, value in pairs]

@@ -1,0 +1,56 @@
+"""The blend for customers who gave ratings: EASE over all that they rated, with every weight kept.
+
+A rater has a hundred sources where a cart has five, and the many small weights then add up to more than the
+few large ones. So this table is a square matrix over the most rated items.
+"""
+
+import numpy as np
+
+from basket.recommenders.items import Items
+from basket.recommenders.query import Query
+from basket.recommenders.ranking import Ranking
+from basket.recommenders.recommendation import Reason
+from basket.recommenders.tables import NeighbourTable, Tables
+from basket.recommenders.tally import Tally
+
+DISLIKED = 0.4  # a low rating still tells what kind of thing a customer tries
+
+
+class Taste:
+    def __init__(self, tables: Tables, items: Items, beyond: NeighbourTable) -> None:
+        """`beyond` has the rows of the items that the matrix lacks."""
+        self._items, self._beyond = items, beyond
+        self._head, self._raters = (tables["taste.items"][name].to_numpy() for name in ("item", "total"))
+        square = (len(self._head),) * 2
+        self._weights, self._counts = (
+            tables["taste"][n].to_numpy().reshape(square) for n in ("weight", "count")
+        )
+        self._place = np.full(len(items), -1)
+        self._place[self._head] = np.arange(len(self._head))
+
+    def offer(self, ranking: Ranking, query: Query) -> None:
+        codes = np.array([*query.sources, *query.disliked], np.intp)
+        interest = np.array([*query.sources.values(), *query.disliked.values()], np.float32)
+        liked = np.arange(len(codes)) < len(query.sources)
+        interest[~liked] *= DISLIKED
+        within = self._place[codes] >= 0
+        beyond = {code: query.sources[code] for code in codes[liked & ~within].tolist()}
+        rows, interest, liked = self._place[codes[within]], interest[within], liked[within]
+        totals = np.zeros(len(self._items))
+        totals[self._head] = np.einsum("s,sn->n", interest, self._weights[rows])
+
+        def explain(codes: list[int]) -> list[Reason]:
+            """By the liked item that added most, if one added anything."""
+            columns = self._place[codes]
+            added = self._weights[np.ix_(rows, columns)] * interest[:, None]
+            drivers = rows[np.where((added > 0) & liked[:, None], added + added.max(), added).argmax(axis=0)]
+            return list(map(self._reason, drivers.tolist(), columns.tolist()))
+
+        Tally(self._items, self._beyond, beyond).offer_beside(ranking, totals, "similar", explain)
+
+    def _reason(self, row: int, column: int) -> Reason:
+        source, items = self._head[row], self._items
+        what = f"customers who rated {items.labels[source]}"
+        return Reason(
+            "liked by", int(self._counts[row, column]), int(self._raters[row]), what, items.ids[source]
+        )

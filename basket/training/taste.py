@@ -1,0 +1,74 @@
+"""Fit the blend's matrix for customers who gave ratings."""
+
+from functools import cache, partial
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
+
+from basket.evaluation.splits import held_out_share
+from basket.recommenders.taste import DISLIKED
+from basket.similarity.groups import Groups
+from basket.training.ease import Ease
+from basket.training.purchases import Purchases
+from basket.training.tuning import winner
+
+_ITEMS, _TRIAL_ITEMS, _TRIAL_CUSTOMERS = 3072, 1280, 2000
+_ENOUGH = 100  # customers; with fewer, the ridge is not tuned
+_LIST = 20
+
+
+def taste_tables(
+    purchases: Purchases, ratings: pl.DataFrame, tune: bool
+) -> tuple[dict[str, pl.DataFrame], float]:
+    """The tables, and the ridge that was chosen."""
+    ratings = ratings.with_columns(pl.col("customer").rank("dense") - 1).sort("customer", "code")
+    customers = ratings["customer"].n_unique()
+    shape, ridge = (customers, purchases.n_items), 6 * customers**0.5
+    if tune and customers >= _ENOUGH:
+        hidden = held_out_share(ratings, 0.1, np.random.default_rng(0))
+        known, wanted = (
+            _matrix(ratings.filter(~hidden), shape),
+            _matrix(ratings.filter(hidden, "liked"), shape),
+        )
+        ridge = winner(ridge, [ridge / 3, ridge * 3], cache(partial(_hits, purchases, known, wanted)))
+    rated = _matrix(ratings, shape)
+    ease = _ease(purchases, rated, ridge, _ITEMS)
+    raters = (rated[:, ease.head] > 0).astype(np.uint32)
+    counts = (raters.T.tocsr() @ (rated[:, ease.head] == 1).astype(np.uint32)).toarray()
+    favours = (counts >= purchases.min_customers) & (ease.weights > 0)
+    weights = np.where(favours, ease.weights, ease.weights.clip(max=0))
+    tables = {
+        "taste": pl.DataFrame({"weight": weights.ravel(), "count": (counts * favours).ravel()}),
+        "taste.items": pl.DataFrame({"item": ease.head, "total": raters.sum(axis=0)}),
+    }
+    return tables, ridge
+
+
+def _matrix(ratings: pl.DataFrame, shape: tuple[int, int]) -> sparse.csr_array:
+    values = np.where(ratings["liked"].to_numpy(), 1.0, DISLIKED)
+    return sparse.csr_array(
+        (values, (ratings["customer"].to_numpy(), ratings["code"].to_numpy())), shape=shape
+    )
+
+
+def _ease(purchases: Purchases, rated: sparse.csr_array, ridge: float, size: int) -> Ease:
+    """Customers who rate much count a little less for each rating."""
+    groups = Groups(rated.indptr.astype(np.int64), rated.indices.astype(np.int32), purchases.n_items)
+    scale = (np.maximum(rated.sum(axis=1), 1) ** -0.15).repeat(groups.sizes)
+    values = rated.data * scale / np.sqrt(np.average(scale**2, weights=rated.data**2))
+    return Ease(purchases, groups, values, size, ridge, growth=0)
+
+
+def _hits(
+    purchases: Purchases, known: sparse.csr_array, wanted: sparse.csr_array, ridge: float
+) -> NDArray[np.float64]:
+    """For each of some customers, how many hidden items that they liked are on their list."""
+    ease = _ease(purchases, known, ridge, _TRIAL_ITEMS)
+    rows = np.random.default_rng(0).permutation(known.shape[0])[:_TRIAL_CUSTOMERS]
+    if len(ease.head) <= _LIST:
+        return np.zeros(len(rows))
+    rated, liked = (each[rows][:, ease.head].toarray().astype(np.float32) for each in (known, wanted))
+    lists = np.argpartition(np.where(rated > 0, np.inf, -(rated @ ease.weights)), _LIST)[:, :_LIST]
+    return np.take_along_axis(liked, lists, axis=1).sum(axis=1, dtype=np.float64)

@@ -1,0 +1,46 @@
+"""TF-IDF vectors of what the catalogue says of each product."""
+
+import numpy as np
+import polars as pl
+
+from basket.recommenders.tables import pack
+
+_FIELDS = r"^(name|brand|tags|(sub)?category(_\d+)?)$"
+_MAX_TEXT = 2000  # characters of one product
+# These scripts put no spaces between words, so each two characters in a row count as one.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = rf"[{_UNSPACED}]+|[\p{{L}}\p{{M}}\p{{N}}&&[^{_UNSPACED}]]+"
+
+
+def word_tables(catalogue: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """Nothing if no word tells products apart. The cosine cancels TF's division by the highest count."""
+    n_items = catalogue.height
+    found = words_of(catalogue).group_by("item", "text").len("count").sort("text", "item")
+    found = found.with_columns(holders=pl.len().over("text")).filter(pl.col("holders") < n_items)
+    if not (found["holders"] > 1).any():
+        return {}
+    vocabulary = found.filter(pl.col("text").is_first_distinct())
+    sizes, item = vocabulary["holders"].cast(pl.Int64).to_numpy(), found["item"].cast(pl.Int32).to_numpy()
+    word = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
+    weight = found["count"].to_numpy() * np.log(n_items / sizes)[word]
+    weight /= np.sqrt(np.bincount(item, weight**2))[item]
+    order = np.argsort(item, kind="stable")
+    by_item = pack(
+        "words", np.bincount(item, minlength=n_items), {"word": word[order], "weight": weight[order]}
+    )
+    return by_item | pack("words.holders", sizes, {"item": item, "weight": weight}, text=vocabulary["text"])
+
+
+def words_of(catalogue: pl.DataFrame) -> pl.DataFrame:
+    """One row for each word of each product: `item` (its code) and `text`."""
+    fields = [
+        (column.list.join(" ") if column.dtype == pl.List else column).cast(pl.String)
+        for column in catalogue.select(pl.col(_FIELDS))
+    ]
+    text = pl.concat_str(*fields, separator=" ", ignore_nulls=True).str.head(_MAX_TEXT)
+    words = pl.select(text=text.str.normalize("NFKC").str.to_lowercase().str.extract_all(_WORD))
+    words = words.with_row_index("item").explode("text").drop_nulls()
+    unspaced = words["text"].str.contains(f"^[{_UNSPACED}]")
+    length = pl.col("text").str.len_chars().cast(pl.Int64)
+    pairs = words.filter(unspaced).with_columns(at=pl.int_ranges((length - 1).clip(1))).explode("at")
+    return pl.concat([words.filter(~unspaced), pairs.select("item", pl.col("text").str.slice("at", 2))])

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basket.baskets.indexes import starts
-from basket.native.jit import kernel
+from basket.native.jit import inline, kernel
+from basket.native.machine import prefetch
 
 
 def holders(
@@ -14,6 +15,16 @@ def holders(
     firsts, rows = starts(counts), np.empty(len(codes), np.uint32)
     _transpose(offsets, codes.view(np.uint32), firsts.copy(), rows)
     return firsts, rows
+
+
+@inline
+def look_ahead(
+    offsets: NDArray[np.int64], codes: NDArray[np.integer], rows: NDArray[np.uint32], place: int
+) -> None:
+    """For a loop over `rows`: in a large shop each row is two cache misses, unless fetched early."""
+    if place + 16 < len(rows):
+        prefetch(offsets.ctypes.data + 8 * rows[place + 16])
+        prefetch(codes.ctypes.data + 4 * offsets[rows[place + 8]])
 
 
 @kernel

@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets import Baskets
-from basket.baskets.holders import holders
+from basket.baskets.holders import holders, look_ahead
 from basket.baskets.indexes import owners, starts
 from basket.mining.ranking import SORTED
 from basket.native.jit import kernel
@@ -106,8 +106,11 @@ def _cover(
         bits = np.zeros(slots * words, np.int64)
         for position in range(baskets):
             bits[slot[anchor] * words + (position >> 6)] |= 1 << (position & 63)
+            if slots == 2:
+                continue
+            look_ahead(offsets, codes, holding, start + position)
             cell = offsets[holding[start + position]]
-            while slots > 2 and codes[cell] < anchor:
+            while codes[cell] < anchor:
                 bits[slot[codes[cell]] * words + (position >> 6)] |= 1 << (position & 63)
                 cell += 1
 

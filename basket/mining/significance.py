@@ -5,6 +5,7 @@ its size, in the manner of Webb's layered critical values (2008). A rule that th
 counts as a test with p = 1.
 """
 
+from collections.abc import Sequence
 from math import comb, log
 
 import numpy as np
@@ -61,7 +62,7 @@ def _discoveries(log_weighted: NDArray[np.float64], fdr: float) -> NDArray[np.bo
 
 def _against_chance(rules: pl.DataFrame, covers: Covers, strata: Strata) -> NDArray[np.float64]:
     sides = rules.columns[:2]
-    left, right = (covers.histogram(rules[side], strata.of_basket, len(strata)) for side in sides)
+    left, right = _histograms([rules[side] for side in sides], covers, strata)
     rarest = rules.select(looked_up(side, covers.baskets.catalogue["count"]).list.min() for side in sides)
     rates = strata.rates(left, rarest[:, 0].to_numpy()), strata.rates(right, rarest[:, 1].to_numpy())
     expected = meetings(left, right, *rates, strata.size).sum(1)
@@ -70,22 +71,28 @@ def _against_chance(rules: pl.DataFrame, covers: Covers, strata: Strata) -> NDAr
 
 def _against_simpler_rules(rules: pl.DataFrame, covers: Covers, strata: Strata) -> NDArray[np.float64]:
     """The weakest item on the left, each tested among the baskets that hold the others."""
-    log_p, sizes = np.full(rules.height, -np.inf), rules["antecedent"].list.len().to_numpy()
-    for position in range(sizes.max(initial=0)):
-        rows = np.flatnonzero(sizes > max(position, 1))
-        longer = rules[rows]
-        others = (
-            longer["antecedent"]
-            .list.head(position)
-            .list.concat(longer["antecedent"].list.slice(position + 1))
+    numbered, antecedent = rules.with_row_index(), pl.col("antecedent").list
+    tests = pl.concat(
+        numbered.filter(antecedent.len() > max(position, 1)).with_columns(
+            others=antecedent.head(position).list.concat(antecedent.slice(position + 1))
         )
-        sets = longer["antecedent"], others, others.list.concat(longer["consequent"])
-        left, among, right = (covers.histogram(each, strata.of_basket, len(strata)) for each in sets)
-        rates = strata.rates_among(left, among), strata.rates_among(right, among)
-        expected = meetings(left, right, *rates, np.inf).sum(1)
-        tested = _log_p(longer["count"], left.sum(1), right.sum(1), among.sum(1), expected)
-        log_p[rows] = np.maximum(log_p[rows], tested)
+        for position in range(rules.select(antecedent.len().max()).item())
+    )
+    sets = tests["antecedent"], tests["others"], tests["others"].list.concat(tests["consequent"])
+    left, among, right = _histograms(sets, covers, strata)
+    expected = meetings(
+        left, right, strata.rates_among(left, among), strata.rates_among(right, among), np.inf
+    )
+    tested = _log_p(tests["count"], left.sum(1), right.sum(1), among.sum(1), expected.sum(1))
+    log_p = np.full(rules.height, -np.inf)
+    np.maximum.at(log_p, tests["index"].to_numpy(), tested)
     return log_p
+
+
+def _histograms(columns: Sequence[pl.Series], covers: Covers, strata: Strata) -> NDArray[np.float64]:
+    """By column, row and stratum, from one pass over the baskets."""
+    sets = pl.concat([column.rename("set") for column in columns])
+    return covers.histogram(sets, strata.of_basket, len(strata)).reshape(len(columns), -1, len(strata))
 
 
 def _log_p(*counts: pl.Series | NDArray[np.number]) -> NDArray[np.float64]:

@@ -97,6 +97,13 @@ def fetch_add(builder: Any, address: Any, amount: Any) -> Any:
 
 
 @_operation(types.void)
+def prefetch(builder: Any, address: Any) -> None:
+    """Start loading memory that will soon be read."""
+    read, keep, data = (ir.IntType(32)(flag) for flag in (0, 3, 1))
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), _at(builder, address, ir.IntType(8)), read, keep, data)
+
+
+@_operation(types.void)
 def clear(builder: Any, address: Any, size: Any) -> None:
     cgutils.memset(builder, _at(builder, address, ir.IntType(8)), size, 0)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.baskets.holders import look_ahead
 from basket.mining.chance import log_chance, meetings
 from basket.native.jit import kernel, step
 
@@ -69,6 +70,7 @@ def _meet(orders: Orders, item: int, met: Ints, tally: Ints, buyers: Ints, lates
     """List what shares a basket with the item, and count the baskets and customers of each."""
     distinct = 0
     for place in range(orders.firsts[item], orders.firsts[item + 1]):
+        look_ahead(orders.offsets, orders.codes, orders.holding, place)
         basket = orders.holding[place]
         for cell in range(orders.offsets[basket], orders.offsets[basket + 1]):
             other = orders.codes[cell]

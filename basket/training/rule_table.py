@@ -46,6 +46,10 @@ def mine_tables(baskets: Baskets, settings: RuleTableSettings) -> MinedTables:
     itemsets = _itemsets(ordinary, covers, min_count, settings)
     rules = _rules(ordinary, covers, min_count, settings, choices)
     bundles = mine_bundles(ordinary, covers, settings.min_customers)
+    bundled, sold = bundles["item"].n_unique(), int((baskets.counts > 0).sum())
+    choices.append(
+        f"{bundled / max(sold, 1):.0%} of the products sold ({bundled:,} of {sold:,}) have a bundle."
+    )
     thresholds = {
         "min_count": min_count,
         "min_support": min_count / max(len(baskets), 1),

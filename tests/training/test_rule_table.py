@@ -41,6 +41,7 @@ def test_a_planted_bundle_is_all_that_is_found_in_a_shop_of_any_size(orders, eve
         frozenset(p.split()) for p in ("tea cup", "tea pot", "cup pot")
     }
     assert tables.rules.height == 3
+    assert f"(3 of {baskets.n_items}) have a bundle" in tables.choices[-1]
     bundles = bundles_of(baskets, tables)
     assert bundles["tea", frozenset(["cup", "pot"])]["count"] == -(-orders // every)
     assert not any("milk" in companions for _, companions in bundles)
@@ -50,7 +51,7 @@ def test_unrelated_items_give_no_rule_and_say_so():
     tables = mine_tables(basket.read(noise(3000)), RuleTableSettings())
     assert tables.rules.is_empty()
     assert tables.bundles.height <= 2
-    assert "No rule passes" in tables.choices[-1]
+    assert "No rule passes" in tables.choices[-2]
 
 
 def test_outsize_orders_make_no_rule_but_count_in_the_figures():

@@ -59,8 +59,7 @@ def run(
     finally:
         signal.signal(signal.SIGTERM, usual)
     steps = ", ".join(f"{step} {seconds:.1f} s" for step, seconds in record.seconds.items())
-    outcome = f"model {record.version}" if record.version else "the job, and found nothing to stop it"
-    _log.info("%s %s (%s).", record.status.capitalize(), outcome, steps)
+    _log.info("Done: %s (%s).", " ".join(filter(None, [record.status, record.version])), steps)
     if json:
         from basket.model.store import as_json
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
+import pyarrow as pa
 from adbc_driver_manager import Error as DriverError
 
 from basket.errors import BasketError, InputError, SettingError
@@ -147,7 +148,7 @@ class Database:
                     cursor.execute("SET client_min_messages = error")
                     cursor.execute(f"SET TRANSACTION READ {'ONLY' if read_only else 'WRITE'}")
                 yield cursor
-        except (DriverError, OSError) as error:
+        except (DriverError, OSError, pa.ArrowException) as error:
             raise failure(f"Cannot {verb} {self} ({complaint(error, self._url)}).") from None
 
     def _connect(self, read_only: bool) -> Any:
@@ -184,7 +185,7 @@ def _definition(frame: pl.DataFrame) -> str:
 
 
 def _postgres_columns(cursor: Any, rows: str, names: list[str]) -> list[str]:
-    """Types that Arrow would hand over as bytes, such as uuid, or in other units, such as money, are cast."""
+    """Other types come as text: Arrow would give a uuid as bytes, and money in cents."""
     asked = ", ".join(f"pg_typeof({quoted(name)})" for name in names)
     blank_row = f"(SELECT * FROM {rows} LIMIT 0) AS no_rows RIGHT JOIN (SELECT) AS one_row ON true"
     found = cursor.execute(
@@ -196,7 +197,7 @@ def _postgres_columns(cursor: Any, rows: str, names: list[str]) -> list[str]:
     def cast(kind: str) -> str:
         if kind in _EXACT_IN_ARROW:
             return ""
-        return "::numeric::float8" if kind == "money" else "::text[]" if kind.startswith("_") else "::text"
+        return "::numeric::text" if kind == "money" else "::text[]" if kind.startswith("_") else "::text"
 
     return [
         f"{quoted(name)}{cast(kind)} AS {quoted(name)}" for name, (kind,) in zip(names, found, strict=True)

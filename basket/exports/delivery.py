@@ -54,10 +54,11 @@ def deliver(
 ) -> None:
     """Write each target's frame, and the `others`."""
     pairs = list(zip(targets, frames, strict=True))
-    files = {t.place: partial(_write, model, t, frame) for t, frame in pairs if isinstance(t.place, Path)}
+    files: Writers = {
+        t.place: partial(_write, model, t, frame) for t, frame in pairs if isinstance(t.place, Path)
+    }
     with ExitStack() as pending:
-        for path, write in {**files, **(others or {})}.items():
-            pending.enter_context(_drafted(path, write))
+        pending.enter_context(drafted({**files, **(others or {})}))
         for url, tables in _by_database(targets, frames).items():
             pending.enter_context(Database(url).replacing(tables, model.version.id))
         for target, frame in pairs:
@@ -84,7 +85,16 @@ def _write(model: Model, target: Target, frame: pl.DataFrame, path: Path) -> Non
 
 
 @contextmanager
-def _drafted(path: Path, write: Callable[[Path], object]) -> Iterator[None]:
+def drafted(files: Writers) -> Iterator[None]:
+    """Write the files now, and put them in place if the block ends without an error."""
+    with ExitStack() as drafts:
+        for path, write in files.items():
+            drafts.enter_context(_draft(path, write))
+        yield
+
+
+@contextmanager
+def _draft(path: Path, write: Callable[[Path], object]) -> Iterator[None]:
     """The draft's name is always the same, so that the next run clears up after a killed one."""
     final = path.resolve()
     draft = final.with_name(UNFINISHED + path.name)

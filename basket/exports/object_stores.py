@@ -53,11 +53,11 @@ def upload(frame: pl.DataFrame, url: str, storage: Mapping[str, str]) -> None:
 
 def _local_name(url: str) -> str:
     """The object's own path, so that a step such as `store=7` still gives a column."""
-    return "/".join(step for step in shown(url).split("/")[3:] if step.strip(".")) + ".txt"
+    return "/".join(step for step in url.partition("?")[0].split("/")[3:] if step.strip(".")) + ".txt"
 
 
 def _access(storage: Mapping[str, str]) -> dict[str, Any]:
-    """With options given, no other credentials are looked for."""
+    """Given options take the place of the profiles that polars would look up."""
     return {"storage_options": dict(storage), "credential_provider": None} if storage else {}
 
 

@@ -2,6 +2,7 @@
 
 `job_file` reads a job, `sources` fetches its orders, `gates` judges them and their model, `outputs` writes
 what follows from it, `records` keeps account, and `running` takes those steps in turn.
+`studying` runs the other kind of job, and `first_job` writes a job file.
 """
 
 import os
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from basket.jobs.job_file import read_job
+from basket.settings.job import StudyJob
 
 if TYPE_CHECKING:
     from basket.jobs.records import Run
@@ -27,9 +29,14 @@ def run_job(
     """
     job = read_job(job_file)
     with _threads(job.threads):
-        from basket.jobs import running  # only now, as polars counts its threads when it is imported
+        # Imported only now, as polars counts its threads when it is first imported.
+        if isinstance(job, StudyJob):
+            from basket.jobs.studying import run_study
 
-        return running.run(job, dry_run=dry_run, force=force, build=build)
+            return run_study(job, dry_run=dry_run)
+        from basket.jobs.running import run
+
+        return run(job, dry_run=dry_run, force=force, build=build)
 
 
 @contextmanager

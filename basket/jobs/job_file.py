@@ -15,9 +15,10 @@ from basket.settings.base import Settings
 from basket.settings.building import BuildSettings
 from basket.settings.evaluation import EvaluationSettings
 from basket.settings.exporting import Export
-from basket.settings.job import Gates, Job, ReportSettings, Source
+from basket.settings.job import Gates, Job, ReportSettings, Source, StudyJob
 from basket.settings.lookup import Filters
 from basket.settings.reading import ReadSettings
+from basket.settings.study import StudySettings
 from basket.settings.urls import scheme_of
 
 S = TypeVar("S", bound=Settings)
@@ -30,13 +31,14 @@ _SECTIONS: dict[str, type[Settings]] = {
     "evaluate": EvaluationSettings,
     "report": ReportSettings,
     "export": Export,
+    "study": StudySettings,
 }
 _TOP_KEYS = ("model", "keep", "threads")
 _PLACES = {"model", "files", "database", "catalogue", "customers", "orders", "output"}
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
-def read_job(path: str | os.PathLike[str]) -> Job:
+def read_job(path: str | os.PathLike[str]) -> Job | StudyJob:
     path = Path(path)
     try:
         document = tomllib.loads(path.read_text("utf-8-sig"))
@@ -48,10 +50,12 @@ def read_job(path: str | os.PathLike[str]) -> Job:
         return _job(_filled(document, "", path.absolute().parent))
 
 
-def _job(document: dict[str, Any]) -> Job:
+def _job(document: dict[str, Any]) -> Job | StudyJob:
     _check_keys(document, [*_TOP_KEYS, *_SECTIONS])
     if "source" not in document:
         raise SettingError("There is no [source]; `basket inspect FILE --job JOB.toml` writes a first job.")
+    if "study" in document:
+        return _study_job(document)
     if "model" not in document:
         raise SettingError('No model folder is named; write model = "FOLDER" above the first section.')
     exports = document.get("export", [])
@@ -60,9 +64,8 @@ def _job(document: dict[str, Any]) -> Job:
         for name in ("source", "read", "build", "gates", "report")
         if name in document
     }
-    parts["export"] = tuple(
-        _section("export", e) for e in (exports if isinstance(exports, list) else [exports])
-    )
+    listed = [_section("export", each) for each in (exports if isinstance(exports, list) else [exports])]
+    parts["export"] = tuple(replace(each, storage=each.storage or parts["source"].storage) for each in listed)
     if isinstance(evaluate := document.get("evaluate"), dict):  # it measures the job's own build
         parts["evaluation_output"] = evaluate.pop("output", None)
         evaluate = document.get("build", {}) | evaluate
@@ -70,6 +73,16 @@ def _job(document: dict[str, Any]) -> Job:
         parts["evaluate"] = _section("evaluate", evaluate)
     top = {name: document[name] for name in _TOP_KEYS if name in document}
     return replace(Job.of(top | {"source": parts["source"]}), **parts)
+
+
+def _study_job(document: dict[str, Any]) -> StudyJob:
+    for key in sorted(document.keys() - {"source", "read", "study", "threads"}):
+        raise SettingError(f"A job with [study] builds no model; move {key} to a job of its own.")
+    if not isinstance(document["study"], dict) or "output" not in document["study"]:
+        raise SettingError('[study] names no folder for its results; add output = "FOLDER".')
+    top = {"output": document["study"].pop("output"), "threads": document.get("threads")}
+    parts = {name: _section(name, document.get(name, {})) for name in ("source", "read", "study")}
+    return replace(StudyJob.of(top | {"source": parts["source"]}), **parts)
 
 
 def _section(name: str, table: Any) -> Any:
@@ -102,7 +115,7 @@ def _check_keys(table: dict[str, Any], known: list[str]) -> None:
         if key in _TOP_KEYS:
             homes = ["above the first section"]
         if key in {field.name for field in fields(Filters)}:
-            homes = ["in an export's filters = { ... }"]
+            homes.append("in an export's filters = { ... }")
         raise SettingError(f"{key} belongs {homes[0]}; move it.") if homes else unknown("key", key, known)
 
 

@@ -1,12 +1,13 @@
 """What a job writes beside its model: exports, the report and the evaluation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from basket.errors import BasketError, SettingError
+from basket.errors import BasketError, ModelError, SettingError
 from basket.exports import check_destination, write_table
 from basket.exports.delivery import check_databases, deliver, make_tables
 from basket.exports.model_tables import PER_CUSTOMER
@@ -71,6 +72,15 @@ class Outputs:
         deliver(model, self._targets, self._frames, self._others)
         rows = {str(target): frame.height for target, frame in zip(self._targets, self._frames, strict=True)}
         return {**rows, **dict.fromkeys(map(str, self._others))}
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """What fails in the block is the destination's fault."""
+    try:
+        yield
+    except (SettingError, ModelError, OSError) as error:
+        raise OutputError(str(error)) from None
 
 
 def _path(place: str) -> Path:

@@ -14,7 +14,7 @@ import msgspec
 
 from basket.model.store import Folder, as_json, new_id
 from basket.model.store_files import replacing
-from basket.settings.job import Job
+from basket.settings.job import OrdersJob
 from basket.settings.urls import scheme_of, shown
 
 _KEPT_RECORDS = 1000
@@ -27,7 +27,9 @@ class Run(msgspec.Struct, kw_only=True):
     id: str
     started: datetime
     release: str
-    status: Literal["unfinished", "published", "exported", "checked", "refused", "failed"] = "unfinished"
+    status: Literal["unfinished", "published", "exported", "studied", "checked", "refused", "failed"] = (
+        "unfinished"
+    )
     """A run that was killed stays unfinished."""
     version: str | None = None
     error: str | None = None
@@ -44,7 +46,7 @@ class Run(msgspec.Struct, kw_only=True):
     seconds: dict[str, float] = {}
 
     @classmethod
-    def of(cls, job: Job) -> Self:
+    def of(cls, job: OrdersJob) -> Self:
         started = datetime.now(UTC)
         return cls(id=new_id(started), started=started, release=version("basket"), settings=_settings(job))
 
@@ -100,11 +102,12 @@ def _files(folder: Path) -> list[Path]:
     return sorted((folder / "runs").glob("[0-9]*.json"))
 
 
-def _settings(job: Job) -> dict[str, Any]:
+def _settings(job: OrdersJob) -> dict[str, Any]:
     """Lists of customers are only counted, and a condition on an address loses its value."""
     read = job.read.options()
     read |= {name: len(read[name]) for name in ("exclude_customers", "keep_customers")}
     read |= {name: read[name] and shown(read[name]) for name in ("catalogue", "customers", "orders")}
     read["where"] = [re.sub("(?<=[=~]).*@.*", "...", condition) for condition in read["where"]]
     queries = {"orders": job.source.query, **job.source.side_queries} if job.source.database else {}
-    return {"queries": queries, "read": read, "build": job.build, "gates": job.gates, "threads": job.threads}
+    own = {name: getattr(job, name) for name in ("build", "gates", "study", "threads") if hasattr(job, name)}
+    return {"queries": queries, "read": read, **own}

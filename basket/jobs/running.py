@@ -10,20 +10,23 @@ import polars as pl
 
 from basket import training
 from basket.baskets import Baskets
-from basket.errors import BasketError, ModelError, SettingError
+from basket.errors import BasketError, ModelError
 from basket.jobs import gates
-from basket.jobs.outputs import OutputError, Outputs
+from basket.jobs.outputs import Outputs, writing
 from basket.jobs.records import Run, describe_input
 from basket.jobs.sources import inputs, read_orders
 from basket.model import Model, load, store, versions
 from basket.model.state import read_merchandising
 from basket.model.store_locks import running
 from basket.settings.job import Job
+from basket.training.building import check_settings
 
 _log = logging.getLogger("basket")
 
 
 def run(job: Job, *, dry_run: bool, force: bool, build: bool) -> Run:
+    if build:
+        check_settings(job.build)
     steps = _Steps(job, force)
     if dry_run:
         steps.check(build)
@@ -31,7 +34,7 @@ def run(job: Job, *, dry_run: bool, force: bool, build: bool) -> Run:
     folder = Path(job.model)
     if not build:
         store.current_id(folder)
-    with _writing():
+    with writing():
         (folder / "versions").mkdir(parents=True, exist_ok=True)
     with running(folder), _recorded(steps.record, folder):
         steps.build_and_publish() if build else steps.export_again()
@@ -47,9 +50,6 @@ class _Steps:
     def check(self, build: bool) -> None:
         self._check_access()
         if build:
-            from basket.training.building import check_settings
-
-            check_settings(self._job.build)
             self._read(_published_info(self._folder))
         else:
             load(self._folder)
@@ -66,7 +66,7 @@ class _Steps:
         info = {**model.version.info, "run": msgspec.structs.asdict(self.record)}
         for outcome in ("status", "version", "error", "outputs"):  # these are yet to come
             del info["run"][outcome]
-        with self.record.step("publish"), _writing():
+        with self.record.step("publish"), writing():
             with store.publishing(self._folder, tables, info) as version:
                 self.record.outputs = self._outputs.write(Model(version, model.merchandising))
             self.record.status, self.record.version = "published", version.id
@@ -80,12 +80,12 @@ class _Steps:
         self._check_access()
         model = load(self._folder)
         self._prepare(model, model.version.tables.get("evaluation"))
-        with self.record.step("publish"), _writing():
+        with self.record.step("publish"), writing():
             self.record.outputs = self._outputs.write(model)
         self.record.status, self.record.version = "exported", model.version.id
 
     def _check_access(self) -> None:
-        with self.record.step("check"), _writing():
+        with self.record.step("check"), writing():
             self._outputs.check_access()
 
     def _read(self, published: gates.Info) -> Baskets:
@@ -155,11 +155,3 @@ def _recorded(record: Run, folder: Path) -> Iterator[None]:
         raise
     finally:
         record.save(folder)
-
-
-@contextmanager
-def _writing() -> Iterator[None]:
-    try:
-        yield
-    except (SettingError, ModelError, OSError) as error:
-        raise OutputError(str(error)) from None

@@ -11,13 +11,13 @@ from basket.errors import BasketError, SettingError
 from basket.exports.databases import Database
 from basket.exports.object_stores import download
 from basket.ingest import read
-from basket.settings.job import Job
+from basket.settings.job import OrdersJob
 from basket.settings.urls import is_database, scheme_of, shown
 
 _SIDE_FILES = ("catalogue", "customers", "orders")
 
 
-def read_orders(job: Job) -> Baskets:
+def read_orders(job: OrdersJob) -> Baskets:
     with tempfile.TemporaryDirectory(prefix="basket-") as folder:
         scratch = _Scratch(job, Path(folder))
         files = [scratch.query(job.source.query)] if job.source.query else map(scratch.file, job.source.files)
@@ -32,12 +32,12 @@ def read_orders(job: Job) -> Baskets:
     return baskets
 
 
-def inputs(job: Job) -> list[str]:
+def inputs(job: OrdersJob) -> list[str]:
     """All that the job reads."""
     return [*job.source.files, *filter(None, [job.source.database]), *_side_files(job).values()]
 
 
-def check_apart(job: Job, outputs: list[Path]) -> None:
+def check_apart(job: OrdersJob, outputs: list[Path]) -> None:
     """An output must not replace the orders, nor lie where the next run would take it for orders."""
     for source in (Path(place).resolve() for place in inputs(job) if scheme_of(place) is None):
         for output in map(Path.resolve, outputs):
@@ -51,14 +51,14 @@ def _matches(name: str, pattern: str) -> bool:
     return name == pattern or ("*" in pattern and fnmatch(name, pattern))
 
 
-def _side_files(job: Job) -> dict[str, str]:
+def _side_files(job: OrdersJob) -> dict[str, str]:
     return {name: place for name in _SIDE_FILES if (place := getattr(job.read, name))}
 
 
 class _Scratch:
     """Local copies, and what each is a copy of."""
 
-    def __init__(self, job: Job, folder: Path) -> None:
+    def __init__(self, job: OrdersJob, folder: Path) -> None:
         self._source, self._folder = job.source, folder
         self._origins: dict[str, str] = {}
 

@@ -34,7 +34,8 @@ def compare(folder: Folder, before: str | None = None, after: str | None = None)
     new = store.open_version(folder, _find(folder, after) if after else None)
     old = store.open_version(folder, _find(folder, before) if before else _before(folder, new.id))
     facts = [_facts(old), _facts(new)]
-    for kind, (first, second) in {"rules": map(_rules, (old, new)), "items": map(_items, (old, new))}.items():
+    for kind, members in (("rules", _rules), ("items", _items)):
+        first, second = members(old), members(new)
         facts[0][f"{kind} in this one alone"] = len(first - second)
         facts[1][f"{kind} in this one alone"] = len(second - first)
     first_choices, second_choices = _choices(old), _choices(new)
@@ -155,11 +156,11 @@ def _choices(version: Version) -> dict[str, Any]:
     return {f"{kind}: {name}": value for kind, part in parts.items() for name, value in part.items()}
 
 
-def _rules(version: Version) -> set[frozenset[frozenset[str]]]:
+def _rules(version: Version) -> set[object]:
     """A rule and its mirror image are stored as one, whichever leads."""
     sides = version.tables["rules"].select("antecedent", "consequent").cast(pl.List(pl.String))
     return {frozenset(map(frozenset, rule)) for rule in sides.iter_rows()}
 
 
-def _items(version: Version) -> set[str]:
+def _items(version: Version) -> set[object]:
     return set(version.tables["catalogue"]["item"].cast(pl.String))

@@ -9,6 +9,7 @@ from basket.settings.evaluation import EvaluationSettings
 from basket.settings.exporting import Export
 from basket.settings.reading import ReadSettings
 from basket.settings.similarity import require_at_least
+from basket.settings.study import StudySettings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,15 +70,36 @@ class ReportSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job(Settings):
+class OrdersJob(Settings):
+    """What every kind of job has."""
+
     source: Source
+    read: ReadSettings = field(default_factory=ReadSettings)
+    threads: int | None = None
+    """By default, the cores that the process or container may use."""
+
+    def __post_init__(self) -> None:
+        require_at_least(self, 1, "threads")
+        for name in self.source.side_queries:
+            if getattr(self.read, name) is not None:
+                raise SettingError(f"Both {name}_query and {name} are given; leave one out.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyJob(OrdersJob):
+    """Compares recommenders on ratings, and publishes no model."""
+
+    output: str
+    """The folder for the study's tables and page."""
+    study: StudySettings = field(default_factory=StudySettings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(OrdersJob):
     model: str
     """The model folder."""
     keep: int = 10
     """Versions to keep in it."""
-    threads: int | None = None
-    """By default, the cores that the process or container may use."""
-    read: ReadSettings = field(default_factory=ReadSettings)
     build: BuildSettings = field(default_factory=BuildSettings)
     gates: Gates = field(default_factory=Gates)
     evaluate: EvaluationSettings | None = None
@@ -86,11 +108,9 @@ class Job(Settings):
     export: tuple[Export, ...] = ()
 
     def __post_init__(self) -> None:
-        require_at_least(self, 1, "keep", "threads")
+        super().__post_init__()
+        require_at_least(self, 1, "keep")
         if not self.model:
             raise SettingError("model is empty; name the model folder.")
-        for name in self.source.side_queries:
-            if getattr(self.read, name) is not None:
-                raise SettingError(f"Both {name}_query and {name} are given; leave one out.")
         if self.gates.min_hit_rate is not None and not self.build.tune:
             raise SettingError("min_hit_rate needs a measured hit rate; leave it out, or tune = false.")

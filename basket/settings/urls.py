@@ -24,6 +24,8 @@ def shown(place: str) -> str:
         return place
     if scheme_of(place) == "sqlite":
         return place
+    if "/" in (url[2] or "") and ":" not in url[2]:  # the @ is in the path
+        return place.partition("?")[0]
     unclear = "?" in (url[2] or "")  # the @ may stand within a parameter, and a secret after it
     return f"{url[1]}://{'...' if unclear else url[3]}"
 

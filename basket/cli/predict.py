@@ -13,7 +13,7 @@ def predict(
     *,
     customer: str,
     item: tuple[str, ...],
-    using: str = "item_pearson",
+    using: str = "item_cosine",
     output: Annotated[Output, Parameter(name="*", group="Output")] = Output(),
 ) -> None:
     """Predict how a customer would rate products.

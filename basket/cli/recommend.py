@@ -101,14 +101,15 @@ def recommend(
     _check(lookups, flags)
     model = load(folder)
     name_unknown(model, [*item, *bought, *viewed, *wished, *ignore, *filters.exclude], customer)
-    tables = {}
+    tables, remarks = {}, []
     for name in lookups:
         length = {} if k is None or (name == "bought-together" and not lookup and k > 2) else {"k": k}
         plain_bundle = {"diversity": 0} if name == "bought-together" and not lookup else {}
         found = _ask(model, name, flags, length | filters.options() | plain_bundle)
         tables[name] = _table(model, found)
-        for sentence in _remarks(found, segment):
-            say(sentence)
+        remarks += _remarks(found, segment)
+    for sentence in dict.fromkeys(remarks):
+        say(sentence)
     if output.json or output.output:
         output.show(pl.concat(table.with_columns(lookup=pl.lit(name)) for name, table in tables.items()))
     else:

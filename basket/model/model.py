@@ -159,7 +159,7 @@ class Model:
         assert index is not None
         return rules[index.starting_from(code, open_items)[:k]]
 
-    def predict_ratings(self, customer: Any, items: Any, using: str = "item_pearson") -> pl.DataFrame:
+    def predict_ratings(self, customer: Any, items: Any, using: str = "item_cosine") -> pl.DataFrame:
         """The table customer, item, rating. `customer` is one id, or a list with one for each item."""
         return batch.rating_table(self._known, list(several(customer)) or [None], list(several(items)), using)
 
@@ -209,12 +209,12 @@ class Model:
 
     @property
     def predictors(self) -> tuple[str, ...]:
-        """The values that `using` takes in `predict_ratings`, the default first. None without ratings."""
+        """The values that `using` takes in `predict_ratings`, the default first. Empty without ratings."""
         return self._known.methods.predictors
 
-    def check_method(self, using: str) -> None:
-        """Raise `SettingError` unless the model can answer with this method or hybrid."""
-        self._known.methods.named(using)
+    def check_method(self, using: str, lookup: str = "for_customer") -> None:
+        """Raise `SettingError` unless the lookup can answer with this method or hybrid."""
+        self._known.methods.named(using, lookup == "for_customer")
 
     @property
     def has_views(self) -> bool:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from basket.measures.scores import jlh
 from basket.recommenders.items import Items
 from basket.recommenders.query import Method, Query, Sources
-from basket.recommenders.ranking import Ranking
+from basket.recommenders.ranking import Ranking, best_places
 from basket.recommenders.recommendation import Reason
 from basket.recommenders.tables import NeighbourTable, Rows, Tables, spans
 from basket.recommenders.tally import Tally
@@ -19,12 +19,15 @@ Floats = NDArray[np.float64]
 LENDERS = 10  # lookalikes whose co-purchases stand in for a product's own
 BORROWED = 8.0  # what those weigh together, against the cosine
 SIGNIFICANT_WORDS = 20
+_AT_ONCE = 200  # products whose vectors are laid out in full at a time
 
 
 class Content:
     """`words` has each item's TF-IDF vector, of length 1, and `words.holders` the same by word."""
 
-    def __init__(self, tables: Tables, items: Items, bought_with: NeighbourTable) -> None:
+    def __init__(self, tables: Tables, items: Items, lead: str, what: str) -> None:
+        """`lead` and `what` are the wording of commonality's reasons."""
+        bought_with = NeighbourTable(tables, "neighbours.commonality", lead, f"{what} the similar")
         self._items, self._bought_with = items, bought_with
         self._by_item, self._by_word = Rows(tables, "words"), Rows(tables, "words.holders")
         self._words, self._weights = (self._by_item.entries[name].to_numpy() for name in ("word", "weight"))
@@ -48,8 +51,8 @@ class Content:
         sources, alike = query.sources, self._likeness(query.sources)
         able = alike * self._can_lend
         able[list(sources)] = 0
-        lenders = np.flatnonzero(able >= max(np.sort(able[able > 0])[-LENDERS:].min(initial=1), 1e-300))
-        lenders = lenders[np.lexsort((self._items.id_order[lenders], -able[lenders]))[:LENDERS]]
+        lenders = np.flatnonzero(able)
+        lenders = lenders[best_places(lenders, able[lenders], LENDERS, self._items.id_order)]
         shares = able[lenders] ** 2
         borrowed = dict(zip(lenders.tolist(), (BORROWED * shares / shares.sum()).tolist(), strict=True))
         tally = Tally(self._items, self._bought_with, borrowed)
@@ -104,7 +107,10 @@ class Content:
 
     def _reasons(self, sources: Sources, codes: list[int]) -> list[Reason]:
         seeds, items = list(sources), self._items
-        closest = (self.cosines(codes, seeds) * list(sources.values())).argmax(axis=1).tolist()
+        closest = []
+        for first in range(0, len(codes), _AT_ONCE):
+            cosines = self.cosines(codes[first : first + _AT_ONCE], seeds)
+            closest += (cosines * list(sources.values())).argmax(axis=1).tolist()
         return [
             Reason(f"described like {items.labels[seeds[n]]}", because=items.ids[seeds[n]]) for n in closest
         ]

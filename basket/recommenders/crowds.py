@@ -22,10 +22,10 @@ from basket.settings.lookup import several
 class Segments:
     """`segments` is a neighbour table with a row for each value of each segment column."""
 
-    def __init__(self, tables: Tables, items: Items) -> None:
+    def __init__(self, tables: Tables, items: Items, lead: str) -> None:
         self._items, self._members = items, Rows(tables, "segments.members")
         self._memberships = self._members.entries["segment"].to_numpy()
-        self._table = NeighbourTable(tables, "segments", "bought by", "customers with")
+        self._table = NeighbourTable(tables, "segments", lead, "customers with")
         self._columns: list[str] = self._table.rows["column"].to_list()
         self._rows: dict[str, dict[str, int]] = {}
         labels = []
@@ -59,7 +59,8 @@ class Segments:
 
 
 class Community:
-    def __init__(self, histories: Histories, n_items: int, min_customers: int) -> None:
+    def __init__(self, histories: Histories, n_items: int, min_customers: int, lead: str) -> None:
+        self._lead = lead
         self._histories, self._n_items, self._min_customers = histories, n_items, min_customers
         self._bought = histories.entries["item"].to_numpy()
 
@@ -72,9 +73,7 @@ class Community:
         codes = np.flatnonzero(both >= self._min_customers)
 
         def explain(codes: list[int]) -> list[Reason]:
-            return [
-                Reason("bought by", int(both[code]), size, "customers of the community") for code in codes
-            ]
+            return [Reason(self._lead, int(both[code]), size, "customers of the community") for code in codes]
 
         ranking.add_best(codes, jlh(both[codes], size, buyers[codes], total), "segment", explain)
 

@@ -42,6 +42,7 @@ class Methods:
         min_customers = stored.get("min_customers", 3)
         self._items, self._has_customers = items, not histories.customers.is_empty()
         self.has_ratings = "ratings" in tables
+        lead = "liked by" if self.has_ratings else "bought by"
         self.tables = {
             name: NeighbourTable(tables, f"neighbours.{name}", **wording)
             for name, wording in info["neighbours"].items()
@@ -51,8 +52,10 @@ class Methods:
         )
         self._taste = Taste(tables, items, self._discovery) if "taste" in tables and self._discovery else None
         self.rules = RuleIndex(tables, items) if "rules" in tables else None  # a trial model has none
-        self.content = Content(tables, items, self.tables["commonality"]) if "words" in tables else None
-        self.segments = Segments(tables, items) if "segments" in tables else None
+        self.content = (
+            Content(tables, items, **info["neighbours"]["commonality"]) if "words" in tables else None
+        )
+        self.segments = Segments(tables, items, lead) if "segments" in tables else None
         self.factors = Factors(tables, items, **info["als"]) if "factors" in tables else None
         self.neighbourhoods = Neighbourhoods(tables, len(items), histories, settings, min_customers)
 
@@ -60,14 +63,18 @@ class Methods:
         self.for_customers = self.for_items | self._for_customers(settings)
         self._all = self.for_customers | {"best_sellers": self.best_sellers}
         if info["customers"]:
-            self._all["community"] = Community(histories, len(items), min_customers).offer
+            self._all["community"] = Community(histories, len(items), min_customers, lead).offer
         for name, text in settings.hybrids.items():
             self._store_hybrid(name, text)
 
-    def named(self, using: str) -> Method:
+    def named(self, using: str, for_customer: bool = True) -> Method:
         if type(using) is not str:
             raise SettingError(f"using is {using!r}; give a method's name, or a hybrid as text.")
+        if method := self.for_items.get(using):
+            return method
         if method := self._all.get(using):
+            if not for_customer and using != "best_sellers":
+                raise SettingError(f"The method {using} starts from a customer; use it with for_customer.")
             return method
         if "(" not in using:
             raise self.refusal(using)
@@ -81,8 +88,8 @@ class Methods:
 
     @property
     def predictors(self) -> tuple[str, ...]:
-        names = ("item_pearson", *ITEM_ITEM, *USER_USER, "baseline", *(["als"] if self.factors else []))
-        return tuple(dict.fromkeys(names)) if self.has_ratings else ()
+        names = (*ITEM_ITEM, *USER_USER, "baseline", *(["als"] if self.factors else []))
+        return names if self.has_ratings else ()
 
     def best_sellers(self, ranking: Ranking, _: Query | None = None) -> None:
         items = self._items

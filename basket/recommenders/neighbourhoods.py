@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.errors import SettingError
 from basket.recommenders.factors import Factors
 from basket.recommenders.histories import Histories
 from basket.recommenders.query import Query
@@ -27,6 +28,8 @@ class Neighbourhoods:
 
     def offer(self, measure: str, ranking: Ranking, query: Query) -> None:
         """What enough of the most similar customers liked, or rated."""
+        if self._stored.entries.is_empty():
+            return
         side, by_votes = self._by_customer, self._settings.rank_by == "votes"
         similar = self._similar(measure, *self._profile(query), side, self._by_item, query.customer)
         nearest = _nearest(similar, similar > 0, self._settings.neighbours)
@@ -53,6 +56,10 @@ class Neighbourhoods:
 
     def predict(self, using: str, customers: Numbers, codes: Numbers, factors: Factors | None) -> Floats:
         """Each customer's rating of the item beside them; -1 stands for an unknown one."""
+        if self._stored.entries.is_empty():
+            raise SettingError(
+                "This model keeps no customer's ratings; build it with histories plain or hashed."
+            )
         estimates = self._baseline.of(customers, codes)
         known = np.flatnonzero((customers >= 0) & (codes >= 0))
         if using == "als":

@@ -16,6 +16,17 @@ from basket.settings.lookup import Filters
 _PINNED = Reason("chosen by the shop")
 
 
+def best_places(items: NDArray[Any], scores: NDArray[np.float64], k: int, id_order: NDArray[Any]) -> Any:
+    """The positions of the `k` highest scores above 0, best first. Ties break by id."""
+    floor = 0.0
+    if 0 < k < len(scores):
+        partly_sorted = scores.copy()
+        partly_sorted.partition(-k)
+        floor = partly_sorted[-k]
+    places = (scores >= floor if floor > 0 else scores > 0).nonzero()[0]
+    return places[np.lexsort((id_order[items[places]], -scores[places]))[:k]]
+
+
 class Ranking:
     """A list that grows to `k` items. Each step picks from all that is still open, in an order that does not
     depend on `k`, so a shorter list is a prefix of a longer one."""
@@ -44,18 +55,9 @@ class Ranking:
     def add_best(self, items: NDArray[Any], scores: NDArray[np.float64], kind: str, explain: Explain) -> Any:
         """Take the highest scores above 0, ties by id, and return their positions. An item may repeat in
         `items` if only one of its scores is not 0."""
-        room = self.room
-        scores = scores * self.open.take(items)
-        floor = 0.0
-        if 0 < room < len(scores):
-            partly_sorted = scores.copy()
-            partly_sorted.partition(-room)
-            floor = partly_sorted[-room]
-        places = (scores >= floor if floor > 0 else scores > 0).nonzero()[0]
-        items, scores = items[places], scores[places]
-        order = np.lexsort((self._shelf.items.id_order[items], -scores))[:room]
-        self.add(items[order].tolist(), scores[order].tolist(), kind, explain)
-        return places[order]
+        places = best_places(items, scores * self.open.take(items), self.room, self._shelf.items.id_order)
+        self.add(items[places].tolist(), scores[places].tolist(), kind, explain)
+        return places
 
     def add_totals(self, totals: NDArray[np.float64], kind: str, explain: Explain) -> None:
         """As `add_best`, from a score for every item."""

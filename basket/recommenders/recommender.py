@@ -109,7 +109,7 @@ class Recommender:
         for code, weight in today.items():
             sources[code] = sources.get(code, 0) + weight
         query = Query(sources, customer=known, disliked=unwanted, segments=segments, community=community)
-        self._offer(ranking, using, query)
+        self._offer(ranking, using, query, for_customer=True)
         if using == "blend" and known is None and methods.segments and ranking.room:
             methods.segments.offer(ranking, query)
         return ranking.backfill(sources)
@@ -155,10 +155,10 @@ class Recommender:
             return DiverseRanking(self.shelf, k, filters, closed, self.known.methods.content)
         return Ranking(self.shelf, k, filters, closed)
 
-    def _offer(self, ranking: Ranking, using: str, query: Query) -> None:
+    def _offer(self, ranking: Ranking, using: str, query: Query, for_customer: bool = False) -> None:
         """Under the default methods, a source that never sold is served by its description."""
         methods = self.known.methods
-        methods.named(using)(ranking, query)
+        methods.named(using, for_customer)(ranking, query)
         if ranking.room and methods.content and using in _DEFAULTS:
             unsold = {
                 code: weight for code, weight in query.sources.items() if code in methods.content.unsold

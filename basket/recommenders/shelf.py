@@ -73,7 +73,7 @@ class Shelf:
         best = max(counts, key=counts.__getitem__)
         if not counts[best]:
             return f"No product passes; relax several of {', '.join(counts)}." if len(counts) > 1 else None
-        return f"No product passes; relax {best}, without which {counts[best]:,} would."
+        return f"No product passes; relax {best}, without which {counts[best]:,} would pass."
 
     def ruled_out_by(self, sources: Iterable[int]) -> list[int]:
         """The sources, their own variants, and the items blocked for them."""

@@ -111,7 +111,7 @@ def method(model: Model, lookup: str, using: str | None) -> str:
     if using is None:
         return "commonality" if lookup == "also_bought" else "blend"
     try:
-        model.check_method(using)
+        model.check_method(using, lookup)
     except SettingError as error:
         raise RefusalError(400, str(error), "using") from None
     return using

@@ -109,7 +109,8 @@ def fit(baskets: Baskets, settings: BuildSettings, for_report: bool = False) -> 
     tables |= rule_index(mined.rules, baskets, settings.min_customers)
     tables |= bundle_index(mined.bundles, baskets.n_items) | selling.tables | further.tables
 
-    wording = dict.fromkeys(("commonality", *settings.scores), WORDING[per])
+    unit = per if baskets.ratings is None else "fan"
+    wording = dict.fromkeys(("commonality", *settings.scores), WORDING[unit])
     info = _about(baskets, purchases) | {
         "settings": msgspec.to_builtins(settings.options()),
         "thresholds": mined.thresholds,
@@ -125,7 +126,7 @@ def fit(baskets: Baskets, settings: BuildSettings, for_report: bool = False) -> 
         "periods": selling.periods,
         "neighbours": wording | further.neighbours | {"blend": WORDING["basket"]},
         "views": WORDING["visit"],
-        "discovery": WORDING["customer"],
+        "discovery": WORDING["customer" if baskets.ratings is None else "fan"],
     }
     version = Version(tables, info | further.info)
     if settings.wanted:

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from basket.errors import SettingError
 from basket.recommenders.methods import lacking
+from basket.recommenders.ranking import best_places
 from basket.recommenders.rating_matrix import Side, similarities
 from basket.recommenders.tables import Rows, pack
 from basket.settings.building import BuildSettings
@@ -94,9 +95,7 @@ def _item_table(
         )
         similar[code] = 0
         best = np.flatnonzero(similar > 0)
-        if len(best) > settings.depth:
-            best = best[similar[best] >= np.partition(similar[best], -settings.depth)[-settings.depth]]
-        best = best[np.lexsort((purchases.id_order[best], -similar[best]))[: settings.depth]]
+        best = best[best_places(best, similar[best], settings.depth, purchases.id_order)]
         sizes[code] = len(best)
         rows.append((best, similar[best], counts[best]))
     neighbours, weights, counts = map(np.concatenate, zip(*rows, strict=True))

@@ -18,6 +18,7 @@ _ABSOLUTE = (scores.terms, scores.chi_square, scores.llr)
 WORDING = {
     "basket": {"lead": "in", "what": "orders with"},
     "customer": {"lead": "bought by", "what": "customers who bought"},
+    "fan": {"lead": "liked by", "what": "customers who liked"},
     "rater": {"lead": "rated by", "what": "customers who rated"},
     "visit": {"lead": "viewed in", "what": "visits that viewed"},
 }

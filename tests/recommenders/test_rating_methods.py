@@ -8,14 +8,16 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.stats import chi2_contingency
 
 import basket
 from basket.errors import SettingError
 from basket.model import Model
-from basket.model.customers import without_customers
+from basket.model.customers import protected, without_customers
 from tests.orders import shop_model
-from tests.ratings import SETTINGS, ratings, ratings_model, read
+from tests.ratings import METHODS, SETTINGS, ratings, ratings_model, read
 
 BY_CUSTOMER, BY_ITEM = defaultdict(dict), defaultdict(dict)
 for who, what, stars in ratings().iter_rows():
@@ -68,9 +70,9 @@ def new_to(customer, totals):
     return {item: total for item, total in totals.items() if total > 0 and item not in BY_CUSTOMER[customer]}
 
 
-def with_settings(**settings):
+def with_settings(**changes):
     version = ratings_model().version
-    return Model(replace(version, info=version.info | {"settings": version.info["settings"] | settings}))
+    return Model(replace(version, info=version.info | {"settings": version.info["settings"] | changes}))
 
 
 def in_proportion(found, expected):
@@ -257,3 +259,46 @@ def test_so_does_a_build(method, fix):
 def test_predictions_need_ratings():
     with pytest.raises(SettingError, match="no ratings"):
         shop_model().predict_ratings("c7", "a0/0")
+
+
+def test_a_model_without_histories_still_answers():
+    model = Model(protected(ratings_model().version, "none"))
+    assert model.version.tables["ratings"].is_empty()
+    for using in model.methods["for_customer"]:
+        assert len(model.for_customer(WHO, using=using, bought=["f01"])) == 10
+    with pytest.raises(SettingError, match="keeps no customer's ratings"):
+        model.predict_ratings(WHO, "f01")
+
+
+def test_a_customers_method_is_refused_elsewhere():
+    with pytest.raises(SettingError, match="use it with for_customer"):
+        ratings_model().also_bought("f01", using="segment")
+
+
+@settings(max_examples=12)
+@given(st.dictionaries(st.tuples(st.integers(0, 5), st.integers(0, 5)), st.integers(1, 5), max_size=30))
+def test_any_ratings_give_a_model_that_answers(stars):
+    rows = [(*pair, rating) for pair, rating in (stars | {(0, 0): 5}).items()]
+    frame = pl.DataFrame(rows, ["who", "what", "stars"], orient="row")
+    model = basket.build(frame, customer="who", item="what", rating="stars", methods=METHODS, factors=2)
+    for customer in range(7):
+        rated = {item for who, item, _ in rows if who == customer}
+        for using in model.methods["for_customer"]:
+            assert all(
+                each.reason and each.item not in rated for each in model.for_customer(customer, using=using)
+            )
+        for using in model.predictors:
+            assert model.predict_ratings(customer, range(7), using)["rating"].is_between(1, 5).all()
+
+
+def test_merged_variants_keep_their_ratings():
+    rows = [(who, item, 5) for who in "abc" for item in ("belt", "red")] + [
+        ("d", "belt", 5),
+        ("d", "blue", 1),
+    ]
+    products = pl.DataFrame({"item": ["belt", "blue", "red"], "parent": [None, "shirt", "shirt"]})
+    frame = pl.DataFrame(rows, ["who", "what", "stars"], orient="row")
+    model = basket.build(
+        frame, customer="who", item="what", rating="stars", catalogue=products, merge_variants=True
+    )
+    assert model.also_bought("belt")[0].item == "shirt" and model.for_customer("d") == []

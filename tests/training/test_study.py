@@ -1,5 +1,7 @@
 """The study, and evaluation on ratings."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -100,3 +102,14 @@ def test_evaluate_holds_out_ratings():
 def test_the_study_needs_ratings():
     with pytest.raises(InputError, match="needs ratings"):
         basket.study(shop())
+
+
+def test_the_job_file_runs_the_study(tmp_path, monkeypatch):
+    ratings().write_csv(tmp_path / "ratings.csv")
+    monkeypatch.setenv("RATINGS", str(tmp_path / "ratings.csv"))
+    monkeypatch.setenv("STUDY", str(tmp_path / "study"))
+    basket.run_job(Path(__file__).parents[2] / "pipelines/study.toml")
+    summary = pl.read_csv(tmp_path / "study/summary.csv").filter(protocol="80-20", experiment="methods")
+    precision = dict(summary.select("method", "precision").rows())
+    assert precision["default"] > precision["best_sellers"] > 0
+    assert "user_llr by rating, 5 neighbours" in (tmp_path / "study/study.html").read_text()

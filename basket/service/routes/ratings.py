@@ -19,7 +19,7 @@ class Asked(msgspec.Struct, forbid_unknown_fields=True):
     customer: Customer
     item: Annotated[list[Id], Meta(min_length=1, max_length=MAX_K, description="Repeat it for each product.")]
     using: Annotated[Text, Meta(description="The predictor, such as user_cosine or baseline.")] = (
-        "item_pearson"
+        "item_cosine"
     )
 
 

@@ -34,6 +34,8 @@ output = "tables"
 
 def write_job(path: Path, files: Sequence[Path], settings: ReadSettings, baskets: Baskets) -> None:
     """`baskets` is what the files gave under the settings. An existing file is never replaced."""
+    if Path("-") in files:
+        raise SettingError("A job cannot read standard input; save the export as a file first.")
 
     def relative(file: str | Path) -> str:
         return os.path.relpath(Path(file).expanduser(), path.parent)

@@ -47,6 +47,8 @@ class Outputs:
         if self._evaluation and self._files.count(self._evaluation) > 1:
             raise SettingError(f"An export would write {self._evaluation} too; give another place.")
         check_apart(job, [*self._files, folder])
+        with writing():
+            check_place(folder, "the model")
         check_writable(folder)
         for target in self._targets:
             if target.table in PER_CUSTOMER and job.build.histories == "none":

@@ -151,7 +151,8 @@ def _recorded(record: Run, folder: Path) -> Iterator[None]:
     except BaseException as error:
         if record.status == "unfinished":
             record.status = "refused" if isinstance(error, gates.GateError) else "failed"
-        record.error = str(error) if isinstance(error, BasketError) else type(error).__name__
+        unforeseen = type(error).__name__ if isinstance(error, Exception) else "Stopped by a signal."
+        record.error = str(error) if isinstance(error, BasketError) else unforeseen
         raise
     finally:
         record.save(folder)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from basket.errors import BasketError
+from basket.errors import BasketError, ModelError
 
 LOCKS = _CHANGING, _RUNNING = ".change.lock", ".run.lock"
 
@@ -33,5 +33,7 @@ def running(folder: Path) -> Iterator[None]:
         held = FileLock(folder / _RUNNING).acquire(blocking=False)
     except Timeout:
         raise BusyError(f"Another job is at work on {folder}; try again once it has ended.") from None
+    except OSError as error:
+        raise ModelError(f"Cannot lock {folder} ({error.strerror}); fix that and try again.") from None
     with held:
         yield

@@ -131,6 +131,16 @@ class Column:
         return counting >= 0.8 * len(groups)
 
 
+def is_id_and_name(first: Column, second: Column) -> bool:
+    """Numbers beside words are orders and items, even if the lines are shuffled."""
+    return (
+        first.repeats
+        and first.mostly(r"\D{0,3}\d+")
+        and second.mostly(r".*[^\W\d_]{3}.*")
+        and not second.mostly(r"\D{0,3}\d+")
+    )
+
+
 def is_flag(cell: str) -> bool:
     """Whether a cell says no more than yes or no."""
     word = cell.strip().lower()

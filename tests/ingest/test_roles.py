@@ -50,6 +50,7 @@ def test_values_alone_tell_the_roles(read, contents, header):
     assert contents(baskets) == ["X10+X11", "X10", "X10+X11+X12"]
     assert baskets.catalogue["name"][0] == "Green tea"
     assert baskets.orders["time"].count() == 3
+    assert baskets.report.revenue == 43.75
     assert "--order" in baskets.report.notes[0]
 
 
@@ -155,6 +156,15 @@ def test_codes_that_start_late_are_used(read):
     ("text", "expected"),
     [
         ("T1,milk,bread\nT2,milk\nT3,jam,bread,milk\n", ["bread+milk", "milk", "bread+jam+milk"]),
+        ("a,b\na,b\na,b\nc,d\n", ["a+b", "a+b", "a+b", "c+d"]),
+        ("x,y\nx,y\ny,t\n", ["x+y", "x+y", "t+y"]),
+        ("1,2,3\n1,2,4\n2,3,4\n2,3,5\n", ["1+2+3", "1+2+4", "2+3+4", "2+3+5"]),
+        ("book,ticket,pen\npen,ink\nink\n", ["book+pen+ticket", "ink+pen", "ink"]),
+        ("7,milk\n8,jam\n7,tea\n9,milk\n8,milk\n", ["milk+tea", "jam+milk", "milk"]),
+        (",0,1,2\n0,milk,jam,\n1,jam,tea,milk\n2,tea,,\n", ["jam+milk", "jam+milk+tea", "tea"]),
+        ("3 5 1:30:1 3 26\n3 5 -1 4 -1 -2\n", ["1+3+5", "3+4+5"]),
+        (",milk,jam,\n0,True,False,\n1,True,True,\n2,False,True,\n", ["milk", "jam+milk", "jam"]),
+        ("order,sku\n12,A\n１２,７\n", ["7+A"]),
         ("TID,Items\n1,milk,bread\n2,milk\n3,jam,bread,milk\n", ["bread+milk", "milk", "bread+jam+milk"]),
         ('"milk,bread"\n"bread,jam"\nmilk\n', ["bread+milk", "bread+jam", "milk"]),
         ("milk bread\nbread jam tea\nmilk\n", ["bread+milk", "bread+jam+tea", "milk"]),

@@ -186,6 +186,7 @@ def test_a_workbook_with_a_sheet_a_year_and_a_late_text_id(tmp_path, contents):
         (b"PK\x03\x04 cut short", "cannot be unpacked"),
         (b"<html><body>Please sign in</body></html>", "XML or HTML"),
         (b'{"orders": [{"sku": ', "not valid JSON"),
+        (b'// exported\n{"id": 1, "items": ["a"]}\n{"id": 2, "items": []}\n', "not valid JSON"),
         (b"[]", "holds no orders"),
         (b'{"a":' * 50_000 + b"1" + b"}" * 50_000, "nested more than 32"),
         (b"order,sku\n1," + b"x" * (1 << 24), "line of over"),
@@ -228,7 +229,7 @@ def test_lists_are_taken_as_they_are():
     assert len(basket.read([])) == 0
 
 
-def test_a_frame_with_named_columns_loses_only_blanks_and_quantities_below_one(contents):
+def test_a_frame_with_named_columns_loses_only_blanks_and_quantities_of_zero_or_less(contents):
     frame = pl.DataFrame(
         {
             "o": [1, 1, 1, 2, 2, None],

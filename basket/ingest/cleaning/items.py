@@ -89,7 +89,7 @@ def _merge_spellings(rows: pl.DataFrame, has_names: bool, are_codes: bool) -> pl
         if rows.select(_code_key(item).n_unique()).item() < rows["item"].n_unique():
             rows = _merge_codes(rows)
     elif rows["item"].dtype == pl.String and not are_codes:
-        is_name = ~item.str.contains(r"\d") | item.str.contains(r"\s|^\p{L}{4,}.?\d+\p{L}{0,2}$")
+        is_name = (~item.str.contains(r"\d") | item.str.contains(r"\s")).any().over(name_key(item))
         rows = rows.with_columns(_spaced(rows["item"]))
         rows = rows.with_columns(
             item=_commonest_spelling(

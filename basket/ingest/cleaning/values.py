@@ -21,8 +21,9 @@ def as_ids(values: pl.Series, clean: bool = True) -> pl.Series:
     if not clean:
         return blank_where(values, values.str.strip_chars() == "")
     text = values.str.strip_chars()
-    if text.str.starts_with("=").any():  # how exports keep a spreadsheet from reading 007 as 7
-        text = text.str.replace(r'^="(.*)"$', "$1")
+    if (odd := text.str.contains("^[=０-９]").fill_null(False)).any():
+        # Full-width digits, and the way that exports keep a spreadsheet from reading 007 as 7.
+        text = text.str.normalize("NFKC").str.replace(r'^="(.*)"$', "$1").zip_with(odd, text)
     text = blank_where(text, text.is_in(BLANKS))
     if text.head(100).str.ends_with(".0").all() and text.str.contains(r"^\d+\.0$").all():
         return text.str.strip_suffix(".0")

@@ -29,6 +29,7 @@ class Choice:
         self.rows = sample.height
         self.free = [name for name in table.columns if not sample.schema[name].is_nested()]
         self.roles: Roles = {}
+        self._guessed_order = False
         self.notes: list[str] = []
 
     def __getitem__(self, role: str) -> list[str]:
@@ -65,7 +66,13 @@ class Choice:
 
     def take_by_values(self, role: str, column: Column) -> None:
         self.take(role, column.name)
+        self._guessed_order |= role == "order" and not headers.meaning(column.name).concepts
         self.notes.append(f"The values of {column.name} suggest the {role}; --{role} names another column.")
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether there are no headers, or they did not even tell the order."""
+        return not self.table.has_header or self._guessed_order
 
     @property
     def groups(self) -> list[list[int]]:

@@ -71,7 +71,7 @@ def _tier(column: Column, role: str) -> int:
 def _may_be_item(column: Column, role: str, choice: Choice) -> bool:
     groups, concepts = choice.groups, headers.meaning(column.name).concepts
     enough = len(groups) > 2 or concepts & {"order", "line"}  # products 1 and 2 may open a short file
-    if enough and column.counts_lines(groups) and _has_rival(column, choice):
+    if enough and column.counts_lines(groups) and _is_outdone(column, choice):
         return False
     if _tier(column, role) == headers.SURE and concepts != {"description"}:
         return True
@@ -85,7 +85,7 @@ def _may_be_item(column: Column, role: str, choice: Choice) -> bool:
     return column.variety(groups) > 0.3 and (role == "name" or column.repeats)
 
 
-def _has_rival(column: Column, choice: Choice) -> bool:
-    return any(
-        other is not column and other.filled for role in ("item", "name") for other in choice.candidates(role)
-    )
+def _is_outdone(column: Column, choice: Choice) -> bool:
+    """Whether one value of the column goes with several products of another."""
+    others = (other for role in ("item", "name") for other in choice.candidates(role))
+    return any(other.steadiness(column.groups) < 1 for other in others)

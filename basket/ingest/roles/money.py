@@ -20,7 +20,7 @@ def choose_quantity(choice: Choice) -> None:
         for column in choice.candidates("returned")[:1]:
             if column.fill > 0.9 and column.is_number and column.usual > 0:
                 choice.take("quantity", column.name)
-    if not choice.table.has_header:
+    if choice.is_blind:
         _guess_figures(choice)
 
 
@@ -32,7 +32,7 @@ def choose_money(choice: Choice) -> None:
                 fit = headers.fit(column.name, role)
                 if fit and fit.tier == tier and column.name in choice.free and column.is_number:
                     _take_money(choice, column, role, sure=tier == headers.SURE)
-    if not choice.table.has_header:
+    if choice.is_blind:
         for column in choice.unknown("price"):
             if column.is_fraction:
                 _take_money(choice, column, "price", sure=False)
@@ -87,7 +87,12 @@ def _guess_figures(choice: Choice) -> None:
             continue
         values = [number for number in column.numbers if number is not None]
         are_stars = min(values) > 0 and max(values) <= 5 and sum(values) / len(values) > 2.5
-        if are_stars and column.name == columns[2] and (column is last or last.mostly(r"\d{9,10}")):
+        if (
+            are_stars
+            and not choice.table.has_header
+            and column.name == columns[2]
+            and (column is last or last.mostly(r"\d{9,10}"))
+        ):
             return _take_ratings(choice, column, last)
         is_low = column.usual == 1 or (column.usual <= 12 and len(choice.unknown("item")) > 2)
         if is_low and column.is_whole and not column.counts_lines(choice.groups):

@@ -3,7 +3,7 @@
 from basket.errors import InputError
 from basket.ingest import headers
 from basket.ingest.roles.choice import Choice
-from basket.ingest.sample import Column
+from basket.ingest.sample import Column, is_id_and_name
 
 _LARGEST_USUAL_ORDER = 200
 
@@ -31,6 +31,8 @@ def choose_order(choice: Choice) -> None:
         choice.take_by_values("order", _one_of(rivals, choice))
     elif usable and not _numbers_lines(usable[0], choice):
         choice.take("order", usable[0].name)
+    elif len(choice.table.columns) == len(pair := choice.unknown("order")) == 2 and is_id_and_name(*pair):
+        choice.take_by_values("order", pair[0])
     elif choice["event"]:  # the sample may hold no purchase yet
         choice.take_best("order", lambda column: not column.filled, headers.SURE)
         choice.take_best("order", lambda column: "session" in headers.meaning(column.name).concepts)
@@ -45,7 +47,7 @@ def guess_others(choice: Choice) -> None:
         if "customer" in choice.roles or len(column.distinct) < 3 or not column.repeats:
             continue
         emails = column.mostly(r"\S+@\S+")
-        numbered = not choice.table.has_header and column.mostly(r"\D{0,5}\d{3,}(\.0)?")
+        numbered = choice.is_blind and column.mostly(r"\D{0,5}\d{3,}(\.0)?")
         if (emails or numbered) and column.steadiness(choice.groups if choice["order"] else []) > 0.95:
             choice.take_by_values("customer", column)
 

@@ -1,13 +1,13 @@
 """One basket a row, in columns without names."""
 
 import re
-from collections import defaultdict
+from collections import Counter
 from itertools import pairwise
 
 import polars as pl
 
 from basket.ingest import headers
-from basket.ingest.sample import Column, columns_of
+from basket.ingest.sample import Column, columns_of, is_id_and_name
 from basket.ingest.shapes.nested import explode
 from basket.ingest.table import Table
 from basket.settings.reading import ReadSettings
@@ -17,7 +17,7 @@ def rows_as_lists(table: Table, settings: ReadSettings) -> Table | None:
     if settings.shape is None and (settings.item or settings.order or not _holds_baskets(table)):
         return None
     lead = [name for name in table.columns if name in (settings.order, settings.customer, settings.time)]
-    names = [name for name in table.columns if name not in lead]
+    names = [name for name in table.columns if name not in lead + _index(table)]
     same_type = len({table.sample.schema[name] for name in names} - {pl.Null()}) == 1
     numeric = all(table.sample.schema[name].is_numeric() for name in names)
     cells = [pl.col(name) if same_type or numeric else pl.col(name).cast(pl.String) for name in names]
@@ -77,27 +77,46 @@ def _are_ids(firsts: Column, rest: Column) -> bool:
 
 
 def _holds_baskets(table: Table) -> bool:
-    unnamed = not table.has_header or all(re.fullmatch(r"\D{0,8}\d+", name) for name in table.columns)
-    if not unnamed or not table.sample.height or any(headers.roles_of(name) for name in table.columns):
+    names = [name for name in table.columns if name not in _index(table)]
+    unnamed = not table.has_header or all(re.fullmatch(r"\D{0,8}\d+", name) for name in names)
+    if not unnamed or any(headers.roles_of(name) for name in names):
         return False
-    columns = [column for column in columns_of(table.sample, table.columns).values() if column.filled]
+    columns = [column for column in columns_of(table.sample, names).values() if column.filled]
     if len(columns) < 2:
         return True
-    rows = list(zip(*(column.values for column in columns), strict=True))
-    lengths = {sum(cell is not None for cell in row) for row in rows} - {0}
     if any(column.is_fraction or column.looks_like_date for column in columns[1:]):
         return False
-    homes = defaultdict(set)
-    for column in columns:
-        for value in column.distinct:
-            homes[value].add(column.name)
-    shared = [value for value, names in homes.items() if len(names) > 1]
-    if sum(not re.fullmatch(r"-?\d+(\.0)?", value) for value in shared) > 0.1 * len(homes):
+    if _share_words(columns):
         return True
+    rows = list(zip(*(column.values for column in columns), strict=True))
+    lengths = {len(row) - row.count(None) for row in rows} - {0}
     if len(lengths) > 2 or (len(lengths) == 2 and len(columns) == 2):
-        return not any(
-            column.repeats and column.runs_in_order and len(column.distinct) > 2 for column in columns[:1]
-        )
-    in_runs = any(column.repeats and column.runs_in_order and len(column.distinct) > 1 for column in columns)
+        return not (len(columns[0].distinct) > 2 and _groups_lines(columns[0], columns))
+    if len(columns) > 2 and all(column.is_whole for column in columns) and _ascend(columns):
+        return True
     stamped = columns[-1].mostly(r"\d{9,10}") or columns[0].looks_like_date
-    return not in_runs and not stamped
+    paired = len(columns) == 2 and is_id_and_name(*columns)
+    return not (stamped or paired or any(_groups_lines(column, columns) for column in columns))
+
+
+def _index(table: Table) -> list[str]:
+    """The row numbers that pandas writes under a blank header."""
+    return ["column_1"] if table.has_header and table.columns[:2] == ["column_1", "0"] else []
+
+
+def _share_words(columns: list[Column]) -> bool:
+    """In a list, an item may stand in any place; a table's columns have values of their own."""
+    places = Counter(value for column in columns for value in column.distinct)
+    shared = sum(count > 1 and not re.fullmatch(r"-?\d+(\.0)?", value) for value, count in places.items())
+    return shared > 0.1 * len(places)
+
+
+def _groups_lines(column: Column, columns: list[Column]) -> bool:
+    in_runs = column.repeats and column.runs_in_order and len(column.distinct) > 1
+    return in_runs and any(other.variety(column.groups) > 0.6 for other in columns)
+
+
+def _ascend(columns: list[Column]) -> bool:
+    """Numbered items are mostly written in order."""
+    rows = zip(*(column.numbers for column in columns), strict=True)
+    return all(a is None or b is None or a < b for row in rows for a, b in pairwise(row))

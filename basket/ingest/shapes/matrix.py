@@ -68,7 +68,8 @@ def _item_columns(table: Table, settings: ReadSettings) -> list[str]:
     if len(used) < 2 or strangers > max(1, len(used) // 3):
         return []
     if all(kinds[name] == _FLAGS for name in used):
-        return items
+        first = table.sample[used[0]].cast(pl.String)  # without a header, x and y are items
+        return items if table.has_header or not first.str.contains("^[A-Za-z]$").any() else []
     if not table.has_header or 2 * sum(bool(headers.roles_of(name)) for name in used[:50]) >= len(used):
         return []
     held = _held(table.sample, items)

@@ -52,7 +52,8 @@ class Dialect:
         """The fields of lines without quotes."""
         if self.numeric:
             remark = line.str.contains(f"^\\s*[{''.join(_REMARKS)}]")
-            line = pl.when(~remark).then(line.str.replace_all("\t", " ", literal=True))
+            # SPMF writes utilities after a colon, and -1 and -2 between the steps of a sequence.
+            line = pl.when(~remark).then(line.str.replace_all(r":.*|\s-[12]\b|\t", " "))
         return line.str.strip_chars(" " if self.numeric else self.separator + " ").str.split(self.separator)
 
     def is_regular(self, lines: list[str]) -> bool:
@@ -91,7 +92,7 @@ def _numbers_start(lines: list[str]) -> int | None:
     if any(re.search(r"[,;|]", line) for line in lines[5:8] if not line.lstrip().startswith(_REMARKS)):
         return None
     data = [n for n, line in enumerate(lines) if line.strip() and not line.lstrip().startswith(_REMARKS)]
-    other = [n for n in data if not re.fullmatch(r"[\d\s]+", lines[n])]
+    other = [n for n in data if not re.fullmatch(r"(?:[\d\s]|-[12] ?)++(:[\d\s:.-]*)?", lines[n])]
     start = other[-1] + 1 if other else 0
     body = [lines[n].strip() for n in data if n >= start]
     titled = bool(other) and len(other) < 4 and start < len(lines) and not lines[start].strip()

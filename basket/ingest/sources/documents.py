@@ -19,7 +19,9 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
 
 def is_json(head: str) -> bool:
-    return re.match(r'\s*(\{\s*["}]|\[\s*([\[{]|\]\s*$))', head) is not None
+    """Also below a stray first line, so that the parser refuses it and no record is taken for a basket."""
+    starts = re.match(r'\s*(\{\s*["}]|\[\s*([\[{]|\]\s*$))', head)
+    return bool(starts or re.match(r'(?:(?:#|//|```).*\n)+\s*\[?\s*\{\s*"', head))
 
 
 def json_table(text: TextFile) -> Table:

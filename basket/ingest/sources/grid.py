@@ -23,14 +23,13 @@ def find_header(rows: Rows, settings: ReadSettings) -> int | None:
         return None
     scores = [header_score(row, settings) for row in rows[:_TITLE_ROWS]]
     best = max(range(len(scores)), key=lambda n: (scores[n], sum(map(bool, rows[n]))), default=0)
-    if scores and scores[best] >= 2 and not _recurs(rows[best], rows[best + 1 :]):
+    if scores and scores[best] >= 2 and not _is_basket(rows[best], rows[best + 1 :]):
         return best
     if settings.shape == "baskets" and not settings.header:
         return None
     filled = [sum(map(bool, row)) for row in rows]
     usual = Counter(filter(None, filled)).most_common(1)
-    # pandas leaves the header of its index blank.
-    widths = [count + (count > 1 and len(row) == count + 1) for count, row in zip(filled, rows, strict=True)]
+    widths = [count + (count > 1 and _lacks_index(row)) for count, row in zip(filled, rows, strict=True)]
     first = next((n for n, count in enumerate(widths) if count and count >= usual[0][0]), None)
     if first is None or settings.header:
         return first
@@ -67,8 +66,20 @@ def column_names(header: list[str]) -> list[str]:
     return list(names)
 
 
+def _lacks_index(row: list[str]) -> bool:
+    """pandas leaves the header of its index blank."""
+    return not row[0] or row.count("") == 1
+
+
 def _roles(cell: str) -> frozenset[str]:
     return headers.roles_of(re.sub(r"\d+", "", cell))
+
+
+def _is_basket(row: list[str], below: Rows) -> bool:
+    """`book,ticket,pen` has header words, but heads no columns."""
+    body = [other for other in below if any(other) and other != row]
+    uneven = 2 * sum(len(other) == len(row) for other in body) < len(body)
+    return _recurs(row, below) or (uneven and any(cell in other for cell in row if cell for other in body))
 
 
 def _recurs(row: list[str], below: Rows) -> bool:
@@ -86,7 +97,7 @@ def _stands_out(row: list[str], below: Rows) -> bool:
         return False
     if _heads_a_matrix(row, body):
         return True
-    if _counts_up(cells) and not _recurs(row, body):
+    if _counts_up(cells) and not (row[0] and _recurs(row, body)):
         return True
     if any(cell in other for cell in cells[:_WIDEST_HEADER] for other in body if other != row):
         return _repeats_its_header(row, body)
@@ -112,7 +123,8 @@ def _heads_a_matrix(row: list[str], body: Rows) -> bool:
         not is_flag(name) and any(cells) and all(map(is_flag, set(cells))) for name, *cells in columns
     )
     unused = sum(not any(cells) for _, *cells in columns)
-    return flagged >= 2 and flagged > 0.5 * (len(columns) - unused)
+    varied = any(len(set(cells)) > 1 for _, *cells in columns) or any(cell.isdigit() for cell in body[0])
+    return varied and flagged >= 2 and flagged > 0.5 * (len(columns) - unused)
 
 
 def _counts_up(cells: list[str]) -> bool:

@@ -23,8 +23,8 @@ def memory_table(source: Any) -> Table:
         return _sparse_table(cells, pl.Series(np.arange(cells.shape[1])))
     if isinstance(source, pl.Series):
         source = source.to_frame(source.name or "item")
-    if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind == "b":
-        return _matrix_table(source, pl.Series(np.arange(source.shape[1])))
+    if isinstance(source, np.ndarray) and source.ndim == 2 and _is_one_hot(source):
+        return _matrix_table(source > 0, pl.Series(np.arange(source.shape[1])))
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return Table.of(_NAME, source.lazy(), in_memory=True)
     if isinstance(source, Mapping) or hasattr(source, "column_names") or hasattr(source, "read_next_batch"):
@@ -35,6 +35,10 @@ def memory_table(source: Any) -> Table:
     if rows and isinstance(rows[0], Mapping):
         return Table.of(_NAME, _frame(rows).lazy(), in_memory=True)
     return _list_table(rows)
+
+
+def _is_one_hot(cells: Any) -> bool:
+    return cells.dtype.kind in "biuf" and bool(np.isin(cells, (0, 1)).all())
 
 
 def _frame(source: Any) -> pl.DataFrame:

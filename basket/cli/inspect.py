@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from basket.cli.output import plain, print_table, progress
+from basket.cli.output import plain, print_table, progress, say
 from basket.errors import SettingError
 from basket.settings.reading import ReadSettings
 
@@ -19,6 +19,7 @@ _SHOWN_NAMES = 20
 def inspect(
     *files: Path,
     json: Annotated[bool, Parameter(negative=())] = False,
+    job: Path | None = None,
     reading: Annotated[ReadSettings, Parameter(name="*", group="Reading")] = ReadSettings(),
 ) -> None:
     """Show how an order export is understood, and the flag that overrides each choice.
@@ -29,6 +30,8 @@ def inspect(
         The order exports, or a folder of them.
     json
         Print the same as JSON.
+    job
+        Write the choices to this new job file, for `basket run`.
     """
     import msgspec
 
@@ -39,6 +42,11 @@ def inspect(
     logging.getLogger("basket").setLevel(logging.WARNING)  # the short form would say it all twice
     with progress("Reading"):
         baskets = read(list(files), **reading.reading())
+    if job is not None:
+        from basket.jobs.first_job import write_job
+
+        write_job(job, files, reading, baskets)
+        say(f"Wrote the job {job}.")
     report = baskets.report
     best = baskets.catalogue.select("item", "name", "count", "price", "revenue").head(
         min(_BEST_SELLERS, report.items)

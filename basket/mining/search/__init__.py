@@ -1,6 +1,7 @@
 """Run the search on all cores, and own the memory that its kernels work in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from basket.mining.search import trail
 from basket.mining.search.descent import merge_root, search_tasks
+from basket.mining.search.merging import WIDEST
 from basket.mining.search.roots import Root, Source, root_of
 from basket.mining.search.rows import DROPPED, END
 from basket.native.memory import address, allocate
@@ -53,12 +55,31 @@ def search(source: Source, query: Query, *, record: bool = True) -> Found | None
     tasks = np.zeros(root.dense.joinable + root.sparse.joinable, TASK)
     shared = np.zeros(2, np.int64)
     workers = in_parallel(lambda _: _Worker(source, query, root, record).run(tasks, shared), threads)
+    _compile_for_any_data()
     found = Found(tasks, [block for worker in workers for block in worker.trails])
     if source.required:
         found = _with_required_alone(found, source, query)
     if found.rows > query.max_rows or any(worker.state["status"] == trail.TOO_MANY for worker in workers):
         return None
     return found
+
+
+@cache
+def _compile_for_any_data() -> None:
+    """The data decides which kernels build the root. A first run compiles them all, so that no later one does."""
+    if search_tasks.stats.cache_misses:  # type: ignore[attr-defined]
+        query, size = Query(1, 1), WIDEST + 1
+        source = Source(
+            np.arange(size + 1),
+            np.arange(size, dtype=np.int32),
+            np.arange(size),
+            np.ones(size, np.int64),
+            size,
+        )
+        root_of(source, 1, witnesses=False, threads=2)
+        few = replace(source, joinable=2)
+        root = root_of(few, 1, witnesses=False, threads=1)
+        _Worker(few, query, root, record=False).merge(root)
 
 
 def _shares(source: Source, threads: int) -> int:

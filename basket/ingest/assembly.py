@@ -45,7 +45,17 @@ def assemble(sales: Sales, verdict: Verdict, keeps_empty: bool) -> Baskets:
     views = _views(sales, verdict) if sales.events.views.any() else None
     ratings = _ratings(sales, verdict, catalogue["number"]) if sales.has_ratings else None
     catalogue = catalogue.drop("number")
-    return Baskets(packed.offsets, packed.codes, catalogue, orders, packed.amounts, views, report, ratings)
+    return Baskets(
+        packed.offsets,
+        packed.codes,
+        catalogue,
+        orders,
+        packed.amounts,
+        views,
+        report,
+        ratings,
+        sales.newcomers,
+    )
 
 
 def _heads_of(sales: Sales, kept: Mask) -> Mask:

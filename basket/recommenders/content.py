@@ -12,7 +12,7 @@ from basket.recommenders.query import Method, Query, Sources
 from basket.recommenders.ranking import Ranking, best_places
 from basket.recommenders.recommendation import Reason
 from basket.recommenders.tables import NeighbourTable, Rows, Tables, spans
-from basket.recommenders.tally import Tally
+from basket.recommenders.tally import Tally, add_up
 
 Floats = NDArray[np.float64]
 
@@ -39,24 +39,23 @@ class Content:
     def methods(self) -> dict[str, Method]:
         methods: dict[str, Method] = {
             "content": self.offer,
-            "tfidf": partial(self._offer_alike, True),
+            "tfidf": self._offer_alike,
             "significant_words": self._offer_by_significant_words,
         }
         if self.unsold:
-            methods["new_products"] = partial(self._offer_alike, self._is_unsold)
+            methods["new_products"] = partial(self._offer_alike, only_unsold=True)
         return methods
 
     def offer(self, ranking: Ranking, query: Query) -> None:
         """What is described like the sources, and what is bought with the closest such products."""
-        sources, alike = query.sources, self._likeness(query.sources)
-        able = alike * self._can_lend
-        able[list(sources)] = 0
-        lenders = np.flatnonzero(able)
-        lenders = lenders[best_places(lenders, able[lenders], LENDERS, self._items.id_order)]
-        shares = able[lenders] ** 2
-        borrowed = dict(zip(lenders.tolist(), (BORROWED * shares / shares.sum()).tolist(), strict=True))
-        tally = Tally(self._items, self._bought_with, borrowed)
-        tally.offer_beside(ranking, alike, "content", partial(self._reasons, sources))
+        codes, cosines = self._alike(query.sources)
+        can_lend = self._can_lend.copy()
+        can_lend[list(query.sources)] = False
+        lenders = best_places(codes, cosines * can_lend[codes], LENDERS, self._items.id_order)
+        shares = cosines[lenders] ** 2
+        borrowed = zip(codes[lenders].tolist(), (BORROWED * shares / shares.sum()).tolist(), strict=True)
+        tally = Tally(self._items, self._bought_with, dict(borrowed))
+        tally.offer_beside(ranking, codes, cosines, "content", partial(self._reasons, query.sources))
 
     def cosines(self, codes: Sequence[int], others: Sequence[int]) -> Floats:
         """Each of `codes` with each of `others`."""
@@ -66,10 +65,11 @@ class Content:
         vectors[np.arange(len(sizes)).repeat(sizes), column] = self._weights[entries]
         return (vectors[: len(codes)] @ vectors[len(codes) :].T).round(12)
 
-    def _offer_alike(self, among: NDArray[np.bool_] | bool, ranking: Ranking, query: Query) -> None:
-        ranking.add_totals(
-            self._likeness(query.sources) * among, "content", partial(self._reasons, query.sources)
-        )
+    def _offer_alike(self, ranking: Ranking, query: Query, only_unsold: bool = False) -> None:
+        codes, cosines = self._alike(query.sources)
+        if only_unsold:
+            cosines *= self._is_unsold[codes]
+        ranking.add_best(codes, cosines, "content", partial(self._reasons, query.sources))
 
     def _offer_by_significant_words(self, ranking: Ranking, query: Query) -> None:
         """The sources are the foreground, the catalogue the background. A product sums its words' jlh."""
@@ -90,16 +90,20 @@ class Content:
 
         ranking.add_totals(totals.astype(np.float64).round(12), "content", explain)
 
-    def _likeness(self, sources: Sources) -> Floats:
-        """Code -> the cosine of the item's vector and the weighted mean of the sources' vectors."""
+    def _alike(self, sources: Sources) -> tuple[NDArray[np.intp], Floats]:
+        """The items that share a word with the sources, and their cosines with the sources' mean vector."""
         entries, sizes = self._entries(list(sources))
         words, place = np.unique(self._words[entries], return_inverse=True)
         profile = np.bincount(place, self._weights[entries] * np.repeat(list(sources.values()), sizes))
         starts, ends = self._by_word.starts[words], self._by_word.ends[words]
         entries = spans(starts, ends)
         products = self._held[entries] * profile.repeat(ends - starts)
-        totals = np.bincount(self._holders[entries], products, len(self._items))
-        return (totals / (np.linalg.norm(profile) or 1)).round(12)  # rounded, so that equal cosines tie
+        holders = self._holders[entries].astype(np.intp)
+        _, totals = add_up(holders, products, len(self._items))
+        found = (totals > 0).nonzero()[0]
+        return holders[found], (totals[found] / np.linalg.norm(profile)).round(
+            12
+        )  # so that equal cosines tie
 
     def _entries(self, codes: list[int]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         starts, ends = self._by_item.starts[codes], self._by_item.ends[codes]

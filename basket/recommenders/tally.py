@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Mapping
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,14 @@ from basket.recommenders.items import Items
 from basket.recommenders.ranking import Ranking
 from basket.recommenders.recommendation import Explain, Reason
 from basket.recommenders.tables import NeighbourTable
+
+
+def add_up(codes: NDArray[Any], weights: NDArray[Any], n_items: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """For each entry, the last one of the same item; and totals that stand there, with 0 at the others."""
+    last_entry = np.empty(n_items, np.intp)
+    last_entry[codes] = np.arange(len(codes))  # of repeated indices, the last one stays
+    last = last_entry.take(codes)
+    return last, np.bincount(last, weights).astype(np.float64, copy=False)
 
 
 class Tally:
@@ -51,10 +60,7 @@ class Tally:
         if sources and set(sources.values()) != {1}:
             factors = np.repeat(list(sources.values()), [span.stop - span.start for span in spans])
             self._weights[: len(factors)] *= factors
-        last_entry = np.empty(len(items), np.intp)
-        last_entry[self._codes] = np.arange(len(self._codes))  # of repeated indices, the last one stays
-        self._last = last_entry.take(self._codes)
-        self.totals = np.bincount(self._last, self._weights).astype(np.float64, copy=False)
+        self._last, self.totals = add_up(self._codes, self._weights, len(items))
 
     def keep_common(self, rows: int) -> None:
         """Keep only the items that each of the first `rows` sources speaks for."""
@@ -78,19 +84,21 @@ class Tally:
             run.explain = lambda codes, kinds=run.kinds: self._mixed_reasons(codes, kinds)
 
     def offer_beside(
-        self, ranking: Ranking, others: NDArray[np.float64], kind: str, explain: Explain
+        self, ranking: Ranking, items: NDArray[Any], others: NDArray[Any], kind: str, explain: Explain
     ) -> None:
-        """Add the totals to other scores, one for every item. The larger of the two gives the reason."""
-        own = np.bincount(self._codes, self.totals, len(others))
+        """Add the totals to other scores of `items`. The larger of the two gives an item's reason."""
+        both = np.concatenate((self._codes, items), dtype=np.intp)
+        last, totals = add_up(both, np.concatenate((self.totals, others)), len(self._items))
 
         def reasons(codes: list[int]) -> list[Reason]:
-            mine = [code for code in codes if own[code] > others[code]]
+            larger = 2 * self.totals > totals[last[: len(self.totals)]]
+            mine = list({*self._codes[larger & (self.totals > 0)].tolist()} & {*codes})
             found = dict(zip(mine, self._drivers(mine), strict=True))
             if rest := [code for code in codes if code not in found]:
                 found |= zip(rest, explain(rest), strict=True)
             return [found[code] for code in codes]
 
-        ranking.add_totals(own + others, kind, reasons)
+        ranking.add_best(both, totals, kind, reasons)
 
     def _mixed_reasons(self, codes: list[int], kinds: list[str]) -> list[Reason]:
         assert self._history is not None

@@ -36,8 +36,7 @@ class Taste:
         within = self._place[codes] >= 0
         beyond = {code: query.sources[code] for code in codes[liked & ~within].tolist()}
         rows, interest, liked = self._place[codes[within]], interest[within], liked[within]
-        totals = np.zeros(len(self._items))
-        totals[self._head] = np.einsum("s,sn->n", interest, self._weights[rows])
+        totals = np.einsum("s,sn->n", interest, self._weights[rows])
 
         def explain(codes: list[int]) -> list[Reason]:
             """By the liked item that added most, if one added anything."""
@@ -46,7 +45,7 @@ class Taste:
             drivers = rows[np.where((added > 0) & liked[:, None], added + added.max(), added).argmax(axis=0)]
             return list(map(self._reason, drivers.tolist(), columns.tolist()))
 
-        Tally(self._items, self._beyond, beyond).offer_beside(ranking, totals, "similar", explain)
+        Tally(self._items, self._beyond, beyond).offer_beside(ranking, self._head, totals, "similar", explain)
 
     def _reason(self, row: int, column: int) -> Reason:
         source, items = self._head[row], self._items

@@ -7,6 +7,7 @@ from basket.recommenders.tables import pack
 
 _FIELDS = r"^(name|brand|tags|(sub)?category(_\d+)?)$"
 _MAX_TEXT = 2000  # characters of one product
+_MAX_HOLDERS = 5000  # a word of more products says little, and would slow every lookup that reads it
 # These scripts put no spaces between words, so each two characters in a row count as one.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = rf"[{_UNSPACED}]+|[\p{{L}}\p{{M}}\p{{N}}&&[^{_UNSPACED}]]+"
@@ -16,7 +17,9 @@ def word_tables(catalogue: pl.DataFrame) -> dict[str, pl.DataFrame]:
     """Nothing if no word tells products apart. The cosine cancels TF's division by the highest count."""
     n_items = catalogue.height
     found = words_of(catalogue).group_by("item", "text").len("count").sort("text", "item")
-    found = found.with_columns(holders=pl.len().over("text")).filter(pl.col("holders") < n_items)
+    found = found.with_columns(holders=pl.len().over("text")).filter(
+        pl.col("holders") <= min(n_items - 1, _MAX_HOLDERS)
+    )
     if not (found["holders"] > 1).any():
         return {}
     vocabulary = found.filter(pl.col("text").is_first_distinct())

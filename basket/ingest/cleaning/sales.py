@@ -39,6 +39,7 @@ class Sales:
     clean: bool
     settings: ReadSettings
     report: Report
+    newcomers: pl.DataFrame | None = None
 
     @property
     def has_ratings(self) -> bool:
@@ -68,12 +69,15 @@ def understand(lines: Lines, clean: bool, settings: ReadSettings, report: Report
         may_restart = clean and settings.order is None
         grouping = group_orders(heads, _sale_heads(lines, events) if may_restart else None, report)
     heads = fill_from_first_rows(heads, grouping)
+    newcomers = None
     if settings.customers is not None:
-        heads = side_files.add_customers(heads, settings, report)
+        heads, newcomers = side_files.add_customers(heads, settings, report)
     for name in settings.segments:
         if f"segment:{name}" not in heads.columns:
             raise unknown("column", name, [*report.unused, *report.columns.values()])
-    return Sales(replace(lines, heads=heads), items, unsold, grouping, events, clean, settings, report)
+    return Sales(
+        replace(lines, heads=heads), items, unsold, grouping, events, clean, settings, report, newcomers
+    )
 
 
 def _items(lines: Lines, clean: bool, report: Report) -> Items:

@@ -7,6 +7,7 @@ import polars as pl
 from basket.baskets import Report
 from basket.errors import InputError
 from basket.ingest import headers
+from basket.ingest.cleaning.selection import matches
 from basket.ingest.cleaning.values import as_ids
 from basket.ingest.roles import find_order_roles
 from basket.ingest.sample import Column
@@ -48,8 +49,13 @@ def add_orders(
     return heads.with_columns(added)
 
 
-def add_customers(heads: pl.DataFrame, settings: ReadSettings, report: Report) -> pl.DataFrame:
-    """The heads with their customer's segments: the columns with few values, and nothing personal."""
+def add_customers(
+    heads: pl.DataFrame, settings: ReadSettings, report: Report
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The heads with their customer's segments, and the file's other customers with theirs.
+
+    Segments are the columns with few values, and nothing personal.
+    """
     if not heads["customer"].count():
         raise InputError(
             "The orders have no customers to look up in the customers file; name them with --customer."
@@ -60,7 +66,14 @@ def add_customers(heads: pl.DataFrame, settings: ReadSettings, report: Report) -
     share = row.count() / heads["customer"].count()
     segments = ", ".join(names) or "none"
     report.notes.append(f"The customers file covers {share:.0%} of customers' orders; segments: {segments}.")
-    return heads.with_columns(as_ids(frame[name]).gather(row).alias(f"segment:{name}") for name in names)
+    columns = [as_ids(frame[name]) for name in names]
+    ids = as_ids(frame[key]).cast(heads["customer"].dtype, strict=False).alias("customer")
+    seen = pl.int_range(pl.len()).is_in(row.drop_nulls().implode()) | matches(ids, settings.exclude_customers)
+    others = pl.DataFrame([ids, *(each for each in columns if each.name != "customer")]).filter(
+        ~seen & bool(names)
+    )
+    heads = heads.with_columns(each.gather(row).alias(f"segment:{each.name}") for each in columns)
+    return heads, others.drop_nulls("customer").join(heads, "customer", "anti", maintain_order="left")
 
 
 def _is_segment(values: pl.Series) -> bool:

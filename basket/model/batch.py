@@ -14,6 +14,7 @@ from basket.recommenders.recommendation import Run
 from basket.recommenders.recommender import Knowledge, Recommender
 from basket.recommenders.shelf import Shelf
 from basket.recommenders.tables import NeighbourTable
+from basket.settings.ids import id_text
 from basket.settings.lookup import Filters
 
 _SCHEMA = {"key": pl.Int64, "code": pl.Int64, "score": pl.Float64, "kind": pl.String, "reason": pl.String}
@@ -80,7 +81,7 @@ def rating_table(known: Knowledge, customers: list[Any], items: list[Any], using
     customers = customers * len(items) if len(customers) == 1 else customers
     row_of = {customer: known.histories.find(customer) for customer in set(customers)}
     rows = np.array([-1 if row_of[each] is None else row_of[each] for each in customers], np.intp)
-    codes = np.array([known.items.code_of.get(str(item), -1) for item in items], np.intp)
+    codes = np.array([known.items.code_of.get(id_text(item), -1) for item in items], np.intp)
     ratings = methods.neighbourhoods.predict(using, rows, codes, methods.factors)
     return pl.DataFrame({"customer": customers, "item": items, "rating": ratings}, strict=False)
 

@@ -15,6 +15,7 @@ from basket.model.store import Folder, Version, open_version
 from basket.recommenders import Recommendations
 from basket.recommenders.recommender import Knowledge, Recommender
 from basket.recommenders.shelf import Shelf
+from basket.settings.ids import id_text
 from basket.settings.lookup import Filters, several
 
 _NO_FILTERS = Filters()
@@ -235,7 +236,7 @@ class Model:
 
     def resolve(self, item: Any) -> int | None:
         """The item's row in the catalogue."""
-        return self._known.items.code_of.get(str(item))
+        return self._known.items.code_of.get(id_text(item))
 
     def unknown(self, items: Any) -> list[Any]:
         return [item for item in several(items) if self.resolve(item) is None]
@@ -274,7 +275,7 @@ class Model:
         code_of, sources = self._known.items.code_of, {}
         weighted = type(items) is not list and isinstance(items, Mapping)
         for item in several(items):
-            code = code_of.get(str(item))
+            code = code_of.get(id_text(item))
             if code is None:
                 passed.append(item)
             else:

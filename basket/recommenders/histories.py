@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from basket.recommenders.customer_key import CustomerKey
 from basket.recommenders.recommendation import Reason
 from basket.recommenders.tables import Rows, Tables
+from basket.settings.ids import id_text
 
 _SOURCES = 300  # of a long history, only the items of most interest are sources
 CART_MEMORY = 2000  # and only this many are weighed in a cart
@@ -78,7 +79,7 @@ class Histories(Rows):
     def find(self, customer: Any) -> int | None:
         if customer is None:
             return None
-        text = str(customer)
+        text = id_text(customer)
         if self._key_fingerprint is not None:
             self._key.check_fits(self._key_fingerprint)
             text = self._key.hash(text)

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from basket.errors import SettingError, unknown
 from basket.settings.base import Settings
+from basket.settings.ids import id_text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +47,7 @@ class Filters(Settings):
         for name in options.keys() - _NAMES:
             raise unknown("filter", name, sorted(_NAMES))
         for name in given.keys() & {"category", "exclude", "where"}:
-            given[name] = tuple(map(str, several(given[name])))
+            given[name] = tuple(map(id_text, several(given[name])))
         return cls(**given)
 
 

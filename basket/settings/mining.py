@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 
 from basket.errors import SettingError
 from basket.settings.base import Settings
+from basket.settings.ids import id_text
 
 MAX_ROWS = 20_000_000
 Kind = Literal["all", "closed", "maximal", "generators"]
@@ -52,7 +53,7 @@ class Support(Settings):
         for name, value in options.items():
             if name in _LISTS:
                 several = isinstance(value, Iterable) and not isinstance(value, str)
-                plain[name] = [str(each) for each in (value if several else [] if value is None else [value])]
+                plain[name] = list(map(id_text, value if several else [] if value is None else [value]))
                 if several and not plain[name] and name in ("antecedent", "consequent") and value != ():
                     raise SettingError(f"{name} lists no item; name some, or leave it out to allow all.")
             elif name in _SHARES and isinstance(value, Real | Decimal) and not isinstance(value, bool):

@@ -3,10 +3,12 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from numbers import Real
 from typing import Any, Literal, Self
 
 from basket.errors import SettingError
 from basket.settings.base import Settings
+from basket.settings.ids import id_text
 
 _SIDE_FILES = ("catalogue", "customers", "orders")
 _LISTS = ("segments", "where", "exclude_items", "exclude_customers", "keep_items", "keep_customers")
@@ -88,6 +90,8 @@ class ReadSettings(Settings):
         getattr(super(), "__post_init__", lambda: None)()
         if self.scale is not None and not self.scale[0] < self.scale[1]:
             raise SettingError("The scale is the lowest rating and then the highest, such as 1 10.")
+        if self.order == self.item and self.item not in (None, "none"):
+            raise SettingError(f"order and item both name the column {self.item!r}; give each its own.")
         if self.separator == "":
             raise SettingError("The separator is empty; give one such as ';', or 'tab' or 'space'.")
 
@@ -99,8 +103,8 @@ class ReadSettings(Settings):
             if name in _SIDE_FILES and not isinstance(value, str | os.PathLike | None):
                 frames[name] = plain.pop(name)
             elif name in _LISTS:
-                values = () if value is None else [value] if isinstance(value, str | int) else value
-                plain[name] = [str(each) for each in values]
+                values = () if value is None else [value] if isinstance(value, str | Real) else value
+                plain[name] = [id_text(each) for each in values]
             elif name in ("order", "status") and isinstance(value, list | tuple):
                 plain[name] = "+".join(map(str, value))
             elif name in ("since", "until") and value is not None:

@@ -26,7 +26,7 @@ class OrderFilter(Settings):
     """Orders of this many days up to the last order, or up to `until`."""
     segment: dict[str, str | int | bool | list[str | int | bool]] = field(default_factory=dict)
     """Column of the orders -> the value, or the values, that it must have."""
-    customers: list[str | int] | None = None
+    customers: list[str | int | float] | None = None
     """Orders of these customers."""
 
     def __post_init__(self) -> None:
@@ -74,7 +74,7 @@ class TermsSettings(ScoreSettings):
     """The formula that ranks the candidates."""
     k: int = 20
     """The length of the list."""
-    items: str | int | list[str | int] = field(default_factory=list)
+    items: str | int | float | list[str | int | float] = field(default_factory=list)
     """The foreground holds these items."""
     match: Literal["all", "any"] = "all"
     """Whether it holds all of `items`, or at least one."""

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from basket.baskets import Baskets
 from basket.errors import SettingError, unknown
+from basket.settings.ids import id_text
 from basket.settings.similarity import OrderFilter, ScoreSettings
 from basket.similarity.variants import merge_variants
 
@@ -61,7 +62,7 @@ def background_size(settings: ScoreSettings, counted: int) -> int:
 
 
 def _text(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    return str(value).lower() if isinstance(value, bool) else id_text(value)
 
 
 def _in_period(time: pl.Series, wanted: OrderFilter) -> NDArray[np.bool_]:

@@ -10,6 +10,7 @@ from basket.baskets import Baskets
 from basket.baskets.indexes import owners, starts
 from basket.errors import SettingError, unknown
 from basket.measures.scores import formula_named
+from basket.settings.ids import id_text
 from basket.settings.similarity import TermsSettings
 from basket.similarity.groups import Groups, id_order
 from basket.similarity.selection import background_size, narrows, prepare, select, subset
@@ -63,9 +64,9 @@ def significant_terms(baskets: Baskets, items: Any = (), **options: Any) -> pl.D
 def _seeds(baskets: Baskets, settings: TermsSettings) -> list[int]:
     items = settings.items if isinstance(settings.items, list) else [settings.items]
     for item in items:
-        if str(item) not in baskets.code_of:
+        if id_text(item) not in baskets.code_of:
             raise unknown("item", item, baskets.code_of)
-    return sorted({baskets.code_of[str(item)] for item in items})
+    return sorted({baskets.code_of[id_text(item)] for item in items})
 
 
 def _foreground(baskets: Baskets, seeds: list[int], settings: TermsSettings) -> NDArray[np.bool_]:

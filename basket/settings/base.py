@@ -1,5 +1,6 @@
 """The base of all settings: unknown keys and wrong values are errors that name the setting."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal, Self, get_args, get_origin
@@ -7,6 +8,14 @@ from typing import Any, Literal, Self, get_args, get_origin
 import msgspec
 
 from basket.errors import SettingError, unknown
+
+_KINDS = {
+    "int": "a whole number",
+    "float": "a number",
+    "str": "text, in quotes",
+    "bool": "true or false",
+    "array": "a list",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,17 +33,28 @@ class Settings:
             choices = get_args(field.type) if get_origin(field.type) is Literal else ()
             if choices and options.get(field.name, choices[0]) not in choices:
                 raise unknown(field.name, options[field.name], choices)
+        values = msgspec.to_builtins(dict(options), enc_hook=_plain)
+        for field in fields(cls):
+            value = values.get(field.name)
+            if field.type in (int, int | None) and isinstance(value, float) and value.is_integer():
+                values[field.name] = int(value)  # as in max_rows=1e8
         try:
-            return msgspec.convert(msgspec.to_builtins(dict(options), enc_hook=_plain), cls)
+            return msgspec.convert(values, cls)
         except msgspec.ValidationError as error:
             if isinstance(error.__cause__, SettingError):
                 raise error.__cause__ from None
             problem, _, name = str(error).partition(" - at `$.")
-            raise SettingError(f"The setting {name.rstrip('`')} is wrong: {problem}.") from None
+            raise SettingError(f"The setting {name.rstrip('`')} is wrong: {_in_words(problem)}.") from None
 
     def options(self) -> dict[str, Any]:
         """The keywords that give these settings."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+def _in_words(problem: str) -> str:
+    """msgspec says "Expected `int | null`, got `float`". The value stays unsaid, as it may be a secret."""
+    expected = re.match(r"Expected `(\w+)(?: \| null)?`, got", problem)
+    return f"give {_KINDS[expected[1]]}" if expected and expected[1] in _KINDS else problem
 
 
 def _plain(value: Any) -> Any:

@@ -5,6 +5,7 @@ import lzma
 import os
 import zipfile
 from datetime import datetime
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -280,3 +281,36 @@ def test_json_from_an_api(read, contents):
     assert contents(baskets) == ["A+B", "C"]
     assert baskets.orders.select("order", "customer").rows() == [("1", "7"), ("3", "7")]
     assert contents(read('{"1001": ["a", "b"], "1002": ["b"]}')) == ["a+b", "b"]
+
+
+def test_a_model_among_the_orders_is_not_read(save, tmp_path, contents):
+    save(LINES)
+    basket.build(tmp_path, out=tmp_path / "model")
+    assert contents(basket.read(tmp_path)) == ["A+B", "A"]
+    with pytest.raises(InputError, match="is a model"):
+        basket.read(tmp_path / "model")
+
+
+def test_a_database_is_sent_to_a_job(save):
+    for source in (save(b"SQLite format 3\0", "shop.db"), "sqlite:///shop.db", "postgresql://ann:pw@db/shop"):
+        with pytest.raises(InputError, match="basket run") as error:
+            basket.read(source)
+        assert "pw@" not in str(error.value)
+
+
+def test_uuids_in_pandas_keep_their_text():
+    first, second = UUID(int=1), UUID(int=2**127)
+    frame = pd.DataFrame({"o": [1, 1, 2, 2], "i": [first, second, first, None]})
+    assert basket.read(frame, order="o", item="i").to_lists() == [[str(first), str(second)], [str(first)]]
+
+
+def test_other_columns_of_a_pandas_frame_may_hold_anything():
+    frame = pd.DataFrame({"o": [1, 1, 2], "i": [5, 6, 5], "extra": [{}, 1, "a"], "z": [1j, 2j, 3j]})
+    assert basket.read(frame, order="o", item="i").to_lists() == [[5, 6], [5]]
+    with pytest.raises(InputError, match="An item is a dict"):
+        basket.read(frame, order="o", item="extra")
+
+
+def test_one_column_is_not_both_order_and_item(save):
+    with pytest.raises(SettingError, match="both name the column 'sku'"):
+        basket.read(save(LINES), order="sku", item="sku")

@@ -26,6 +26,7 @@ T = TypeVar("T")
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma", b"\x28\xb5\x2f\xfd": "zstd"}
 _SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".feather"}
 _SUFFIXES |= {".xlsx", ".xlsm", ".xls", ".ods", ".gz", ".bz2", ".xz", ".zst", ".zip"}
+_BY_A_JOB = "read it with `basket run`, from a job whose [source] has a database and a query"
 _MAX_PACKING = 3
 _GLANCE = 100
 
@@ -36,7 +37,7 @@ def open_tables(source: Any, settings: ReadSettings) -> Iterator[list[Table]]:
     paths = _paths(source)
     if paths is None:
         frames = isinstance(source, list | tuple) and source and all(hasattr(x, "columns") for x in source)
-        tables = [memory_table(each) for each in (source if frames else [source])]
+        tables = [memory_table(each, settings.item) for each in (source if frames else [source])]
         yield [replace(table, name=f"Frame {n}") for n, table in enumerate(tables, 1)] if frames else tables
         return
     with tempfile.TemporaryDirectory(prefix="basket-") as scratch:
@@ -75,6 +76,8 @@ def _paths(source: Any) -> list[Path] | None:
             paths.append(path)
         elif "*" in path.name and (matches := sorted(path.parent.glob(path.name))):
             paths += matches
+        elif str(path).startswith(("sqlite:", "postgres:", "postgresql:")):
+            raise InputError(f"The source is a database; {_BY_A_JOB}.")
         else:
             raise InputError(f"There is no file {str(path)[:300]!r}; check the path.")
     return list(dict.fromkeys(paths))
@@ -108,6 +111,8 @@ class _Opener:
             return self._archive(path, name, depth)
         if start.startswith(b"\xd0\xcf\x11\xe0"):
             return sheet_tables(path, name, self.settings)
+        if start.startswith(b"SQLite f"):
+            raise InputError(f"{name} is an SQLite database; {_BY_A_JOB}.")
         if start.startswith(b"PAR1"):
             return [Table.of(name, pl.scan_parquet(path, glob=False)).noting(format="Parquet")]
         if start.startswith(b"ARROW1"):
@@ -124,10 +129,14 @@ class _Opener:
         return table
 
     def _folder(self, folder: Path, name: str) -> list[Table]:
-        tables = []
-        for path in sorted(folder.rglob("*")):
+        """A model's tables would pass for orders, so a model that is kept among them is left out."""
+        paths, tables = sorted(folder.rglob("*")), []
+        models = {path.parent for path in paths if path.name == "CURRENT" and _is_model(path.parent)}
+        if folder in models:
+            raise InputError(f"{name} is a model, which keeps no orders; name the file of orders.")
+        for path in paths:
             steps = path.relative_to(folder).parts
-            if _is_data(steps) and path.is_file() and path.stat().st_size:
+            if _is_data(steps) and models.isdisjoint(path.parents) and path.is_file() and path.stat().st_size:
                 partition = dict(step.split("=", 1) for step in steps[:-1] if "=" in step)
                 tables += [_with_constants(table, partition) for table in self.tables(path, str(path))]
         return _some(tables, name)
@@ -164,6 +173,10 @@ class _Opener:
         with stream, tempfile.NamedTemporaryFile(dir=self.scratch, delete=False) as copy:
             shutil.copyfileobj(stream, copy, 1 << 20)
         return Path(copy.name)
+
+
+def _is_model(folder: Path) -> bool:
+    return any(folder.glob("versions/*/manifest.json"))
 
 
 def _is_data(steps: tuple[str, ...]) -> bool:

@@ -1,9 +1,11 @@
 """Frames, sparse matrices and lists."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from itertools import chain
 from numbers import Integral, Real
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import polars as pl
@@ -15,9 +17,10 @@ _NAME = "The input"
 _KINDS = "give a path, a data frame or a list of lists"
 
 
-def memory_table(source: Any) -> Table:
+def memory_table(source: Any, item: str | None = None) -> Table:
+    """`item` is the column of products, if the caller named it."""
     if type(source).__module__.startswith("pandas") and hasattr(source, "columns"):
-        return _pandas_table(source)
+        return _pandas_table(source, item)
     if hasattr(source, "tocoo"):
         cells = source.tocoo()
         return _sparse_table(cells, pl.Series(np.arange(cells.shape[1])))
@@ -30,7 +33,7 @@ def memory_table(source: Any) -> Table:
     if isinstance(source, Mapping) or hasattr(source, "column_names") or hasattr(source, "read_next_batch"):
         return Table.of(_NAME, _frame(source).lazy(), in_memory=True)
     if isinstance(source, bytes) or hasattr(source, "read") or not isinstance(source, Iterable):
-        raise InputError(f"A {type(source).__name__} cannot be read as orders; {_KINDS}.")
+        raise InputError(f"A value of type {type(source).__name__} cannot be read as orders; {_KINDS}.")
     rows = source.tolist() if hasattr(source, "tolist") else list(source)
     if rows and isinstance(rows[0], Mapping):
         return Table.of(_NAME, _frame(rows).lazy(), in_memory=True)
@@ -49,16 +52,22 @@ def _frame(source: Any) -> pl.DataFrame:
         raise InputError(f"The input is no table ({cause}); {_KINDS}.") from error
 
 
-def _pandas_table(frame: Any) -> Table:
+def _pandas_table(frame: Any, item: str | None) -> Table:
     if len(frame.columns) and all(str(dtype).startswith("Sparse") for dtype in frame.dtypes):
         return _sparse_table(frame.sparse.to_coo(), _ids(list(frame.columns)))
     if frame.index.name is None and set(map(str, frame.dtypes)) == {"bool"}:
         return _matrix_table(frame.to_numpy(), _ids(list(frame.columns)))
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    columns = {str(name): _pandas_column(column) for name, column in frame.items()}
-    if len(columns) < len(frame.columns):
+    if len(set(map(str, frame.columns))) < len(frame.columns):
         raise InputError("The frame has two columns of one name; rename one.")
+    columns = {}
+    for name, column in frame.items():
+        try:
+            columns[str(name)] = _pandas_column(column)
+        except InputError:  # a jumble of lists or dicts matters only where the products may be in it
+            if item in (None, str(name)):
+                raise
     rows = pl.DataFrame(columns)
     unnamed = rows.columns == [str(number) for number in range(rows.width)]
     if unnamed and not all(dtype.is_numeric() or dtype == pl.Boolean for dtype in rows.dtypes):
@@ -70,10 +79,11 @@ def _pandas_table(frame: Any) -> Table:
 def _pandas_column(column: Any) -> pl.Series:
     if str(column.dtype).startswith("Sparse"):
         column = column.sparse.to_dense()
-    try:
-        return pl.Series(pl.from_pandas(column))
-    except (TypeError, ValueError):  # Python objects of mixed types, as `read_excel` leaves them
-        return _ids(column.where(column.notna(), None).tolist())
+    holds_uuids = column.dtype == object and isinstance(next(iter(column.dropna()), None), UUID)
+    if not holds_uuids:  # Arrow would make bytes of them
+        with suppress(TypeError, ValueError, NotImplementedError):  # mixed types, as `read_excel` leaves them
+            return pl.Series(pl.from_pandas(column))
+    return _ids(column.astype(object).where(column.notna(), None).tolist())
 
 
 def _sparse_table(cells: Any, ids: pl.Series) -> Table:
@@ -89,7 +99,7 @@ def _matrix_table(cells: Any, ids: pl.Series) -> Table:
 def _list_table(rows: list[Any]) -> Table:
     kinds = set(map(type, rows))
     if wrong := [kind for kind in kinds if issubclass(kind, str | bytes) or not issubclass(kind, Iterable)]:
-        raise InputError(f"A basket is a {wrong[0].__name__} here; give each basket as a list of items.")
+        raise InputError(f"A basket is of type {wrong[0].__name__}; give each basket as a list of items.")
     if not kinds <= {list, tuple}:
         rows = [row.tolist() if hasattr(row, "tolist") else list(row) for row in rows]
     sizes = np.fromiter(map(len, rows), np.int64, len(rows))

@@ -20,10 +20,10 @@ Level = Annotated[str, Parameter(help="What counts as an item: item, or a level 
 GivenRules = Annotated[Path | None, Parameter(help="A saved table of rules to compare, in place of mining.")]
 
 
-def read_at(level: str, files: tuple[Path, ...], reading: ReadSettings) -> Baskets:
+def read_at(level: str, files: tuple[Path, ...], reading: ReadSettings, output: Path | None) -> Baskets:
     from basket.analysis.categories import roll_up
 
-    return roll_up(read_orders(files, reading), level)
+    return roll_up(read_orders(files, reading, output), level)
 
 
 def read_rules(path: Path | None) -> pl.DataFrame | None:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from basket.cli.mined import thresholds
 from basket.cli.output import plain, progress
 from basket.errors import SettingError
 from basket.settings.building import BuildSettings
@@ -15,7 +16,7 @@ def build(
     *files: Path,
     output: Annotated[Path, Parameter(name=["--output", "-o", "--out"])],
     json: Annotated[bool, Parameter(negative=())] = False,
-    settings: Annotated[BuildSettings, Parameter(name="*", group="Building")] = BuildSettings(),
+    settings: Annotated[BuildSettings, Parameter(name="*", group=thresholds("Building"))] = BuildSettings(),
     reading: Annotated[ReadSettings, Parameter(name="*", group="Reading")] = ReadSettings(),
 ) -> None:
     """Turn orders into a stored model. Every setting that is left out is chosen from the data.

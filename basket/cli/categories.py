@@ -3,7 +3,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from basket.cli.mined import Reading, Showing, explain_empty, read_orders
+from basket.cli.mined import Reading, Showing, explain_empty, read_orders, thresholds
 from basket.cli.output import Output, progress
 from basket.settings.mining import RuleSettings
 from basket.settings.reading import ReadSettings
@@ -12,7 +12,7 @@ from basket.settings.reading import ReadSettings
 def categories(
     *files: Path,
     level: tuple[str, ...] = ("category",),
-    settings: Annotated[RuleSettings, Parameter(name="*", group="Mining")] = RuleSettings(),
+    settings: Annotated[RuleSettings, Parameter(name="*", group=thresholds("Mining"))] = RuleSettings(),
     output: Showing = Output(),
     reading: Reading = ReadSettings(),
 ) -> None:
@@ -31,7 +31,7 @@ def categories(
 
     from basket.analysis.categories import category_rules, level_names
 
-    baskets = read_orders(files, reading)
+    baskets = read_orders(files, reading, output.output)
     with progress("Mining rules"):
         table = category_rules(baskets, level, **settings.options())
     has_items = "item" in level_names(baskets, level)

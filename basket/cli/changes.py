@@ -4,7 +4,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from basket.cli.asking import GivenRules, Level, narrowed, read_at, read_rules
-from basket.cli.mined import Reading, Showing
+from basket.cli.mined import Reading, Showing, thresholds
 from basket.cli.output import Output, progress, say
 from basket.settings.analysis import ChangeSettings
 from basket.settings.reading import ReadSettings
@@ -17,7 +17,7 @@ def changes(
     later: tuple[Path, ...] = (),
     level: Level = "item",
     rules: GivenRules = None,
-    settings: Annotated[ChangeSettings, Parameter(name="*", group="Mining")] = ChangeSettings(),
+    settings: Annotated[ChangeSettings, Parameter(name="*", group=thresholds("Mining"))] = ChangeSettings(),
     output: Showing = Output(),
     reading: Reading = ReadSettings(),
 ) -> None:
@@ -32,8 +32,8 @@ def changes(
     """
     from basket.analysis.changes import rule_changes
 
-    given, baskets = read_rules(rules), read_at(level, files, reading)
-    others = read_at(level, later, reading) if later else None
+    given, baskets = read_rules(rules), read_at(level, files, reading, output.output)
+    others = read_at(level, later, reading, output.output) if later else None
     with progress("Comparing periods"):
         table = rule_changes(baskets, others, given, **settings.options())
     catalogue = baskets.catalogue.select("item", "name")

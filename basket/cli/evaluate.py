@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from basket.cli.mined import check_spared, thresholds
 from basket.cli.output import Output, print_table, progress, say
 from basket.settings.evaluation import EvaluationSettings
 from basket.settings.reading import ReadSettings
@@ -29,7 +30,9 @@ _LEGEND = (
 
 def evaluate(
     *files: Annotated[Path, Parameter(required=True)],
-    settings: Annotated[EvaluationSettings | None, Parameter(name="*", group="Evaluating")] = None,
+    settings: Annotated[
+        EvaluationSettings | None, Parameter(name="*", group=thresholds("Evaluating"))
+    ] = None,
     reading: Annotated[ReadSettings | None, Parameter(name="*", group="Reading")] = None,
     output: Annotated[Output | None, Parameter(name="*", group="Output")] = None,
 ) -> None:
@@ -47,6 +50,7 @@ def evaluate(
         reading or ReadSettings(),
         output or Output(),
     )
+    check_spared(files, reading, output.output)
     with progress("Evaluating"):
         results = training.evaluate(list(files), **reading.reading(), **settings.options())
     if output.json or output.output:

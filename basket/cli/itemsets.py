@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from basket.cli.mined import Reading, Showing, explain_empty, read_orders, sorted_by
+from basket.cli.mined import Reading, Showing, explain_empty, read_orders, sorted_by, thresholds
 from basket.cli.output import Output, progress
 from basket.settings.mining import ItemsetSettings
 from basket.settings.reading import ReadSettings
@@ -12,7 +12,7 @@ from basket.settings.reading import ReadSettings
 def itemsets(
     *files: Path,
     sort: Literal["count", "customers", "revenue"] = "count",
-    settings: Annotated[ItemsetSettings, Parameter(name="*", group="Mining")] = ItemsetSettings(),
+    settings: Annotated[ItemsetSettings, Parameter(name="*", group=thresholds("Mining"))] = ItemsetSettings(),
     output: Showing = Output(),
     reading: Reading = ReadSettings(),
 ) -> None:
@@ -28,7 +28,7 @@ def itemsets(
     from basket.mining.itemsets import frequent_itemsets
     from basket.mining.ranking import rank_itemsets
 
-    baskets = read_orders(files, reading)
+    baskets = read_orders(files, reading, output.output)
     with progress("Mining itemsets"):
         table = frequent_itemsets(baskets, **sorted_by(settings, sort).options())
         ranked = rank_itemsets(table, output.wanted, by=sort)

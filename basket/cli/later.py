@@ -4,7 +4,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from basket.cli.asking import Level, read_at
-from basket.cli.mined import Reading, Showing
+from basket.cli.mined import Reading, Showing, thresholds
 from basket.cli.output import Output, progress, say
 from basket.settings.analysis import LaterSettings
 from basket.settings.reading import ReadSettings
@@ -13,7 +13,7 @@ from basket.settings.reading import ReadSettings
 def later(
     *files: Path,
     level: Level = "item",
-    settings: Annotated[LaterSettings, Parameter(name="*", group="Mining")] = LaterSettings(),
+    settings: Annotated[LaterSettings, Parameter(name="*", group=thresholds("Mining"))] = LaterSettings(),
     output: Showing = Output(),
     reading: Reading = ReadSettings(),
 ) -> None:
@@ -26,7 +26,7 @@ def later(
     """
     from basket.analysis.later import bought_later
 
-    baskets = read_at(level, files, reading)
+    baskets = read_at(level, files, reading, output.output)
     with progress("Following customers"):
         table = bought_later(baskets, **settings.options())
     output.show(table, baskets.catalogue)

@@ -36,9 +36,7 @@ def matrix(
     suffix, allowed = output.suffix.lower(), _SPARSE if money else _SPARSE + _ONE_HOT
     if suffix not in allowed:
         raise SettingError(f"The name {output} tells no format for this; end it in {' or '.join(allowed)}.")
-    if any(output.resolve() == file.resolve() for file in files):
-        raise SettingError(f"{output} holds the orders; give another name.")
-    baskets, written = read_at(level, files, reading), [output]
+    baskets, written = read_at(level, files, reading, output), [output]
     with progress("Writing the matrix"):
         if suffix in _SPARSE:
             written = write_sparse(baskets, output, money)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from basket.cli.mined import Reading, Showing, read_orders
+from basket.cli.mined import Reading, Showing, read_orders, thresholds
 from basket.cli.output import Output, progress, say
 from basket.settings.mining import ProfileSettings
 from basket.settings.reading import ReadSettings
@@ -12,7 +12,7 @@ from basket.settings.reading import ReadSettings
 
 def profile(
     *files: Path,
-    settings: Annotated[ProfileSettings, Parameter(name="*", group="Mining")] = ProfileSettings(),
+    settings: Annotated[ProfileSettings, Parameter(name="*", group=thresholds("Mining"))] = ProfileSettings(),
     output: Showing = Output(),
     reading: Reading = ReadSettings(),
 ) -> None:
@@ -25,7 +25,7 @@ def profile(
     """
     from basket.mining.profile import support_profile
 
-    baskets = read_orders(files, reading)
+    baskets = read_orders(files, reading, output.output)
     with progress("Counting"):
         table = support_profile(baskets, **settings.options())
     replace(output, top=output.top or table.height or None).show(table)

@@ -130,7 +130,13 @@ def _print_lookups(model: Model, tables: dict[str, pl.DataFrame], items: tuple[s
         title = _LOOKUPS[name][0] + (f": {_label(model, items[0])}" if name in _ONE_ITEM else "")
         if table.is_empty():
             print(plain(title))
-            print("Nothing: too few orders show a pattern, or the filters leave none.")
+            unknown = name in _ONE_ITEM and model.resolve(items[0]) is None
+            why = (
+                "the item is unknown"
+                if unknown
+                else "too few orders show a pattern, or the filters leave none"
+            )
+            print(f"Nothing: {why}.")
             continue
         marked = pl.when(pl.col("kind") == "fallback").then(pl.lit("(fallback) ")).otherwise(pl.lit(""))
         shown = table.select("item", "price", reason=marked + pl.col("reason"))

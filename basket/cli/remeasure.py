@@ -28,7 +28,7 @@ def remeasure(
     from basket.mining import remeasure as measuring
 
     given = read_table(table)
-    baskets = read_orders(files, reading)
+    baskets = read_orders(files, reading, output.output)
     with progress("Counting"):
         measured = measuring.remeasure(given, baskets, measures)
     output.show(measured, baskets.catalogue)

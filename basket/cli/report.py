@@ -3,6 +3,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from basket.cli.mined import thresholds
 from basket.cli.output import plain, progress
 from basket.errors import SettingError
 from basket.settings.building import BuildSettings
@@ -14,7 +15,7 @@ def report(
     output: Annotated[tuple[Path, ...], Parameter(name=["--output", "-o", "--out"])] = (Path("report.html"),),
     title: str = "What sells together",
     evaluation: Path | None = None,
-    settings: Annotated[BuildSettings, Parameter(name="*", group="Building")] = BuildSettings(),
+    settings: Annotated[BuildSettings, Parameter(name="*", group=thresholds("Building"))] = BuildSettings(),
     reading: Annotated[ReadSettings, Parameter(name="*", group="Reading")] = ReadSettings(),
 ) -> None:
     """Write what to bundle, what to place together and how far to trust it, as one file to mail.

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from basket.cli.mined import Reading, Showing, explain_empty, read_orders, sorted_by
+from basket.cli.mined import Reading, Showing, explain_empty, read_orders, sorted_by, thresholds
 from basket.cli.output import Output, progress
 from basket.settings.mining import RuleSettings
 from basket.settings.reading import ReadSettings
@@ -12,7 +12,7 @@ from basket.settings.reading import ReadSettings
 def rules(
     *files: Path,
     sort: str = "lift",
-    settings: Annotated[RuleSettings, Parameter(name="*", group="Mining")] = RuleSettings(),
+    settings: Annotated[RuleSettings, Parameter(name="*", group=thresholds("Mining"))] = RuleSettings(),
     output: Showing = Output(),
     reading: Reading = ReadSettings(),
 ) -> None:
@@ -30,7 +30,7 @@ def rules(
     from basket.mining.ranking import rank_rules
     from basket.mining.rules import association_rules
 
-    baskets = read_orders(files, reading)
+    baskets = read_orders(files, reading, output.output)
     with progress("Mining rules"):
         table = association_rules(baskets, **sorted_by(settings, sort).options())
         ranked = rank_rules(table, output.wanted, by=sort)

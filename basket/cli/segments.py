@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from basket.cli.asking import GivenRules, Level, narrowed, read_at, read_rules
-from basket.cli.mined import Reading, Showing
+from basket.cli.mined import Reading, Showing, thresholds
 from basket.cli.output import Output, progress, say
 from basket.settings.analysis import CALENDAR, SegmentSettings
 from basket.settings.reading import ReadSettings
@@ -16,7 +16,7 @@ def segments(
     by: str,
     level: Level = "item",
     rules: GivenRules = None,
-    settings: Annotated[SegmentSettings, Parameter(name="*", group="Mining")] = SegmentSettings(),
+    settings: Annotated[SegmentSettings, Parameter(name="*", group=thresholds("Mining"))] = SegmentSettings(),
     output: Showing = Output(),
     reading: Reading = ReadSettings(),
 ) -> None:
@@ -35,7 +35,7 @@ def segments(
     given = read_rules(rules)
     if by.lower() not in (*CALENDAR, *SEGMENT_ROLES, "customer", *map(str.lower, reading.segments)):
         reading = replace(reading, segments=(*reading.segments, by))
-    baskets = read_at(level, files, reading)
+    baskets = read_at(level, files, reading, output.output)
     with progress("Comparing segments"):
         table = segment_rules(baskets, by, given, **settings.options())
     spared = "lift", "antecedent_count", "orders", "count_elsewhere", "q_value"

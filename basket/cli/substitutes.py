@@ -26,7 +26,7 @@ def substitutes(
     """
     from basket.analysis import substitutes
 
-    baskets = read_at(level, files, reading)
+    baskets = read_at(level, files, reading, output.output)
     with progress("Testing pairs"):
         table = substitutes.substitutes(baskets, **settings.options())
     output.show(table, baskets.catalogue)

@@ -73,3 +73,24 @@ def test_a_mistake_is_one_sentence_and_status_2(cli, orders, arguments, message)
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr.splitlines()[-1]
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "rules orders.csv -o orders.csv",
+        "evaluate orders.csv -o ./orders.csv",
+        "itemsets . -o orders.csv",
+        "profile other.csv --catalogue orders.csv -o orders.csv",
+    ],
+)
+def test_a_result_never_replaces_what_is_read(cli, orders, command):
+    done = cli(*command.split(), cwd=orders.parent)
+    assert (done.returncode, orders.read_text()) == (2, ORDERS)
+    assert "among the files to read" in done.stderr
+
+
+def test_a_count_is_not_rounded(cli, orders):
+    done = cli("itemsets", orders, "--min-count", "0.6")
+    assert done.returncode == 2
+    assert "--min-count is 0.6; give a whole number" in done.stderr

@@ -64,7 +64,7 @@ def test_one_hot_file(cli, orders, baskets, tmp_path):
     assert pl.read_parquet(tmp_path / "m.parquet").equals(
         baskets.orders.select("order").hstack(basket.to_one_hot(baskets))
     )
-    assert "holds the orders" in cli("matrix", orders, "-o", orders).stderr
+    assert "among the files to read" in cli("matrix", orders, "-o", orders).stderr
 
 
 def test_rules_as_pmml(cli, orders, tmp_path):

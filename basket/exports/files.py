@@ -52,6 +52,10 @@ def check_destination(path: str | os.PathLike[str]) -> None:
 
 def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     """Write CSV, Parquet, JSON, JSON Lines or PMML. An earlier file stays until the new one is whole."""
+    if not isinstance(frame, pl.DataFrame):
+        raise SettingError(
+            "Expected a polars table; pass a result such as model.rules, or polars.from_pandas(x)."
+        )
     check_destination(path)
     with destination(Path(path)) as file:
         _format_of(Path(path)).write(frame, file)
@@ -83,6 +87,10 @@ def destination(path: Path) -> Iterator[BinaryIO]:
 
 
 def _format_of(path: Path) -> _Format:
+    if path.suffix.lower() in (".db", ".sqlite", ".sqlite3"):
+        raise SettingError(
+            f"{path} names a database; write one with `basket export DIR -o sqlite:///{path}`."
+        )
     if path.suffix.lower() not in _FORMATS:
         raise SettingError(f"The name {path} tells no format; end it in one of {', '.join(_FORMATS)}.")
     return _FORMATS[path.suffix.lower()]

@@ -104,3 +104,12 @@ def test_bulk_has_an_action_and_a_document_for_each_key(tmp_path):
     ]
     with pytest.raises(BasketError, match="index"):
         write_bulk(frame, tmp_path / "bulk.ndjson", keys=frame["item"], index="My Shop")
+
+
+def test_a_table_of_another_library_or_a_database_file_is_refused(tmp_path):
+    table = pl.DataFrame({"item": ["a"]})
+    with pytest.raises(BasketError, match="Expected a polars table"):
+        write_table(table.to_pandas(), tmp_path / "items.csv")
+    with pytest.raises(BasketError, match="-o sqlite:///"):
+        write_table(table, tmp_path / "shop.db")
+    assert not list(tmp_path.iterdir())

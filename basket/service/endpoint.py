@@ -11,6 +11,7 @@ from litestar.handlers import asgi, route
 from litestar.types import ASGIApp, Receive, Send
 
 from basket.service.limits import MAX_BODY_BYTES
+from basket.service.lookups import Lookup
 from basket.service.parameters import from_body, from_query
 from basket.service.problems import RefusalError
 from basket.service.visit import Visit
@@ -56,12 +57,13 @@ class Endpoint:
             asked = None
         elif self.method == "GET":
             asked = from_query(query, self.takes)
-        elif query:
-            raise RefusalError(
-                400, f"A {self.method} takes its parameters in a JSON body, not the URL.", "body"
-            )
         else:
-            asked = from_body(await _body(receive, self.max_body), self.takes)
+            body = await _body(receive, self.max_body)
+            if query and (body or not issubclass(self.takes, Lookup)):
+                raise RefusalError(
+                    400, f"A {self.method} takes its parameters in a JSON body, not the URL.", "body"
+                )
+            asked = from_query(query, self.takes) if query else from_body(body, self.takes)
         result = await self.work(visit, asked)
         return result if isinstance(result, Content) else Content(msgspec.json.encode(result), _JSON)
 

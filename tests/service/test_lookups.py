@@ -167,3 +167,11 @@ def test_integer_ids_stay_integers_and_a_bare_model_serves(serve, tmp_path):
         assert server.public.get("/v1/bought-together?item=1").json()["total_price"] is None
         assert server.public.get("/v1/alternatives?item=1").status_code == 409
         assert server.public.get("/v1/trending?max_price=3").json()["parameter"] == "max_price"
+
+
+def test_a_post_takes_the_cart_from_the_url_or_the_body_but_not_both(server):
+    asked = {"item": CART}
+    reply = server.public.post("/v1/cart", params=asked)
+    assert reply.json() == server.public.get("/v1/cart", params=asked).json()
+    assert server.public.post("/v1/cart", params={"k": 1}, json=asked).status_code == 400
+    assert server.public.post("/v1/cart", params=asked | {"customer": CUSTOMER}).status_code == 401

@@ -26,3 +26,5 @@ from .similarity import similar_items as similar_items
 from .training import build as build
 from .training import evaluate as evaluate
 from .training.study import study as study
+
+__version__: str

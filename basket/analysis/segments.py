@@ -45,12 +45,6 @@ class _Found(NamedTuple):
     log_tests: Floats
 
 
-def segment_names(baskets: Baskets) -> list[str]:
-    """What `segment_rules` can group these orders by."""
-    calendar = CALENDAR if baskets.orders["time"].count() else ()
-    return list(dict.fromkeys([*segment_columns(baskets), *calendar]))
-
-
 def segment_rules(
     baskets: Baskets, by: str, rules: pl.DataFrame | None = None, **options: Any
 ) -> pl.DataFrame:

@@ -31,16 +31,16 @@ class ListColumn:
 
     def __init__(self, ids: pl.Series, rows: int, cells: int) -> None:
         self._ids, self._enums = ids, None
-        physical, kind = ids.to_physical(), ids.dtype
+        kind = ids.dtype
         self._is_final = kind.is_integer() and kind not in (pl.Int128, pl.UInt128)
         if isinstance(kind, pl.Enum) and cells:
             # polars checks each number that it turns into an Enum, which takes longer than the mining.
             # So the kernel overwrites a new Enum column. Its filler is not 0: polars shares zeroed memory.
-            labels = physical.to_numpy()
+            labels = _numbers(ids)
             self._enums = ids.new_from_index(int(labels.argmax()), cells)
             self._values = _numbers(self._enums)
         else:
-            labels = physical.to_numpy() if self._is_final else np.arange(len(ids), dtype=np.int32)
+            labels = ids.to_numpy() if self._is_final else np.arange(len(ids), dtype=np.int32)
             self._values = allocate(cells, labels.dtype)
         self._labels = labels.astype(np.int64)
         self._offsets = allocate(rows + 1, np.int64)
@@ -56,7 +56,7 @@ class ListColumn:
     def _as_ids(self, values: pl.Series) -> pl.Series:
         if self._enums is None:
             return self._ids.gather(values)
-        if len(values) == len(self._enums) and address(_numbers(values)) == address(_numbers(self._enums)):
+        if len(values) == len(self._enums) and address(values.to_numpy()) == address(_numbers(self._enums)):
             return self._enums
         return values.cat.to(self._ids.dtype)
 

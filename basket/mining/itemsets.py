@@ -49,6 +49,7 @@ class Itemsets:
     def __init__(self, baskets: Baskets, settings: ItemsetSettings) -> None:
         constraints = Constraints.of(baskets, settings)
         self.baskets, self.settings, self.total = baskets, settings, len(baskets)
+        self.only_grows = settings.kind != "maximal"
         self.measures = chosen_measures(settings.measures, baskets, of_rules=False)
         self.source = source_of(
             constraints.narrow(baskets),

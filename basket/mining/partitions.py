@@ -22,7 +22,6 @@ from basket.native.threads import in_parallel, thread_count
 MAY_LEFT, MAY_RIGHT, REQUIRED = 1, 2, 4
 _BLOCK = 1024
 """Itemsets that a thread takes at a time."""
-_STACK = 8 * (DEEPEST + 2)
 
 for _formula in (support, scores.confidence, scores.lift):
     inline(_formula)
@@ -48,6 +47,21 @@ class _Columns(NamedTuple):
     confidences: int
     lifts: int
     lefts: int
+    rights: int
+
+
+class _Stacks(NamedTuple):
+    """A thread's int64 arrays, by address: the first three by position in the itemset, the rest by depth."""
+
+    items: int
+    ancestors: int
+    singles: int
+    """The node of the item alone; 0 until it is needed."""
+    siblings: int
+    """The confident items that have yet to be joined."""
+    moved: int
+    lefts: int
+    """The antecedent's node."""
     rights: int
 
 
@@ -89,8 +103,8 @@ class Partitions:
         tree, nodes = self._lattice.tree, self._lattice.nodes
 
         def walk(share: int) -> None:
-            stacks = np.zeros(7 * _STACK // 8, np.int64)
-            _walk(tree, nodes, *self._question, columns, sizes, share, shares, address(stacks))
+            stacks = np.zeros((len(_Stacks._fields), DEEPEST + 2), np.int64)
+            _walk(tree, nodes, *self._question, columns, sizes, share, shares, _Stacks(*map(address, stacks)))
 
         in_parallel(walk, shares)
 
@@ -106,21 +120,16 @@ def _walk(
     sizes: NDArray[np.int64],
     share: int,
     shares: int,
-    stacks: int,
+    stacks: _Stacks,
 ) -> None:
     """For each block of nodes, advance `sizes` (rules, left cells, right cells) past its rules.
 
     Sets of items are masks of their positions in the itemset. Items move to the right in rising position,
     so at `depth` the item at `position` is found at `position - depth` in what is left.
     """
-    items, ancestors, siblings = int64s(stacks), int64s(stacks + _STACK), int64s(stacks + 2 * _STACK)
-    lefts, rights, moved = (
-        int64s(stacks + 3 * _STACK),
-        int64s(stacks + 4 * _STACK),
-        int64s(stacks + 5 * _STACK),
-    )
-    singles = int64s(stacks + 6 * _STACK)
-    size, found, constrained = 1, 0, len(roles) > 0
+    siblings, moved = int64s(stacks.siblings), int64s(stacks.moved)
+    lefts, rights = int64s(stacks.lefts), int64s(stacks.rights)
+    size, found = 1, 0
     for block in range(share, len(sizes), shares):
         row, left_cell, right_cell = sizes[block, 0], sizes[block, 1], sizes[block, 2]
         for node in range(max(block * _BLOCK, int64s(tree.levels)[2]), min((block + 1) * _BLOCK, nodes)):
@@ -128,18 +137,12 @@ def _walk(
                 size += 1
             if size < wanted.min_len or (len(barred) and barred[node]):
                 continue
-            position, ancestor = size - 1, node
-            while (constrained or columns.counts) and position >= 0 and ancestors[position] != ancestor:
-                ancestors[position], items[position], singles[position] = (
-                    ancestor,
-                    int32s(tree.item)[ancestor],
-                    0,
-                )
-                position, ancestor = position - 1, int32s(tree.parent)[ancestor]
+            if len(roles) or columns.counts:
+                _spell_out(tree, node, size, stacks)
             whole = may_move = (1 << size) - 1
             must_move = 0
-            if constrained:
-                may_move, must_move = _movable(stacks, size, roles, wanted.required)
+            if len(roles):
+                may_move, must_move = _movable(stacks.items, size, roles, wanted.required)
 
             both = tally_of(tree, node)
             most = _most_left(both, wanted.min_confidence)
@@ -149,17 +152,13 @@ def _walk(
                 if not siblings[depth]:
                     depth -= 1
                     continue
+                # Join: the next confident sibling moves to the right too.
                 position = lowest_bit(siblings[depth])
                 siblings[depth] &= siblings[depth] - 1
                 left = without(tree, lefts[depth], size - depth, position - depth)
                 mask = moved[depth] | 1 << position
                 if columns.counts:
-                    if not singles[position]:
-                        singles[position] = child_with(tree, 0, items[position], 1)
-                    right, start = rights[depth], int32s(tree.first_child)[rights[depth]]
-                    rights[depth + 1] = (
-                        child_with(tree, right, items[position], start) if depth else singles[position]
-                    )
+                    rights[depth + 1] = _with_item(tree, rights[depth], position, stacks)
                 depth += 1
                 lefts[depth], moved[depth] = left, mask
 
@@ -169,8 +168,8 @@ def _walk(
                     keep = not _has_rival(tree, node, left, size, size - depth, whole & ~mask, both, count)
                 if keep:
                     if columns.counts:
-                        _write_list(columns.antecedents, row, left_cell, stacks, whole & ~mask)
-                        _write_list(columns.consequents, row, right_cell, stacks, mask)
+                        _write_list(columns.antecedents, row, left_cell, stacks.items, whole & ~mask)
+                        _write_list(columns.consequents, row, right_cell, stacks.items, mask)
                         _write_numbers(columns, row, tree, both, left, rights[depth])
                     row, left_cell, right_cell = row + 1, left_cell + size - depth, right_cell + depth
 
@@ -178,6 +177,28 @@ def _walk(
                 siblings[depth] = _confident(tree, left, size, depth, siblings[depth - 1] * may_grow, most)
         found += row - sizes[block, 0]
         sizes[block, 0], sizes[block, 1], sizes[block, 2] = row, left_cell, right_cell
+
+
+@inline
+def _spell_out(tree: Tree, node: int, size: int, stacks: _Stacks) -> None:
+    """List the node's items, up to the ancestor that it shares with the node before."""
+    position = size - 1
+    while position >= 0 and int64s(stacks.ancestors)[position] != node:
+        int64s(stacks.ancestors)[position] = node
+        int64s(stacks.items)[position] = int32s(tree.item)[node]
+        int64s(stacks.singles)[position] = 0
+        position, node = position - 1, int32s(tree.parent)[node]
+
+
+@inline
+def _with_item(tree: Tree, right: int, position: int, stacks: _Stacks) -> int:
+    """The node of a consequent with one item more."""
+    if not right and int64s(stacks.singles)[position]:
+        return int64s(stacks.singles)[position]
+    grown = child_with(tree, right, int64s(stacks.items)[position], int32s(tree.first_child)[right] + 0)
+    if not right:
+        int64s(stacks.singles)[position] = grown
+    return grown
 
 
 @inline

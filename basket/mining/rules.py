@@ -23,7 +23,9 @@ from basket.mining.thresholds import answer
 from basket.settings.mining import MAX_ROWS, RuleSettings
 
 
-def association_rules(baskets: Baskets, min_support: float | None = None, **options: Any) -> pl.DataFrame:
+def association_rules(
+    baskets: Baskets, min_support: float | None = None, min_confidence: float = 0.0, **options: Any
+) -> pl.DataFrame:
     """Every rule that reaches the thresholds, in search order.
 
     The columns are `antecedent`, `consequent`, `count`, `support`, `confidence` and `lift`.
@@ -38,7 +40,7 @@ def association_rules(baskets: Baskets, min_support: float | None = None, **opti
     fdr, drop_redundant, fold_mirrored: keep fewer and truer rules.
     max_rows: a larger result is refused with a threshold that fits.
     """
-    settings = RuleSettings.of({"min_support": min_support, **options})
+    settings = RuleSettings.of({"min_support": min_support, "min_confidence": min_confidence, **options})
     return answer(Rules(baskets, settings), settings)
 
 
@@ -55,6 +57,7 @@ class Rules:
         self._barred = barred or (lambda _: np.zeros(0, bool))
         self.constraints = Constraints.of(baskets, settings)
         self.baskets, self.settings, self.total = baskets, settings, len(baskets)
+        self.only_grows = settings.fdr is None
         self.measures = chosen_measures(settings.measures, baskets)
         self.covers = Covers(baskets)
         self.source = source_of(self.constraints.narrow(baskets), self.constraints.allowed(baskets.n_items))

@@ -20,6 +20,8 @@ class Question(Protocol):
 
     noun: str
     total: int
+    only_grows: bool
+    """Whether a lower threshold keeps every row, so that any with k rows holds the top k."""
 
     def size(self, min_count: int, limit: int) -> int | None:
         """The rows at this threshold; None, soon, if they pass the limit."""
@@ -36,19 +38,19 @@ class Question(Protocol):
 def answer(question: Question, settings: MiningSettings) -> pl.DataFrame:
     """The result at the given threshold, or at one that is chosen and reported."""
     min_count = settings.given_count(question.total)
-    if settings.top_k is not None:
+    if settings.top_k is not None and question.only_grows:
         return _top(question, settings, settings.top_k, min_count)
     if min_count is None:
         min_count = _choose(question, settings)
     table = question.table(min_count)
     if table is None:
         raise refusal(question, settings, min_count)
-    return table
+    return table if settings.top_k is None else question.most_frequent(table, settings.top_k)
 
 
 def noise_floor(total: int) -> int:
     """Below this count little can be told from chance: 3 of 50 baskets, 10 of 10,000, 47 of 5 million."""
-    return max(2, round(total**0.25))
+    return max(min(2, total), round(total**0.25), 1)
 
 
 def lowest_fitting(
@@ -78,6 +80,7 @@ def lowest_fitting(
 def _choose(question: Question, settings: MiningSettings) -> int:
     floor, limit = noise_floor(question.total), min(READABLE_ROWS, settings.max_rows)
     min_count = lowest_fitting(lambda count: question.size(count, limit), floor, question.total)
+    min_count = min(min_count, max(question.total, 1))
     why = (
         "rarer ones are mostly chance"
         if min_count == floor
@@ -89,12 +92,8 @@ def _choose(question: Question, settings: MiningSettings) -> int:
 
 
 def _top(question: Question, settings: MiningSettings, k: int, floor: int | None) -> pl.DataFrame:
-    """Any threshold that yields k rows holds the top k. Ties and filters may call for a second try."""
-    if getattr(settings, "kind", "") == "maximal" or getattr(settings, "fdr", None) is not None:
-        room = settings.max_rows  # these depend on the whole result
-    else:
-        room = min(4 * k + 1000, settings.max_rows)
-    floor = floor or 1
+    """Look for a threshold that yields a few times k rows. Ties and filters may call for a second try."""
+    room, floor = min(4 * k + 1000, settings.max_rows), floor or 1
     while True:
         min_count = lowest_fitting(
             lambda count: question.size(count, room),  # noqa: B023

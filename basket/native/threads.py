@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -30,6 +30,13 @@ def in_parallel(work: Callable[[int], T], shares: int) -> list[T]:
         return [work(0), *(other.result() for other in others)]
     finally:
         wait(others)
+
+
+def side_by_side(*jobs: Callable[[], Any], in_turn: bool = False) -> list[Any]:
+    """The jobs' results. For jobs that spend much of their time on one core, without the GIL."""
+    if in_turn or thread_count() == 1:
+        return [job() for job in jobs]
+    return in_parallel(lambda number: jobs[number](), len(jobs))
 
 
 @cache

@@ -8,7 +8,7 @@ import polars as pl
 from basket.baskets import Baskets
 from basket.errors import TooManyRowsError
 from basket.measures.scores import formula_named
-from basket.native.jobs import side_by_side
+from basket.native.threads import side_by_side
 from basket.settings.similarity import NeighbourSettings
 from basket.similarity.groups import Groups, id_order
 from basket.similarity.selection import background_size, prepare, select, subset

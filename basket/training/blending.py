@@ -12,7 +12,7 @@ from basket.evaluation.tasks import cart_methods, cart_task
 from basket.measures.scores import commonality
 from basket.model import Model
 from basket.model.store import Version
-from basket.native.jobs import side_by_side
+from basket.native.threads import side_by_side
 from basket.settings.building import BuildSettings
 from basket.training.discovery import discovery_table
 from basket.training.history_signals import history_signals

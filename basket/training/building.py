@@ -15,7 +15,7 @@ from basket.model import Model
 from basket.model.customers import protected
 from basket.model.state import read_merchandising
 from basket.model.store import Folder, Version, check_writable, publish
-from basket.native.jobs import side_by_side
+from basket.native.threads import side_by_side
 from basket.recommenders.customer_key import CustomerKey
 from basket.settings.building import BuildSettings
 from basket.settings.lookup import several

@@ -88,6 +88,7 @@ def _threshold(ordinary: Baskets, total: int, settings: RuleTableSettings, choic
         min_count = lowest_fitting(
             lambda count: candidates.size(count, limit), floor, len(ordinary), slack=0.1
         )
+        min_count = min(min_count, max(len(ordinary), 1))
         why = (
             "as rarer ones are mostly chance" if min_count == floor else f"to test at most {limit:,} itemsets"
         )

@@ -1,45 +1,18 @@
 """demo, build, recommend, export and merchandise, through the command's own entry point."""
 
 import json
-import logging
 import shlex
 import shutil
-import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import polars as pl
 import pytest
 
 import basket
-from basket.cli import main
 from basket.exports import read_table
 from basket.model.state import Merchandising, read_merchandising
 
-pytestmark = pytest.mark.filterwarnings("ignore:Cyclopts application invoked")
 SAMPLE = Path(__file__).parents[2] / "data" / "synthetic-orders.csv"
-
-
-@pytest.fixture
-def run(capsys, monkeypatch):
-    """In this process, which saves a second of imports for each command."""
-    notices = logging.getLogger("basket")
-    level = notices.level
-    monkeypatch.setattr(notices, "propagate", notices.propagate)
-
-    def run(*arguments, status=0):
-        monkeypatch.setattr(notices, "handlers", [])
-        monkeypatch.setattr(sys, "argv", ["basket", *map(str, arguments)])
-        try:
-            code = main()
-        except SystemExit as ended:
-            code = ended.code
-        out, err = capsys.readouterr()
-        assert (code or 0) == status, err
-        return SimpleNamespace(out=out, err=err)
-
-    yield run
-    notices.setLevel(level)
 
 
 @pytest.fixture(scope="module")

@@ -1,14 +1,9 @@
-import logging
-import sys
-import warnings
 from pathlib import Path
 from shutil import copytree
-from types import SimpleNamespace
 
 import pytest
 
 import basket
-from basket.cli import main
 
 SAMPLE = Path(__file__).parents[2] / "data" / "synthetic-orders.csv"
 JOB = """
@@ -22,29 +17,6 @@ tables = "rules"
 output = "sqlite:///shop.db"
 tables = ["rules", "also-bought"]
 """
-
-
-@pytest.fixture
-def run(capsys, monkeypatch):
-    """The command in this process, which saves a second of imports each time."""
-    log = logging.getLogger("basket")
-    level = log.level
-    warnings.filterwarnings("ignore", "Cyclopts application invoked without tokens")
-    monkeypatch.setattr(log, "propagate", log.propagate)
-
-    def run(*arguments, status=0):
-        monkeypatch.setattr(log, "handlers", [])
-        monkeypatch.setattr(sys, "argv", ["basket", *map(str, arguments)])
-        try:
-            code = main()
-        except SystemExit as ended:
-            code = ended.code
-        out, err = capsys.readouterr()
-        assert (code or 0) == status, err
-        return SimpleNamespace(out=out, err=err)
-
-    yield run
-    log.setLevel(level)
 
 
 @pytest.fixture(scope="session")

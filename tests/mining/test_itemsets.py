@@ -181,6 +181,20 @@ def test_too_many_rows_are_refused_with_a_threshold_that_fits():
         mine(lists, min_count=3, max_rows=6)
 
 
+def test_a_chosen_threshold_is_never_above_the_number_of_baskets():
+    assert mine([list(range(15))] * 4).height == 2**15 - 1
+    assert mine([["a"]]).height == 1
+    assert mine([["a"]], min_count=10**30).is_empty()
+
+
+def test_the_top_maximal_itemsets_are_those_of_the_given_threshold():
+    assert mine(LECTURE, min_count=1, kind="maximal", top_k=1).rows() == [
+        (["Beer", "Bread", "Diaper", "Eggs"], 1, 0.2)
+    ]
+    with pytest.raises(TooManyRowsError):
+        mine(LECTURE, min_count=1, kind="maximal", top_k=1, max_rows=3)
+
+
 def test_a_threshold_is_chosen_and_reported(caplog):
     lists, _ = naive.shop("merged", seed=0)
     table = mine(lists)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.errors import InputError
 from basket.mining.search import trail
 from basket.mining.search.descent import merge_root, search_tasks
 from basket.mining.search.merging import WIDEST
@@ -20,6 +21,7 @@ TASK = np.dtype([(name, np.int64) for name in ("start", "stop", "rows", "cells")
 UNBOUNDED = 1 << 40
 _FIRST_BYTES = 16 << 20
 _MOST_ROWS = 1 << 50
+_MOST_CELLS = 1_000_000_000  # a position in the rows, with their ends, has 31 bits
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,10 @@ class Found:
 
 def search(source: Source, query: Query, *, record: bool = True) -> Found | None:
     """Find the itemsets, or only count them. None as soon as they number more than `query.max_rows`."""
+    if len(source.cells) > _MOST_CELLS:
+        raise InputError(
+            f"The miner takes at most {_MOST_CELLS:,} order lines; narrow the period with since."
+        )
     threads = thread_count()
     root = root_of(source, query.min_count, query.kind >= trail.CLOSED, _shares(source, threads))
     if root.dense.words > 8:
@@ -66,16 +72,11 @@ def search(source: Source, query: Query, *, record: bool = True) -> Found | None
 
 @cache
 def _compile_for_any_data() -> None:
-    """The data decides which kernels build the root. A first run compiles them all, so that no later one does."""
+    """The data decides which kernels build the root. The first run compiles them all for the later ones."""
     if search_tasks.stats.cache_misses:  # type: ignore[attr-defined]
         query, size = Query(1, 1), WIDEST + 1
-        source = Source(
-            np.arange(size + 1),
-            np.arange(size, dtype=np.int32),
-            np.arange(size),
-            np.ones(size, np.int64),
-            size,
-        )
+        items = np.arange(size)
+        source = Source(np.arange(size + 1), items.astype(np.int32), items, np.ones_like(items), size)
         root_of(source, 1, witnesses=False, threads=2)
         few = replace(source, joinable=2)
         root = root_of(few, 1, witnesses=False, threads=1)
@@ -108,7 +109,11 @@ class _Worker:
         self.root, self.prefix = root, len(source.required)
         self.states = np.zeros(1, trail.STATE)
         self.state = state = self.states[0]
-        state["kind"], state["min_count"], state["as_tree"] = query.kind, query.min_count, query.as_tree
+        state["kind"], state["min_count"], state["as_tree"] = (
+            query.kind,
+            min(query.min_count, UNBOUNDED),
+            query.as_tree,
+        )
         state["min_len"], state["max_len"] = min(query.min_len, UNBOUNDED), min(query.max_len, UNBOUNDED)
         state["max_rows"] = min(query.max_rows, _MOST_ROWS)
 

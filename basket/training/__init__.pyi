@@ -1,0 +1,2 @@
+from .building import build as build
+from .comparing import evaluate as evaluate

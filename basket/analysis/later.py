@@ -62,7 +62,7 @@ class _Histories(NamedTuple):
 class _Sequels:
     """The question, for `thresholds.answer`."""
 
-    noun = "pairs"
+    noun, only_grows = "pairs", True
 
     def __init__(self, baskets: Baskets, settings: LaterSettings) -> None:
         self.ids, self.settings = baskets.ids, settings

@@ -11,6 +11,8 @@ from basket.native.jit import kernel, step
 
 PARTNERS = 8
 NOBODY = -1
+_INSEPARABLE = 0.9
+"""Two items that this share of each other's baskets hold are a bundle, whatever the baskets' size."""
 Ints = NDArray[np.int64]
 
 
@@ -102,8 +104,11 @@ def _is_above_chance(orders: Orders, bar: Bar, item: int, other: int, both: floa
     left = float(orders.firsts[item + 1] - orders.firsts[item])
     right = float(orders.firsts[other + 1] - orders.firsts[other])
     total = float(len(orders.owner))
-    # Where basket sizes already explain most of the item's baskets, half of the rest is enough.
-    enough = max(min(bar.min_excess * expected, (expected + left) / 2), bar.min_excess * left * right / total)
+    if both >= _INSEPARABLE * max(left, right):
+        expected = left * right / total
+    # Where basket sizes already explain most of what is possible, half of the rest is enough.
+    enough = min(bar.min_excess * expected, (expected + min(left, right)) / 2)
+    enough = max(enough, bar.min_excess * left * right / total)
     return both >= enough and log_chance(both, left, right, total, expected) <= bar.log_p
 
 

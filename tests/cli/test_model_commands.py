@@ -191,3 +191,14 @@ def test_a_feed_adds_to_earlier_ones_or_replaces_them(run, folder, tmp_path):
         run("merchandise", "feed", folder, tmp_path / "feed.csv", *flags)
         state = read_merchandising(folder)
         assert state.out_of_stock == state.prices.keys() == set(expected)
+
+
+def test_an_export_replaces_its_own_catalogue_but_not_the_shops(run, built, tmp_path):
+    own = tmp_path / "catalogue.csv"
+    own.write_text("sku,name\n1,Tea\n")
+    assert "not an earlier export" in run("export", built, "-o", tmp_path, status=2).err
+    assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(own, "sku,name\n1,Tea\n")]
+    own.unlink()
+    for _ in range(2):
+        run("export", built, "-o", tmp_path)
+    assert "COF-1001" in own.read_text()

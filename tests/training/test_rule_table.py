@@ -116,3 +116,15 @@ def test_a_bundle_is_found_when_it_is_all_that_its_orders_hold(lists):
     tables = mine_tables(baskets, RuleTableSettings())
     assert rule("cup", "tea") in as_rules(tables.rules)
     assert ("tea", frozenset(lists[0][1:])) in bundles_of(baskets, tables)
+
+
+@pytest.mark.parametrize(
+    "lists",
+    [
+        [["tea", "cup", "pot"]] * 6 + [["beans", "mill"]] * 6,
+        [["tea", "cup"], ["tea"], ["soap"], ["beans"]] * 200,
+    ],
+)
+def test_a_bundle_is_found_where_basket_size_alone_would_explain_it(lists):
+    baskets = basket.read(lists)
+    assert ("tea", frozenset(lists[0][1:])) in bundles_of(baskets, mine_tables(baskets, RuleTableSettings()))

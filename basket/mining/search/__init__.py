@@ -50,9 +50,7 @@ class Found:
 def search(source: Source, query: Query, *, record: bool = True) -> Found | None:
     """Find the itemsets, or only count them. None as soon as they number more than `query.max_rows`."""
     if len(source.cells) > _MOST_CELLS:
-        raise InputError(
-            f"The miner takes at most {_MOST_CELLS:,} order lines; narrow the period with since."
-        )
+        raise InputError(f"The miner takes at most {_MOST_CELLS:,} order lines; read fewer, with since.")
     threads = thread_count()
     root = root_of(source, query.min_count, query.kind >= trail.CLOSED, _shares(source, threads))
     if root.dense.words > 8:

@@ -42,7 +42,7 @@ class SegmentSettings(ComparisonSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check_positive("min_orders")
+        self.check_at_least(1, "min_orders")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,11 +83,8 @@ class SubstituteSettings(Settings):
     """False-discovery rate."""
 
     def __post_init__(self) -> None:
-        for name in ("max_ratio", "alpha"):
-            if not 0 <= (value := getattr(self, name)) <= 1:
-                raise SettingError(f"{name} is {value:g}; give a share from 0 to 1.")
-        if not self.min_expected >= 1:
-            raise SettingError(f"min_expected is {self.min_expected:g}; give a number of 1 or more.")
+        self.check_share("max_ratio", "alpha")
+        self.check_at_least(1, "min_expected")
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
@@ -123,9 +120,8 @@ class LaterSettings(Support):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check_positive("top_k", "max_rows")
+        self.check_at_least(1, "top_k", "max_rows")
         self.check_share("min_confidence")
-        if self.within is not None and not self.within > 0:
-            raise SettingError(f"within is {self.within:g}; give a number of days above 0.")
+        self.check_days("within")
         if self.first_time and self.repeats:
             raise SettingError("A repeat is never bought for the first time; give first_time or repeats.")

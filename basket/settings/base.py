@@ -1,7 +1,7 @@
 """The base of all settings: unknown keys and wrong values are errors that name the setting."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal, Self, get_args, get_origin
 
@@ -21,6 +21,24 @@ _KINDS = {
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """A field's docstring is its flag's help. `__post_init__` checks ranges and raises `SettingError`."""
+
+    def __post_init__(self) -> None:
+        """Ends the chain of `super()` calls, however settings are combined."""
+
+    def check_at_least(self, lowest: int, *names: str) -> None:
+        self._check(names, lambda value: value >= lowest, f"{lowest} or more")
+
+    def check_share(self, *names: str) -> None:
+        self._check(names, lambda value: 0 <= value <= 1, "a share from 0 to 1, such as 0.05 for 5%")
+
+    def check_days(self, *names: str) -> None:
+        self._check(names, lambda value: value > 0, "a number of days above 0")
+
+    def _check(self, names: Iterable[str], is_valid: Callable[[Any], bool], wanted: str) -> None:
+        for name in names:
+            if (value := getattr(self, name)) is not None and not is_valid(value):
+                shown = f"{value:g}" if isinstance(value, float) else value
+                raise SettingError(f"{name} is {shown}; give {wanted}.")
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:

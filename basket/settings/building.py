@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from basket.errors import SettingError
 from basket.settings.methods import MethodSettings
 from basket.settings.rule_table import RuleTableSettings
-from basket.settings.similarity import require_at_least
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,8 +29,6 @@ class BuildSettings(MethodSettings, RuleTableSettings):
     """Store customers' purchases by id, by a hash keyed with BASKET_CUSTOMER_KEY, or not at all."""
 
     def __post_init__(self) -> None:
-        getattr(super(), "__post_init__", lambda: None)()
-        require_at_least(self, 1, "depth")
-        for name in ("neighbour_days", "inactive_days", "half_life"):
-            if (days := getattr(self, name)) is not None and not days > 0:
-                raise SettingError(f"{name} is {days}; give a number of days above 0.")
+        super().__post_init__()
+        self.check_at_least(1, "depth")
+        self.check_days("neighbour_days", "inactive_days", "half_life")

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from basket.errors import SettingError
 from basket.settings.building import BuildSettings
-from basket.settings.similarity import require_at_least
 
 _ALL_SCORES = "terms jlh mutual_information chi_square gnd percentage llr confidence lift jaccard"
 
@@ -24,7 +23,7 @@ class EvaluationSettings(BuildSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_at_least(self, 1, "k", "max_cases")
-        require_at_least(self, 0, "seed")
+        self.check_at_least(1, "k", "max_cases")
+        self.check_at_least(0, "seed")
         if not 0 < self.test_share < 1:
             raise SettingError(f"test_share is {self.test_share}; give a share between 0 and 1, such as 0.2.")

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from basket.errors import SettingError
 from basket.settings.base import Settings
 from basket.settings.lookup import Filters
 
@@ -29,8 +28,7 @@ class ExportSettings(Settings):
     """Apply the folder's stock, prices, blocks and pins."""
 
     def __post_init__(self) -> None:
-        if self.k is not None and self.k < 1:
-            raise SettingError(f"k is {self.k}; give a whole number of 1 or more.")
+        self.check_at_least(1, "k")
 
 
 @dataclass(frozen=True, kw_only=True)

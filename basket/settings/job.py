@@ -8,7 +8,6 @@ from basket.settings.building import BuildSettings
 from basket.settings.evaluation import EvaluationSettings
 from basket.settings.exporting import Export
 from basket.settings.reading import ReadSettings
-from basket.settings.similarity import require_at_least
 from basket.settings.study import StudySettings
 
 
@@ -55,11 +54,8 @@ class Gates(Settings):
     min_hit_rate: float | None = None
 
     def __post_init__(self) -> None:
-        for name in ("max_drop", "max_quality_drop", "min_hit_rate"):
-            if (share := getattr(self, name)) is not None and not 0 <= share <= 1:
-                raise SettingError(f"{name} is {share}; give a share from 0 to 1, such as 0.2.")
-        if self.max_age_days is not None and not self.max_age_days > 0:
-            raise SettingError(f"max_age_days is {self.max_age_days}; give a number of days above 0.")
+        self.check_share("max_drop", "max_quality_drop", "min_hit_rate")
+        self.check_days("max_age_days")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +75,7 @@ class OrdersJob(Settings):
     """By default, the cores that the process or container may use."""
 
     def __post_init__(self) -> None:
-        require_at_least(self, 1, "threads")
+        self.check_at_least(1, "threads")
         for name in self.source.side_queries:
             if getattr(self.read, name) is not None:
                 raise SettingError(f"Both {name}_query and {name} are given; leave one out.")
@@ -109,7 +105,7 @@ class Job(OrdersJob):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_at_least(self, 1, "keep")
+        self.check_at_least(1, "keep")
         if not self.model:
             raise SettingError("model is empty; name the model folder.")
         if self.gates.min_hit_rate is not None and not self.build.tune:

@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 
 from basket.errors import SettingError, unknown
 from basket.settings.base import Settings
-from basket.settings.similarity import require_at_least
 
 SIMILARITIES = ("cosine", "pearson", "llr")
 USER_USER = tuple(f"user_{name}" for name in SIMILARITIES)
@@ -70,9 +69,9 @@ class MethodSettings(Settings):
     """Regularisation of als; by default half the number of items that a customer has on average."""
 
     def __post_init__(self) -> None:
-        getattr(super(), "__post_init__", lambda: None)()
-        require_at_least(self, 1, "neighbours", "factors")
-        require_at_least(self, 0, "shrinkage")
+        super().__post_init__()
+        self.check_at_least(1, "neighbours", "factors")
+        self.check_at_least(0, "shrinkage")
         if self.factors > 1024:
             raise SettingError(f"factors is {self.factors}; give 1024 or fewer.")
         if self.factor_ridge is not None and not self.factor_ridge > 0:

@@ -1,6 +1,6 @@
 """What to mine."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from math import ceil
@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 from basket.errors import SettingError
 from basket.settings.base import Settings
 from basket.settings.ids import id_text
+from basket.settings.lookup import several
 
 MAX_ROWS = 20_000_000
 Kind = Literal["all", "closed", "maximal", "generators"]
@@ -34,17 +35,7 @@ class Support(Settings):
                 f"min_support is {self.min_support:g}; give a share above 0 and at most 1 "
                 "(0.01 for 1%), or a number of baskets as min_count."
             )
-        self.check_positive("min_count")
-
-    def check_positive(self, *names: str) -> None:
-        for name in names:
-            if (value := getattr(self, name)) is not None and value < 1:
-                raise SettingError(f"{name} is {value}; give a whole number of 1 or more.")
-
-    def check_share(self, *names: str) -> None:
-        for name in names:
-            if (value := getattr(self, name)) is not None and not 0 <= value <= 1:
-                raise SettingError(f"{name} is {value:g}; give a share from 0 to 1, such as 0.05 for 5%.")
+        self.check_at_least(1, "min_count")
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
@@ -52,9 +43,12 @@ class Support(Settings):
         plain = dict(options)
         for name, value in options.items():
             if name in _LISTS:
-                several = isinstance(value, Iterable) and not isinstance(value, str)
-                plain[name] = list(map(id_text, value if several else [] if value is None else [value]))
-                if several and not plain[name] and name in ("antecedent", "consequent") and value != ():
+                plain[name] = list(map(id_text, several(value)))
+                if (
+                    not plain[name]
+                    and name in ("antecedent", "consequent")
+                    and not isinstance(value, tuple | None)
+                ):
                     raise SettingError(f"{name} lists no item; name some, or leave it out to allow all.")
             elif name in _SHARES and isinstance(value, Real | Decimal) and not isinstance(value, bool):
                 plain[name] = float(value) if isinstance(value, Rational) else float(str(value))
@@ -94,7 +88,7 @@ class MiningSettings(Support):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check_positive("top_k", "min_len", "max_len", "max_rows")
+        self.check_at_least(1, "top_k", "min_len", "max_len", "max_rows")
         if self.max_len is not None and self.min_len > self.max_len:
             raise SettingError(f"min_len {self.min_len} is above max_len {self.max_len}; change one of them.")
         if self.top_k is not None and self.top_k > self.max_rows:
@@ -134,7 +128,7 @@ class RuleSettings(MiningSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check_positive("max_consequent")
+        self.check_at_least(1, "max_consequent")
         self.check_share("min_confidence", "fdr")
 
 

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from numbers import Real
 from typing import Any, Literal, Self
 
 from basket.errors import SettingError
 from basket.settings.base import Settings
 from basket.settings.ids import id_text
+from basket.settings.lookup import several
 
 _SIDE_FILES = ("catalogue", "customers", "orders")
 _LISTS = ("segments", "where", "exclude_items", "exclude_customers", "keep_items", "keep_customers")
@@ -87,7 +87,7 @@ class ReadSettings(Settings):
     """Drop fees and cancellations, and merge spellings; by default on, but for lists and named frames."""
 
     def __post_init__(self) -> None:
-        getattr(super(), "__post_init__", lambda: None)()
+        super().__post_init__()
         if self.scale is not None and not self.scale[0] < self.scale[1]:
             raise SettingError("The scale is the lowest rating and then the highest, such as 1 10.")
         if self.order == self.item and self.item not in (None, "none"):
@@ -103,8 +103,7 @@ class ReadSettings(Settings):
             if name in _SIDE_FILES and not isinstance(value, str | os.PathLike | None):
                 frames[name] = plain.pop(name)
             elif name in _LISTS:
-                values = () if value is None else [value] if isinstance(value, str | Real) else value
-                plain[name] = [id_text(each) for each in values]
+                plain[name] = list(map(id_text, several(value)))
             elif name in ("order", "status") and isinstance(value, list | tuple):
                 plain[name] = "+".join(map(str, value))
             elif name in ("since", "until") and value is not None:

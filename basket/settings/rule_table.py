@@ -21,4 +21,4 @@ class RuleTableSettings(Support):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.check_share("min_confidence", "fdr")
-        self.check_positive("max_len", "max_order_size", "min_customers")
+        self.check_at_least(1, "max_len", "max_order_size", "min_customers")

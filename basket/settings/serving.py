@@ -33,9 +33,8 @@ class ServeSettings(Settings):
     def __post_init__(self) -> None:
         if not 0 <= self.port <= 65535:
             raise SettingError(f"The port is {self.port}; give one from 0 to 65535.")
-        for name, least in (("workers", 1), ("max_age", 0), ("cache_mb", 0)):
-            if getattr(self, name) < least:
-                raise SettingError(f"{name} is {getattr(self, name)}; give {least} or more.")
+        self.check_at_least(1, "workers")
+        self.check_at_least(0, "max_age", "cache_mb")
         for origin in self.origins:
             if not _ORIGIN.fullmatch(origin):
                 raise SettingError(

@@ -3,15 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from basket.errors import SettingError
 from basket.settings.base import Settings
-
-
-def require_at_least(settings: Settings, lowest: int, *names: str) -> None:
-    for name in names:
-        value = getattr(settings, name)
-        if value is not None and not value >= lowest:
-            raise SettingError(f"{name} is {value}; give {lowest} or more.")
+from basket.settings.mining import MAX_ROWS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,8 +23,7 @@ class OrderFilter(Settings):
     """Orders of these customers."""
 
     def __post_init__(self) -> None:
-        if self.days is not None and not self.days > 0:
-            raise SettingError(f"days is {self.days}; give a number above 0.")
+        self.check_days("days")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,17 +47,17 @@ class ScoreSettings(OrderFilter):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_at_least(self, 1, "k", "min_count", "background_total")
+        self.check_at_least(1, "k", "min_count", "background_total")
 
 
 @dataclass(frozen=True, kw_only=True)
 class NeighbourSettings(ScoreSettings):
-    max_rows: int = 20_000_000
+    max_rows: int = MAX_ROWS
     """Refuse a larger table."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_at_least(self, 1, "max_rows")
+        self.check_at_least(1, "max_rows")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,6 @@ from typing import Literal
 
 from basket.errors import SettingError
 from basket.settings.base import Settings
-from basket.settings.similarity import require_at_least
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,8 +35,8 @@ class StudySettings(Settings):
     """Seed for the held-out ratings and the samples."""
 
     def __post_init__(self) -> None:
-        require_at_least(self, 1, "k", "depth", "min_count", "background_total", "max_cases")
-        require_at_least(self, 0, "seed")
+        self.check_at_least(1, "k", "depth", "min_count", "background_total", "max_cases")
+        self.check_at_least(0, "seed")
         if not self.protocols:
             raise SettingError("protocols is empty; give 80-20, all-but-20 or both.")
         for name in ("min_counts", "neighbours"):

@@ -1,7 +1,7 @@
 """Passes over all lines, in pieces that fit the processor's cache and on all cores."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from basket.native.threads import in_parallel, thread_count
 
 T = TypeVar("T")
-U = TypeVar("U")
 
 Mask = NDArray[np.bool_]
 
@@ -24,14 +23,6 @@ def by_piece(work: Callable[[slice], T], length: int) -> list[T]:
         lambda n: [work(p) for p in pieces[n * size : (n + 1) * size]], -(-len(pieces) // size)
     )
     return [result for share in shares for result in share]
-
-
-def both(one: Callable[[], T], other: Callable[[], U]) -> tuple[T, U]:
-    """Two jobs side by side."""
-    if thread_count() == 1:
-        return one(), other()
-    first, second = in_parallel(lambda share: other() if share else one(), 2)
-    return cast(T, first), cast(U, second)
 
 
 def look_up(table: NDArray[Any], numbers: NDArray[Any], kept: Mask | None = None) -> NDArray[Any]:

@@ -9,7 +9,7 @@ from basket.errors import InputError
 from basket.ingest.cleaning.values import as_ids, blank_where, is_keyword
 from basket.ingest.dates import to_clock, to_times
 from basket.ingest.lines import of_role
-from basket.ingest.pieces import both
+from basket.native.threads import side_by_side
 from basket.settings.reading import ReadSettings
 
 SEGMENT_ROLES = ("country", "store", "channel")
@@ -33,7 +33,7 @@ def tidy_heads(
         return [_without_guests(customer, settings, notes) if has_guests else customer]
 
     notes: list[str] = []
-    columns = both(ids, customers)
+    columns = side_by_side(ids, customers)
     report.notes += notes
     spent = [name for role in ("customer", "time", "clock") for name in of_role(heads, role)]
     return heads.drop(spent).with_columns(*columns[0], *columns[1])

@@ -12,7 +12,8 @@ from basket.ingest.cleaning.reasons import RETURNS, Verdict
 from basket.ingest.cleaning.refunds import match_refunds
 from basket.ingest.cleaning.sales import Sales
 from basket.ingest.numbering import Numbers
-from basket.ingest.pieces import Mask, both, by_piece, count, look_up, rows_where
+from basket.ingest.pieces import Mask, by_piece, count, look_up, rows_where
+from basket.native.threads import side_by_side
 
 
 class Money(NamedTuple):
@@ -42,7 +43,7 @@ def count_money(sales: Sales, verdict: Verdict, kept: Mask, item: Numbers) -> Mo
             sales.report.returned = round(float(taken.sum()), 6)
         return count(item, items, of_line).round(6) + 0.0
 
-    revenue, price = both(net_revenue, lambda: _typical_prices(item, lines.figure, kept, unit, items))
+    revenue, price = side_by_side(net_revenue, lambda: _typical_prices(item, lines.figure, kept, unit, items))
     sales.report.revenue = round(float(revenue.sum()), 6)
     return Money(of_line, revenue, price)
 

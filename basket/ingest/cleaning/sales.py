@@ -16,7 +16,8 @@ from basket.ingest.cleaning.items import Items, identify
 from basket.ingest.cleaning.selection import Condition
 from basket.ingest.cleaning.values import says
 from basket.ingest.lines import Lines
-from basket.ingest.pieces import Mask, both, count, rows_where
+from basket.ingest.pieces import Mask, count, rows_where
+from basket.native.threads import side_by_side
 from basket.settings.reading import ReadSettings
 
 
@@ -53,7 +54,7 @@ def understand(lines: Lines, clean: bool, settings: ReadSettings, report: Report
     if settings.orders is not None:
         wanted = [Condition.parse(text).column for text in settings.where]
         heads = side_files.add_orders(heads, settings, wanted, report)
-    heads, items = both(
+    heads, items = side_by_side(
         lambda: tidy_heads(heads, settings, clean, clean and not has_ratings, report),
         lambda: _items(lines, clean, report),
     )

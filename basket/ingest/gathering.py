@@ -3,14 +3,13 @@
 from typing import Any, NamedTuple
 
 from basket.baskets import Report
+from basket.ingest.headers import MAIN_ROLES
 from basket.ingest.lines import Lines, collect, join
 from basket.ingest.planning import Plan, plan_table, plan_tables
 from basket.ingest.sample import Column
 from basket.ingest.sources import blaming, open_tables, with_second_try
 from basket.ingest.table import Table
 from basket.settings.reading import ReadSettings
-
-_MAIN = ("order", "item", "name", "customer", "time", "quantity", "price", "total", "rating")
 
 
 class Gathered(NamedTuple):
@@ -61,7 +60,7 @@ def _record(plan: Plan, report: Report) -> None:
     made = table.inner or () if table.layout.get("shape") in ("baskets", "matrix") else ()
     taken = {name for names in plan.roles.values() for name in names}
     report.unused += [name for name in table.columns if name not in taken and name not in report.unused]
-    for role, names in sorted(plan.roles.items(), key=lambda entry: (*_MAIN, entry[0]).index(entry[0])):
+    for role, names in sorted(plan.roles.items(), key=lambda entry: (*MAIN_ROLES, entry[0]).index(entry[0])):
         if names[0] in made:  # no column of the source
             continue
         filled = [name for name in names if role != "item" or Column(table.sample[name]).filled] or names

@@ -8,6 +8,10 @@ from basket.ingest import knowledge
 
 SURE, PARTIAL, DOUBTFUL = range(3)
 
+MAIN_ROLES = ("order", "item", "name", "customer", "time", "quantity", "price", "total", "rating")
+PRODUCT_FACTS = ("category", "parent", "url", "image", "brand")
+"""The roles by which an order line describes its product."""
+
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _BRACKETS = re.compile(r"[(\[（【].*?[)\]）】]")
 _LESS = re.compile(r"\(\s*-.*\)")  # as in `Quantity (- Refund)`
@@ -48,6 +52,12 @@ def fit(header: str, role: str) -> Fit | None:
         if needed <= concepts <= allowed and (whole or sure):
             return Fit(DOUBTFUL if not sure else SURE if whole else PARTIAL, rank)
     return None
+
+
+def tier(header: str, role: str) -> int:
+    """A header that does not fit the role at all counts as doubtful."""
+    found = fit(header, role)
+    return DOUBTFUL if found is None else found.tier
 
 
 def fitting(headers: list[str], role: str, worst: int = DOUBTFUL) -> list[str]:

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.ingest.headers import PRODUCT_FACTS
 from basket.ingest.numbering import Numbering, Numbers, Rows, row_hash, run_starts
 from basket.ingest.roles import Roles
 from basket.ingest.sample import Column
@@ -21,7 +22,7 @@ SOURCE = "\x01source"
 HAS_ORDER = "\x01has order"
 """In the heads: whether that table has an order column."""
 
-_PRODUCT_ROLES = {"item", "name", "kind", "category", "parent", "url", "image", "brand"}
+_PRODUCT_ROLES = {"item", "name", "kind", *PRODUCT_FACTS}
 _FIGURE_ROLES = {"quantity", "returned", "price", "total", "discount", "rating", "line"}
 _BATCH = 100_000
 _GLANCE = 1000

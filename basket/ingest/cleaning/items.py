@@ -7,12 +7,12 @@ import polars as pl
 
 from basket.errors import InputError
 from basket.ingest.cleaning.values import as_ids, blank_where, first_of_group
+from basket.ingest.headers import PRODUCT_FACTS
 from basket.ingest.lines import of_role
 from basket.ingest.numbering import Numbers
 
 MAX_ID_LENGTH = 10_000
 
-_FACTS = ("category", "parent", "url", "image", "brand")
 _NO_CODE = ("nan", "null", "none", "n/a", "-", "--", "?")
 
 
@@ -50,7 +50,9 @@ def identify(products: pl.DataFrame, lines: np.ndarray, clean: bool, are_codes: 
     table = rows.select(pl.col("item").drop_nulls().unique().sort())
     numbered = rows.select("item").join(table.with_row_index(), on="item", how="left", maintain_order="left")
     number = numbered["index"].cast(pl.Int32).fill_null(-1).to_numpy()
-    facts = {role: as_ids(products[role]).cast(pl.String) for role in _FACTS if role in products.columns}
+    facts = {
+        role: as_ids(products[role]).cast(pl.String) for role in PRODUCT_FACTS if role in products.columns
+    }
     for role, values in {"name": rows["name"], **facts}.items():
         table = table.with_columns(_commonest(values, number, lines, table.height).alias(role))
     if len(ids) > 1:

@@ -40,7 +40,7 @@ def find_roles(table: Table, settings: ReadSettings, clean: bool) -> tuple[Roles
     if choice["order"] or not choice["customer"] or table.inner is not None:
         choice.roles["rating"] = choice["rating"] if settings.rating else []
     choice.take_best("rating", lambda column: column.is_number)
-    for role in ("category", "parent", "url", "image", "brand"):
+    for role in headers.PRODUCT_FACTS:
         choice.take_best(
             role, lambda column: bool(column.filled) and choice.describes_item(column), headers.SURE
         )

@@ -12,7 +12,7 @@ from basket.ingest.table import ROW, Table
 Roles = dict[str, list[str]]
 
 _OF_A_LINE = {"item", "name", "quantity", "returned", "price", "total", "discount", "kind", "rating"}
-_OF_A_LINE |= {"category", "parent", "url", "image", "brand"}
+_OF_A_LINE |= set(headers.PRODUCT_FACTS)
 _OF_AN_ORDER = {"order", "customer", "time", "clock", "event", "store", "till", "country", "channel"}
 
 

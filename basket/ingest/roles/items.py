@@ -14,7 +14,7 @@ def choose_items(choice: Choice) -> None:
     ids = _without_line_ids(choice.candidates("item"), choice)
     ids = [column for column in ids if _may_be_item(column, "item", choice)]
     # Beside a column of codes that is still blank, `Item` is the name.
-    sure = [column for column in ids if _tier(column, "item") == headers.SURE][:_MOST_IDS]
+    sure = [column for column in ids if headers.tier(column.name, "item") == headers.SURE][:_MOST_IDS]
     filled = [column for column in ids if column.filled]
     if filled or names:
         choice.take("item", *(column.name for column in sure or filled[:1]))
@@ -34,7 +34,7 @@ def _without_line_ids(columns: list[Column], choice: Choice) -> list[Column]:
 def _may_be_name(column: Column, choice: Choice) -> bool:
     if not column.filled or (column.is_whole and choice["item"]) or not _may_be_item(column, "name", choice):
         return False
-    if _tier(column, "name") == headers.SURE or not choice["item"]:
+    if headers.tier(column.name, "name") == headers.SURE or not choice["item"]:
         return True
     return choice.describes_item(column) or column.variety(choice.groups) > 0.5
 
@@ -63,17 +63,12 @@ def guess_items(choice: Choice) -> None:
             choice.take("name", column.name)
 
 
-def _tier(column: Column, role: str) -> int:
-    fit = headers.fit(column.name, role)
-    return headers.DOUBTFUL if fit is None else fit.tier
-
-
 def _may_be_item(column: Column, role: str, choice: Choice) -> bool:
     groups, concepts = choice.groups, headers.meaning(column.name).concepts
     enough = len(groups) > 2 or concepts & {"order", "line"}  # products 1 and 2 may open a short file
     if enough and column.counts_lines(groups) and _is_outdone(column, choice):
         return False
-    if _tier(column, role) == headers.SURE and concepts != {"description"}:
+    if headers.tier(column.name, role) == headers.SURE and concepts != {"description"}:
         return True
     if choice.table.inner is not None:
         return True

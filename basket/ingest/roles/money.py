@@ -29,8 +29,11 @@ def choose_money(choice: Choice) -> None:
     for tier in (headers.SURE, headers.DOUBTFUL, headers.PARTIAL):
         for role, columns in found.items():
             for column in columns:
-                fit = headers.fit(column.name, role)
-                if fit and fit.tier == tier and column.name in choice.free and column.is_number:
+                if (
+                    headers.tier(column.name, role) == tier
+                    and column.name in choice.free
+                    and column.is_number
+                ):
                     _take_money(choice, column, role, sure=tier == headers.SURE)
     if choice.is_blind:
         for column in choice.unknown("price"):

@@ -53,8 +53,7 @@ def guess_others(choice: Choice) -> None:
 
 
 def _tier(column: Column) -> int:
-    fit = headers.fit(column.name, "order")
-    return headers.DOUBTFUL if fit is None else fit.tier
+    return headers.tier(column.name, "order")
 
 
 def _may_be_id(column: Column) -> bool:

@@ -12,7 +12,6 @@ from basket.settings.reading import ReadSettings
 TOP_ROWS = 300
 _TITLE_ROWS = 40
 _WIDEST_HEADER = 400
-_MAIN_ROLES = {"order", "item", "name", "customer", "time", "quantity", "price", "total", "rating"}
 
 Rows = list[list[str]]
 
@@ -42,7 +41,7 @@ def header_score(row: list[str], settings: ReadSettings) -> int:
     """How many of the cells name a main column."""
     named = {settings.order, settings.item, settings.customer, settings.time, settings.name}
     cells = {cell for cell in row[:_WIDEST_HEADER] if cell and not cell[0].isdigit()}
-    return sum(2 if cell in named else bool(_roles(cell) & _MAIN_ROLES) for cell in cells)
+    return sum(2 if cell in named else not _roles(cell).isdisjoint(headers.MAIN_ROLES) for cell in cells)
 
 
 def title_rows(rows: Rows) -> int:

@@ -27,7 +27,7 @@ class Choice:
         sample = table.sample.filter(~blank) if table.columns else table.sample
         self.columns = columns_of(sample, sample.columns)
         self.rows = sample.height
-        self.free = [name for name in table.columns if not sample.schema[name].is_nested()]
+        self.free = [name for name in table.columns if not self.columns[name].series.dtype.is_nested()]
         self.roles: Roles = {}
         self._guessed_order = False
         self.notes: list[str] = []

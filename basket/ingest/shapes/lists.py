@@ -17,9 +17,10 @@ def rows_as_lists(table: Table, settings: ReadSettings) -> Table | None:
     if settings.shape is None and (settings.item or settings.order or not _holds_baskets(table)):
         return None
     lead = [name for name in table.columns if name in (settings.order, settings.customer, settings.time)]
-    names = [name for name in table.columns if name not in lead + _index(table)]
-    same_type = len({table.sample.schema[name] for name in names} - {pl.Null()}) == 1
-    numeric = all(table.sample.schema[name].is_numeric() for name in names)
+    names = [name for name in _without_index(table) if name not in lead]
+    schema = table.sample.schema
+    same_type = len({schema[name] for name in names} - {pl.Null()}) == 1
+    numeric = all(schema[name].is_numeric() for name in names)
     cells = [pl.col(name) if same_type or numeric else pl.col(name).cast(pl.String) for name in names]
     items = pl.concat_list(cells).list.drop_nulls().alias("item")
     if settings.shape is None and all(
@@ -77,7 +78,7 @@ def _are_ids(firsts: Column, rest: Column) -> bool:
 
 
 def _holds_baskets(table: Table) -> bool:
-    names = [name for name in table.columns if name not in _index(table)]
+    names = _without_index(table)
     unnamed = not table.has_header or all(re.fullmatch(r"\D{0,8}\d+", name) for name in names)
     if not unnamed or any(headers.roles_of(name) for name in names):
         return False
@@ -99,9 +100,10 @@ def _holds_baskets(table: Table) -> bool:
     return not (stamped or paired or any(_groups_lines(column, columns) for column in columns))
 
 
-def _index(table: Table) -> list[str]:
-    """The row numbers that pandas writes under a blank header."""
-    return ["column_1"] if table.has_header and table.columns[:2] == ["column_1", "0"] else []
+def _without_index(table: Table) -> list[str]:
+    """The columns, but for the row numbers that pandas writes under a blank header."""
+    names = table.columns
+    return names[1:] if table.has_header and names[:2] == ["column_1", "0"] else names
 
 
 def _share_words(columns: list[Column]) -> bool:

@@ -67,7 +67,8 @@ def _leaves(path: str, value: pl.Expr, dtype: Any) -> list[pl.Expr]:
 
 
 def _names_items(columns: Any, table: Table, settings: ReadSettings) -> bool:
-    flat = [name for name in columns if not table.sample.schema[name].is_nested()]
+    schema = table.sample.schema
+    flat = [name for name in columns if not schema[name].is_nested()]
     if settings.item is not None:
         return settings.item in flat
     return bool(

@@ -12,6 +12,7 @@ _MAX_SPELLINGS = 12
 _ORDERS = {"dmy": ("%d", "%m", "%Y"), "mdy": ("%m", "%d", "%Y"), "ymd": ("%Y", "%m", "%d")}
 _DATE = re.compile(r"(\d{1,4})([-/. ] ?)(\d{1,2})([-/. ] ?)(\d{1,4})(?:(\.?,?[T ]+)(\d{1,2}:\d\d.*))?")
 _CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d)?(\.\d+)?( ?[AaPp][Mm])?")
+_TIME_OF_DAY = r"(\d{1,2}:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?)"
 _ZONE = r"(:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) ?(?:Z|(?:UTC|GMT)?[+-]\d\d:?(?:\d\d)?|[A-Z]{3,4})(?: \(.*\))?$"
 _SPREADSHEET_DAYS = 25_569  # from a spreadsheet's day 0 to 1970
 
@@ -49,7 +50,7 @@ def to_times(values: pl.Series, order: str | None = None) -> Dates:
 
 def to_clock(values: pl.Series) -> pl.Series:
     """The time of day, as a duration since midnight."""
-    text = values.cast(pl.String).str.extract(r"(\d{1,2}:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?)")
+    text = values.cast(pl.String).str.extract(_TIME_OF_DAY)
     return to_times(("1970-01-01 " + text).alias(values.name)).times.cast(pl.Int64).cast(pl.Duration("us"))
 
 
@@ -130,8 +131,8 @@ def _tidied(text: pl.Series) -> pl.Series:
         r"^(\d{4})\s*[年년]\s*(\d+)\s*[月월]\s*(\d+)\s*[日일]\s*", "$1-$2-$3 "
     ).str.strip_chars()
     value = pl.first()
-    clock = value.str.extract(r"(\d{1,2}:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?)")
-    date = knowledge.worded(value.str.replace(r"\d{1,2}:\d\d(:\d\d)?( ?[AaPp][Mm])?", " "))
+    clock = value.str.extract(_TIME_OF_DAY)
+    date = knowledge.worded(value.str.replace(_TIME_OF_DAY, " "))
     names = date.str.extract_all(r"\p{L}{3,}")
     numbered = pl.element().replace_strict(knowledge.months(), default=None).drop_nulls()
     numbers = date.str.extract_all(r"\d+").cast(pl.List(pl.Int64), strict=False)

@@ -78,13 +78,10 @@ def _take_named(choice: Choice, settings: ReadSettings) -> None:
     for role in _SETTABLE:
         if (value := getattr(settings, role)) is None:
             continue
-        names = (
-            []
-            if value == "none" and value not in columns
-            else [value]
-            if value in columns
-            else value.split("+")
-        )
+        if value == "none" and value not in columns:
+            choice.take(role)
+            continue
+        names = [value] if value in columns else value.split("+")
         found = [find_column(name.strip(), columns) for name in names]
         if None not in found:
             choice.take(role, *filter(None, found))

@@ -89,13 +89,7 @@ def _mark(column: Column, settings: ReadSettings) -> str | None:
     """What stands between the items. Splitting at it yields pieces that recur in other company."""
     cells = list(column.distinct)
     if _has_fields(cells):
-        return (
-            "\n"
-            if any("\n" in cell for cell in cells)
-            else ";"
-            if any(";" in cell for cell in cells)
-            else "|"
-        )
+        return next((mark for mark in ("\n", ";") if any(mark in cell for cell in cells)), "|")
     for mark in _MARKS:
         rows = [[_bare(piece) for piece in _pieces(cell, mark)] for cell in cells]
         several = [row for row in rows if len(row) > 1]
@@ -161,10 +155,10 @@ def _split(table: Table, name: str, mark: str, columns: dict[str, Column]) -> Ta
 
 def _with_quantities(table: Table, name: str) -> Table:
     pieces = Column(table.sample[name]).filled
+    # `Eggs x 12` among bare names is a name; a quantity changes from order to order.
+    varies = len(set(pieces)) > len({_bare(piece) for piece in pieces})
     for pattern, share in _COUNTED:
         counts = [found["quantity"] for piece in pieces if (found := re.match(pattern, piece))]
-        # `Eggs x 12` among bare names is a name; a quantity changes from order to order.
-        varies = len(set(pieces)) > len({_bare(piece) for piece in pieces})
         if len(counts) >= 0.95 * len(pieces) or (len(counts) >= share * len(pieces) and varies):
             parts, quantity = pl.col(name).str.extract_groups(pattern).struct, f"{name} (quantity)"
             columns = {

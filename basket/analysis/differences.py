@@ -111,6 +111,17 @@ class Panels:
             effects[rows] = _design_effects(hits.reshape(-1, 2, _PANELS), tries.reshape(-1, 2, _PANELS))
         return effects
 
+    def design_effects_by_part(
+        self, part: NDArray[np.int64], compared: Rows, hit: pl.Series, tried: pl.Series | None
+    ) -> Floats:
+        """The same, where each row sets the orders whose `part` is its `compared` against all others."""
+        effects = np.ones(len(hit))
+        for number in np.unique(compared):
+            rows = np.flatnonzero(compared == number)
+            sets = hit[rows], None if tried is None else tried[rows]
+            effects[rows] = self.design_effects(part == number, *sets)
+        return effects
+
 
 def _design_effects(hits: Floats, tries: Floats) -> Floats:
     """By row, group and panel. Squared residuals summed over panels, against the same over single orders."""

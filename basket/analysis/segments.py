@@ -64,8 +64,9 @@ def segment_rules(
     shares, orders = found.shares, segments.sizes[found.segment]
     tries = orders.astype(np.float64)
     support = shares._replace(tries=tries, other_tries=len(segments.baskets) - tries)
-    q_confidence = _test(shares, found.rules.left, found, segments, settings.alpha)
-    q_support = _test(support, None, found, segments, settings.alpha)
+    panels = Panels(found.rules.covers)
+    q_confidence = _test(shares, found.rules.left, found, segments, panels, settings.alpha)
+    q_support = _test(support, None, found, segments, panels, settings.alpha)
     in_confidence, in_support = ~np.isnan(q_confidence), ~np.isnan(q_support)
     verdicts = [in_confidence & shares.higher, in_confidence, in_support & support.higher, in_support]
     table = found.table.with_columns(
@@ -84,18 +85,14 @@ def segment_rules(
 
 
 def _test(
-    shares: Shares, tried: pl.Series | None, found: _Found, segments: _Segments, alpha: float
+    shares: Shares, tried: pl.Series | None, found: _Found, segments: _Segments, panels: Panels, alpha: float
 ) -> Floats:
     """One of a row's two tests, on the share of the orders with `tried`, or of all, that hold the rule."""
-    panels = Panels(found.rules.covers)
 
     def design_effects(rows: Rows) -> Floats:
-        effects, segment = np.ones(len(rows)), found.segment[rows]
-        for number in np.unique(segment):
-            rule, inside = found.rule[rows[segment == number]], segments.of_basket == number
-            sets = found.rules.both[rule], None if tried is None else tried[rule]
-            effects[segment == number] = panels.design_effects(inside, *sets)
-        return effects
+        rule = found.rule[rows]
+        sets = found.rules.both[rule], None if tried is None else tried[rule]
+        return panels.design_effects_by_part(segments.of_basket, found.segment[rows], *sets)
 
     return discoveries(shares, found.log_tests + log(2), alpha, design_effects)
 
@@ -135,10 +132,8 @@ def _labels(baskets: Baskets, by: str) -> tuple[pl.Series, pl.Series]:
 
 
 def _mine(segments: _Segments, settings: SegmentSettings) -> _Found:
-    baskets, with_left = (
-        segments.baskets,
-        replace(settings, measures=("antecedent_count", *settings.measures)),
-    )
+    baskets = segments.baskets
+    with_left = replace(settings, measures=("antecedent_count", *settings.measures))
     floor, rows = noise_floor(len(baskets)), max(READABLE_ROWS // len(segments.listed), 1000)
     tables, counts = [], []
     for number in segments.listed:

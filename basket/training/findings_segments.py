@@ -86,13 +86,8 @@ def _differences(rules: Coded, panels: Panels, part: NDArray[np.int64], parts: i
     notable = (np.minimum(shares.tries, shares.other_tries) >= _FEWEST_TRIES) & (high >= _NOTABLE * low)
 
     def design_effects(rows: Rows) -> Floats:
-        effects = np.ones(len(rows))
-        for number in np.unique(where[rows]):
-            chosen = rule[rows[where[rows] == number]]
-            effects[where[rows] == number] = panels.design_effects(
-                part == number, rules.both[chosen], rules.left[chosen]
-            )
-        return effects
+        chosen = rule[rows]
+        return panels.design_effects_by_part(part, where[rows], rules.both[chosen], rules.left[chosen])
 
     q = discoveries(shares, np.where(notable, log(max(len(rule), 1)), np.inf), ALPHA, design_effects)
     columns = dict(zip(("count", "total", "other_count", "other_total"), shares, strict=True))

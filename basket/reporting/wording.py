@@ -52,8 +52,8 @@ def listed(names: Iterable[Name]) -> Sentence:
     return Sentence(tuple(parts))
 
 
-def some(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+def some(count: int, noun: str) -> str:
+    return f"{count:,} {noun if count == 1 else noun + 's'}"
 
 
 def percent(share: float) -> str:

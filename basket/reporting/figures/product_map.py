@@ -16,7 +16,7 @@ from basket.reporting.figures.style import GROUPS, INK, Figure, figure, literal,
 from basket.reporting.shop import Shop
 from basket.reporting.topics.missions import Mission
 
-ISLANDS, AROUND = 9, 7
+ISLANDS, _AROUND = 9, 7
 _COLUMNS, _WIDTH, _HEIGHT = 3, 372, 336  # pixels
 _RADII, _RING_DROP = (122, 86), 22
 
@@ -62,10 +62,10 @@ def _shown(graph: nx.Graph, mission: Mission, bridge_ends: set[int]) -> list[int
     shown = mission.members[:1]
     ways = nx.single_source_shortest_path(graph.subgraph(mission.members), shown[0], cutoff=2)
     for end in (code for code in mission.members if code in bridge_ends and code in ways):
-        if len(longer := list(dict.fromkeys(shown + ways[end]))) <= AROUND - 2:
+        if len(longer := list(dict.fromkeys(shown + ways[end]))) <= _AROUND - 2:
             shown = longer
     rest = [code for code in mission.members if code not in shown]
-    while rest and len(shown) <= AROUND:
+    while rest and len(shown) <= _AROUND:
         best = max(rest, key=lambda code: sum(graph[code][n]["orders"] for n in shown if n in graph[code]))
         shown.append(best)
         rest.remove(best)

@@ -18,7 +18,7 @@ from basket.reporting.contents import Contents
 from basket.reporting.figures import figures
 from basket.reporting.figures.charts import POINTS
 from basket.reporting.figures.heat_map import CATEGORIES
-from basket.reporting.figures.product_map import AROUND, ISLANDS
+from basket.reporting.figures.product_map import ISLANDS
 from basket.reporting.table import Table
 from basket.reporting.topics import advice, overview, products
 
@@ -78,7 +78,7 @@ def _context(contents: Contents) -> dict[str, Any]:
         "caveat": advice.caveat(shop),
         "tables": tables,
         "viewable": set(tables["products"].rows["code"]),
-        "most": {"points": POINTS, "islands": ISLANDS, "members": AROUND + 1, "categories": CATEGORIES},
+        "most": {"points": POINTS, "islands": ISLANDS, "categories": CATEGORIES},
         "most_rows": MOST_ROWS,
     }
 

@@ -105,9 +105,8 @@ class _Writer:
             if column.numeric:
                 if isfinite(value):
                     sheet.write_number(row, place, value, style)
-            elif value.startswith("<r>") and value.endswith(
-                "</r>"
-            ):  # XlsxWriter would take it for its own XML
+            elif value.startswith("<r>") and value.endswith("</r>"):
+                # XlsxWriter would take it for its own XML.
                 sheet.write_rich_string(row, place, value[:1], self._style(), value[1:], style)
             else:
                 sheet.write_string(row, place, value, style)

@@ -93,7 +93,7 @@ def test_constraints_and_thresholds_equal_filtering():
         == everything["count"].sort(descending=True)[:5].to_list()
     )
     assert bought_later(baskets, min_count=99).schema == everything.schema
-    with pytest.raises(basket.BasketError) as refusal:
+    with pytest.raises(basket.BasketError, match="set within, or raise max_rows") as refusal:
         bought_later(baskets, min_count=1, max_rows=10)
     assert bought_later(baskets, min_count=refusal.value.min_count).height <= 10
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from basket.baskets import Baskets
 from basket.errors import BasketError, SettingError
 from basket.ingest import read
+from basket.jobs.job_file import SIDE_FILES
 from basket.settings.reading import ReadSettings
 
 _TEMPLATE = """\
@@ -43,7 +44,7 @@ def write_job(path: Path, files: Sequence[Path], settings: ReadSettings, baskets
     given = {name: value for name, value in settings.reading().items() if value not in (None, ())}
     chosen = {name: value for name, value in _choices(baskets).items() if name not in given}
     pinned = given | _harmless(chosen, given, files, baskets)
-    pinned |= {name: relative(given[name]) for name in ("catalogue", "customers", "orders") if name in given}
+    pinned |= {name: relative(given[name]) for name in SIDE_FILES if name in given}
     lines = [f"{f.name} = {_toml(pinned[f.name])}" for f in fields(ReadSettings) if f.name in pinned]
     if loose := sorted(chosen.keys() - pinned.keys()):
         lines.append(

@@ -23,6 +23,9 @@ from basket.settings.urls import scheme_of
 
 S = TypeVar("S", bound=Settings)
 
+SIDE_FILES = ("catalogue", "customers", "orders")
+"""The keys of `[read]` that name a file."""
+
 _SECTIONS: dict[str, type[Settings]] = {
     "source": Source,
     "read": ReadSettings,
@@ -34,7 +37,7 @@ _SECTIONS: dict[str, type[Settings]] = {
     "study": StudySettings,
 }
 _TOP_KEYS = ("model", "keep", "threads")
-_PLACES = {"model", "files", "database", "catalogue", "customers", "orders", "output"}
+_PLACES = {"model", "files", "database", "output", *SIDE_FILES}
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 

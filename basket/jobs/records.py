@@ -12,6 +12,7 @@ from typing import Any, Literal, Self
 
 import msgspec
 
+from basket.jobs.job_file import SIDE_FILES
 from basket.model.store import Folder, as_json, new_id
 from basket.model.store_files import replacing
 from basket.settings.job import OrdersJob
@@ -106,7 +107,7 @@ def _settings(job: OrdersJob) -> dict[str, Any]:
     """Lists of customers are only counted, and a condition on an address loses its value."""
     read = job.read.options()
     read |= {name: len(read[name]) for name in ("exclude_customers", "keep_customers")}
-    read |= {name: read[name] and shown(read[name]) for name in ("catalogue", "customers", "orders")}
+    read |= {name: read[name] and shown(read[name]) for name in SIDE_FILES}
     read["where"] = [re.sub("(?<=[=~]).*@.*", "...", condition) for condition in read["where"]]
     queries = {"orders": job.source.query, **job.source.side_queries} if job.source.database else {}
     own = {name: getattr(job, name) for name in ("build", "gates", "study", "threads") if hasattr(job, name)}

@@ -11,10 +11,9 @@ from basket.errors import BasketError, SettingError
 from basket.exports.databases import Database
 from basket.exports.object_stores import download
 from basket.ingest import read
+from basket.jobs.job_file import SIDE_FILES
 from basket.settings.job import OrdersJob
 from basket.settings.urls import is_database, scheme_of, shown
-
-_SIDE_FILES = ("catalogue", "customers", "orders")
 
 
 def read_orders(job: OrdersJob) -> Baskets:
@@ -52,7 +51,7 @@ def _matches(name: str, pattern: str) -> bool:
 
 
 def _side_files(job: OrdersJob) -> dict[str, str]:
-    return {name: place for name in _SIDE_FILES if (place := getattr(job.read, name))}
+    return {name: place for name in SIDE_FILES if (place := getattr(job.read, name))}
 
 
 class _Scratch:

@@ -29,13 +29,17 @@ class Outputs:
     """Making one checks the job's side of things. Then `check_access`, `prepare` and `write` follow."""
 
     def __init__(self, job: Job) -> None:
-        self._job, folder = job, Path(job.model)
-        self._targets = plan(job.export, folder)
+        self._job = job
+        self._targets = plan(job.export, Path(job.model))
         self._reports = [_path(place) for place in job.report.output] if job.report else []
         self._evaluation = _path(job.evaluation_output) if job.evaluation_output else None
         self._files = [*local_files(self._targets), *self._reports, *filter(None, [self._evaluation])]
         self._frames: list[pl.DataFrame] = []
         self._others: dict[Path, Callable[[Path], object]] = {}
+        self._check_job()
+
+    def _check_job(self) -> None:
+        job, folder = self._job, Path(self._job.model)
         for path in self._reports:
             from basket.reporting.shop_report import check_report_name
 

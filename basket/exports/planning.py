@@ -55,8 +55,9 @@ def check_outside(path: Path, model_folder: Path) -> None:
 
 def _targets(export: Export) -> list[Target]:
     tables = list(dict.fromkeys(name.lower().replace("_", "-") for name in export.tables))
-    for name in set(tables) - set(TABLES):
-        raise unknown("table", name, TABLES)
+    for name in tables:
+        if name not in TABLES:
+            raise unknown("table", name, TABLES)
     places = _in_database(export, tables) if is_database(export.output) else _in_files(export, tables)
     _check_options(export, list(places))
     return [Target(name, export, place) for name, place in places.items()]
@@ -79,7 +80,10 @@ def _in_files(export: Export, tables: list[str]) -> dict[str, Path] | dict[str, 
     if scheme_of(export.output) is None:
         paths = _paths(tables, Path(export.output), export.format, "csv")
         for path in paths.values():
-            check_index_name(export.index) if export.format == "elasticsearch" else check_destination(path)
+            if export.format == "elasticsearch":
+                check_index_name(export.index)
+            else:
+                check_destination(path)
         return paths
     check_url(export.output, writing=True)
     parent, _, last = export.output.rstrip("/").rpartition("/")
@@ -96,8 +100,9 @@ def _paths(tables: list[str], output: Path, format: str | None, usual_format: st
     by_name = output.suffix[1:].lower().replace("ndjson", "jsonl") if is_file else usual_format
     format = format or by_name
     fitting = {"pmml": ("rules", "itemsets"), "elasticsearch": PER_ITEM + PER_CUSTOMER}.get(format, TABLES)
-    for name in set(tables) - set(fitting):
-        raise SettingError(f"The format {format} is for {', '.join(fitting)}; export {name} in another.")
+    for name in tables:
+        if name not in fitting:
+            raise SettingError(f"The format {format} is for {', '.join(fitting)}; export {name} in another.")
     usual = [name for name in _USUAL_TABLES if name in fitting]
     if not is_file:
         suffix = "ndjson" if format == "elasticsearch" else format

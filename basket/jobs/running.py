@@ -37,7 +37,10 @@ def run(job: Job, *, dry_run: bool, force: bool, build: bool) -> Run:
     with writing():
         (folder / "versions").mkdir(parents=True, exist_ok=True)
     with running(folder), _recorded(steps.record, folder):
-        steps.build_and_publish() if build else steps.export_again()
+        if build:
+            steps.build_and_publish()
+        else:
+            steps.export_again()
     return steps.record
 
 

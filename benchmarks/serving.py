@@ -22,7 +22,6 @@ from urllib.parse import urlencode
 
 import httpx
 
-SHARED = Path(os.environ.get("BASKET_SHARED", Path(__file__).parents[2] / "shared"))
 PEER = "FastAPI, fixed bytes"
 CONNECTIONS = 32
 WRK_SCRIPT = """
@@ -116,7 +115,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=int, default=2)
     options = parser.parse_args()
+    # Imported only here, as the peer loads this module too, and its memory is measured.
     import basket
+    from benchmarks.shops import SHARED
 
     ours, load = sorted(os.sched_getaffinity(0))[:2]
     with tempfile.TemporaryDirectory() as name, ExitStack() as servers:

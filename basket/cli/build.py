@@ -5,8 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from basket.cli.mined import thresholds
-from basket.cli.output import plain, progress
+from basket.cli.mined import Reading, thresholds
+from basket.cli.output import Flag, plain, progress
 from basket.errors import SettingError
 from basket.settings.building import BuildSettings
 from basket.settings.reading import ReadSettings
@@ -15,9 +15,9 @@ from basket.settings.reading import ReadSettings
 def build(
     *files: Path,
     output: Annotated[Path, Parameter(name=["--output", "-o", "--out"])],
-    json: Annotated[bool, Parameter(negative=())] = False,
+    json: Flag = False,
     settings: Annotated[BuildSettings, Parameter(name="*", group=thresholds("Building"))] = BuildSettings(),
-    reading: Annotated[ReadSettings, Parameter(name="*", group="Reading")] = ReadSettings(),
+    reading: Reading = ReadSettings(),
 ) -> None:
     """Turn orders into a stored model. Every setting that is left out is chosen from the data.
 

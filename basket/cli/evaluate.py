@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from basket.cli.mined import check_spared, thresholds
-from basket.cli.output import Output, print_table, progress, say
+from basket.cli.mined import Reading, check_spared, thresholds
+from basket.cli.output import Output, Showing, print_table, progress, say
 from basket.settings.evaluation import EvaluationSettings
 from basket.settings.reading import ReadSettings
 
@@ -31,10 +31,10 @@ _LEGEND = (
 def evaluate(
     *files: Annotated[Path, Parameter(required=True)],
     settings: Annotated[
-        EvaluationSettings | None, Parameter(name="*", group=thresholds("Evaluating"))
-    ] = None,
-    reading: Annotated[ReadSettings | None, Parameter(name="*", group="Reading")] = None,
-    output: Annotated[Output | None, Parameter(name="*", group="Output")] = None,
+        EvaluationSettings, Parameter(name="*", group=thresholds("Evaluating"))
+    ] = EvaluationSettings(),
+    reading: Reading = ReadSettings(),
+    output: Showing = Output(),
 ) -> None:
     """Build on your earlier orders, and compare every method on the latest.
 
@@ -45,11 +45,6 @@ def evaluate(
     """
     from basket import training
 
-    settings, reading, output = (
-        settings or EvaluationSettings(),
-        reading or ReadSettings(),
-        output or Output(),
-    )
     check_spared(files, reading, output.output)
     with progress("Evaluating"):
         results = training.evaluate(list(files), **reading.reading(), **settings.options())

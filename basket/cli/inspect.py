@@ -1,11 +1,10 @@
 import logging
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from cyclopts import Parameter
-
-from basket.cli.output import plain, print_table, progress, say
+from basket.cli.mined import Reading
+from basket.cli.output import Flag, plain, print_table, progress, say
 from basket.errors import SettingError
 from basket.settings.reading import ReadSettings
 
@@ -18,9 +17,9 @@ _SHOWN_NAMES = 20
 
 def inspect(
     *files: Path,
-    json: Annotated[bool, Parameter(negative=())] = False,
+    json: Flag = False,
     job: Path | None = None,
-    reading: Annotated[ReadSettings, Parameter(name="*", group="Reading")] = ReadSettings(),
+    reading: Reading = ReadSettings(),
 ) -> None:
     """Show how an order export is understood, and the flag that overrides each choice.
 

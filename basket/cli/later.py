@@ -4,8 +4,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from basket.cli.asking import Level, read_at
-from basket.cli.mined import Reading, Showing, thresholds
-from basket.cli.output import Output, progress, say
+from basket.cli.mined import Reading, thresholds
+from basket.cli.output import Output, Showing, progress, say
 from basket.settings.analysis import LaterSettings
 from basket.settings.reading import ReadSettings
 

@@ -5,7 +5,7 @@ from cyclopts import Parameter
 
 from basket.cli.asking import Level, read_at
 from basket.cli.mined import Reading
-from basket.cli.output import progress, say
+from basket.cli.output import Flag, progress, say
 from basket.errors import SettingError
 from basket.settings.reading import ReadSettings
 
@@ -16,7 +16,7 @@ def matrix(
     *files: Path,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
     level: Level = "item",
-    money: Annotated[bool, Parameter(negative=())] = False,
+    money: Flag = False,
     reading: Reading = ReadSettings(),
 ) -> None:
     """Write the baskets as a matrix, with a row for each basket and a column for each item.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
-from basket.cli.output import Output, say
+from basket.cli.output import Flag, Output, say
 from basket.errors import SettingError
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def feed(
     item: str | None = None,
     stock: str | None = None,
     price: str | None = None,
-    replace: Annotated[bool, Parameter(negative=())] = False,
+    replace: Flag = False,
 ) -> None:
     """Take stock and current prices from a file with one product a row.
 

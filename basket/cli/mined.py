@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from cyclopts import ArgumentCollection, Group, Parameter
 
-from basket.cli.output import Output, progress, say
+from basket.cli.output import progress, say
 from basket.errors import SettingError
 from basket.settings.mining import MiningSettings
 from basket.settings.reading import ReadSettings
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from basket.baskets import Baskets
 
 Reading = Annotated[ReadSettings, Parameter(name="*", group="Reading")]
-Showing = Annotated[Output, Parameter(name="*", group="Output")]
 S = TypeVar("S", bound=MiningSettings)
 
 

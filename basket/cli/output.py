@@ -20,6 +20,8 @@ from basket.errors import SettingError
 if TYPE_CHECKING:
     import polars as pl
 
+Flag = Annotated[bool, Parameter(negative=())]
+
 _PRINTED_ROWS = 25
 _ID_COLUMNS = {
     "item",
@@ -41,7 +43,7 @@ class Output:
 
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None
     """Write the rows to this .csv, .parquet, .json or .jsonl file."""
-    json: Annotated[bool, Parameter(negative=())] = False
+    json: Flag = False
     """Print the rows as JSON."""
     top: int | None = None
     """Give only the first rows. Without it a printed table shows 25, and a file or JSON holds all."""
@@ -83,6 +85,9 @@ class Output:
             print_table(rows, catalogue)
             if rows.height < total:
                 say(f"{rows.height:,} of {total:,} rows; --top N shows more, -o FILE saves all.")
+
+
+Showing = Annotated[Output, Parameter(name="*", group="Output")]
 
 
 def say(text: str = "") -> None:

@@ -1,9 +1,6 @@
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
-from basket.cli.output import Output
+from basket.cli.output import Output, Showing
 from basket.cli.recommend import name_unknown
 
 
@@ -14,7 +11,7 @@ def predict(
     customer: str,
     item: tuple[str, ...],
     using: str = "item_cosine",
-    output: Annotated[Output, Parameter(name="*", group="Output")] = Output(),
+    output: Showing = Output(),
 ) -> None:
     """Predict how a customer would rate products.
 

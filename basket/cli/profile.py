@@ -4,8 +4,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from basket.cli.mined import Reading, Showing, read_orders, thresholds
-from basket.cli.output import Output, progress, say
+from basket.cli.mined import Reading, read_orders, thresholds
+from basket.cli.output import Output, Showing, progress, say
 from basket.settings.mining import ProfileSettings
 from basket.settings.reading import ReadSettings
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from basket.cli.output import Output, plain, print_table, say
+from basket.cli.output import Output, Showing, plain, print_table, say
 from basket.errors import SettingError, close_matches
 from basket.settings.lookup import Filters
 
@@ -57,7 +57,7 @@ def recommend(
     segment: tuple[str, ...] = (),
     community: tuple[str, ...] = (),
     filters: Annotated[Filters, Parameter(name="*", group="Filters")] = Filters(),
-    output: Annotated[Output, Parameter(name="*", group="Output")] = Output(),
+    output: Showing = Output(),
 ) -> None:
     """Look up recommendations, under the folder's stock, prices, blocks and pins.
 

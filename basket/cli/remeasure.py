@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from basket.cli.mined import Reading, Showing, read_orders
-from basket.cli.output import Output, progress
+from basket.cli.mined import Reading, read_orders
+from basket.cli.output import Output, Showing, progress
 from basket.settings.reading import ReadSettings
 
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from basket.cli.mined import thresholds
+from basket.cli.mined import Reading, thresholds
 from basket.cli.output import plain, progress
 from basket.errors import SettingError
 from basket.settings.building import BuildSettings
@@ -16,7 +16,7 @@ def report(
     title: str = "What sells together",
     evaluation: Path | None = None,
     settings: Annotated[BuildSettings, Parameter(name="*", group=thresholds("Building"))] = BuildSettings(),
-    reading: Annotated[ReadSettings, Parameter(name="*", group="Reading")] = ReadSettings(),
+    reading: Reading = ReadSettings(),
 ) -> None:
     """Write what to bundle, what to place together and how far to trust it, as one file to mail.
 

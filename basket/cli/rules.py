@@ -3,8 +3,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from basket.cli.mined import Reading, Showing, explain_empty, read_orders, sorted_by, thresholds
-from basket.cli.output import Output, progress
+from basket.cli.mined import Reading, explain_empty, read_orders, sorted_by, thresholds
+from basket.cli.output import Output, Showing, progress
 from basket.settings.mining import RuleSettings
 from basket.settings.reading import ReadSettings
 

@@ -3,14 +3,9 @@ import signal
 import sys
 import time
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
-from basket.cli.output import plain
+from basket.cli.output import Flag, plain
 from basket.errors import BasketError
-
-Flag = Annotated[bool, Parameter(negative=())]
 
 _log = logging.getLogger("basket")
 

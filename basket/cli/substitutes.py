@@ -4,8 +4,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from basket.cli.asking import Level, read_at
-from basket.cli.mined import Reading, Showing
-from basket.cli.output import Output, progress, say
+from basket.cli.mined import Reading
+from basket.cli.output import Output, Showing, progress, say
 from basket.settings.analysis import SubstituteSettings
 from basket.settings.reading import ReadSettings
 

@@ -153,7 +153,7 @@ def measure(tool: str, name: str, task: str, calls: int) -> list[Run]:
             best = min(best, time.perf_counter() - started)
         peak = megabytes("VmHWM") - loaded
         found, sizes = (np.asarray(column, np.int64) for column in describe(result))
-        # pyfim leaves out what every basket holds, and adds rules with it to the others' left sides.
+        # pyfim leaves out the itemsets that every basket holds.
         some = found < len(lists)
         runs.append(
             Run(best, peak, (int(some.sum()), int(found[some].sum()), int((found * sizes)[some].sum())))

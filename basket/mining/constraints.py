@@ -79,9 +79,9 @@ def codes_of(baskets: Baskets, items: Iterable[str]) -> Codes:
 
 
 def _code(baskets: Baskets, item: str) -> int:
+    if item in baskets.code_of:
+        return baskets.code_of[item]
     ids, names = baskets.catalogue["item"].cast(pl.String), baskets.catalogue["name"]
-    if (code := ids.index_of(item)) is not None:
-        return code
     named = (names.str.to_lowercase() == item.lower()).arg_true()
     if len(named) == 1:
         return int(named[0])

@@ -51,6 +51,7 @@ class Itemsets:
         self.baskets, self.settings, self.total = baskets, settings, len(baskets)
         self.only_grows = settings.kind != "maximal"
         self.measures = chosen_measures(settings.measures, baskets, of_rules=False)
+        self.covers = Covers(baskets)
         self.source = source_of(
             constraints.narrow(baskets),
             constraints.allowed(baskets.n_items),
@@ -68,7 +69,7 @@ class Itemsets:
         table = self.frame(min_count, all_codes(self.baskets.n_items))
         if table is None:
             return None
-        table = with_itemset_measures(table, self.measures, Covers(self.baskets))
+        table = with_itemset_measures(table, self.measures, self.covers)
         return table.with_columns(looked_up("items", self.baskets.ids))
 
     def frame(self, min_count: int, ids: pl.Series) -> pl.DataFrame | None:
@@ -127,7 +128,7 @@ class Generators(Itemsets):
     def _counts_without(self, sets: pl.Series, code: int) -> NDArray[np.int64]:
         rest = sets.list.filter(pl.element() != code)
         counts, some = np.full(len(sets), self.total), (rest.list.len() > 0).to_numpy()
-        counts[some] = Covers(self.baskets).count(rest.filter(some))
+        counts[some] = self.covers.count(rest.filter(some))
         return counts
 
 

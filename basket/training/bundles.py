@@ -13,6 +13,7 @@ from basket.mining.chance import Strata
 from basket.mining.columns import list_series
 from basket.mining.covers import Covers
 from basket.native.threads import in_parallel, thread_count
+from basket.similarity.groups import id_order
 from basket.training.bundle_partners import NOBODY, PARTNERS, Bar, Orders, find_partners
 
 MOST_COMPANIONS = 4
@@ -54,7 +55,7 @@ def _candidates(baskets: Baskets, min_customers: int) -> pl.DataFrame:
     log_p = log(_FALSE_BUNDLES / len(items))
     bar = Bar(_MIN_COUNT, min_customers, _MIN_EXCESS, log_p, row_of, counts, rates, strata.size)
     orders = Orders(baskets.offsets, baskets.codes, *covers.holders, owner[by_customer])
-    ties = baskets.catalogue["item"].rank("ordinal").cast(pl.Int64).to_numpy(writable=True)
+    ties = id_order(baskets).astype(np.int64)
     shares = thread_count()
 
     def mine(share: int) -> list[pl.DataFrame]:

@@ -11,7 +11,8 @@ from basket.mining.search.trail import MAXIMAL, State, condensed
 from basket.native.jit import inline, step
 from basket.native.machine import LANES, int32s, int64s, intersect, popcount
 
-SLOT = 0xFFFFFFFF
+LOW = 0xFFFFFFFF
+"""The low half of a word that packs two numbers."""
 SUBSUMED = -1
 """What a join reports when a witness shows that the branch holds nothing closed or maximal."""
 
@@ -46,7 +47,7 @@ def aligned(address: int) -> int:
 
 @inline
 def bitset(group: Bitsets, member: int) -> int:
-    return group.bits + 8 * group.words * (int64s(group.members)[member] & SLOT)
+    return group.bits + 8 * group.words * (int64s(group.members)[member] & LOW)
 
 
 @inline
@@ -105,7 +106,7 @@ def join(
     own, stride, min_count = bitset(group, member), 8 * group.words, state.min_count
     members, path = int64s(child.members), int32s(state.path + 4 * length)
     for sibling in range(member):
-        slot = int64s(group.members)[sibling] & SLOT
+        slot = int64s(group.members)[sibling] & LOW
         count = count_both(group, child.bits + stride * slot, own, group.bits + stride * slot)
         members[sibling] = count << 32 | slot
     size = extensions = 0
@@ -114,7 +115,7 @@ def join(
         members[size] = key = members[sibling]
         count = key >> 32
         if count == perfect:
-            path[extensions] = int32s(group.items)[key & SLOT]
+            path[extensions] = int32s(group.items)[key & LOW]
             extensions += 1
         size += (count >= min_count) & (count != perfect)
     joinable = size
@@ -122,7 +123,7 @@ def join(
         # A maximal leaf falls to any frequent witness; all else only to one in all its baskets.
         fatal = min_count if state.kind == MAXIMAL and not joinable else perfect
         for witness in range(member + 1, group.size):
-            slot = int64s(group.members)[witness] & SLOT
+            slot = int64s(group.members)[witness] & LOW
             count = count_both(group, child.bits + stride * slot, own, group.bits + stride * slot)
             if count >= fatal:
                 return child, SUBSUMED
@@ -144,7 +145,7 @@ def join_all(state: State, group: Bitsets, scratch: int, length: int) -> int:
         if count < state.min_count:
             return 0
         whole = scratch
-        int32s(state.path)[length + member] = int32s(group.items)[int64s(group.members)[member] & SLOT]
+        int32s(state.path)[length + member] = int32s(group.items)[int64s(group.members)[member] & LOW]
     for witness in range(group.joinable, group.size):
         if count_both(group, scratch + 8 * group.words, whole, bitset(group, witness)) >= state.min_count:
             return SUBSUMED

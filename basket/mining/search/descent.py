@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basket.mining.search import bitsets, rows
-from basket.mining.search.bitsets import SLOT, SUBSUMED, Bitsets, aligned, end_of
+from basket.mining.search.bitsets import LOW, SUBSUMED, Bitsets, aligned, end_of
 from basket.mining.search.merging import merge_identical, merging_pays
 from basket.mining.search.rows import Rows
 from basket.mining.search.trail import (
@@ -41,7 +41,7 @@ def _grow_bitsets(
     for member in range(first, last):
         key = int64s(group.members)[member]
         count = key >> 32
-        push(state, prefix, int32s(group.items)[key & SLOT])
+        push(state, prefix, int32s(group.items)[key & LOW])
         child, extensions = room, 0
         if _may_grow(state, prefix + 1):
             perfect = perfect_count(state, count, prefix + 1, inherited, member)
@@ -97,7 +97,7 @@ def _grow_rows(
         count = int64s(group.members)[member] >> 32
         if count < state.min_count:
             continue
-        push(state, prefix, int64s(group.members)[member] & SLOT)
+        push(state, prefix, int64s(group.members)[member] & LOW)
         if not _may_grow(state, prefix + 1):
             record(state, prefix + 1, inherited, count)
             continue

@@ -2,7 +2,7 @@
 
 from math import log
 
-from basket.mining.search.bitsets import SLOT, Bitsets, aligned, bitset, end_of, filled, reserve, words_for
+from basket.mining.search.bitsets import LOW, Bitsets, aligned, bitset, end_of, filled, reserve, words_for
 from basket.mining.search.trail import State, has_room
 from basket.native.jit import inline, step
 from basket.native.machine import LANES, clear, copy_vector, int32s, int64s, popcount, transpose
@@ -45,8 +45,8 @@ def merge_identical(state: State, group: Bitsets, free: int) -> Bitsets:
     merged = filled(reserve(merged.members, group.size, words, merged.shifts), group.joinable, group.size)
     for member in range(group.size):
         key = int64s(group.members)[member]
-        int64s(merged.members)[member] = key & ~SLOT | member
-        int32s(merged.items)[member] = int32s(group.items)[key & SLOT]
+        int64s(merged.members)[member] = key & ~LOW | member
+        int32s(merged.items)[member] = int32s(group.items)[key & LOW]
     _to_bitsets(merged, spare, block)
     return merged
 

@@ -8,6 +8,7 @@ row costs more than the row.
 from typing import NamedTuple
 
 from basket.mining.search.bitsets import (
+    LOW,
     SUBSUMED,
     Bitsets,
     aligned,
@@ -22,7 +23,6 @@ from basket.native.machine import OVERRUN, at_least, clear, copy, int32s, int64s
 END = -1
 """Follows each gathered row. Arrays by member have a spare entry at this index."""
 DROPPED = -2
-_LOW = 0xFFFFFFFF
 
 
 class Rows(NamedTuple):
@@ -53,7 +53,7 @@ def span(start: int, position: int, stop: int, witnesses: bool) -> int:
 def gathered_size(spans: int, baskets: int) -> int:
     total = baskets
     for basket in range(baskets):
-        total += (int64s(spans)[basket] & _LOW) - (int64s(spans)[basket] >> 32)
+        total += (int64s(spans)[basket] & LOW) - (int64s(spans)[basket] >> 32)
     return total
 
 
@@ -62,7 +62,7 @@ def gather(target: int, cells: int, cells_end: int, spans: int, baskets: int) ->
     """Lay the spans end to end, each followed by `END`. Returns the number of cells."""
     total = 0
     for basket in range(baskets):
-        start, stop = int64s(spans)[basket] >> 32, int64s(spans)[basket] & _LOW
+        start, stop = int64s(spans)[basket] >> 32, int64s(spans)[basket] & LOW
         copy(
             target + 4 * total, cells + 4 * start, 4 * (stop - start), cells + 4 * stop + OVERRUN <= cells_end
         )
@@ -113,7 +113,7 @@ def prune(
     subsumed = False
     for place in range(frequent):
         sibling = int32s(kept)[place]
-        count, item = abs(int32s(state.tally)[sibling]), int64s(group.members)[sibling] & _LOW
+        count, item = abs(int32s(state.tally)[sibling]), int64s(group.members)[sibling] & LOW
         int32s(kept)[size], int64s(members)[size] = sibling, count << 32 | item
         int32s(state.path)[length + extensions] = item
         size += (count != perfect) & (sibling != member)
@@ -159,8 +159,8 @@ def as_bitsets(
     """
     size, words = group.slots, group.words
     for member in range(size):
-        int64s(group.members)[member] = int64s(members)[member] & ~_LOW | member
-        int32s(group.items)[member] = int64s(members)[member] & _LOW
+        int64s(group.members)[member] = int64s(members)[member] & ~LOW | member
+        int32s(group.items)[member] = int64s(members)[member] & LOW
     cell = 0
     for word in range(words):
         int64s(group.shifts)[word] = 0
@@ -222,7 +222,7 @@ def as_rows(
     witnesses = condensed(state)
     for cell in range(total):
         member = int32s(cells)[cell]
-        stop = start + (int64s(spans)[basket] & _LOW) - (int64s(spans)[basket] >> 32)
+        stop = start + (int64s(spans)[basket] & LOW) - (int64s(spans)[basket] >> 32)
         int64s(group.spans)[int32s(lasts)[member]] = span(start, cell, stop, witnesses)
         int32s(lasts)[member] += 1
         start += (cell + 1 - start) * (member == END)

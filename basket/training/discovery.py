@@ -53,26 +53,16 @@ def discovery_gains(
     orders = later.take(np.random.default_rng(0).permutation(rows)[:_TRIAL_CUSTOMERS])
     ease = _ease(past, histories, ridge, _TRIAL_EASE_ITEMS)
     owned = as_matrix(histories.items.offsets, histories.items.codes, histories.interest, past.n_items)
-    owned = owned[histories.rows_of(orders.orders["customer"])][:, ease.head].toarray()
-    bought = as_matrix(orders.offsets, orders.codes, 1, past.n_items)[:, ease.head].toarray() * (owned == 0)
-    losses = np.where(owned > 0, np.inf, -(owned @ ease.weights))
-    if len(ease.head) <= 10:
-        return np.zeros(len(orders))
-    return np.take_along_axis(bought, np.argpartition(losses, 10)[:, :10], axis=1).sum(
-        axis=1, dtype=np.float64
-    )
+    bought = as_matrix(orders.offsets, orders.codes, 1, past.n_items)
+    return ease.hits(owned[histories.rows_of(orders.orders["customer"])], bought, 10)
 
 
 def _ease(purchases: Purchases, histories: HistorySignals, ridge: float, size: int) -> Ease:
     """Recent purchases count more, and long histories less. A guest's order is a history of its own."""
     source = purchases.by_history
-    sizes, guests = (
-        source.whole.sizes,
-        slice(int(np.searchsorted(purchases.owners, len(histories.items))), None),
-    )
-    interest = np.concatenate(
-        (histories.interest, purchases.interest[guests].repeat(sizes[len(histories.items) :]))
-    )
+    sizes, people = source.whole.sizes, len(histories.items)
+    of_guests = purchases.interest[np.searchsorted(purchases.owners, people) :]
+    interest = np.concatenate((histories.interest, of_guests.repeat(sizes[people:])))
     values = interest / np.maximum(sizes, 1).repeat(sizes) ** 0.25
     values[np.isin(np.arange(len(sizes)), source.set_aside).repeat(sizes)] = 0
     values /= np.sqrt(np.mean(values**2)) or 1

@@ -5,6 +5,7 @@ for item j. Unlike a count, that weight discounts what other items already expla
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,6 +64,14 @@ class Ease:
             items.append(seeds.repeat(sizes))
             neighbours.append(columns[places])
         return np.concatenate(items), np.concatenate(neighbours)
+
+    def hits(self, known: Any, wanted: Any, length: int) -> Floats:
+        """For each row of two SciPy matrices: how many wanted items are among the best new ones."""
+        if len(self.head) <= length:
+            return np.zeros(known.shape[0])
+        known, wanted = (each[:, self.head].toarray().astype(np.float32) for each in (known, wanted))
+        lists = np.argpartition(np.where(known > 0, np.inf, -(known @ self.weights)), length)[:, :length]
+        return np.take_along_axis(wanted * (known == 0), lists, axis=1).sum(axis=1, dtype=np.float64)
 
     def _gram(self, groups: Groups, values: Floats) -> Matrix:
         kept = self.covers(groups.codes) & (values > 0)

@@ -67,8 +67,4 @@ def _hits(
     """For each of some customers, how many hidden items that they liked are on their list."""
     ease = _ease(purchases, known, ridge, _TRIAL_ITEMS)
     rows = np.random.default_rng(0).permutation(known.shape[0])[:_TRIAL_CUSTOMERS]
-    if len(ease.head) <= _LIST:
-        return np.zeros(len(rows))
-    rated, liked = (each[rows][:, ease.head].toarray().astype(np.float32) for each in (known, wanted))
-    lists = np.argpartition(np.where(rated > 0, np.inf, -(rated @ ease.weights)), _LIST)[:, :_LIST]
-    return np.take_along_axis(liked, lists, axis=1).sum(axis=1, dtype=np.float64)
+    return ease.hits(known[rows], wanted[rows], _LIST)

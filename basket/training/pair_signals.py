@@ -72,7 +72,7 @@ def pair_signals(purchases: Purchases, recipe: Recipe) -> PairSignals:
     order = np.argsort(columns[0], kind="stable")
     items, neighbours, counts, buyers, weighted, damped = (column[order] for column in columns)
     regressed, favours = ease.of(items, neighbours), counts > 0
-    order_size = np.log((purchases.per_item(purchases.weights(np.inf)) + 3) / (purchases.baskets.counts + 3))
+    order_size = np.log(purchases.usual_sales / (purchases.baskets.counts + 3))
     features: dict[str, Callable[[], Any]] = {
         "weighted count": lambda: np.log(np.where(favours, weighted, 1) + 0.01),
         "count": lambda: np.log(np.maximum(counts, 1)),

@@ -75,11 +75,15 @@ class Purchases:
         return np.log((self.baskets.counts + 3) / (self.by_customer.counts + 3))
 
     @cached_property
+    def usual_sales(self) -> Floats:
+        """Code -> the weight of the item's orders of any age, plus 3 to steady ratios for rare items."""
+        return self.per_item(self.weights(np.inf)) + 3
+
+    @cached_property
     def trends(self) -> tuple[Floats, Floats]:
         """Code -> the logarithm of the item's recent share of orders over its usual one, short and long."""
-        usual = self.per_item(self.weights(np.inf)) + 3
         short, long = (self.per_item(self.weights(self.horizon * share)) + 3 for share in (0.035, 0.15))
-        return np.log(short / usual), np.log(long / usual)
+        return np.log(short / self.usual_sales), np.log(long / self.usual_sales)
 
     def map_order_pairs(
         self, weights: Floats, use: Callable[[Pairs, NDArray[np.uint32], Floats], T]

@@ -42,9 +42,8 @@ class Task:
 
     def hit_rate(self, method: Method) -> float:
         """The share of the cases whose list has a wanted item."""
-        return sum(any(each.item in case.wanted for each in method(case)) for case in self.cases) / len(
-            self.cases
-        )
+        hits = sum(any(each.item in case.wanted for each in method(case)) for case in self.cases)
+        return hits / len(self.cases)
 
     def measure(self, method: Method, model: "Model", k: int) -> dict[str, float]:
         lists, filled = [], 0

@@ -54,9 +54,8 @@ class Model:
         """What the item's buyers also bought."""
         passed: list[Any] = []
         seeds = self._sources([item], 1.0, passed)
-        return self._recommender.also_bought(seeds, _length(k), _filters(filters), using).recommendations(
-            passed
-        )
+        ranking = self._recommender.also_bought(seeds, _length(k), _filters(filters), using)
+        return ranking.recommendations(passed)
 
     def complete_cart(
         self,
@@ -131,9 +130,8 @@ class Model:
         passed: list[Any] = []
         gifts, today = self._gifts(ignore, passed), self._sources(bought, _BOUGHT, passed)
         row = self._known.histories.find(customer)
-        return self._recommender.buy_again(row, _length(k), _filters(filters), today, gifts).recommendations(
-            passed
-        )
+        ranking = self._recommender.buy_again(row, _length(k), _filters(filters), today, gifts)
+        return ranking.recommendations(passed)
 
     def alternatives(self, viewed: Any, k: int = 10, **filters: Any) -> Recommendations:
         """What visitors who viewed these items also viewed."""

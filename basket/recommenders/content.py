@@ -101,9 +101,8 @@ class Content:
         holders = self._holders[entries].astype(np.intp)
         _, totals = add_up(holders, products, len(self._items))
         found = (totals > 0).nonzero()[0]
-        return holders[found], (totals[found] / np.linalg.norm(profile)).round(
-            12
-        )  # so that equal cosines tie
+        cosines = totals[found] / np.linalg.norm(profile)
+        return holders[found], cosines.round(12)  # so that equal cosines tie
 
     def _entries(self, codes: list[int]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         starts, ends = self._by_item.starts[codes], self._by_item.ends[codes]

@@ -78,10 +78,8 @@ class Neighbourhoods:
         """Item-item is user-user with the two sides exchanged."""
         kind, _, measure = using.partition("_")
         turn = 1 if kind == "user" else -1
-        (peers, across), (subjects, targets) = (
-            (self._by_customer, self._by_item)[::turn],
-            (customers, codes)[::turn],
-        )
+        peers, across = (self._by_customer, self._by_item)[::turn]
+        subjects, targets = (customers, codes)[::turn]
         for subject, places in _grouped(subjects, known):
             similar = self._similar(measure, *peers.row(subject), peers, across, subject)
             usable = similar != 0 if self._settings.estimate == "baseline" else similar > 0

@@ -70,9 +70,8 @@ def _counted_and_background(baskets: Baskets, settings: NeighbourSettings) -> tu
         counted = Groups.of(subset(baskets, passes), settings.per)
         return counted, counted
     usual = select(baskets, settings.background)
-    return Groups.of(subset(baskets, passes & usual), settings.per), Groups.of(
-        subset(baskets, usual), settings.per
-    )
+    counted = Groups.of(subset(baskets, passes & usual), settings.per)
+    return counted, Groups.of(subset(baskets, usual), settings.per)
 
 
 def _check_size(rows: int, settings: NeighbourSettings, counted: Groups) -> None:

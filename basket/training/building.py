@@ -97,9 +97,8 @@ def fit(baskets: Baskets, settings: BuildSettings, for_report: bool = False) -> 
         tuned = tune(purchases, baskets, settings)
         return tuned, blend_tables(purchases, tuned.blend) | _score_tables(purchases, per, settings)
 
-    may_be_refused = (
-        settings.given_count(len(baskets)) is not None
-    )  # and then the user should not have to wait
+    # Mining may refuse a given threshold, and the user should not have to wait for the rest to hear of it.
+    may_be_refused = settings.given_count(len(baskets)) is not None
     # Our own threads share out the linear algebra, in pieces that are the same on any number of cores.
     with threadpool_limits(limits=1, user_api="blas"):
         (mined, findings), (tuned, tables) = side_by_side(mine, learn, in_turn=may_be_refused)

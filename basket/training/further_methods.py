@@ -85,10 +85,8 @@ def _item_table(
     name: str, by_customer: Side, purchases: Purchases, settings: BuildSettings
 ) -> dict[str, pl.DataFrame]:
     by_item, measure = by_customer.transposed(purchases.n_items), name.removeprefix("item_")
-    sizes, rows = (
-        np.zeros(len(by_item), np.int64),
-        [(np.zeros(0, np.int64), np.zeros(0), np.zeros(0, np.int64))],
-    )
+    sizes = np.zeros(len(by_item), np.int64)
+    rows = [(np.zeros(0, np.int64), np.zeros(0), np.zeros(0, np.int64))]
     for code in np.flatnonzero(by_item.sizes >= settings.min_customers).tolist():
         similar, counts = similarities(
             measure, *by_item.row(code), by_item, by_customer, settings.min_customers, settings.shrinkage

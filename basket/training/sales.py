@@ -26,10 +26,8 @@ class Sales:
 
 def sales(purchases: Purchases, inactive_days: float | None) -> Sales:
     age, counts = purchases.age, purchases.baskets.counts
-    recent_days, latest_days = (
-        _window(age, _RECENT_DAYS, _RECENT_ORDERS),
-        _window(age, _LATEST_DAYS, _LATEST_ORDERS),
-    )
+    recent_days = _window(age, _RECENT_DAYS, _RECENT_ORDERS)
+    latest_days = _window(age, _LATEST_DAYS, _LATEST_ORDERS)
     if latest_days > age.max() / 2:  # a young shop: its last third against the rest
         latest_days = max(int(np.ceil(age.max() / 3)), 1)
     is_recent, is_latest = age < recent_days, age < latest_days

@@ -11,7 +11,7 @@ from basket.analysis.ranking import leverage
 from basket.baskets import Baskets
 from basket.baskets.holders import holders
 from basket.baskets.indexes import owners, starts
-from basket.errors import SettingError, TooManyRowsError
+from basket.errors import SettingError
 from basket.mining.constraints import check_baskets, codes_of
 from basket.mining.thresholds import answer
 from basket.native.jit import kernel
@@ -43,10 +43,7 @@ def bought_later(baskets: Baskets, **options: Any) -> pl.DataFrame:
     shared = ("min_support", "min_count", "top_k", "max_rows")
     thresholds = MiningSettings(**{name: getattr(settings, name) for name in shared})
     check_baskets(baskets)
-    try:
-        table = answer(_Sequels(baskets, settings), thresholds)
-    except TooManyRowsError as error:  # a pair has no length to bound
-        raise TooManyRowsError(str(error).replace("max_len", "within"), error.min_count) from None
+    table = answer(_Sequels(baskets, settings), thresholds)
     return table if settings.top_k else table.sort(-leverage(), -pl.col("count"), "item", "later")
 
 
@@ -62,7 +59,7 @@ class _Histories(NamedTuple):
 class _Sequels:
     """The question, for `thresholds.answer`."""
 
-    noun, only_grows = "pairs", True
+    noun, narrowed_by, only_grows = "pairs", "within", True
 
     def __init__(self, baskets: Baskets, settings: LaterSettings) -> None:
         self.ids, self.settings = baskets.ids, settings

@@ -44,7 +44,7 @@ def itemset_question(baskets: Baskets, settings: ItemsetSettings) -> "Itemsets":
 class Itemsets:
     """All, closed or maximal itemsets, which the search finds by itself."""
 
-    noun = "itemsets"
+    noun, narrowed_by = "itemsets", "max_len"
 
     def __init__(self, baskets: Baskets, settings: ItemsetSettings) -> None:
         constraints = Constraints.of(baskets, settings)

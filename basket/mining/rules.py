@@ -45,7 +45,7 @@ def association_rules(
 
 
 class Rules:
-    noun = "rules"
+    noun, narrowed_by = "rules", "max_len"
 
     def __init__(
         self,

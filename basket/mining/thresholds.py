@@ -19,6 +19,8 @@ class Question(Protocol):
     """A request for itemsets or rules, complete but for its threshold."""
 
     noun: str
+    narrowed_by: str
+    """The setting that makes the result smaller, other than a threshold."""
     total: int
     only_grows: bool
     """Whether a lower threshold keeps every row, so that any with k rows holds the top k."""
@@ -108,7 +110,7 @@ def _top(question: Question, settings: MiningSettings, k: int, floor: int | None
         if room == settings.max_rows:
             raise TooManyRowsError(
                 f"Over {room:,} {question.noun} tie for the top {k:,}; "
-                f"lower top_k, set max_len, or give min_count {min_count:,}.",
+                f"lower top_k, set {question.narrowed_by}, or give min_count {min_count:,}.",
                 min_count,
             )
         room = min(8 * room, settings.max_rows)
@@ -120,9 +122,8 @@ def refusal(question: Question, settings: MiningSettings, asked: int) -> TooMany
         lambda count: None if count == asked else question.size(count, limit), asked, total, slack=0.05
     )
     problem = f"A min_count of {asked:,} gives {question.excess(asked)}"
+    otherwise = f"set {question.narrowed_by}, or raise max_rows"
     if fitting > total:
-        return TooManyRowsError(f"{problem}, as does any other; set max_len, or raise max_rows.")
+        return TooManyRowsError(f"{problem}, as does any other; {otherwise}.")
     share = Context(3, ROUND_UP).divide(fitting, total)
-    return TooManyRowsError(
-        f"{problem}; use min_count {fitting} (support {share:f}), set max_len, or raise max_rows.", fitting
-    )
+    return TooManyRowsError(f"{problem}; use min_count {fitting} (support {share:f}), {otherwise}.", fitting)

@@ -38,7 +38,7 @@ def build(
         raise SettingError("No orders are named; write `basket build FILE -o DIR`.")
     started = time.perf_counter()
     with progress("Building the model"):
-        model = training.build(list(files), output, **reading.reading(), **settings.options())
+        model = training.build(list(files), output, **reading.options(), **settings.options())
     version, info = model.version, model.version.info
     if json:
         about = {"model": version.id, "rules": model.rules.height, "itemsets": model.itemsets.height, **info}

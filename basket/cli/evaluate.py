@@ -47,7 +47,7 @@ def evaluate(
 
     check_spared(files, reading, output.output)
     with progress("Evaluating"):
-        results = training.evaluate(list(files), **reading.reading(), **settings.options())
+        results = training.evaluate(list(files), **reading.options(), **settings.options())
     if output.json or output.output:
         output.show(results)
         return

@@ -40,7 +40,7 @@ def inspect(
         raise SettingError("No orders are named; write `basket inspect FILE`.")
     logging.getLogger("basket").setLevel(logging.WARNING)  # the short form would say it all twice
     with progress("Reading"):
-        baskets = read(list(files), **reading.reading())
+        baskets = read(list(files), **reading.options())
     if job is not None:
         from basket.jobs.first_job import write_job
 

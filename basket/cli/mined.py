@@ -43,7 +43,7 @@ def read_orders(files: tuple[Path, ...], reading: ReadSettings, output: Path | N
         raise SettingError("No orders are named; put the file after the command.")
     check_spared(files, reading, output)
     with progress("Reading the orders"):
-        return read(list(files), **reading.reading())
+        return read(list(files), **reading.options())
 
 
 def check_spared(files: tuple[Path, ...], reading: ReadSettings, output: Path | None) -> None:

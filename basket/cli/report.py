@@ -36,10 +36,10 @@ def report(
 
     if not sources:
         raise SettingError("No model or orders are named; write `basket report DIR -o report.html`.")
-    usual = ReadSettings().reading() | BuildSettings().options()
+    usual = ReadSettings().options() | BuildSettings().options()
     given = {
         name: value
-        for name, value in (reading.reading() | settings.options()).items()
+        for name, value in (reading.options() | settings.options()).items()
         if value != usual[name]
     }
     measured = None if evaluation is None else read_table(evaluation)

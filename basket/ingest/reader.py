@@ -20,7 +20,7 @@ def read(source: Any, **options: Any) -> Baskets:
     """
     settings = ReadSettings.of(options)
     if isinstance(source, Baskets):
-        for name, value in settings.reading().items():
+        for name, value in settings.options().items():
             if value is not None and not (isinstance(value, tuple) and not value):
                 raise SettingError(
                     f"These baskets are read already; pass {name}= to the call that reads them."

@@ -41,7 +41,7 @@ def write_job(path: Path, files: Sequence[Path], settings: ReadSettings, baskets
     def relative(file: str | Path) -> str:
         return os.path.relpath(Path(file).expanduser(), path.parent)
 
-    given = {name: value for name, value in settings.reading().items() if value not in (None, ())}
+    given = {name: value for name, value in settings.options().items() if value not in (None, ())}
     chosen = {name: value for name, value in _choices(baskets).items() if name not in given}
     pinned = given | _harmless(chosen, given, files, baskets)
     pinned |= {name: relative(given[name]) for name in SIDE_FILES if name in given}

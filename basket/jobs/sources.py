@@ -23,7 +23,7 @@ def read_orders(job: OrdersJob) -> Baskets:
         sides = {name: scratch.file(place) for name, place in _side_files(job).items()}
         sides |= {name: scratch.query(query) for name, query in job.source.side_queries.items()}
         with scratch.speaking_of_origins():
-            baskets = read(list(files), **job.read.reading() | sides)
+            baskets = read(list(files), **job.read.options() | sides)
     report = baskets.report
     report.sources, report.notes = (
         [*map(scratch.renamed, texts)] for texts in (report.sources, report.notes)

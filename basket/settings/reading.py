@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 from basket.errors import SettingError
@@ -109,7 +109,3 @@ class ReadSettings(Settings):
             elif name in ("since", "until") and value is not None:
                 plain[name] = str(value)
         return replace(super().of(plain), **frames)
-
-    def reading(self) -> dict[str, Any]:
-        """The keywords for `read`, also from settings that inherit these."""
-        return {field.name: getattr(self, field.name) for field in fields(ReadSettings)}

@@ -12,11 +12,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.analysis.ranking import by_leverage
-from basket.baskets import Baskets
+from basket.baskets import Baskets, check_baskets
 from basket.baskets.packing import pack
 from basket.errors import SettingError, unknown
 from basket.mining.columns import all_codes
-from basket.mining.constraints import check_baskets
 from basket.mining.lattice import Lattice
 from basket.mining.rules import Rules
 from basket.mining.thresholds import answer

@@ -12,9 +12,8 @@ from basket.analysis import parts
 from basket.analysis.differences import Floats, Panels, Shares, discoveries, log_searched
 from basket.analysis.periods import joined, periods
 from basket.analysis.ranking import SIDES
-from basket.baskets import Baskets
+from basket.baskets import Baskets, check_baskets
 from basket.errors import SettingError
-from basket.mining.constraints import check_baskets
 from basket.mining.ranking import SORTED
 from basket.mining.thresholds import READABLE_ROWS, noise_floor
 from basket.settings.analysis import ChangeSettings

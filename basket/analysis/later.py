@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from basket.analysis.inputs import filled
 from basket.analysis.ranking import leverage
-from basket.baskets import Baskets
+from basket.baskets import Baskets, check_baskets
 from basket.baskets.holders import holders
 from basket.baskets.indexes import owners, starts
 from basket.errors import SettingError
-from basket.mining.constraints import check_baskets, codes_of
+from basket.mining.constraints import codes_of
 from basket.mining.thresholds import answer
 from basket.native.jit import kernel
 from basket.native.threads import in_parallel, thread_count

@@ -13,9 +13,8 @@ from basket.analysis import parts
 from basket.analysis.differences import Floats, Panels, Rows, Shares, discoveries, log_searched
 from basket.analysis.inputs import filled, segment_columns
 from basket.analysis.ranking import SIDES, by_leverage
-from basket.baskets import Baskets
+from basket.baskets import Baskets, check_baskets
 from basket.errors import SettingError, TooManyRowsError, unknown
-from basket.mining.constraints import check_baskets
 from basket.mining.thresholds import READABLE_ROWS, noise_floor
 from basket.settings.analysis import CALENDAR, SegmentSettings
 

@@ -1,6 +1,6 @@
 """Orders in the one form that every method reads."""
 
-from basket.baskets.baskets import Baskets
+from basket.baskets.baskets import Baskets, check_baskets
 from basket.baskets.report import Report
 
-__all__ = ["Baskets", "Report"]
+__all__ = ["Baskets", "Report", "check_baskets"]

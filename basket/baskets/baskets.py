@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from basket.baskets.packing import pack
 from basket.baskets.report import Report
+from basket.errors import SettingError
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,3 +123,8 @@ class Baskets:
         items = self.catalogue["item"].gather(self.codes).to_list()
         bounds = self.offsets.tolist()
         return [items[start:end] for start, end in pairwise(bounds)]
+
+
+def check_baskets(baskets: object) -> None:
+    if not isinstance(baskets, Baskets):
+        raise SettingError(f"Expected Baskets, not {type(baskets).__name__}; pass basket.read(source).")

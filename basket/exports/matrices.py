@@ -7,10 +7,9 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, save_npz
 
-from basket.baskets import Baskets
+from basket.baskets import Baskets, check_baskets
 from basket.errors import SettingError, unknown
 from basket.exports.files import destination, write_table
-from basket.mining.constraints import check_baskets
 
 _KINDS = ("polars", "pandas", "sparse")
 _MOST_CELLS = 2_000_000_000

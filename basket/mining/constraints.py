@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
+from basket.baskets import Baskets, check_baskets
 from basket.baskets.indexes import starts
 from basket.errors import SettingError, close_matches
 from basket.mining.search import Source
@@ -66,11 +66,6 @@ class Constraints:
         allowed[[*self.antecedent, *self.consequent]] = True
         allowed[list(self.without)] = False
         return allowed
-
-
-def check_baskets(baskets: object) -> None:
-    if not isinstance(baskets, Baskets):
-        raise SettingError(f"Expected Baskets, not {type(baskets).__name__}; pass basket.read(source).")
 
 
 def codes_of(baskets: Baskets, items: Iterable[str]) -> Codes:

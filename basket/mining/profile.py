@@ -4,8 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from basket.baskets import Baskets
-from basket.mining.constraints import check_baskets
+from basket.baskets import Baskets, check_baskets
 from basket.mining.itemsets import itemset_question
 from basket.mining.rules import Rules
 from basket.mining.thresholds import Question

@@ -8,11 +8,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
+from basket.baskets import Baskets, check_baskets
 from basket.errors import SettingError, unknown
 from basket.measures.rules import FORMULAS, measure
 from basket.mining.columns import all_codes
-from basket.mining.constraints import check_baskets
 from basket.mining.covers import Covers
 from basket.settings.mining import RuleSettings
 

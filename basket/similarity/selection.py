@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
+from basket.baskets import Baskets, check_baskets
 from basket.errors import SettingError, unknown
 from basket.settings.ids import id_text
 from basket.settings.similarity import OrderFilter, ScoreSettings
@@ -20,8 +20,7 @@ S = TypeVar("S", bound=ScoreSettings)
 
 def prepare(baskets: Baskets, kind: type[S], options: Mapping[str, Any]) -> tuple[Baskets, S]:
     """Check a caller's arguments, and merge variants if they ask for it."""
-    if not isinstance(baskets, Baskets):
-        raise SettingError(f"Expected Baskets, not {type(baskets).__name__}; pass basket.read(source).")
+    check_baskets(baskets)
     if isinstance(background := options.get("background"), Mapping):
         OrderFilter.of(background)  # nested keys are not checked on conversion
     settings = kind.of(options)

@@ -74,7 +74,8 @@ def test_models_are_swapped_under_load_with_no_failed_request(serve, folder, mod
         finally:
             done.set()
         assert [load.result() for load in loads] == [published] * 3
-        assert len(list(folder.parent.glob("basket-serve-*/2*"))) == 1  # older unpacked copies are gone
+        unpacked = [path.name for path in folder.parent.glob("basket-serve-*/*") if path.is_dir()]
+        assert unpacked == published[-1:]  # older copies are gone
 
     with serve(folder) as restarted:
         assert restarted.ids("/_recommendations/named/COF-1008")[0] == "COF-1010"

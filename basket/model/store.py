@@ -31,11 +31,11 @@ from basket.errors import ModelError
 from basket.model.store_files import UNFINISHED, durable, replacing, sync_folder
 from basket.model.store_locks import LOCKS, changing
 from basket.model.store_tables import StoredTables, mapped_tables, write_parquet
+from basket.settings.model_folder import VERSION_ID
 
 FORMAT = 1
 Folder = str | os.PathLike[str]
 
-_VERSION_ID = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]{8}")
 _TABLE_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]*")
 _HARMLESS = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep", ".gitignore"}
 _ABANDONED_AFTER_SECONDS = 24 * 3600
@@ -155,7 +155,7 @@ def version_ids(folder: Folder) -> list[str]:
             microsecond = 0
         return home.name.partition("-")[0], microsecond, home.name
 
-    homes = [home for home in Path(folder, "versions").glob("*") if _VERSION_ID.fullmatch(home.name)]
+    homes = [home for home in Path(folder, "versions").glob("*") if VERSION_ID.fullmatch(home.name)]
     return [home.name for home in sorted(homes, key=age, reverse=True)]
 
 
@@ -169,7 +169,7 @@ def current_id(folder: Folder) -> str:
         ) from None
     except OSError as error:
         raise ModelError(f"Cannot read the model in {folder} ({error.strerror}).") from None
-    if not _VERSION_ID.fullmatch(version):
+    if not VERSION_ID.fullmatch(version):
         raise _damaged(Path(folder), "CURRENT names no version")
     return version
 
@@ -209,7 +209,7 @@ def _stranger(folder: Path) -> str | None:
 
 def _is_ours(path: Path) -> bool:
     if path.name == "versions" and path.is_dir():
-        return all(_VERSION_ID.fullmatch(entry.name) or _is_litter(entry) for entry in path.iterdir())
+        return all(VERSION_ID.fullmatch(entry.name) or _is_litter(entry) for entry in path.iterdir())
     if path.name in ("CURRENT", "state", "runs", *LOCKS):
         return (path.parent / "versions").is_dir()
     return _is_litter(path)

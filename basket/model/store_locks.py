@@ -5,8 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from basket.errors import BasketError, ModelError
+from basket.settings.model_folder import RUN_LOCK
 
-LOCKS = _CHANGING, _RUNNING = ".change.lock", ".run.lock"
+_CHANGE_LOCK = ".change.lock"
+LOCKS = _CHANGE_LOCK, RUN_LOCK
 
 
 class BusyError(BasketError):
@@ -20,7 +22,7 @@ def changing(folder: Path) -> Iterator[None]:
     """Take turns at adding, removing and publishing versions."""
     from filelock import FileLock
 
-    with FileLock(folder / _CHANGING):
+    with FileLock(folder / _CHANGE_LOCK):
         yield
 
 
@@ -30,7 +32,7 @@ def running(folder: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     try:
-        held = FileLock(folder / _RUNNING).acquire(blocking=False)
+        held = FileLock(folder / RUN_LOCK).acquire(blocking=False)
     except Timeout:
         raise BusyError(f"Another job is at work on {folder}; try again once it has ended.") from None
     except OSError as error:

@@ -14,6 +14,7 @@ from basket.model.customers import without_customers
 from basket.model.store import Folder, Version
 from basket.model.store_files import UNFINISHED, discard
 from basket.model.store_locks import changing, running
+from basket.settings.model_folder import is_model_folder
 
 
 def listing(folder: Folder) -> pl.DataFrame:
@@ -103,7 +104,7 @@ def _erase_from(home: Path, name: str, customers: Collection[str]) -> bool:
 
 @contextmanager
 def _editing(folder: Folder) -> Iterator[Path]:
-    if not Path(folder, "versions").is_dir():
+    if not is_model_folder(folder):
         store.current_id(folder)  # says that there is no model
     try:
         with changing(Path(folder)):

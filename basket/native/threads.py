@@ -1,8 +1,10 @@
 """Run GIL-free kernels on all cores."""
 
 import os
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -11,6 +13,8 @@ import polars as pl
 from basket.errors import SettingError
 
 T = TypeVar("T")
+Piece = TypeVar("Piece")
+Room = TypeVar("Room")
 
 
 def thread_count() -> int:
@@ -32,11 +36,42 @@ def in_parallel(work: Callable[[int], T], shares: int) -> list[T]:
         wait(others)
 
 
+def parallel_map(work: Callable[[Piece], T], pieces: Iterable[Piece]) -> list[T]:
+    """`[work(piece) for piece in pieces]` on all cores. A free thread takes the next piece."""
+    return parallel_map_with(lambda: None, lambda piece, _: work(piece), pieces)
+
+
+def parallel_map_with(
+    make_room: Callable[[], Room], work: Callable[[Piece, Room], T], pieces: Iterable[Piece]
+) -> list[T]:
+    """`parallel_map` for work that needs scratch memory: each thread calls `make_room` once."""
+    waiting = deque(enumerate(pieces))
+    results: list[Any] = [None] * len(waiting)
+
+    def work_through(_: int) -> None:
+        try:
+            room = make_room()
+            for number, piece in _drain(waiting):
+                results[number] = work(piece, room)
+        finally:
+            waiting.clear()  # after an error or Ctrl-C, the other threads start nothing new
+
+    if waiting:
+        in_parallel(work_through, min(thread_count(), len(waiting)))
+    return results
+
+
 def side_by_side(*jobs: Callable[[], Any], in_turn: bool = False) -> list[Any]:
     """The jobs' results. For jobs that spend much of their time on one core, without the GIL."""
     if in_turn or thread_count() == 1:
         return [job() for job in jobs]
     return in_parallel(lambda number: jobs[number](), len(jobs))
+
+
+def _drain(waiting: deque[T]) -> Iterator[T]:
+    with suppress(IndexError):
+        while True:
+            yield waiting.popleft()
 
 
 @cache

@@ -1,0 +1,39 @@
+import threading
+
+import pytest
+
+from basket.native.threads import parallel_map, parallel_map_with
+
+
+@pytest.mark.parametrize("threads", ["1", "3"])
+@pytest.mark.parametrize("length", [0, 1, 500])
+def test_results_keep_the_order_of_the_pieces(monkeypatch, threads, length):
+    monkeypatch.setenv("BASKET_THREADS", threads)
+    assert parallel_map(lambda n: n * n, iter(range(length))) == [n * n for n in range(length)]
+
+
+def test_each_thread_has_one_room_of_its_own(monkeypatch):
+    monkeypatch.setenv("BASKET_THREADS", "3")
+    together = threading.Barrier(3)
+
+    def work(_, room):
+        together.wait(timeout=30)
+        return threading.get_ident(), room
+
+    used = set(parallel_map_with(object, work, range(12)))
+    assert len(used) == len({thread for thread, _ in used}) == len({room for _, room in used}) == 3
+
+
+def test_an_error_reaches_the_caller_and_stops_the_rest(monkeypatch):
+    monkeypatch.setenv("BASKET_THREADS", "2")
+    started = []
+
+    def work(piece):
+        started.append(piece)
+        if piece == 0:
+            raise ValueError("the first piece")
+        threading.Event().wait(0.01)
+
+    with pytest.raises(ValueError, match="the first piece"):
+        parallel_map(work, range(2000))
+    assert len(started) < 2000

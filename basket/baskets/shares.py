@@ -1,0 +1,79 @@
+"""Share out work by item: each share gets a range of items, and a copy of every row that holds one.
+
+Whatever involves one of its own items can then be counted in the share alone. This is the partition of
+PFP (Li et al., 2008).
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.baskets.indexes import row_numbers, spans, starts
+from basket.baskets.parts import Parts
+
+
+class ItemRows(NamedTuple):
+    """Row `r` holds the items `codes[offsets[r]:offsets[r + 1]]`, ascending."""
+
+    offsets: NDArray[np.int64]
+    codes: NDArray[np.int32]
+    owners: NDArray[np.uint32] | None = None
+    """A number for each row's customer, ascending."""
+    weights: NDArray[np.float64] | None = None
+
+
+class Share(NamedTuple):
+    items: range
+    """The codes that this share answers for."""
+    rows: ItemRows
+
+
+def by_item(parts: Parts[ItemRows], work: NDArray[np.integer], prefixes: bool = False) -> Parts[Share]:
+    """As many shares as parts. Their ranges follow each other over all of `work`, with equal sums of it.
+
+    With `prefixes`, a row may end after the share's items. One part is its own share, with no copy.
+    """
+    cuts = np.searchsorted(starts(work), np.linspace(0, work.sum(), len(parts) + 1)[:-1])
+    ranges = [range(*ends) for ends in pairwise([*cuts.tolist(), len(work)])]
+    if len(parts) == 1:
+        return parts.map(partial(Share, ranges[0]))
+    return parts.regroup(
+        partial(_pieces, ranges, prefixes),
+        lambda number, pieces: Share(ranges[number], _joined(pieces)),
+        len(parts),
+    )
+
+
+def _pieces(ranges: list[range], prefixes: bool, rows: ItemRows) -> Iterator[tuple[int, ItemRows]]:
+    """A piece for every share, even an empty one, so that each knows which columns there are."""
+    nobody = len(ranges)  # takes the items beyond the last range
+    of_item = np.append(np.repeat(np.arange(nobody), [len(each) for each in ranges]), nobody)
+    share = of_item.astype(np.min_scalar_type(nobody)).take(rows.codes, mode="clip")
+    row = row_numbers(np.diff(rows.offsets))
+    is_last = np.ones(len(share), bool)  # of its share, in its row
+    is_last[:-1] = (share[1:] != share[:-1]) | (row[1:] != row[:-1])
+    lasts = np.flatnonzero(is_last)
+    lasts = lasts[np.argsort(share[lasts], kind="stable")]
+    for number, (first, stop) in enumerate(pairwise(np.searchsorted(share[lasts], np.arange(nobody + 1)))):
+        chosen = row[lasts[first:stop]]
+        begins, ends = rows.offsets[chosen], lasts[first:stop] + 1 if prefixes else rows.offsets[chosen + 1]
+        owners, weights = (None if column is None else column[chosen] for column in rows[2:])
+        yield number, ItemRows(starts(ends - begins), rows.codes[spans(begins, ends)], owners, weights)
+
+
+def _joined(pieces: list[ItemRows]) -> ItemRows:
+    offsets = starts(np.concatenate([np.diff(piece.offsets) for piece in pieces]))
+    owners = [piece.owners for piece in pieces if piece.owners is not None]
+    weights = [piece.weights for piece in pieces if piece.weights is not None]
+    # Each part numbers its own customers, so a piece starts with a new one.
+    is_new = [np.diff(each.astype(np.int64), prepend=-1) > 0 for each in owners]
+    return ItemRows(
+        offsets,
+        np.concatenate([piece.codes for piece in pieces]),
+        np.cumsum(np.concatenate(is_new), dtype=np.uint32) - np.uint32(1) if owners else None,
+        np.concatenate(weights) if weights else None,
+    )

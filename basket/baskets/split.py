@@ -1,0 +1,44 @@
+"""Baskets that no one machine holds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.baskets.any_baskets import AnyBaskets
+from basket.baskets.baskets import Baskets
+from basket.baskets.parts import Parts
+from basket.baskets.report import Report
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SplitBaskets(AnyBaskets):
+    """The catalogue is here, and the baskets are in parts.
+
+    All orders of a customer are in one part. Every part has this catalogue, with its own counts.
+    """
+
+    _parts: Parts[Baskets]
+    catalogue: pl.DataFrame
+    _total: int
+    _has_amounts: bool
+    report: Report = field(default_factory=Report)
+
+    def __len__(self) -> int:
+        return self._total
+
+    @property
+    def parts(self) -> Parts[Baskets]:
+        return self._parts
+
+    @property
+    def has_amounts(self) -> bool:
+        return self._has_amounts
+
+    def where(self, rows: Callable[[Baskets], NDArray[np.integer]]) -> "SplitBaskets":
+        parts = self.parts.map(lambda part: part.where(rows)).kept()
+        sums = parts.total(lambda part: np.append(part.counts, len(part)))
+        catalogue = self.catalogue.with_columns(count=sums[:-1])
+        return replace(self, _parts=parts, catalogue=catalogue, _total=int(sums[-1]))

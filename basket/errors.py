@@ -7,6 +7,8 @@ from difflib import get_close_matches
 class BasketError(Exception):
     """Base of every error that a user can cause."""
 
+    exit_status = 2
+
 
 class InputError(BasketError):
     """The orders, or a side file, cannot be read."""
@@ -34,10 +36,10 @@ def close_matches(word: object, known: Iterable[str]) -> list[str]:
     return [by_folded[match] for match in get_close_matches(str(word).casefold(), by_folded)]
 
 
-def unknown(kind: str, word: object, known: Iterable[str]) -> SettingError:
-    """The error for a name that is not in `known`, with close matches or the first choices."""
+def unknown(kind: str, word: object, known: Iterable[str], hint: str = "") -> SettingError:
+    """The error for a name that is not in `known`, with close matches, or the first choices and the hint."""
     names = list(known)
     if matches := close_matches(word, names):
         return SettingError(f"There is no {kind} {word!r}; did you mean {' or '.join(map(repr, matches))}?")
     choices = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
-    return SettingError(f"There is no {kind} {word!r}; choose from {choices}.")
+    return SettingError(f"There is no {kind} {word!r}; choose from {choices}{hint}.")

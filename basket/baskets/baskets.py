@@ -1,5 +1,6 @@
 """Baskets as a sparse matrix (CSR) over one vocabulary of item ids."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
@@ -9,13 +10,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.baskets.any_baskets import AnyBaskets
+from basket.baskets.indexes import count_codes, take_rows
 from basket.baskets.packing import pack
+from basket.baskets.parts import Parts
 from basket.baskets.report import Report
 from basket.errors import SettingError
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Baskets:
+class Baskets(AnyBaskets):
     """Basket `b` holds the items `codes[offsets[b]:offsets[b + 1]]`, ascending and each once.
 
     An item's code is its row in the catalogue. Codes start at the best seller, so the frequent items of
@@ -66,37 +70,20 @@ class Baskets:
         counts = np.bincount(codes, minlength=catalogue.height)
         return cls(offsets, codes, catalogue.with_columns(count=counts), orders)
 
-    def __repr__(self) -> str:
-        best = self.catalogue.filter(pl.col("count") > 0).top_k(3, by="count").sort("count", descending=True)
-        sellers = f"; best sellers {', '.join(map(repr, best['item']))}" if best.height else ""
-        return f"<Baskets: {len(self):,} baskets of {self.n_items:,} items{sellers}>"
-
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
     @property
-    def n_items(self) -> int:
-        return self.catalogue.height
+    def parts(self) -> "Parts[Baskets]":
+        return Parts([self])
+
+    @property
+    def has_amounts(self) -> bool:
+        return self.amounts is not None
 
     @property
     def sizes(self) -> NDArray[np.int64]:
         return np.diff(self.offsets)
-
-    @property
-    def counts(self) -> NDArray[np.int64]:
-        """Code -> number of baskets that hold the item."""
-        return self.catalogue["count"].to_numpy(writable=True)
-
-    @cached_property
-    def ids(self) -> pl.Series:
-        """Code -> id, as result tables hold it. Text is an Enum whose order is that of the ids."""
-        items = self.catalogue["item"]
-        return items.cast(pl.Enum(items.sort())) if items.dtype == pl.String else items
-
-    @cached_property
-    def code_of(self) -> dict[str, int]:
-        """An id's text form -> its code."""
-        return {text: code for code, text in enumerate(self.catalogue["item"].cast(pl.String).to_list())}
 
     @cached_property
     def disliked(self) -> "Baskets | None":
@@ -107,16 +94,22 @@ class Baskets:
 
     def take(self, rows: NDArray[np.integer]) -> "Baskets":
         """The baskets numbered `rows`, in that order. Codes stay as they are; item counts are taken anew."""
-        sizes = self.sizes[rows]
-        offsets = np.concatenate(([0], np.cumsum(sizes)))
-        entries = np.repeat(self.offsets[rows] - offsets[:-1], sizes) + np.arange(offsets[-1])
-        codes = self.codes[entries]
-        catalogue = self.catalogue.with_columns(count=np.bincount(codes, minlength=self.n_items))
-        amounts = None if self.amounts is None else self.amounts[entries]
+        if self.amounts is None:
+            (offsets, codes), amounts = take_rows(self.offsets, rows, self.codes), None
+        else:
+            offsets, codes, amounts = take_rows(self.offsets, rows, self.codes, self.amounts)
+        catalogue = self.catalogue.with_columns(count=count_codes(codes, self.n_items))
         orders = self.orders[rows]
         return replace(
             self, offsets=offsets, codes=codes, catalogue=catalogue, orders=orders, amounts=amounts
         )
+
+    def where(self, rows: "Callable[[Baskets], NDArray[np.integer]]") -> "Baskets":
+        return self.take(rows(self))
+
+    def only(self, *columns: str) -> "Baskets":
+        """Without money, and with no further columns of the orders than these: cheaper to copy."""
+        return replace(self, amounts=None, orders=self.orders.select("customer", "time", *columns))
 
     def to_lists(self) -> list[list[Any]]:
         """The item ids of each basket."""

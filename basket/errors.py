@@ -22,6 +22,12 @@ class ModelError(BasketError):
     """A model folder cannot be opened or written."""
 
 
+class ClusterError(BasketError):
+    """Spark cannot be started, or fails for reasons of its own."""
+
+    exit_status = 6
+
+
 class TooManyRowsError(BasketError):
     """The result would pass the size limit. `min_count` is a threshold that fits, if any does."""
 

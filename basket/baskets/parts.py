@@ -24,6 +24,10 @@ class Parts(Generic[T]):
     def __len__(self) -> int:
         return len(self._values)
 
+    def count_for(self, lines: int) -> int:
+        """How many parts this many order lines should make."""
+        return len(self)
+
     def gather(self, work: Callable[[T], U]) -> list[U]:
         """Each part's result, in order. These come to the caller, so they should not grow with the lines."""
         return [work(value) for value in self._values]

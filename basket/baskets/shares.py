@@ -33,18 +33,19 @@ class Share(NamedTuple):
 
 
 def by_item(parts: Parts[ItemRows], work: NDArray[np.integer], prefixes: bool = False) -> Parts[Share]:
-    """As many shares as parts. Their ranges follow each other over all of `work`, with equal sums of it.
+    """Shares whose ranges follow each other over all of `work`, with equal sums of it, counted in lines.
 
     With `prefixes`, a row may end after the share's items. One part is its own share, with no copy.
     """
-    cuts = np.searchsorted(starts(work), np.linspace(0, work.sum(), len(parts) + 1)[:-1])
+    count = parts.count_for(int(work.sum()))
+    cuts = np.searchsorted(starts(work), np.linspace(0, work.sum(), count + 1)[:-1])
     ranges = [range(*ends) for ends in pairwise([*cuts.tolist(), len(work)])]
-    if len(parts) == 1:
+    if count == len(parts) == 1:
         return parts.map(partial(Share, ranges[0]))
     return parts.regroup(
         partial(_pieces, ranges, prefixes),
         lambda number, pieces: Share(ranges[number], _joined(pieces)),
-        len(parts),
+        count,
     )
 
 
@@ -60,7 +61,8 @@ def _pieces(ranges: list[range], prefixes: bool, rows: ItemRows) -> Iterator[tup
     lasts = lasts[np.argsort(share[lasts], kind="stable")]
     for number, (first, stop) in enumerate(pairwise(np.searchsorted(share[lasts], np.arange(nobody + 1)))):
         chosen = row[lasts[first:stop]]
-        begins, ends = rows.offsets[chosen], lasts[first:stop] + 1 if prefixes else rows.offsets[chosen + 1]
+        begins = rows.offsets[chosen]
+        ends = lasts[first:stop] + 1 if prefixes else rows.offsets[chosen + 1]
         owners, weights = (None if column is None else column[chosen] for column in rows[2:])
         yield number, ItemRows(starts(ends - begins), rows.codes[spans(begins, ends)], owners, weights)
 

@@ -38,7 +38,10 @@ class SplitBaskets(AnyBaskets):
         return self._has_amounts
 
     def where(self, rows: Callable[[Baskets], NDArray[np.integer]]) -> "SplitBaskets":
-        parts = self.parts.map(lambda part: part.where(rows)).kept()
+        return self.recoded(self.catalogue, lambda part: part.where(rows))
+
+    def recoded(self, catalogue: pl.DataFrame, work: Callable[[Baskets], Baskets]) -> "SplitBaskets":
+        parts = self.parts.map(work).kept()
         sums = parts.total(lambda part: np.append(part.counts, len(part)))
-        catalogue = self.catalogue.with_columns(count=sums[:-1])
+        catalogue = catalogue.with_columns(count=sums[:-1])
         return replace(self, _parts=parts, catalogue=catalogue, _total=int(sums[-1]))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
+from basket.baskets import AnyBaskets, Baskets
 from basket.measures.fisher import log_tail
 from basket.native.jit import kernel, step
 
@@ -20,14 +20,16 @@ _HEADROOM = 2.0
 
 
 class Strata:
-    def __init__(self, baskets: Baskets) -> None:
-        sizes = baskets.sizes
+    def __init__(self, baskets: AnyBaskets) -> None:
+        sizes = np.flatnonzero(baskets.size_counts)
+        of_size = baskets.size_counts[sizes]
         bands = np.ceil(np.log(np.maximum(sizes / _EXACT_SIZES, 1)) / np.log(_GROWTH)).astype(np.int64)
-        classes = np.minimum(sizes, _EXACT_SIZES) + bands
-        present = np.bincount(classes) > 0
-        self.of_basket: NDArray[np.int64] = (np.cumsum(present) - 1)[classes]
-        self.baskets = np.bincount(self.of_basket).astype(np.float64)
-        self.size = np.maximum(np.bincount(self.of_basket, sizes) / self.baskets, 1.0)
+        _, strata = np.unique(np.minimum(sizes, _EXACT_SIZES) + bands, return_inverse=True)
+        self._of_size = np.zeros(len(baskets.size_counts), np.int64)
+        self._of_size[sizes] = strata
+        self.baskets = np.bincount(strata, of_size)
+        self.size = np.maximum(np.bincount(strata, sizes * of_size) / self.baskets, 1.0)
+        self.of_basket = self.of(baskets) if isinstance(baskets, Baskets) else None  # TEMP
         self.total = len(baskets)
 
         # Were items drawn at random, a basket would hold one with chance 1 - exp(-its appeal * exposure).
@@ -39,6 +41,10 @@ class Strata:
 
     def __len__(self) -> int:
         return len(self.baskets)
+
+    def of(self, baskets: Baskets) -> NDArray[np.int64]:
+        """Basket -> its stratum."""
+        return self._of_size[baskets.sizes]
 
     def rates(self, histogram: NDArray[np.float64], rarest: NDArray[np.int64]) -> NDArray[np.float64]:
         """By itemset and stratum, the chance that a basket holds it. `rarest` is its rarest item's count.

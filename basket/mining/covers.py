@@ -3,138 +3,227 @@
 Itemsets that share their rarest item are counted together, on bitsets over that item's baskets.
 """
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
+from basket.baskets import AnyBaskets, Baskets
 from basket.baskets.holders import holders, look_ahead
-from basket.baskets.indexes import owners, starts
+from basket.baskets.indexes import owners, row_numbers, starts
 from basket.mining.ranking import SORTED
-from basket.native.jit import kernel
+from basket.native.jit import inline, kernel
 from basket.native.machine import lowest_bit, popcount
 from basket.native.threads import in_parallel, thread_count
 
 _COUNT, _HISTOGRAM, _DISTINCT, _MONEY = range(4)
-_NO_LABELS, _NO_AMOUNTS = np.zeros(0, np.int64), np.zeros(0, np.float32)
+_NO_AMOUNTS = np.zeros(0, np.float32)
+_LONG = 16
+"""A basket with this many times the items of a group is searched for them, not read through."""
+
+Labels = Callable[[Baskets], NDArray[np.int64]]
+"""Gives each basket of a part its label."""
 
 
 class Covers:
     """Each method takes a list column of item codes, with no empty list, and answers row by row."""
 
-    def __init__(self, baskets: Baskets) -> None:
+    def __init__(self, baskets: AnyBaskets) -> None:
         self.baskets = baskets
+        self._parts = baskets.parts.map(_Part)
 
     def count(self, sets: pl.Series) -> NDArray[np.int64]:
         return self._tally(sets, _COUNT)[:, 0].astype(np.int64)
 
-    def histogram(self, sets: pl.Series, labels: NDArray[np.int64], width: int) -> NDArray[np.float64]:
-        """A column for each label below `width`: the baskets with that label that hold the set."""
-        return self._tally(sets, _HISTOGRAM, labels, width)
+    def histogram(
+        self, sets: pl.Series, labels: Labels | NDArray[np.int64], width: int
+    ) -> NDArray[np.float64]:
+        """A column for each label below `width`: the baskets with that label that hold the set.
+
+        Baskets of one part may have their labels as an array.
+        """
+        return self._tally(sets, _HISTOGRAM, labels if callable(labels) else lambda _: labels, width)
 
     def customers(self, sets: pl.Series) -> NDArray[np.int64]:
         """How many different customers bought the set. A guest's order is one customer."""
-        return self._tally(sets, _DISTINCT, self._owners)[:, 0].astype(np.int64)
+        return self._tally(sets, _DISTINCT)[:, 0].astype(np.int64)
 
     def revenue(self, sets: pl.Series) -> NDArray[np.float64]:
         """The money spent on the set's items, in the baskets that hold them all."""
         return self._tally(sets, _MONEY)[:, 0]
 
-    @cached_property
-    def holders(self) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
-        return holders(self.baskets.offsets, self.baskets.codes, self.baskets.counts)
-
-    @cached_property
-    def _owners(self) -> NDArray[np.int64]:
-        return owners(self.baskets)
+    @property
+    def holders(self) -> Any:  # TEMP
+        return self._parts.gather(lambda part: part.holders)[0]
 
     def _tally(
-        self, sets: pl.Series, mode: int, labels: NDArray[np.int64] = _NO_LABELS, width: int = 1
+        self, sets: pl.Series, mode: int, labels: Labels | None = None, width: int = 1
     ) -> NDArray[np.float64]:
         if sets.is_empty():
             return np.zeros((0, width))
-        distinct = (
-            pl.DataFrame({"set": sets.list.eval(SORTED)})
-            .with_row_index()
-            .group_by("set")
-            .agg("index")
-            .sort(pl.col("set").list.last())
-        )
-        bounds = starts(distinct["set"].list.len().to_numpy())
-        items = distinct["set"].explode().cast(pl.Int64).to_numpy(writable=True)
-        groups = np.flatnonzero(np.diff(items[bounds[1:] - 1], prepend=-1, append=-1))
-        baskets, result = self.baskets, np.zeros((distinct.height, width))
+        distinct, inverse = _distinct(sets)
+        return self._parts.total(lambda part: part.tally(distinct, mode, labels, width))[inverse]
+
+
+class _Sets(NamedTuple):
+    """Set `s` is `items[bounds[s]:bounds[s + 1]]`, ascending."""
+
+    bounds: NDArray[np.int64]
+    items: NDArray[np.int64]
+    groups: NDArray[np.int64]
+    """The sets from one of these to the next end in the same item, their anchor."""
+
+
+def _distinct(sets: pl.Series) -> tuple[_Sets, NDArray[np.int64]]:
+    """The different sets, and each row's place among them."""
+    distinct = (
+        pl.DataFrame({"set": sets.list.eval(SORTED)})
+        .with_row_index()
+        .group_by("set")
+        .agg("index")
+        .sort(pl.col("set").list.last())
+    )
+    bounds = starts(distinct["set"].list.len().to_numpy())
+    items = distinct["set"].explode().cast(pl.Int64).to_numpy(writable=True)
+    groups = np.flatnonzero(np.diff(items[bounds[1:] - 1], prepend=-1, append=-1))
+    inverse = np.empty(len(sets), np.int64)
+    inverse[distinct["index"].explode().to_numpy()] = row_numbers(distinct["index"].list.len().to_numpy())
+    return _Sets(bounds, items, groups), inverse
+
+
+class _Rows(NamedTuple):
+    """Baskets and their transpose."""
+
+    offsets: NDArray[np.int64]
+    codes: NDArray[np.int32]
+    amounts: NDArray[np.float32]
+    firsts: NDArray[np.int64]
+    holding: NDArray[np.uint32]
+    labels: NDArray[np.int64]
+
+
+class _Room(NamedTuple):
+    """A thread's scratch arrays."""
+
+    slot: NDArray[np.int64]
+    """Item -> its bitset in this group. Bitset 0 takes all other items."""
+    members: NDArray[np.int64]
+    """The reverse."""
+    bits: NDArray[np.int64]
+    latest: NDArray[np.int64]
+    """Label -> the last set in which it was seen, plus 1."""
+
+
+class _Part:
+    """No customer is in two parts, so every tally adds up over them."""
+
+    def __init__(self, baskets: Baskets) -> None:
+        self._baskets = baskets
+
+    @cached_property
+    def holders(self) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
+        return holders(self._baskets.offsets, self._baskets.codes, self._baskets.counts)
+
+    @cached_property
+    def _owners(self) -> NDArray[np.int64]:
+        return owners(self._baskets)
+
+    def tally(self, sets: _Sets, mode: int, labels: Labels | None, width: int) -> NDArray[np.float64]:
+        baskets, result = self._baskets, np.zeros((len(sets.bounds) - 1, width))
+        owner = self._owners if mode == _DISTINCT else np.zeros(0, np.int64)
         amounts = _NO_AMOUNTS if baskets.amounts is None else baskets.amounts
-        rows = (baskets.offsets, baskets.codes, amounts, *self.holders)
-        shares = min(thread_count(), 1 + distinct.height // 200)
-        in_parallel(
-            lambda share: _cover(rows, bounds, items, groups, mode, labels, result, share, shares), shares
+        rows = _Rows(
+            baskets.offsets, baskets.codes, amounts, *self.holders, labels(baskets) if labels else owner
         )
-        inverse = np.empty(len(sets), np.int64)
-        repeats = distinct["index"].list.len().to_numpy()
-        inverse[distinct["index"].explode().to_numpy()] = np.repeat(np.arange(distinct.height), repeats)
-        return result[inverse]
+        shares = min(thread_count(), 1 + len(result) // 200)
+
+        # No group has more items than cells, and all of them are in the catalogue before its anchor.
+        anchors = sets.items[sets.bounds[sets.groups[1:]] - 1]
+        slots = np.minimum(np.diff(sets.bounds[sets.groups]), anchors + 1) + 1
+        words = int((slots * ((baskets.counts[anchors] + 63) >> 6)).max())
+
+        def cover(share: int) -> None:
+            sizes = baskets.n_items, baskets.n_items + 1, words, len(owner)
+            _cover(
+                rows, sets, mode, _Room(*(np.zeros(size, np.int64) for size in sizes)), result, share, shares
+            )
+
+        in_parallel(cover, shares)
+        return result
 
 
 @kernel
 def _cover(
-    rows: tuple[NDArray[Any], ...],
-    bounds: NDArray[np.int64],
-    items: NDArray[np.int64],
-    groups: NDArray[np.int64],
-    mode: int,
-    labels: NDArray[np.int64],
-    result: NDArray[np.float64],
-    share: int,
-    shares: int,
+    rows: _Rows, sets: _Sets, mode: int, room: _Room, result: NDArray[np.float64], share: int, shares: int
 ) -> None:
-    """Set `s` is `items[bounds[s]:bounds[s + 1]]`, ascending. A group's sets all end in its anchor."""
-    offsets, codes, amounts, firsts, holding = rows
-    slot = np.zeros(len(firsts), np.int64)  # an item's bitset in this group; 0 takes all other items
-    latest = np.zeros(len(labels), np.int64)  # the last set in which a label was seen, plus 1
-    for group in range(share, len(groups) - 1, shares):
-        first, last = groups[group], groups[group + 1]
-        anchor = items[bounds[first + 1] - 1]
-        start, baskets = firsts[anchor], firsts[anchor + 1] - firsts[anchor]
-        slots, words = 1, (baskets + 63) >> 6
+    bounds, items, slot = sets.bounds, sets.items, room.slot
+    for group in range(share, len(sets.groups) - 1, shares):
+        first, last = sets.groups[group], sets.groups[group + 1]
+        anchor, slots = items[bounds[first + 1] - 1], 1
         for cell in range(bounds[first], bounds[last]):
             if not slot[items[cell]]:
-                slot[items[cell]], slots = slots, slots + 1
-        bits = np.zeros(slots * words, np.int64)
-        for position in range(baskets):
-            bits[slot[anchor] * words + (position >> 6)] |= 1 << (position & 63)
-            if slots == 2:
-                continue
-            look_ahead(offsets, codes, holding, start + position)
-            cell = offsets[holding[start + position]]
-            while codes[cell] < anchor:
-                bits[slot[codes[cell]] * words + (position >> 6)] |= 1 << (position & 63)
-                cell += 1
+                slot[items[cell]], room.members[slots], slots = slots, items[cell], slots + 1
+        words = _fill_bitsets(rows, room, anchor, slots)
 
         for row in range(first, last):
             for word in range(words):
                 covered = -1
                 for cell in range(bounds[row], bounds[row + 1]):
-                    covered &= bits[slot[items[cell]] * words + word]
+                    covered &= room.bits[slot[items[cell]] * words + word]
                 if mode == _COUNT:
                     result[row, 0] += popcount(covered)
                     continue
                 while covered:
-                    basket = holding[start + 64 * word + lowest_bit(covered)]
+                    basket = rows.holding[rows.firsts[anchor] + 64 * word + lowest_bit(covered)]
                     covered &= covered - 1
                     if mode == _HISTOGRAM:
-                        result[row, labels[basket]] += 1
+                        result[row, rows.labels[basket]] += 1
                     elif mode == _DISTINCT:
-                        result[row, 0] += latest[labels[basket]] != row + 1
-                        latest[labels[basket]] = row + 1
+                        result[row, 0] += room.latest[rows.labels[basket]] != row + 1
+                        room.latest[rows.labels[basket]] = row + 1
                     else:
-                        line = offsets[basket]
+                        start, stop = rows.offsets[basket], rows.offsets[basket + 1]
                         for cell in range(bounds[row], bounds[row + 1]):
-                            while codes[line] != items[cell]:
-                                line += 1
-                            result[row, 0] += amounts[line]
-        for cell in range(bounds[first], bounds[last]):
-            slot[items[cell]] = 0
+                            result[row, 0] += rows.amounts[_place(rows.codes, start, stop, items[cell])]
+        for number in range(1, slots):
+            slot[room.members[number]] = 0
+
+
+@inline
+def _fill_bitsets(rows: _Rows, room: _Room, anchor: int, slots: int) -> int:
+    """A bitset for each item of the group, over the anchor's baskets. Returns their length in words."""
+    offsets, codes, slot, bits = rows.offsets, rows.codes, room.slot, room.bits
+    first, baskets = rows.firsts[anchor], rows.firsts[anchor + 1] - rows.firsts[anchor]
+    words = (baskets + 63) >> 6
+    for word in range(slots * words):
+        bits[word] = 0
+    for position in range(baskets):
+        word, bit = position >> 6, 1 << (position & 63)
+        bits[slot[anchor] * words + word] |= bit
+        if slots == 2:
+            continue
+        look_ahead(offsets, codes, rows.holding, first + position)
+        cell, stop = offsets[rows.holding[first + position]], offsets[rows.holding[first + position] + 1]
+        if stop - cell > _LONG * slots:
+            for number in range(1, slots):
+                if codes[_place(codes, cell, stop, room.members[number])] == room.members[number]:
+                    bits[number * words + word] |= bit
+            continue
+        while codes[cell] < anchor:
+            bits[slot[codes[cell]] * words + word] |= bit
+            cell += 1
+    return words
+
+
+@inline
+def _place(codes: NDArray[np.int32], start: int, stop: int, item: int) -> int:
+    """Where the item is in the basket `codes[start:stop]`, if it is there."""
+    length = stop - start
+    while length > 1:
+        half = length >> 1
+        start += half * (codes[start + half] <= item)
+        length -= half
+    return start

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets, check_baskets
+from basket.baskets import AnyBaskets, Baskets, check_baskets
 from basket.errors import SettingError, unknown
 from basket.measures.rules import FORMULAS, measure
 from basket.mining.columns import all_codes
@@ -54,17 +54,17 @@ def in_codes(table: pl.DataFrame, baskets: Baskets) -> tuple[pl.DataFrame, Cover
     return table.select(_as_codes(side, baskets) for side in sides), covers
 
 
-def chosen_measures(names: Iterable[str], baskets: Baskets, of_rules: bool = True) -> list[str]:
+def chosen_measures(names: Iterable[str], baskets: AnyBaskets, of_rules: bool = True) -> list[str]:
     """The further columns that these names ask for, checked."""
     known = [*_SIDES, *FORMULAS, "customers", *_MONEY] if of_rules else ["support", "customers", "revenue"]
     chosen = [part.strip() for name in names for part in name.split(",")]
     if "all" in chosen:
-        possible = [name for name in known if baskets.amounts is not None or name not in _MONEY]
+        possible = [name for name in known if baskets.has_amounts or name not in _MONEY]
         chosen = possible + [name for name in chosen if name != "all"]
     for name in chosen:
         if name not in known and name != "count":
             raise unknown("measure", name, known)
-        if name in _MONEY and baskets.amounts is None:
+        if name in _MONEY and not baskets.has_amounts:
             raise SettingError(f"The measure {name} needs prices; read the orders with price= or total=.")
     return [name for name in dict.fromkeys(chosen) if name not in BASIC]
 

@@ -92,7 +92,7 @@ def _against_simpler_rules(rules: pl.DataFrame, covers: Covers, strata: Strata) 
 def _histograms(columns: Sequence[pl.Series], covers: Covers, strata: Strata) -> NDArray[np.float64]:
     """By column, row and stratum, from one pass over the baskets."""
     sets = pl.concat([column.rename("set") for column in columns])
-    return covers.histogram(sets, strata.of_basket, len(strata)).reshape(len(columns), -1, len(strata))
+    return covers.histogram(sets, strata.of, len(strata)).reshape(len(columns), -1, len(strata))
 
 
 def _log_p(*counts: pl.Series | NDArray[np.number]) -> NDArray[np.float64]:

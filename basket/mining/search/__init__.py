@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +47,18 @@ class Found:
         return int(self.tasks["rows"].sum())
 
 
+class Counted(Protocol):
+    """What is known of a source without its rows."""
+
+    @property
+    def counts(self) -> NDArray[np.int64]: ...
+
+    @property
+    def required(self) -> tuple[int, ...]: ...
+
+    def __len__(self) -> int: ...
+
+
 def search(source: Source, query: Query, *, record: bool = True) -> Found | None:
     """Find the itemsets, or only count them. None as soon as they number more than `query.max_rows`."""
     if len(source.cells) > _MOST_CELLS:
@@ -56,13 +68,15 @@ def search(source: Source, query: Query, *, record: bool = True) -> Found | None
     if root.dense.words > 8:
         merger = _Worker(source, query, root, record=False)
         root = merger.merge(root)
-    tasks = np.zeros(root.dense.joinable + root.sparse.joinable, TASK)
+    share = range(source.joinable) if source.share is None else source.share
+    first, last = np.searchsorted(root.members, (share.start, share.stop))
+    tasks = np.zeros(last - first, TASK)
     shared = np.zeros(2, np.int64)
-    workers = in_parallel(lambda _: _Worker(source, query, root, record).run(tasks, shared), threads)
+    workers = in_parallel(lambda _: _Worker(source, query, root, record).run(first, tasks, shared), threads)
     _compile_for_any_data()
     found = Found(tasks, [block for worker in workers for block in worker.trails])
-    if source.required:
-        found = _with_required_alone(found, source, query)
+    if source.required and source.share is None:
+        found = with_required_alone(found, source, query)
     if found.rows > query.max_rows or any(worker.state["status"] == trail.TOO_MANY for worker in workers):
         return None
     return found
@@ -86,7 +100,7 @@ def _shares(source: Source, threads: int) -> int:
     return min(threads, 1 + len(source.cells) // 100_000)
 
 
-def _with_required_alone(found: Found, source: Source, query: Query) -> Found:
+def with_required_alone(found: Found, source: Counted, query: Query) -> Found:
     """Add the itemset of just the required items, which lies above the root, if it qualifies."""
     length, beaten_at = len(source.required), {trail.CLOSED: len(source), trail.MAXIMAL: query.min_count}
     if (
@@ -129,11 +143,12 @@ class _Worker:
 
     def merge(self, root: Root) -> Root:
         self._new_arena(8 * (root.dense.words + 64) * (root.dense.size + 5 * 64))
-        return Root((self.arena,), dense=merge_root(self.states, root.dense))
+        return Root((self.arena,), root.members, dense=merge_root(self.states, root.dense))
 
-    def run(self, tasks: NDArray[Any], shared: NDArray[np.int64]) -> "_Worker":
+    def run(self, first: int, tasks: NDArray[Any], shared: NDArray[np.int64]) -> "_Worker":
         batch = max(64, len(tasks) // 16)  # Python sees Ctrl-C between batches
-        arguments = self.states, self.root.dense, self.root.sparse, self.prefix, address(shared), tasks, batch
+        forms = self.root.dense, self.root.sparse
+        arguments = self.states, *forms, self.prefix, address(shared), first, tasks, batch
         try:
             while search_tasks(*arguments) and (status := self.state["status"]) != trail.TOO_MANY:
                 if status == trail.NO_ARENA:

@@ -155,13 +155,15 @@ def search_tasks(
     sparse: Rows,
     prefix: int,
     shared: int,
+    first: int,
     tasks: NDArray[Any],
     batch: int,
 ) -> bool:
     """Search below up to `batch` members of the root, which is `dense` or `sparse`; the other is empty.
 
-    Threads take the next member from a shared counter, and describe what they found in `tasks`. Returns
-    whether work is left. A task that ran out of memory stays in `state.task`, for the next call.
+    `tasks` stand for the members from `first` on. Threads take the next from a shared counter, and describe
+    there what they found. Returns whether work is left. A task that ran out of memory stays in `state.task`,
+    for the next call.
     """
     state = states[0]
     for _ in range(batch):
@@ -174,15 +176,15 @@ def search_tasks(
         state.budget = state.max_rows - fetch_add(shared + TOTAL_ROWS, 0)
         start = state.trail
         if dense.size:  # the rarest members have the largest classes, so they go first
-            member = dense.joinable - 1 - state.task
+            member = first + len(tasks) - 1 - state.task
             _grow_bitsets(state, dense, member, member + 1, prefix, _zero(), state.arena)
         else:
-            member = state.task
+            member = first + state.task
             _grow_rows(state, sparse, member, member + 1, prefix, _zero(), state.arena)
         if state.status != RUNNING:
             return True
         fetch_add(shared + TOTAL_ROWS, state.rows)
-        task = tasks[member]
+        task = tasks[member - first]
         task.start, task.stop, task.rows, task.cells = start, state.trail, state.rows, state.cells
     return True
 

@@ -29,6 +29,10 @@ class Source:
     """Later members are in no result, but can show that an itemset is not closed or not maximal."""
     required: tuple[int, ...] = ()
     """Items of every result. All the baskets hold them, and the rows leave them out."""
+    share: range | None = None
+    """Search only below these members, as one of several machines does."""
+    wide: bool = False
+    """Start on rows in any case. The form decides the order of the result, so shares must agree on it."""
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -39,6 +43,8 @@ class Root:
     """One of the two forms, the other empty, with the arrays that its addresses point into."""
 
     arrays: tuple[NDArray[Any], ...]
+    members: NDArray[np.int64]
+    """The source's number for each joinable member."""
     dense: Bitsets = Bitsets(0, 0, 0, 0, 0, 0, 0, 0)  # noqa: RUF009
     sparse: Rows = Rows(0, 0, 0, 0, 0, 0, 0, 0)  # noqa: RUF009
 
@@ -46,8 +52,8 @@ class Root:
 def root_of(source: Source, min_count: int, witnesses: bool, threads: int) -> Root:
     frequent = np.flatnonzero(source.counts[: None if witnesses else source.joinable] >= min_count)
     if not len(frequent):
-        return Root(())
-    if len(frequent) <= WIDEST:
+        return Root((), frequent)
+    if len(frequent) <= WIDEST and not source.wide:
         return _dense_root(source, frequent, threads)
     return _sparse_root(source, int(frequent[-1]) + 1, witnesses, threads)
 
@@ -67,7 +73,8 @@ def _dense_root(source: Source, frequent: NDArray[np.int64], threads: int) -> Ro
     in_parallel(pack, threads)
     arrays = members, items, bits, shifts
     joinable = int(np.searchsorted(frequent, source.joinable))
-    return Root(arrays, dense=Bitsets(*map(address, arrays), words, size, joinable, size))  # type: ignore[call-arg]
+    dense = Bitsets(*map(address, arrays), words, size, joinable, size)  # type: ignore[call-arg]
+    return Root(arrays, frequent[:joinable], dense=dense)
 
 
 def _sparse_root(source: Source, size: int, witnesses: bool, threads: int) -> Root:
@@ -104,7 +111,7 @@ def _sparse_root(source: Source, size: int, witnesses: bool, threads: int) -> Ro
         min(size, source.joinable),
         size,
     )
-    return Root((members, spans, firsts, lasts), sparse=sparse)
+    return Root((members, spans, firsts, lasts), np.arange(sparse.joinable), sparse=sparse)
 
 
 @kernel

@@ -6,37 +6,94 @@ import logging
 import os
 import sys
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 
+from basket.cli.help_page import HelpPage
 from basket.cli.output import plain, say
+from basket.cli.parsing import convert_exactly, mistake
 from basket.errors import BasketError
 
-# name -> help. `basket/cli/<name>.py` holds a function of that name.
-_COMMANDS = {
-    "demo": "Run the whole job on a synthetic shop.",
-    "inspect": "Show how an order export is understood.",
-    "build": "Turn orders into a stored model.",
-    "itemsets": "List the sets of items that are often bought together.",
-    "rules": "List association rules.",
-    "profile": "Show how many itemsets and rules each threshold gives.",
-    "remeasure": "Count saved rules or itemsets in other orders.",
-    "categories": "List rules between categories, at one level or across several.",
-    "segments": "Compare rules by store, country, weekday or another segment.",
-    "changes": "Show which rules rose, fell, came or went between two periods.",
-    "substitutes": "List items that are bought instead of each other.",
-    "later": "List what an item's buyers buy in a later order.",
-    "matrix": "Write the baskets as a sparse or one-hot matrix.",
-    "recommend": "Look up recommendations in a model.",
-    "predict": "Predict how a customer would rate products.",
-    "evaluate": "Compare the methods on your own orders.",
-    "report": "Write the findings as a page or a workbook.",
-    "export": "Write a model's tables to files or a database.",
-    "serve": "Answer lookups over HTTP.",
-    "merchandise": "Set stock, prices, blocks and pins, with no rebuild.",
-    "run": "Run a job file: the nightly build, its checks and its outputs.",
-    "versions": "List, compare, roll back and prune a model's versions.",
-    "erase": "Erase a customer from every kept version.",
+# Heading -> name -> summary. `basket/cli/<name>.py` holds a function of that name.
+COMMANDS = {
+    "Start here": {
+        "demo": "Run the whole job on a synthetic shop.",
+        "inspect": "Show how an order export is understood.",
+        "build": "Turn orders into a stored model.",
+        "report": "Write the findings as a page or a workbook.",
+    },
+    "Ask the orders": {
+        "itemsets": "List the sets of items that are often bought together.",
+        "rules": "List association rules.",
+        "profile": "Show how many itemsets and rules each threshold gives.",
+        "remeasure": "Count saved rules or itemsets in other orders.",
+        "categories": "List rules between categories, at one level or across several.",
+        "segments": "Compare rules by store, country, weekday or another segment.",
+        "changes": "Show which rules rose, fell, came or went between two periods.",
+        "substitutes": "List items that are bought instead of each other.",
+        "later": "List what an item's buyers buy in a later order.",
+        "evaluate": "Compare the recommenders on your own orders.",
+        "matrix": "Write the baskets as a sparse or one-hot matrix.",
+    },
+    "Use a model": {
+        "recommend": "Look up recommendations.",
+        "predict": "Predict how a customer would rate products.",
+        "export": "Write the model's tables to files or a database.",
+        "serve": "Answer lookups over HTTP.",
+        "merchandise": "Set stock, prices, blocks and pins, with no rebuild.",
+    },
+    "Keep it running": {
+        "run": "Run a job file: the nightly build, its checks and its outputs.",
+        "versions": "List, compare, roll back and prune a model's versions.",
+        "erase": "Erase a customer from every kept version.",
+    },
 }
+
+
+def application(called: str | None = None) -> App:
+    """All commands. That which is `called` has its whole docstring for help, and the others a summary."""
+    app = App(
+        name="basket",
+        help="From a shop's order export to rules and recommendations.",
+        default_parameter=Parameter(converter=convert_exactly, negative_iterable=()),
+        help_formatter=HelpPage(),
+    )
+    for place, (heading, commands) in enumerate(COMMANDS.items()):
+        group = Group(heading, sort_key=place)
+        for position, (name, summary) in enumerate(commands.items()):
+            text = None if name == called else summary
+            app.command(f"basket.cli.{name}:{name}", name=name, help=text, group=group, sort_key=position)
+    app["--help"].group = app["--version"].group = Group("Parameters", sort_key=len(COMMANDS))
+    return app
+
+
+def main() -> None:
+    """A user's mistake ends in one sentence on stderr, and the error's exit status."""
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    atexit.register(gc.freeze)  # nor need the last collection walk them
+    _print_notices()
+    try:
+        _run(sys.argv[1:])
+    except BasketError as error:
+        say(f"basket: {error}")
+        sys.exit(error.exit_status)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _run(arguments: list[str]) -> None:
+    try:
+        application(*arguments[:1])(arguments, exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        raise mistake(error) from None
+
+
+def _print_notices() -> None:
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_PlainText())
+    notices = logging.getLogger("basket")
+    notices.addHandler(handler)
+    notices.setLevel(logging.INFO)
+    notices.propagate = False
 
 
 class _PlainText(logging.Formatter):
@@ -44,29 +101,3 @@ class _PlainText(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         return "\n".join(map(plain, super().format(record).split("\n")))
-
-
-def main() -> None:
-    """A user's mistake ends in one sentence on stderr and exit status 2."""
-    gc.set_threshold(100_000)  # imports make many objects and no garbage
-    atexit.register(gc.freeze)  # nor need the last collection walk them
-    app = App(
-        name="basket",
-        help="From a shop's order export to rules and recommendations.",
-        default_parameter=Parameter(negative_iterable=()),
-    )
-    for position, (name, summary) in enumerate(_COMMANDS.items()):
-        app.command(f"basket.cli.{name}:{name}", name=name, help=summary, sort_key=position)
-    notices = logging.getLogger("basket")
-    handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(_PlainText())
-    notices.addHandler(handler)
-    notices.setLevel(logging.INFO)
-    notices.propagate = False
-    try:
-        app(exit_on_error=False, print_error=False)
-    except (BasketError, CycloptsError) as error:
-        say(f"basket: {error}")
-        sys.exit(getattr(error, "exit_status", 2))
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,27 +1,26 @@
-from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
-from basket.cli.mined import Reading, explain_empty, read_orders, thresholds
+from basket.cli.flags import MINING, Orders, Reading
+from basket.cli.mined import explain_empty
+from basket.cli.orders import read_orders
 from basket.cli.output import Output, Showing, progress
 from basket.settings.mining import RuleSettings
 from basket.settings.reading import ReadSettings
 
 
 def categories(
-    *files: Path,
+    *files: Orders,
     level: tuple[str, ...] = ("category",),
-    settings: Annotated[RuleSettings, Parameter(name="*", group=thresholds("Mining"))] = RuleSettings(),
+    settings: Annotated[RuleSettings, MINING] = RuleSettings(),
     output: Showing = Output(),
     reading: Reading = ReadSettings(),
 ) -> None:
     """List rules between categories, at one level of the tree or across several.
 
+    The orders name the categories, or `--catalogue` does.
+
     Parameters
     ----------
-    files
-        The order exports, or a folder of them. They name the categories, or `--catalogue` does.
     level
         Such as category, category_2 or brand; several, as in item,category; or all.
     """

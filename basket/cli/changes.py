@@ -1,10 +1,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
-from basket.cli.asking import GivenRules, Level, narrowed, read_at, read_rules
-from basket.cli.mined import Reading, thresholds
+from basket.cli.flags import (
+    MINING,
+    GivenRules,
+    Level,
+    Orders,
+    Reading,
+)
+from basket.cli.orders import read_orders
 from basket.cli.output import Output, Showing, progress, say
 from basket.settings.analysis import ChangeSettings
 from basket.settings.reading import ReadSettings
@@ -13,11 +17,11 @@ _CHANGES = ("new", "rose", "held", "fell", "gone")
 
 
 def changes(
-    *files: Path,
+    *files: Orders,
     later: tuple[Path, ...] = (),
     level: Level = "item",
     rules: GivenRules = None,
-    settings: Annotated[ChangeSettings, Parameter(name="*", group=thresholds("Mining"))] = ChangeSettings(),
+    settings: Annotated[ChangeSettings, MINING] = ChangeSettings(),
     output: Showing = Output(),
     reading: Reading = ReadSettings(),
 ) -> None:
@@ -25,21 +29,21 @@ def changes(
 
     Parameters
     ----------
-    files
-        The order exports, or a folder of them.
     later
         The later period's export, if the periods are in different files.
     """
     from basket.analysis.changes import rule_changes
+    from basket.exports import read_table
 
-    given, baskets = read_rules(rules), read_at(level, files, reading, output.output)
-    others = read_at(level, later, reading, output.output) if later else None
+    given = read_table(rules) if rules else None
+    baskets = read_orders(files, reading, output.output, level)
+    others = read_orders(later, reading, output.output, level) if later else None
     with progress("Comparing periods"):
         table = rule_changes(baskets, others, given, **settings.options())
     catalogue = baskets.catalogue.select("item", "name")
     if others is not None and others.catalogue["item"].dtype == catalogue["item"].dtype:
         catalogue = catalogue.vstack(others.catalogue.select("item", "name"))
-    output.show(narrowed(table, output, "support", "antecedent_count", "lift"), catalogue)
+    output.show(table, catalogue, unprinted=("support", "antecedent_count", "lift"))
     if table.is_empty():
         say("Neither period has a rule at these thresholds; try --top-k 100.")
     else:

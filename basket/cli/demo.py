@@ -4,15 +4,16 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
+from basket.cli.flags import (
+    OUTPUT,
+)
 from basket.cli.output import plain, progress, say
 from basket.cli.recommend import recommend
 
 
 def demo(
     *,
-    output: Annotated[Path, Parameter(name=["--output", "-o", "--out"])] = Path("basket-demo"),
+    output: Annotated[Path, OUTPUT] = Path("basket-demo"),
     orders: int = 20_000,
     items: int = 400,
     seed: int = 0,

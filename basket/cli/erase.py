@@ -1,19 +1,19 @@
 import sys
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from basket.cli.flags import (
+    Folder,
+)
 from basket.cli.output import say
 
 
-def erase(folder: Path, /, *customers: Annotated[str, Parameter(required=True)]) -> None:
+def erase(folder: Folder, /, *customers: Annotated[str, Parameter(required=True)]) -> None:
     """Erase customers' ids and histories from every kept version of a model.
 
     Parameters
     ----------
-    folder
-        The model folder.
     customers
         Their ids as the orders give them. `-` reads one a line from stdin, out of the shell's history.
     """

@@ -1,13 +1,14 @@
-"""`basket evaluate`."""
-
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from basket.cli.mined import Reading, check_spared, thresholds
+from basket.cli.flags import (
+    Orders,
+    Reading,
+)
+from basket.cli.orders import check_spared
 from basket.cli.output import Output, Showing, print_table, progress, say
 from basket.settings.evaluation import EvaluationSettings
 from basket.settings.reading import ReadSettings
@@ -29,26 +30,18 @@ _LEGEND = (
 
 
 def evaluate(
-    *files: Annotated[Path, Parameter(required=True)],
-    settings: Annotated[
-        EvaluationSettings, Parameter(name="*", group=thresholds("Evaluating"))
-    ] = EvaluationSettings(),
+    *files: Orders,
+    settings: Annotated[EvaluationSettings, Parameter(name="*", group="Building")] = EvaluationSettings(),
     reading: Reading = ReadSettings(),
     output: Showing = Output(),
 ) -> None:
-    """Build on your earlier orders, and compare every method on the latest.
-
-    Parameters
-    ----------
-    files
-        Order exports, or a folder of them.
-    """
+    """Build on your earlier orders, and compare every method on the latest."""
     from basket import training
 
     check_spared(files, reading, output.output)
     with progress("Evaluating"):
         results = training.evaluate(list(files), **reading.options(), **settings.options())
-    if output.json or output.output:
+    if not output.is_printed:
         output.show(results)
         return
     for (task,), rows in results.group_by("task", maintain_order=True):

@@ -1,9 +1,14 @@
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from basket.cli.flags import (
+    OUTPUT,
+    Filtering,
+    Folder,
+    K,
+)
 from basket.cli.output import progress
 from basket.settings.exporting import Export, ExportSettings
 from basket.settings.lookup import Filters
@@ -11,23 +16,21 @@ from basket.settings.lookup import Filters
 
 @dataclass(frozen=True, kw_only=True)
 class _Flags(ExportSettings):
-    k: Annotated[int | None, Parameter(name=["-k", "--k"])] = None
+    k: Annotated[int | None, K] = None
 
 
 def export(
-    folder: Path,
+    folder: Folder,
     /,
     *tables: str,
-    output: Annotated[str, Parameter(name=["--output", "-o", "--out"])],
+    output: Annotated[str, OUTPUT],
     settings: Annotated[_Flags, Parameter(name="*")] = _Flags(),
-    filters: Annotated[Filters, Parameter(name="*", group="Filters")] = Filters(),
+    filters: Filtering = Filters(),
 ) -> None:
     """Write a model's tables to files, a database or an object store.
 
     Parameters
     ----------
-    folder
-        The model folder.
     tables
         Any of rules, itemsets, catalogue, also-bought, bought-together, alternatives, for-customer and
         buy-again. By default the first five, and for a file the one that it is named after.

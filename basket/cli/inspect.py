@@ -3,9 +3,12 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from basket.cli.mined import Reading
-from basket.cli.output import Flag, plain, print_table, progress, say
-from basket.errors import SettingError
+from basket.cli.flags import (
+    Orders,
+    Reading,
+)
+from basket.cli.orders import read_orders
+from basket.cli.output import plain, print_json, print_table, say
 from basket.settings.reading import ReadSettings
 
 if TYPE_CHECKING:
@@ -16,8 +19,8 @@ _SHOWN_NAMES = 20
 
 
 def inspect(
-    *files: Path,
-    json: Flag = False,
+    *files: Orders,
+    json: bool = False,
     job: Path | None = None,
     reading: Reading = ReadSettings(),
 ) -> None:
@@ -25,8 +28,6 @@ def inspect(
 
     Parameters
     ----------
-    files
-        The order exports, or a folder of them.
     json
         Print the same as JSON.
     job
@@ -34,13 +35,8 @@ def inspect(
     """
     import msgspec
 
-    from basket.ingest import read
-
-    if not files:
-        raise SettingError("No orders are named; write `basket inspect FILE`.")
     logging.getLogger("basket").setLevel(logging.WARNING)  # the short form would say it all twice
-    with progress("Reading"):
-        baskets = read(list(files), **reading.options())
+    baskets = read_orders(files, reading, output=None)
     if job is not None:
         from basket.jobs.first_job import write_job
 
@@ -52,7 +48,7 @@ def inspect(
     )
     if json:
         found = msgspec.to_builtins(report) | {"sizes": _sizes(baskets), "best_sellers": best.to_dicts()}
-        print(msgspec.json.format(msgspec.json.encode(found)).decode())
+        print_json(found)
         return
     _print_overview(baskets)
     _print_choices(report)

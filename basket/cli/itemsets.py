@@ -1,18 +1,17 @@
-from pathlib import Path
 from typing import Annotated, Literal
 
-from cyclopts import Parameter
-
-from basket.cli.mined import Reading, explain_empty, read_orders, sorted_by, thresholds
+from basket.cli.flags import MINING, Orders, Reading
+from basket.cli.mined import explain_empty, sorted_by
+from basket.cli.orders import read_orders
 from basket.cli.output import Output, Showing, progress
 from basket.settings.mining import ItemsetSettings
 from basket.settings.reading import ReadSettings
 
 
 def itemsets(
-    *files: Path,
+    *files: Orders,
     sort: Literal["count", "customers", "revenue"] = "count",
-    settings: Annotated[ItemsetSettings, Parameter(name="*", group=thresholds("Mining"))] = ItemsetSettings(),
+    settings: Annotated[ItemsetSettings, MINING] = ItemsetSettings(),
     output: Showing = Output(),
     reading: Reading = ReadSettings(),
 ) -> None:
@@ -20,8 +19,6 @@ def itemsets(
 
     Parameters
     ----------
-    files
-        The order exports, or a folder of them.
     sort
         What comes first.
     """

@@ -1,11 +1,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
-from basket.cli.asking import Level, read_at
-from basket.cli.mined import Reading
-from basket.cli.output import Flag, progress, say
+from basket.cli.flags import (
+    OUTPUT,
+    Level,
+    Orders,
+    Reading,
+)
+from basket.cli.orders import read_orders
+from basket.cli.output import progress, say
 from basket.errors import SettingError
 from basket.settings.reading import ReadSettings
 
@@ -13,18 +16,16 @@ _SPARSE, _ONE_HOT = (".mtx", ".npz"), (".csv", ".parquet")
 
 
 def matrix(
-    *files: Path,
-    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    *files: Orders,
+    output: Annotated[Path, OUTPUT],
     level: Level = "item",
-    money: Flag = False,
+    money: bool = False,
     reading: Reading = ReadSettings(),
 ) -> None:
     """Write the baskets as a matrix, with a row for each basket and a column for each item.
 
     Parameters
     ----------
-    files
-        The order exports, or a folder of them.
     output
         A .mtx or .npz file for a sparse matrix, or .csv or .parquet for a one-hot table.
     money
@@ -36,7 +37,7 @@ def matrix(
     suffix, allowed = output.suffix.lower(), _SPARSE if money else _SPARSE + _ONE_HOT
     if suffix not in allowed:
         raise SettingError(f"The name {output} tells no format for this; end it in {' or '.join(allowed)}.")
-    baskets, written = read_at(level, files, reading, output), [output]
+    baskets, written = read_orders(files, reading, output, level), [output]
     with progress("Writing the matrix"):
         if suffix in _SPARSE:
             written = write_sparse(baskets, output, money)

@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
-from basket.cli.output import Flag, Output, say
+from basket.cli.flags import (
+    Folder,
+)
+from basket.cli.output import Output, Showing, say
 from basket.errors import SettingError
 
 if TYPE_CHECKING:
@@ -18,10 +21,11 @@ if TYPE_CHECKING:
 merchandise = App(name="merchandise", help="Set stock, prices, blocks and pins, with no rebuild.")
 
 For = Annotated[str | None, Parameter(name="--for")]
+Items = Annotated[str, Parameter(required=True, help="The products' ids.")]
 
 
 @merchandise.command
-def show(folder: Path, /, *, output: Annotated[Output, Parameter(name="*")] = Output()) -> None:
+def show(folder: Folder, /, *, output: Showing = Output()) -> None:
     """List what holds now."""
     import polars as pl
 
@@ -42,19 +46,21 @@ def show(folder: Path, /, *, output: Annotated[Output, Parameter(name="*")] = Ou
 
 @merchandise.command
 def feed(
-    folder: Path,
+    folder: Folder,
     file: Path,
     /,
     *,
     item: str | None = None,
     stock: str | None = None,
     price: str | None = None,
-    replace: Flag = False,
+    replace: bool = False,
 ) -> None:
     """Take stock and current prices from a file with one product a row.
 
     Parameters
     ----------
+    file
+        The feed, in any format that orders may have.
     item
         The column of ids, if it is not recognised.
     stock
@@ -83,7 +89,7 @@ def feed(
 
 @merchandise.command(name="stock")
 def set_stock(
-    folder: Path,
+    folder: Folder,
     /,
     *,
     out: tuple[str, ...] = (),
@@ -98,18 +104,28 @@ def set_stock(
     back
         A product that is in stock again.
     """
-    in_stock = dict.fromkeys(_some((*out, *back)), True) | dict.fromkeys(out, False)
+    if not (out or back):
+        raise SettingError("No product is named; add --out ID or --in ID.")
+    in_stock = dict.fromkeys(back, True) | dict.fromkeys(out, False)
     _change(folder, lambda state: state.with_stock(in_stock), in_stock)
 
 
 @merchandise.command(name="price")
-def set_price(folder: Path, item: str, amount: float | None = None, /) -> None:
-    """Set one product's current price; with no amount, go back to the price seen in the orders."""
+def set_price(folder: Folder, item: str, amount: float | None = None, /) -> None:
+    """Set one product's current price; with no amount, go back to the price seen in the orders.
+
+    Parameters
+    ----------
+    item
+        The product's id.
+    amount
+        Its price, such as 12.50.
+    """
     _change(folder, lambda state: state.with_prices({item: amount}), [item])
 
 
 @merchandise.command
-def block(folder: Path, /, *items: str, source: For = None) -> None:
+def block(folder: Folder, /, *items: Items, source: For = None) -> None:
     """Never recommend these products.
 
     Parameters
@@ -121,7 +137,7 @@ def block(folder: Path, /, *items: str, source: For = None) -> None:
 
 
 @merchandise.command
-def unblock(folder: Path, /, *items: str, source: For = None) -> None:
+def unblock(folder: Folder, /, *items: Items, source: For = None) -> None:
     """Undo a block.
 
     Parameters
@@ -140,7 +156,7 @@ def unblock(folder: Path, /, *items: str, source: For = None) -> None:
 
 
 @merchandise.command
-def pin(folder: Path, /, *items: str, source: For = None) -> None:
+def pin(folder: Folder, /, *items: Items, source: For = None) -> None:
     """Put these products at the head of every list, after any that are pinned already.
 
     Parameters
@@ -148,12 +164,11 @@ def pin(folder: Path, /, *items: str, source: For = None) -> None:
     source
         Pin them only in the lists for this product.
     """
-    _some(items)
     _change(folder, lambda state: _repinned(state, source, lambda pins: [*pins, *items]), [*items, source])
 
 
 @merchandise.command
-def unpin(folder: Path, /, *items: str, source: For = None) -> None:
+def unpin(folder: Folder, /, *items: Items, source: For = None) -> None:
     """Undo a pin.
 
     Parameters
@@ -163,21 +178,15 @@ def unpin(folder: Path, /, *items: str, source: For = None) -> None:
     """
 
     def remaining(pins: tuple[str, ...]) -> list[str]:
-        for item in sorted(set(_some(items)) - set(pins)):
+        for item in sorted(set(items) - set(pins)):
             raise SettingError(f"{item!r} has no such pin; `basket merchandise show` lists them.")
         return [item for item in pins if item not in items]
 
     _change(folder, lambda state: _repinned(state, source, remaining), [])
 
 
-def _some(items: tuple[str, ...]) -> tuple[str, ...]:
-    if not items:
-        raise SettingError("No product is named; add its id.")
-    return items
-
-
 def _blocks(items: tuple[str, ...], source: str | None) -> tuple[tuple[str, ...], list[tuple[str, str]]]:
-    return (_some(items), []) if source is None else ((), [(source, item) for item in _some(items)])
+    return (items, []) if source is None else ((), [(source, item) for item in items])
 
 
 def _repinned(

@@ -15,12 +15,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from basket.cli.flags import OUTPUT
 from basket.errors import SettingError
 
 if TYPE_CHECKING:
     import polars as pl
-
-Flag = Annotated[bool, Parameter(negative=())]
 
 _PRINTED_ROWS = 25
 _ID_COLUMNS = {
@@ -41,9 +40,9 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069
 class Output:
     """Where a result table goes."""
 
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None
+    output: Annotated[Path | None, OUTPUT] = None
     """Write the rows to this .csv, .parquet, .json or .jsonl file."""
-    json: Flag = False
+    json: bool = False
     """Print the rows as JSON."""
     top: int | None = None
     """Give only the first rows. Without it a printed table shows 25, and a file or JSON holds all."""
@@ -61,14 +60,24 @@ class Output:
     @property
     def wanted(self) -> int | None:
         """How many rows `show` gives; None for all."""
-        return self.top or (None if self.json or self.output else _PRINTED_ROWS)
+        return self.top or (_PRINTED_ROWS if self.is_printed else None)
+
+    @property
+    def is_printed(self) -> bool:
+        """Whether the rows go out as a table for people to read."""
+        return not (self.json or self.output)
 
     def show(
-        self, frame: pl.DataFrame, catalogue: pl.DataFrame | None = None, total: int | None = None
+        self,
+        frame: pl.DataFrame,
+        catalogue: pl.DataFrame | None = None,
+        total: int | None = None,
+        unprinted: tuple[str, ...] = (),
     ) -> None:
         """Files and JSON hold ids alone; a printed table has the catalogue's names beside them.
 
-        `total` is the number of rows in all, where the frame holds only the first.
+        `total` is the number of rows in all, where the frame holds only the first. A printed table goes
+        without the columns whose names start with one of `unprinted`.
         """
         rows, total = frame[: self.wanted], total or frame.height
         if self.output is not None:
@@ -82,12 +91,18 @@ class Output:
             write_json(rows, sys.stdout.buffer)
             sys.stdout.buffer.flush()
         else:
-            print_table(rows, catalogue)
+            print_table(rows.drop(name for name in rows.columns if name.startswith(unprinted)), catalogue)
             if rows.height < total:
                 say(f"{rows.height:,} of {total:,} rows; --top N shows more, -o FILE saves all.")
 
 
 Showing = Annotated[Output, Parameter(name="*", group="Output")]
+
+
+def print_json(value: Any) -> None:
+    import msgspec
+
+    print(msgspec.json.format(msgspec.json.encode(value)).decode())
 
 
 def say(text: str = "") -> None:

@@ -22,7 +22,7 @@ def predict(
     customer
         A customer's id.
     item
-        A product's id. Repeat the flag for several.
+        A product's id.
     using
         The predictor: baseline, als, or item_ or user_ with cosine, pearson or llr.
     """

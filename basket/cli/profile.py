@@ -1,28 +1,24 @@
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
-from basket.cli.mined import Reading, read_orders, thresholds
+from basket.cli.flags import (
+    MINING,
+    Orders,
+    Reading,
+)
+from basket.cli.orders import read_orders
 from basket.cli.output import Output, Showing, progress, say
 from basket.settings.mining import ProfileSettings
 from basket.settings.reading import ReadSettings
 
 
 def profile(
-    *files: Path,
-    settings: Annotated[ProfileSettings, Parameter(name="*", group=thresholds("Mining"))] = ProfileSettings(),
+    *files: Orders,
+    settings: Annotated[ProfileSettings, MINING] = ProfileSettings(),
     output: Showing = Output(),
     reading: Reading = ReadSettings(),
 ) -> None:
-    """Show how many itemsets and rules each threshold gives.
-
-    Parameters
-    ----------
-    files
-        The order exports, or a folder of them.
-    """
+    """Show how many itemsets and rules each threshold gives."""
     from basket.mining.profile import support_profile
 
     baskets = read_orders(files, reading, output.output)

@@ -1,10 +1,12 @@
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from cyclopts import Parameter
-
+from basket.cli.flags import (
+    Filtering,
+    Folder,
+    K,
+)
 from basket.cli.output import Output, Showing, plain, print_table, say
 from basket.errors import SettingError, close_matches
 from basket.settings.lookup import Filters
@@ -42,13 +44,13 @@ _ONE_ITEM = ("bought-together", "also-bought")
 
 
 def recommend(
-    folder: Path,
+    folder: Folder,
     /,
     *,
     item: tuple[str, ...] = (),
     customer: str | None = None,
     lookup: Lookup | None = None,
-    k: Annotated[int | None, Parameter(name=["-k", "--k"])] = None,
+    k: Annotated[int | None, K] = None,
     using: str | None = None,
     bought: tuple[str, ...] = (),
     viewed: tuple[str, ...] = (),
@@ -56,15 +58,13 @@ def recommend(
     ignore: tuple[str, ...] = (),
     segment: tuple[str, ...] = (),
     community: tuple[str, ...] = (),
-    filters: Annotated[Filters, Parameter(name="*", group="Filters")] = Filters(),
+    filters: Filtering = Filters(),
     output: Showing = Output(),
 ) -> None:
     """Look up recommendations, under the folder's stock, prices, blocks and pins.
 
     Parameters
     ----------
-    folder
-        The model folder.
     item
         A product's id. Repeat the flag for a cart.
     customer
@@ -88,7 +88,7 @@ def recommend(
     segment
         A new customer's segment, such as country=France.
     community
-        A customer of the community whose purchases to go by. Repeat the flag for each.
+        A customer of the community whose purchases to go by.
     """
     import polars as pl
 
@@ -110,10 +110,10 @@ def recommend(
         remarks += _remarks(found, segment)
     for sentence in dict.fromkeys(remarks):
         say(sentence)
-    if output.json or output.output:
-        output.show(pl.concat(table.with_columns(lookup=pl.lit(name)) for name, table in tables.items()))
-    else:
+    if output.is_printed:
         _print_lookups(model, {name: table[: output.top] for name, table in tables.items()}, item)
+    else:
+        output.show(pl.concat(table.with_columns(lookup=pl.lit(name)) for name, table in tables.items()))
 
 
 def _remarks(found: Recommendations, segments: tuple[str, ...]) -> list[str]:

@@ -1,6 +1,10 @@
 from pathlib import Path
 
-from basket.cli.mined import Reading, read_orders
+from basket.cli.flags import (
+    Orders,
+    Reading,
+)
+from basket.cli.orders import read_orders
 from basket.cli.output import Output, Showing, progress
 from basket.settings.reading import ReadSettings
 
@@ -8,7 +12,7 @@ from basket.settings.reading import ReadSettings
 def remeasure(
     table: Path,
     /,
-    *files: Path,
+    *files: Orders,
     measures: tuple[str, ...] = (),
     output: Showing = Output(),
     reading: Reading = ReadSettings(),
@@ -19,8 +23,6 @@ def remeasure(
     ----------
     table
         A file that `basket rules`, `basket itemsets` or `basket export` wrote.
-    files
-        The order exports, or a folder of them.
     measures
         Further columns, as in `basket rules`.
     """

@@ -3,19 +3,24 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from basket.cli.mined import Reading, thresholds
+from basket.cli.flags import (
+    BUILDING,
+    OUTPUT,
+    Reading,
+)
 from basket.cli.output import plain, progress
-from basket.errors import SettingError
 from basket.settings.building import BuildSettings
 from basket.settings.reading import ReadSettings
 
 
 def report(
-    *sources: Path,
-    output: Annotated[tuple[Path, ...], Parameter(name=["--output", "-o", "--out"])] = (Path("report.html"),),
+    *sources: Annotated[Path, Parameter(required=True)],
+    output: Annotated[tuple[Path, ...], OUTPUT, Parameter(show_default="report.html")] = (
+        Path("report.html"),
+    ),
     title: str = "What sells together",
     evaluation: Path | None = None,
-    settings: Annotated[BuildSettings, Parameter(name="*", group=thresholds("Building"))] = BuildSettings(),
+    settings: Annotated[BuildSettings, BUILDING] = BuildSettings(),
     reading: Reading = ReadSettings(),
 ) -> None:
     """Write what to bundle, what to place together and how far to trust it, as one file to mail.
@@ -25,7 +30,7 @@ def report(
     sources
         A model folder, or the order exports to build a model from first.
     output
-        The page (.html), the workbook (.xlsx), or the product graph (.graphml). Repeat the flag for several.
+        The page (.html), the workbook (.xlsx), or the product graph (.graphml).
     title
         The report's heading.
     evaluation
@@ -34,8 +39,6 @@ def report(
     from basket import reporting
     from basket.exports import read_table
 
-    if not sources:
-        raise SettingError("No model or orders are named; write `basket report DIR -o report.html`.")
     usual = ReadSettings().options() | BuildSettings().options()
     given = {
         name: value

@@ -1,18 +1,17 @@
-from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
-from basket.cli.mined import Reading, explain_empty, read_orders, sorted_by, thresholds
+from basket.cli.flags import MINING, Orders, Reading
+from basket.cli.mined import explain_empty, sorted_by
+from basket.cli.orders import read_orders
 from basket.cli.output import Output, Showing, progress
 from basket.settings.mining import RuleSettings
 from basket.settings.reading import ReadSettings
 
 
 def rules(
-    *files: Path,
+    *files: Orders,
     sort: str = "lift",
-    settings: Annotated[RuleSettings, Parameter(name="*", group=thresholds("Mining"))] = RuleSettings(),
+    settings: Annotated[RuleSettings, MINING] = RuleSettings(),
     output: Showing = Output(),
     reading: Reading = ReadSettings(),
 ) -> None:
@@ -22,8 +21,6 @@ def rules(
 
     Parameters
     ----------
-    files
-        The order exports, or a folder of them.
     sort
         The measure that ranks the rules, such as count, confidence, leverage or at_stake.
     """

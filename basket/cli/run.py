@@ -4,7 +4,7 @@ import sys
 import time
 from pathlib import Path
 
-from basket.cli.output import Flag, plain
+from basket.cli.output import plain
 from basket.errors import BasketError
 
 _log = logging.getLogger("basket")
@@ -14,11 +14,11 @@ def run(
     job: Path,
     /,
     *,
-    dry_run: Flag = False,
-    force: Flag = False,
+    dry_run: bool = False,
+    force: bool = False,
     build: bool = True,
-    quiet: Flag = False,
-    json: Flag = False,
+    quiet: bool = False,
+    json: bool = False,
 ) -> None:
     """Run a job file: read, build, check, and only then replace the model, tables and report.
 
@@ -50,7 +50,7 @@ def run(
         record = run_job(job, dry_run=dry_run, force=force, build=build)
     except BasketError as error:
         _log.error("%s", error)
-        sys.exit(getattr(error, "exit_status", 2))
+        sys.exit(error.exit_status)
     finally:
         signal.signal(signal.SIGTERM, usual)
     steps = ", ".join(f"{step} {seconds:.1f} s" for step, seconds in record.seconds.items())

@@ -1,21 +1,15 @@
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from basket.cli.flags import Folder
 from basket.settings.serving import ServeSettings
 
 
 def serve(
-    folder: Path, /, *, settings: Annotated[ServeSettings, Parameter(name="*")] = ServeSettings()
+    folder: Folder, /, *, settings: Annotated[ServeSettings, Parameter(name="*")] = ServeSettings()
 ) -> None:
-    """Answer lookups over HTTP, from whichever model is published in the folder.
-
-    Parameters
-    ----------
-    folder
-        The model folder that `basket build` wrote.
-    """
+    """Answer lookups over HTTP, from whichever model is published in the folder."""
     from basket.service import server
 
     server.serve(folder, settings)

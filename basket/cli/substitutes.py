@@ -1,32 +1,23 @@
-from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
-from basket.cli.asking import Level, read_at
-from basket.cli.mined import Reading
+from basket.cli.flags import MINING, Level, Orders, Reading
+from basket.cli.orders import read_orders
 from basket.cli.output import Output, Showing, progress, say
 from basket.settings.analysis import SubstituteSettings
 from basket.settings.reading import ReadSettings
 
 
 def substitutes(
-    *files: Path,
+    *files: Orders,
     level: Level = "item",
-    settings: Annotated[SubstituteSettings, Parameter(name="*", group="Testing")] = SubstituteSettings(),
+    settings: Annotated[SubstituteSettings, MINING] = SubstituteSettings(),
     output: Showing = Output(),
     reading: Reading = ReadSettings(),
 ) -> None:
-    """List pairs that meet far less often than chance, given basket sizes and when and where each was sold.
-
-    Parameters
-    ----------
-    files
-        The order exports, or a folder of them.
-    """
+    """List pairs that meet far less often than chance, given basket sizes, dates and places of sale."""
     from basket.analysis import substitutes
 
-    baskets = read_at(level, files, reading, output.output)
+    baskets = read_orders(files, reading, output.output, level)
     with progress("Testing pairs"):
         table = substitutes.substitutes(baskets, **settings.options())
     output.show(table, baskets.catalogue)

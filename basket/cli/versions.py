@@ -1,20 +1,16 @@
 """Each subcommand looks after the versions of a model folder. A part of a version's id stands for it."""
 
-from pathlib import Path
-from typing import Annotated
+from cyclopts import App
 
-from cyclopts import App, Parameter
-
-from basket.cli.output import Output, say
+from basket.cli.flags import Folder
+from basket.cli.output import Output, Showing, say
 from basket.errors import ModelError
 
 versions = App(name="versions", help="List, compare, roll back and prune a model's versions.")
 
-Shown = Annotated[Output, Parameter(name="*")]
-
 
 @versions.command(name="list")
-def list_versions(folder: Path, /, *, output: Shown = Output()) -> None:
+def list_versions(folder: Folder, /, *, output: Showing = Output()) -> None:
     """List the kept versions, newest first, and check each against its checksums."""
     from basket.model.versions import listing
 
@@ -26,17 +22,31 @@ def list_versions(folder: Path, /, *, output: Shown = Output()) -> None:
 
 @versions.command
 def compare(
-    folder: Path, before: str | None = None, after: str | None = None, /, *, output: Shown = Output()
+    folder: Folder, before: str | None = None, after: str | None = None, /, *, output: Showing = Output()
 ) -> None:
-    """Set two versions side by side; by default the current one and the one before it."""
+    """Set two versions side by side; by default the current one and the one before it.
+
+    Parameters
+    ----------
+    before
+        The earlier version: its id, or any part that fits only it.
+    after
+        The later version.
+    """
     from basket.model import versions
 
     output.show(versions.compare(folder, before, after))
 
 
 @versions.command
-def rollback(folder: Path, version: str | None = None, /) -> None:
-    """Publish a kept version again; by default the one before the current one."""
+def rollback(folder: Folder, version: str | None = None, /) -> None:
+    """Publish a kept version again; by default the one before the current one.
+
+    Parameters
+    ----------
+    version
+        Its id, or any part that fits only it.
+    """
     from basket.model.versions import roll_back
 
     print(f"Version {roll_back(folder, version)} is current.")
@@ -44,7 +54,7 @@ def rollback(folder: Path, version: str | None = None, /) -> None:
 
 
 @versions.command
-def prune(folder: Path, /, *, keep: int) -> None:
+def prune(folder: Folder, /, *, keep: int) -> None:
     """Remove old versions.
 
     Parameters
@@ -58,7 +68,7 @@ def prune(folder: Path, /, *, keep: int) -> None:
 
 
 @versions.command
-def runs(folder: Path, /, *, output: Shown = Output()) -> None:
+def runs(folder: Folder, /, *, output: Showing = Output()) -> None:
     """List the runs of `basket run`, newest first, with those that published nothing."""
     import polars as pl
 

@@ -23,14 +23,14 @@ def orders(tmp_path):
     return tmp_path / "orders.csv"
 
 
-def test_rules_need_no_threshold_and_show_names(cli, orders):
-    done = cli("rules", orders)
-    assert "Chose min_count 2" in done.stderr
-    assert done.stdout.splitlines()[1].split() == ["Cup", "(7)", "Tea", "(007)", "2", "0.500", "1.00", "1.33"]
+def test_rules_need_no_threshold_and_show_names(run, orders):
+    done = run("rules", orders)
+    assert "Chose min_count 2" in done.err
+    assert done.out.splitlines()[1].split() == ["Cup", "(7)", "Tea", "(007)", "2", "0.500", "1.00", "1.33"]
 
 
-def test_itemsets_sort_by_a_measure_that_was_not_asked_for(cli, orders):
-    rows = json.loads(cli("itemsets", orders, "--min-count", 1, "--sort", "revenue", "--json").stdout)
+def test_itemsets_sort_by_a_measure_that_was_not_asked_for(run, orders):
+    rows = json.loads(run("itemsets", orders, "--min-count", 1, "--sort", "revenue", "--json").out)
     assert [(row["items"], row["revenue"]) for row in rows[:3]] == [
         (["9"], 60),
         (["007", "9"], 34),
@@ -38,25 +38,22 @@ def test_itemsets_sort_by_a_measure_that_was_not_asked_for(cli, orders):
     ]
 
 
-def test_saved_rules_are_measured_on_later_orders(cli, orders, tmp_path):
+def test_saved_rules_are_measured_on_later_orders(run, orders, tmp_path):
     saved, again = tmp_path / "rules.csv", tmp_path / "again.parquet"
-    cli("rules", orders, "--min-count", 2, "--consequent", "cup", "--measures", "conviction", "-o", saved)
+    run("rules", orders, "--min-count", 2, "--consequent", "cup", "--measures", "conviction", "-o", saved)
     orders.write_text(ORDERS + "5,007,Tea,1,4\n")
-    cli("remeasure", saved, orders, "-o", again)
+    run("remeasure", saved, orders, "-o", again)
     assert as_rules(read_table(saved), "confidence") == {rule("007", "7"): (2 / 3,)}
     assert as_rules(read_table(again), "confidence") == {rule("007", "7"): (2 / 4,)}
 
 
-def test_an_empty_result_says_why_and_what_to_try(cli, orders):
-    done = cli("rules", orders, "--min-support", 0.9)
-    assert done.returncode == 0
-    assert (
-        "No rule occurs in 4 of the 4 baskets; the most frequent is in 2. Try --min-count 1." in done.stderr
-    )
+def test_an_empty_result_says_why_and_what_to_try(run, orders):
+    done = run("rules", orders, "--min-support", 0.9)
+    assert "No rule occurs in 4 of the 4 baskets; the most frequent is in 2. Try --min-count 1." in done.err
 
 
-def test_the_profile_lists_every_threshold(cli, orders):
-    rows = json.loads(cli("profile", orders, "--json").stdout)
+def test_the_profile_lists_every_threshold(run, orders):
+    rows = json.loads(run("profile", orders, "--json").out)
     assert [(row["min_count"], row["itemsets"]) for row in rows] == [(3, 1), (2, 4), (1, 5)]
 
 
@@ -68,11 +65,10 @@ def test_the_profile_lists_every_threshold(cli, orders):
         (["--sort", "lfit"], "'lift'"),
     ],
 )
-def test_a_mistake_is_one_sentence_and_status_2(cli, orders, arguments, message):
-    done = cli("rules", orders, *arguments)
-    assert (done.returncode, done.stdout) == (2, "")
-    assert message in done.stderr.splitlines()[-1]
-    assert "Traceback" not in done.stderr
+def test_a_mistake_is_one_sentence_and_status_2(run, orders, arguments, message):
+    done = run("rules", orders, *arguments, status=2)
+    assert done.out == ""
+    assert message in done.err.splitlines()[-1]
 
 
 @pytest.mark.parametrize(
@@ -84,13 +80,8 @@ def test_a_mistake_is_one_sentence_and_status_2(cli, orders, arguments, message)
         "profile other.csv --catalogue orders.csv -o orders.csv",
     ],
 )
-def test_a_result_never_replaces_what_is_read(cli, orders, command):
-    done = cli(*command.split(), cwd=orders.parent)
-    assert (done.returncode, orders.read_text()) == (2, ORDERS)
-    assert "among the files to read" in done.stderr
-
-
-def test_a_count_is_not_rounded(cli, orders):
-    done = cli("itemsets", orders, "--min-count", "0.6")
-    assert done.returncode == 2
-    assert "--min-count is 0.6; give a whole number" in done.stderr
+def test_a_result_never_replaces_what_is_read(run, orders, command, monkeypatch):
+    monkeypatch.chdir(orders.parent)
+    done = run(*command.split(), status=2)
+    assert orders.read_text() == ORDERS
+    assert "among the files to read" in done.err

@@ -97,7 +97,7 @@ def test_an_unknown_item_gets_the_fallback_and_close_matches(run, built, typed):
         ("export {} rules -o out --category Tea", "filters are for recommendations"),
         ("export {0} -o {0}/tables", "inside the model folder"),
         ("merchandise unblock {} COF-1008", "no such block"),
-        ("merchandise pin {}", "No product"),
+        ("merchandise pin {}", "ITEMS is missing"),
     ],
 )
 def test_a_mistake_is_one_sentence(run, built, arguments, cause, tmp_path, monkeypatch):

@@ -40,33 +40,32 @@ def baskets(orders):
     ],
     ids=lambda words: words.split()[0] if isinstance(words, str) else "",
 )
-def test_json_is_the_functions_table(cli, orders, baskets, words, ask):
-    done = cli(*words.split(), orders, "--json")
-    assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout) == ask(baskets).to_dicts() != []
+def test_json_is_the_functions_table(run, orders, baskets, words, ask):
+    done = run(*words.split(), orders, "--json")
+    assert json.loads(done.out) == ask(baskets).to_dicts() != []
 
 
-def test_saved_rules_are_compared_between_two_files(cli, orders, baskets, tmp_path):
+def test_saved_rules_are_compared_between_two_files(run, orders, baskets, tmp_path):
     basket.write_table(basket.association_rules(baskets, top_k=4), tmp_path / "rules.csv")
-    done = cli("changes", orders, "--later", orders, "--rules", tmp_path / "rules.csv")
-    assert done.stderr.endswith("0 new, 0 rose, 4 held, 0 fell, 0 gone.\n")
-    assert any(name in done.stdout for name in baskets.catalogue["name"])
+    done = run("changes", orders, "--later", orders, "--rules", tmp_path / "rules.csv")
+    assert done.err.endswith("0 new, 0 rose, 4 held, 0 fell, 0 gone.\n")
+    assert any(name in done.out for name in baskets.catalogue["name"])
 
 
-def test_a_mistake_is_one_sentence(cli, orders):
-    done = cli("segments", orders, "--by", "Shifd")
-    assert (done.returncode, done.stdout) == (2, "")
-    assert "did you mean 'Shift'" in done.stderr.splitlines()[-1]
+def test_a_mistake_is_one_sentence(run, orders):
+    done = run("segments", orders, "--by", "Shifd", status=2)
+    assert done.out == ""
+    assert "did you mean 'Shift'" in done.err.splitlines()[-1]
 
 
-def test_one_hot_file(cli, orders, baskets, tmp_path):
-    assert cli("matrix", orders, "-o", tmp_path / "m.parquet").returncode == 0
+def test_one_hot_file(run, orders, baskets, tmp_path):
+    run("matrix", orders, "-o", tmp_path / "m.parquet")
     assert pl.read_parquet(tmp_path / "m.parquet").equals(
         baskets.orders.select("order").hstack(basket.to_one_hot(baskets))
     )
-    assert "among the files to read" in cli("matrix", orders, "-o", orders).stderr
+    assert "among the files to read" in run("matrix", orders, "-o", orders, status=2).err
 
 
-def test_rules_as_pmml(cli, orders, tmp_path):
-    assert cli("rules", orders, "--top-k", 6, "-o", tmp_path / "rules.pmml").returncode == 0
+def test_rules_as_pmml(run, orders, tmp_path):
+    run("rules", orders, "--top-k", 6, "-o", tmp_path / "rules.pmml")
     assert len(ElementTree.parse(tmp_path / "rules.pmml").findall(".//{*}AssociationRule")) == 6

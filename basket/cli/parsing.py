@@ -1,0 +1,39 @@
+"""From the words of a command line to values, and to a plain sentence where they make none."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from cyclopts import CycloptsError, MissingArgumentError, Token, UnusedCliTokensError, convert
+
+from basket.errors import BasketError, SettingError
+
+
+def convert_exactly(hint: Any, tokens: Sequence[Token]) -> Any:
+    """The converter of every flag. cyclopts' own would round `--min-count 0.6` to 1."""
+    if hint in (int, int | None) and not _is_whole(tokens[0].value):
+        # Not a SettingError: cyclopts rewords any ValueError.
+        raise BasketError(f"{tokens[0].keyword} is {tokens[0].value}; give a whole number.")
+    return convert(hint, tokens)
+
+
+def _is_whole(text: str) -> bool:
+    try:
+        return float(text).is_integer()
+    except ValueError:
+        return False
+
+
+def mistake(error: CycloptsError) -> SettingError:
+    """The parser's error, with the fix where its own message names none."""
+    call_for_help = " ".join(["basket", *(error.command_chain or ()), "--help"])
+    if isinstance(error, UnusedCliTokensError) and error.unused_tokens:
+        return SettingError(
+            f"{error.unused_tokens[0]!r} has no place here; repeat a flag for each value, "
+            f"put a value with spaces in quotes, or see `{call_for_help}`."
+        )
+    if isinstance(error, MissingArgumentError) and error.argument and not error.keyword:
+        name, about = error.argument.name, error.argument.parameter.help
+        if about:
+            return SettingError(f"{name} is missing; give {about[0].lower()}{about[1:]}")
+        return SettingError(f"{name} is missing; see `{call_for_help}`.")
+    return SettingError(str(error))

@@ -1,0 +1,77 @@
+"""The groups of options that commands, job files and Python share."""
+
+from dataclasses import fields
+from typing import get_type_hints
+
+from basket.settings import (
+    analysis,
+    building,
+    evaluation,
+    exporting,
+    lookup,
+    mining,
+    reading,
+    similarity,
+    study,
+)
+from tests.reference.markdown import anchor, attribute_docs, default_of, kind_of, table
+
+# Class -> its heading, and the page that explains it.
+GROUPS = {
+    reading.ReadSettings: ("Reading", "reading"),
+    mining.MiningSettings: ("Mining", "mining"),
+    mining.ItemsetSettings: ("Itemsets", "mining"),
+    mining.RuleSettings: ("Rules", "mining"),
+    mining.ProfileSettings: ("Profile", "mining"),
+    analysis.SegmentSettings: ("Segments", "questions"),
+    analysis.ChangeSettings: ("Changes", "questions"),
+    analysis.SubstituteSettings: ("Substitutes", "questions"),
+    analysis.LaterSettings: ("Later orders", "questions"),
+    building.BuildSettings: ("Building", "lookups"),
+    evaluation.EvaluationSettings: ("Evaluating", "evaluation"),
+    lookup.Filters: ("Filters", "lookups"),
+    exporting.ExportSettings: ("Exporting", "exports"),
+    similarity.ScoreSettings: ("Scoring", "similarity"),
+    similarity.NeighbourSettings: ("Neighbours", "similarity"),
+    similarity.TermsSettings: ("Terms", "similarity"),
+    study.StudySettings: ("Study", "study"),
+}
+
+_INTRODUCTION = """\
+# Options
+
+An option has one name wherever it is offered: `min_count=20` in [Python](python.md), `min_count = 20` in a
+[job file](job.md), and `--min-count 20` on the [command line](cli.md). An empty default means that the option
+is off, or that basket chooses from the data. One value stands for a list of one. On the command line, repeat
+a flag for a list, and write `--tune` for true and `--no-tune` for false."""
+
+
+def page():
+    yield _INTRODUCTION
+    for cls, (title, topic) in GROUPS.items():
+        base = group_of(cls.__mro__[1])
+        yield f"## {title}"
+        yield f"See [{topic}](../{topic}.md)." + (
+            f" It has the options of {link(base, '')}, and these." if base else ""
+        )
+        yield table(["Option", "Value", "Default", "Meaning"], rows_of(cls, beyond=base))
+
+
+def group_of(cls):
+    """The class itself or its nearest base, of those that have a heading here."""
+    return next((base for base in cls.__mro__ if base in GROUPS), None)
+
+
+def link(cls, path="options.md"):
+    title = GROUPS[cls][0]
+    return f"[{title}]({path}#{anchor(title)})"
+
+
+def rows_of(cls, beyond=None):
+    """A row for each field, but for those that the class `beyond` has just so."""
+    docs, hints, known = attribute_docs(cls), get_type_hints(cls), rows_of(beyond) if beyond else []
+    rows = [
+        (f"`{field.name}`", kind_of(hints[field.name]), default_of(field.default), docs.get(field.name, ""))
+        for field in fields(cls)
+    ]
+    return [row for row in rows if row not in known]

@@ -1,49 +1,89 @@
-"""The manual's links lead somewhere, and its first examples run as they stand."""
+"""The manual's links lead somewhere, its examples run as they stand, and its reference is current."""
 
 import re
-import shlex
-import subprocess
-import sys
-from pathlib import Path
+import shutil
+import tomllib
+from urllib.parse import unquote, urlsplit
 
+import polars as pl
 import pytest
+from adbc_driver_postgresql import dbapi
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+from basket.ingest import knowledge
+from tests.examples import run_page
+from tests.examples.pages import MARK, PAGES, ROOT, blocks_of, text_of
 
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
+# These need more than the sample files, and have a test of their own: below, or with the Spark tests.
+APART = ("docs/groceries.md", "docs/databases.md", "docs/reading-data.md", "docs/spark.md")
 
 
 def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", text_of(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = page.parent / path if path else page
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page)):
+        target = (ROOT / page).parent / path if path else ROOT / page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
 def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []
+    assert [page for page in PAGES[1:] if f"]({page})" not in text_of("README.md")] == []
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/mining.md"])
-def test_examples_run(page, cli, tmp_path):
-    (tmp_path / "data").symlink_to(ROOT / "data")
-    commands = [
-        shlex.split(line, comments=True) for block in blocks(page, "sh") for line in block.splitlines()
-    ]
-    finished = [cli(*words[1:], cwd=tmp_path) for words in commands if words[0] == "basket"]
-    code = "".join(blocks(page, "python"))
-    finished.append(
-        subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+@pytest.mark.parametrize("page", PAGES)
+def test_a_block_is_marked_if_and_only_if_it_cannot_run(page):
+    blocks, text = blocks_of(page), text_of(page)
+    assert len(re.findall(r"^\s*```", text, re.MULTILINE)) == 2 * len(blocks), "A fence is indented or open."
+    assert text.count("\n" + MARK) == sum(block.need is not None for block in blocks), (
+        "A mark follows no block."
     )
-    assert len(finished) > 2
-    assert [done.stderr for done in finished if done.returncode] == []
+    for block in blocks:
+        assert block.need in (block.needs or [None]), f"{block} needs {block.needs or 'no mark'}."
+
+
+def test_the_benchmarks_that_pages_name_exist():
+    named = {name for page in PAGES for name in re.findall(r"python\s+-m\s+benchmarks\.(\w+)", text_of(page))}
+    assert named and named <= {path.stem for path in (ROOT / "benchmarks").iterdir()}
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if page not in APART and blocks_of(page)])
+def test_examples_run(page, tmp_path):
+    run_page(page, tmp_path)
+
+
+def test_the_groceries_page_prints_what_it_shows(shared, tmp_path):
+    for name in ("groceries.csv", "items.csv"):
+        shutil.copy(shared / "data/groceries" / name, tmp_path)
+    run_page("docs/groceries.md", tmp_path)
+
+
+def test_the_databases_page_runs_against_postgresql(postgres_server, tmp_path):
+    server, shop = urlsplit(postgres_server), f"{postgres_server}/shop"
+    with dbapi.connect(f"{postgres_server}/postgres", autocommit=True) as connection:
+        connection.execute("CREATE DATABASE shop").close()
+        connection.execute(
+            f"CREATE ROLE basket SUPERUSER LOGIN PASSWORD '{unquote(server.password)}'"
+        ).close()
+    lines = pl.read_csv(ROOT / "data/synthetic-orders.csv", try_parse_dates=True)
+    lines = lines.rename({"order_date": "created_at", "product_name": "name", "unit_price": "price"})
+    with dbapi.connect(shop, autocommit=True) as connection, connection.cursor() as cursor:
+        cursor.adbc_ingest("order_lines", lines.to_arrow())
+        cursor.adbc_ingest("products", lines.unique("sku").to_arrow())
+        cursor.execute("CREATE SCHEMA recommendations")
+        cursor.execute("ALTER DATABASE shop SET search_path = public, recommendations")
+    variables = {"SHOP_DATABASE": shop, "PGPORT": str(server.port), "PGPASSWORD": unquote(server.password)}
+    run_page("docs/databases.md", tmp_path, variables)
+
+
+def test_the_examples_of_the_readers_knowledge_have_its_keys():
+    language, roles, platforms = (tomllib.loads(block.text) for block in blocks_of("docs/reading-data.md"))
+    english = knowledge.load("languages/en.toml")
+    for table, entries in language.items():
+        assert {word for key in entries for word in key.split()} <= set(english[table])
+    assert roles.keys() <= knowledge.load("roles.toml").keys()
+    known = {key for entry in knowledge.load("platforms.toml").values() for key in entry}
+    assert {key for entry in platforms.values() for key in entry} <= known

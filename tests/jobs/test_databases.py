@@ -1,14 +1,9 @@
 """SQLite, and a PostgreSQL server from Debian's package, on loopback."""
 
-import os
 import shutil
-import socket
 import sqlite3
-import subprocess
-import tempfile
 from contextlib import closing
 from pathlib import Path
-from urllib.parse import quote
 
 import polars as pl
 import pytest
@@ -19,39 +14,11 @@ from basket.exports.databases import Database, TableName
 from basket.jobs.records import read_runs
 
 CHECKOUT = Path(__file__).parents[2]
-PASSWORD = "s3cret/p@ss"
-
-
-@pytest.fixture(scope="session")
-def server():
-    """The URL of a new server, without a database's name."""
-    if not (found := sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))):
-        pytest.skip("Debian's package postgresql is not installed")
-    user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "password").write_text(PASSWORD)
-        Path(folder, "password").chmod(0o644)
-        if user:
-            shutil.chown(folder, user)
-
-        def call(program, *arguments):
-            command = [found[-1].with_name(program), "-D", "data", *arguments]
-            subprocess.run(command, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
-
-        call("initdb", "-Ushop", "-Ascram-sha-256", "--pwfile=password", "-EUTF8", "--no-locale", "--no-sync")
-        options = f"-h 127.0.0.1 -p {port} -c unix_socket_directories= -c fsync=off"
-        call("pg_ctl", "start", "-l", "log", "-o", options)
-        try:
-            yield f"postgresql://shop:{quote(PASSWORD, safe='')}@127.0.0.1:{port}"
-        finally:
-            call("pg_ctl", "stop", "-m", "immediate")
 
 
 @pytest.fixture
-def postgres(server):
-    url = f"{server}/postgres"
+def postgres(postgres_server):
+    url = f"{postgres_server}/postgres"
     sql(url, "DROP SCHEMA public CASCADE", "CREATE SCHEMA public")
     return url
 
@@ -112,8 +79,8 @@ def test_the_example_job_reads_and_writes_postgresql_and_a_failure_midway_change
 
 
 @pytest.mark.parametrize("login", ["shop:hunter2@{}", "shop:hunter2%zz@{}", "{}?user=shop&password=hunter2"])
-def test_a_refused_login_does_not_show_the_password(run, server, first_night, login):
-    url = "postgresql://" + login.format(server.rpartition("@")[2] + "/postgres")
+def test_a_refused_login_does_not_show_the_password(run, postgres_server, first_night, login):
+    url = "postgresql://" + login.format(postgres_server.rpartition("@")[2] + "/postgres")
     message = run("export", first_night / "model", "-o", url, status=2).err
     assert "Cannot write to postgresql://127.0.0.1" in message
     assert "hunter2" not in message

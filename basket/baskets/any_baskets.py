@@ -38,6 +38,14 @@ class AnyBaskets(ABC):
     def where(self, rows: "Callable[[Baskets], NDArray[np.integer]]") -> Self:
         """The baskets that `rows` picks from each part. Codes stay; item counts are taken anew."""
 
+    @abstractmethod
+    def recoded(self, catalogue: pl.DataFrame, work: "Callable[[Baskets], Baskets]") -> Self:
+        """What `work` makes of each part, in the codes of this catalogue. Item counts are taken anew."""
+
+    @abstractmethod
+    def recoded(self, catalogue: pl.DataFrame, work: "Callable[[Baskets], Baskets]") -> Self:
+        """What `work` makes of each part, in the codes of this catalogue. Item counts are taken anew."""
+
     def __repr__(self) -> str:
         best = self.catalogue.filter(pl.col("count") > 0).top_k(3, by="count").sort("count", descending=True)
         sellers = f"; best sellers {', '.join(map(repr, best['item']))}" if best.height else ""

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets, check_baskets
-from basket.baskets.indexes import starts
+from basket.baskets import AnyBaskets, Baskets, check_baskets
+from basket.baskets.indexes import row_numbers, starts
+from basket.baskets.shares import ItemRows
 from basket.errors import SettingError, close_matches
 from basket.mining.search import Source
+from basket.mining.shared_search import SplitSource
 from basket.settings.mining import MiningSettings, RuleSettings
 
 Codes = tuple[int, ...]
@@ -27,9 +30,10 @@ class Constraints:
     consequent: Codes = ()
 
     @classmethod
-    def of(cls, baskets: Baskets, settings: MiningSettings) -> Self:
+    def of(cls, baskets: AnyBaskets, settings: MiningSettings) -> Self:
         """Look up the items, and refuse constraints that nothing could meet."""
-        check_baskets(baskets)
+        if not isinstance(baskets, AnyBaskets):
+            check_baskets(baskets)
         named = [settings.containing, settings.without]
         if isinstance(settings, RuleSettings):
             named += [settings.antecedent, settings.consequent]
@@ -52,12 +56,11 @@ class Constraints:
             raise SettingError(f"containing names more items than max_len {settings.max_len}; raise max_len.")
         return self
 
-    def narrow(self, baskets: Baskets) -> Baskets:
+    def narrow(self, baskets: AnyBaskets) -> AnyBaskets:
         """The baskets that can hold a result: for a rare item, very few."""
         needs = [*((code,) for code in self.containing), self.antecedent, self.consequent]
         for any_of in filter(None, needs):
-            cells = np.flatnonzero(np.isin(baskets.codes, any_of))
-            baskets = baskets.take(np.unique(np.searchsorted(baskets.offsets, cells, side="right") - 1))
+            baskets = baskets.where(partial(_holding, any_of))
         return baskets
 
     def allowed(self, n_items: int) -> NDArray[np.bool_]:
@@ -68,12 +71,17 @@ class Constraints:
         return allowed
 
 
-def codes_of(baskets: Baskets, items: Iterable[str]) -> Codes:
+def _holding(any_of: Codes, baskets: Baskets) -> NDArray[np.int64]:
+    cells = np.flatnonzero(np.isin(baskets.codes, any_of))
+    return np.unique(np.searchsorted(baskets.offsets, cells, side="right") - 1)
+
+
+def codes_of(baskets: AnyBaskets, items: Iterable[str]) -> Codes:
     """The codes of items given by an id's text form or, failing that, by a name that only one item has."""
     return tuple(sorted({_code(baskets, item) for item in items}))
 
 
-def _code(baskets: Baskets, item: str) -> int:
+def _code(baskets: AnyBaskets, item: str) -> int:
     if item in baskets.code_of:
         return baskets.code_of[item]
     ids, names = baskets.catalogue["item"].cast(pl.String), baskets.catalogue["name"]
@@ -88,17 +96,30 @@ def _code(baskets: Baskets, item: str) -> int:
 
 
 def source_of(
-    baskets: Baskets, allowed: NDArray[np.bool_], required: Codes = (), witnesses: bool = False
-) -> Source:
+    baskets: AnyBaskets, allowed: NDArray[np.bool_], required: Codes = (), witnesses: bool = False
+) -> Source | SplitSource:
     """Rows of the allowed items, followed on request by the others. All baskets hold the required ones."""
-    if allowed.all() and not required:
-        return Source(baskets.offsets, baskets.codes, np.arange(len(allowed)), baskets.counts, len(allowed))
-    joinable = np.setdiff1d(np.flatnonzero(allowed), required)
-    items = np.concatenate([joinable, np.flatnonzero(~allowed)]) if witnesses else joinable
-    member = np.full(len(allowed), -1, np.int32)
+    joinable = allowed.copy()
+    joinable[list(required)] = False
+    items = np.flatnonzero(joinable)
+    if witnesses:
+        items = np.concatenate([items, np.flatnonzero(~allowed)])
+    rows_of = partial(_as_members, None if joinable.all() else items)
+    members = items, baskets.counts[items], int(joinable.sum()), required
+    if isinstance(baskets, Baskets):
+        rows = rows_of(baskets)
+        return Source(rows.offsets, rows.codes, *members)
+    return SplitSource(baskets.parts.map(rows_of), len(baskets), *members)
+
+
+def _as_members(items: NDArray[np.int64] | None, baskets: Baskets) -> ItemRows:
+    """Each code becomes its place in `items`, or is left out. None keeps the codes as they are."""
+    if items is None:
+        return ItemRows(baskets.offsets, baskets.codes)
+    member = np.full(baskets.n_items, -1, np.int32)
     member[items] = np.arange(len(items))
     cells = member[baskets.codes]
     offsets, cells = starts(cells >= 0)[baskets.offsets], cells[cells >= 0]
-    if len(items) > len(joinable):
-        cells = np.sort(np.repeat(np.arange(len(baskets)) << 32, np.diff(offsets)) | cells).astype(np.int32)
-    return Source(offsets, cells, items, baskets.counts[items], len(joinable), required)
+    if (np.diff(items) < 0).any():
+        cells = np.sort(row_numbers(np.diff(offsets)) << 32 | cells).astype(np.int32)
+    return ItemRows(offsets, cells)

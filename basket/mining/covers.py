@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 
 from basket.baskets import AnyBaskets, Baskets
 from basket.baskets.holders import holders, look_ahead
-from basket.baskets.indexes import owners, row_numbers, starts
-from basket.mining.ranking import SORTED
+from basket.baskets.indexes import owners, row_numbers, starts, take_rows
 from basket.native.jit import inline, kernel
 from basket.native.machine import lowest_bit, popcount
 from basket.native.threads import in_parallel, thread_count
 
 _COUNT, _HISTOGRAM, _DISTINCT, _MONEY = range(4)
 _NO_AMOUNTS = np.zeros(0, np.float32)
+_LOW = 0xFFFFFFFF
 _LONG = 16
 """A basket with this many times the items of a group is searched for them, not read through."""
 
@@ -64,8 +64,8 @@ class Covers:
     ) -> NDArray[np.float64]:
         if sets.is_empty():
             return np.zeros((0, width))
-        distinct, inverse = _distinct(sets)
-        return self._parts.total(lambda part: part.tally(distinct, mode, labels, width))[inverse]
+        distinct, places = _distinct(sets)
+        return self._parts.total(lambda part: part.tally(distinct, mode, labels, width))[places]
 
 
 class _Sets(NamedTuple):
@@ -79,19 +79,22 @@ class _Sets(NamedTuple):
 
 def _distinct(sets: pl.Series) -> tuple[_Sets, NDArray[np.int64]]:
     """The different sets, and each row's place among them."""
-    distinct = (
-        pl.DataFrame({"set": sets.list.eval(SORTED)})
-        .with_row_index()
-        .group_by("set")
-        .agg("index")
-        .sort(pl.col("set").list.last())
-    )
-    bounds = starts(distinct["set"].list.len().to_numpy())
-    items = distinct["set"].explode().cast(pl.Int64).to_numpy(writable=True)
+    sizes = sets.list.len().cast(pl.Int64).to_numpy()
+    bounds = starts(sizes)
+    items = np.sort(row_numbers(sizes) << 32 | sets.explode().cast(pl.Int64).to_numpy()) & _LOW
+
+    # A hash brings equal sets together. They are then compared, so a collision only costs a second count.
+    hashes = np.add.reduceat(pl.Series(items).hash().to_numpy(), bounds[:-1]).view(np.int64)
+    order = np.argsort(items[bounds[1:] - 1] << 32 | hashes & _LOW)
+    (bounds, items), sizes = take_rows(bounds, order, items), sizes[order]
+    differs = items != items[np.arange(len(items)) - sizes.repeat(sizes)]
+    is_new = np.logical_or.reduceat(differs, bounds[:-1]) | (np.diff(sizes, prepend=0) != 0)
+
+    places = np.empty(len(sets), np.int64)
+    places[order] = np.cumsum(is_new) - 1
+    bounds, items = take_rows(bounds, np.flatnonzero(is_new), items)
     groups = np.flatnonzero(np.diff(items[bounds[1:] - 1], prepend=-1, append=-1))
-    inverse = np.empty(len(sets), np.int64)
-    inverse[distinct["index"].explode().to_numpy()] = row_numbers(distinct["index"].list.len().to_numpy())
-    return _Sets(bounds, items, groups), inverse
+    return _Sets(bounds, items, groups), places
 
 
 class _Rows(NamedTuple):

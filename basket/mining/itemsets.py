@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
+from basket.baskets import AnyBaskets
 from basket.mining.columns import all_codes, looked_up
 from basket.mining.constraints import Constraints, source_of
 from basket.mining.covers import Covers
@@ -15,14 +15,15 @@ from basket.mining.expansion import itemset_frame
 from basket.mining.lattice import MISSING, Lattice
 from basket.mining.ranking import rank_itemsets
 from basket.mining.remeasure import chosen_measures, with_itemset_measures
-from basket.mining.search import UNBOUNDED, Query, search, trail
+from basket.mining.search import UNBOUNDED, Query, trail
+from basket.mining.shared_search import find
 from basket.mining.thresholds import answer
 from basket.settings.mining import MAX_ROWS, ItemsetSettings
 
 _KINDS = {"all": trail.ALL, "closed": trail.CLOSED, "maximal": trail.MAXIMAL}
 
 
-def frequent_itemsets(baskets: Baskets, min_support: float | None = None, **options: Any) -> pl.DataFrame:
+def frequent_itemsets(baskets: AnyBaskets, min_support: float | None = None, **options: Any) -> pl.DataFrame:
     """Every set of items that reaches the threshold, in search order: `items`, `count`, `support`.
 
     min_support, min_count: the threshold, inclusive. With neither, one is chosen and reported.
@@ -37,7 +38,7 @@ def frequent_itemsets(baskets: Baskets, min_support: float | None = None, **opti
     return answer(itemset_question(baskets, settings), settings)
 
 
-def itemset_question(baskets: Baskets, settings: ItemsetSettings) -> "Itemsets":
+def itemset_question(baskets: AnyBaskets, settings: ItemsetSettings) -> "Itemsets":
     return (Generators if settings.kind == "generators" else Itemsets)(baskets, settings)
 
 
@@ -46,7 +47,7 @@ class Itemsets:
 
     noun, narrowed_by = "itemsets", "max_len"
 
-    def __init__(self, baskets: Baskets, settings: ItemsetSettings) -> None:
+    def __init__(self, baskets: AnyBaskets, settings: ItemsetSettings) -> None:
         constraints = Constraints.of(baskets, settings)
         self.baskets, self.settings, self.total = baskets, settings, len(baskets)
         self.only_grows = settings.kind != "maximal"
@@ -60,7 +61,7 @@ class Itemsets:
         )
 
     def size(self, min_count: int, limit: int) -> int | None:
-        found = search(self.source, self._query(min_count, limit), record=False)
+        found = find(self.source, self._query(min_count, limit), record=False)
         return None if found is None else found.rows
 
     def table(self, min_count: int) -> pl.DataFrame | None:
@@ -74,7 +75,7 @@ class Itemsets:
 
     def frame(self, min_count: int, ids: pl.Series) -> pl.DataFrame | None:
         """`items`, with these ids for the codes, `count` and `support`."""
-        found = search(self.source, self._query(min_count, self.settings.max_rows))
+        found = find(self.source, self._query(min_count, self.settings.max_rows))
         return None if found is None else itemset_frame(found, ids, self.total)
 
     def excess(self, min_count: int) -> str:
@@ -108,7 +109,7 @@ class Generators(Itemsets):
         source, required = self.source, self.source.required
         longest = (self.settings.max_len or UNBOUNDED) - len(required)
         rest = replace(source, required=())
-        found = search(rest, Query(min_count, most_candidates, trail.GENERATORS, 1, longest, as_tree=True))
+        found = find(rest, Query(min_count, most_candidates, trail.GENERATORS, 1, longest, as_tree=True))
         if found is None:
             return None
         lattice = Lattice(found, len(source))

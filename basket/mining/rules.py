@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
+from basket.baskets import AnyBaskets
 from basket.mining import partitions
 from basket.mining.columns import all_codes, looked_up
 from basket.mining.constraints import Constraints, source_of
@@ -17,14 +17,15 @@ from basket.mining.mirrors import fold_mirrored
 from basket.mining.partitions import Partitions, Wanted
 from basket.mining.ranking import rank_rules
 from basket.mining.remeasure import BASIC, chosen_measures, with_measures
-from basket.mining.search import UNBOUNDED, Query, search
+from basket.mining.search import UNBOUNDED, Query
+from basket.mining.shared_search import find
 from basket.mining.significance import significant
 from basket.mining.thresholds import answer
 from basket.settings.mining import MAX_ROWS, RuleSettings
 
 
 def association_rules(
-    baskets: Baskets, min_support: float | None = None, min_confidence: float = 0.0, **options: Any
+    baskets: AnyBaskets, min_support: float | None = None, min_confidence: float = 0.0, **options: Any
 ) -> pl.DataFrame:
     """Every rule that reaches the thresholds, in search order.
 
@@ -49,7 +50,7 @@ class Rules:
 
     def __init__(
         self,
-        baskets: Baskets,
+        baskets: AnyBaskets,
         settings: RuleSettings,
         barred: Callable[[Lattice], NDArray[np.bool_]] | None = None,
     ) -> None:
@@ -91,7 +92,7 @@ class Rules:
 
     def excess(self, min_count: int) -> str:
         query = Query(min_count, self._most_itemsets, max_len=self.settings.max_len or UNBOUNDED)
-        if search(self.source, query, record=False) is None:
+        if find(self.source, query, record=False) is None:
             return f"more than {self._most_itemsets:,} itemsets to make rules of"
         return f"more than {self.settings.max_rows:,} rules"
 
@@ -105,7 +106,7 @@ class Rules:
     def _partitions(self, min_count: int, limit: int, most_itemsets: int) -> Partitions | None:
         settings = self.settings
         query = Query(min_count, most_itemsets, max_len=settings.max_len or UNBOUNDED, as_tree=True)
-        found = search(self.source, query)
+        found = find(self.source, query)
         if found is None:
             return None
         lattice = Lattice(found, self.total)

@@ -1,19 +1,18 @@
 """Recommendations for every item or customer, as one table that equals the single lookups."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from basket.baskets.indexes import pieces, spans, starts
 from basket.errors import SettingError, unknown
+from basket.native.threads import parallel_map
+from basket.recommenders.bulk import Bulk, Plan
 from basket.recommenders.ranking import Ranking
-from basket.recommenders.recommendation import Run
-from basket.recommenders.recommender import Knowledge, Recommender
-from basket.recommenders.shelf import Shelf
-from basket.recommenders.tables import NeighbourTable
+from basket.recommenders.rankings import Numbers
+from basket.recommenders.recommender import Recommender
 from basket.settings.ids import id_text
 from basket.settings.lookup import Filters
 
@@ -26,51 +25,49 @@ Lookup = Callable[[int], Ranking]
 def item_table(
     recommender: Recommender, lookup: str, k: int, using: str | None, reasons: bool, filters: Filters
 ) -> pl.DataFrame:
-    method = using or "commonality"
+    method, bulk = using or "commonality", Bulk(recommender, k, filters)
     lookups: dict[str, Lookup] = {
         "also_bought": lambda code: recommender.also_bought({code: 1.0}, k, filters, method),
         "bought_together": lambda code: recommender.bought_together(code, k, filters),
         "alternatives": lambda code: recommender.alternatives({code: 1.0}, k, filters),
     }
     _check(lookup, lookups, using, takes_using="also_bought")
-    known = recommender.known
-    pending = np.ones(len(known.items), bool)
-    parts = []
+    table = _Table(recommender, recommender.known.items.catalogue["item"], reasons)
     if lookup == "bought_together":
-        pending = known.bundles.by_item.ends > known.bundles.by_item.starts
-        pending[list(recommender.shelf.pins)] = True
-    elif method in known.methods.tables.keys() - {"blend"} and not (
-        reasons or filters.diversity or recommender.shelf.pinned_everywhere
-    ):
-        table = recommender.view_table() if lookup == "alternatives" else recommender.table(method)
-        parts = _plain_lists(recommender, table, k, filters, pending)
-    runs = ((code, lookups[lookup](code).runs) for code in np.flatnonzero(pending).tolist())
-    return _finish([*parts, *_frames(runs, reasons)], recommender, known.items.catalogue["item"], reasons)
+        offering = recommender.known.bundles.by_item.sizes > 0
+        offering[list(recommender.shelf.pins)] = True
+        return table.one_by_one(lookups[lookup], table.keys[offering[table.keys]])
+    plan = None
+    if not (reasons or filters.diversity):
+        plan = bulk.also_bought(method) if lookup == "also_bought" else bulk.alternatives()
+    return table.in_bulk(plan) if plan else table.one_by_one(lookups[lookup], table.keys)
 
 
 def customer_table(
     recommender: Recommender, lookup: str, k: int, using: str | None, reasons: bool, filters: Filters
 ) -> pl.DataFrame:
-    segments = recommender.known.methods.segments
+    known, method, bulk = recommender.known, using or "blend", Bulk(recommender, k, filters)
     if using == "community":
         raise SettingError("A community is given with each lookup; use another method for a table.")
     lookups: dict[str, Lookup] = {
-        "for_customer": lambda row: recommender.for_customer(
-            row, k, filters, using or "blend", {}, (), segments.of(row) if segments else ()
-        ),
+        "for_customer": lambda row: recommender.for_customer(row, k, filters, method, {}, ()),
         "buy_again": lambda row: recommender.buy_again(row, k, filters, {}, ()),
     }
     _check(lookup, lookups, using, takes_using="for_customer")
-    customers = recommender.known.histories.customers
-    if customers.is_empty():
+    if known.histories.customers.is_empty():
         raise SettingError("This model knows no customers; build it from orders that name them.")
-    runs = ((row, lookups[lookup](row).runs) for row in range(len(customers)))
-    return _finish(list(_frames(runs, reasons)), recommender, customers, reasons)
+    table = _Table(recommender, known.histories.customers, reasons)
+    plan = None
+    if not (reasons or filters.diversity):
+        plan = bulk.for_customer(method) if lookup == "for_customer" else bulk.buy_again()
+    return table.in_bulk(plan) if plan else table.one_by_one(lookups[lookup], table.keys)
 
 
-def rating_table(known: Knowledge, customers: list[Any], items: list[Any], using: str) -> pl.DataFrame:
-    methods = known.methods
-    if not methods.has_ratings:
+def rating_table(
+    recommender: Recommender, customers: list[Any], items: list[Any], using: str
+) -> pl.DataFrame:
+    known, methods = recommender.known, recommender.methods
+    if not known.has_ratings:
         raise SettingError("This model has no ratings; build it from a file of customer, item and rating.")
     if using not in methods.predictors:
         raise methods.refusal(using) if using == "als" else unknown("predictor", using, methods.predictors)
@@ -82,7 +79,7 @@ def rating_table(known: Knowledge, customers: list[Any], items: list[Any], using
     row_of = {customer: known.histories.find(customer) for customer in set(customers)}
     rows = np.array([-1 if row_of[each] is None else row_of[each] for each in customers], np.intp)
     codes = np.array([known.items.code_of.get(id_text(item), -1) for item in items], np.intp)
-    ratings = methods.neighbourhoods.predict(using, rows, codes, methods.factors)
+    ratings = known.neighbourhoods.predict(using, rows, codes, known.factors if using == "als" else None)
     return pl.DataFrame({"customer": customers, "item": items, "rating": ratings}, strict=False)
 
 
@@ -93,76 +90,44 @@ def _check(lookup: str, lookups: Iterable[str], using: str | None, takes_using: 
         raise SettingError(f"{lookup} has one method; leave out using.")
 
 
-def _plain_lists(
-    recommender: Recommender, table: NeighbourTable, k: int, filters: Filters, pending: NDArray[np.bool_]
-) -> list[pl.DataFrame]:
-    """The lists of the items that need no lookup of their own, which are struck from `pending`."""
-    shelf = recommender.shelf
-    plain = pending.copy()
-    content = recommender.known.methods.content
-    plain[[*shelf.pins, *shelf.rivals, *shelf.items.variants, *(content.unsold if content else ())]] = False
-    passes = shelf.open_to(filters)[table.neighbours]
-    passed = np.concatenate(([0], np.cumsum(passes)))
-    found = passed[table.ends] - passed[table.starts]
-    full = plain & ((found >= k) | (not filters.backfill))
-    key = np.repeat(np.arange(len(pending)), table.ends - table.starts)
-    kept = passes & full[key] & (passed[:-1] - passed[table.starts][key] < k)  # rows are stored best first
-    cut = pl.DataFrame({"key": key[kept], "code": table.neighbours[kept], "score": table.weights[kept]})
-    cut = cut.with_columns(
-        pl.col("code").cast(pl.Int64), kind=pl.lit("similar"), reason=pl.lit(None, pl.String)
-    )
-    filled = _fallback_lists(recommender.shelf, np.flatnonzero(plain & ~full & (found == 0)), k, filters)
-    pending &= ~full
-    pending[filled["key"].to_numpy()] = False
-    return [cut, filled]
+class _Table:
+    """A list for each of the ids, in their sorted order. A key is a position in `ids`."""
 
+    def __init__(self, recommender: Recommender, ids: pl.Series, reasons: bool) -> None:
+        self._ids, self._reasons = ids, reasons
+        self._items = recommender.known.items.catalogue["item"]
+        self._prices = pl.Series(recommender.shelf.prices, dtype=pl.Float64)
+        self.keys: Numbers = ids.arg_sort().to_numpy().astype(np.int64)
 
-def _fallback_lists(shelf: Shelf, codes: NDArray[np.intp], k: int, filters: Filters) -> pl.DataFrame:
-    """Items with no neighbours share the fallback of their category, unless they are on it themselves."""
-    categories = pl.Series(shelf.items.categories, dtype=pl.String).gather(codes)
-    keys = pl.DataFrame({"key": codes, "category": categories})
-    keys = keys.select("key", example=pl.col("key").first().over("category"))
-    runs = ((code, Ranking(shelf, k, filters, []).backfill([code]).runs) for code in keys["example"].unique())
-    lists = pl.concat(_frames(runs, reasons=False)).rename({"key": "example"})
-    shared = keys.join(lists, on="example", maintain_order="left_right").drop("example")
-    return shared.filter(
-        ~pl.col("key").is_in(shared.filter(pl.col("key") == pl.col("code"))["key"].implode())
-    )
+    def in_bulk(self, plan: Plan) -> pl.DataFrame:
+        blocks = [self.keys[some] for some, _ in pieces(starts(plan.entries[self.keys]))]
+        return pl.concat(parallel_map(lambda keys: self._finished(plan.lists(keys).frame()), blocks))
 
+    def one_by_one(self, lookup: Lookup, keys: Numbers) -> pl.DataFrame:
+        chunks = np.array_split(keys, len(keys) // _CHUNK + 1)
+        return pl.concat(self._finished(self._frame(lookup, chunk)) for chunk in chunks)
 
-def _frames(lists: Iterator[tuple[int, list[Run]]], reasons: bool) -> Iterator[pl.DataFrame]:
-    yield pl.DataFrame(schema=_SCHEMA)
-    while True:
-        columns: dict[str, list[object]] = {name: [] for name in _SCHEMA}
-        taken = 0
-        for key, runs in islice(lists, _CHUNK):
-            taken += 1
-            for run in runs:
-                size = len(run.codes)
-                columns["key"] += [key] * size
+    def _frame(self, lookup: Lookup, keys: Numbers) -> pl.DataFrame:
+        columns: dict[str, list[Any]] = {name: [] for name in _SCHEMA if self._reasons or name != "reason"}
+        for key in keys.tolist():
+            for run in lookup(key).runs:
+                columns["key"] += [key] * len(run.codes)
                 columns["code"] += run.codes
                 columns["score"] += run.scores
                 columns["kind"] += run.kinds
-                columns["reason"] += (
-                    [run.reason(p).with_counts() for p in range(size)] if reasons else [None] * size
-                )
-        if not taken:
-            return
-        yield pl.DataFrame(columns, schema=_SCHEMA)
+                if self._reasons:
+                    columns["reason"] += [run.reason(place).with_counts() for place in range(len(run.codes))]
+        return pl.DataFrame(columns, schema={name: _SCHEMA[name] for name in columns})
 
-
-def _finish(
-    parts: list[pl.DataFrame], recommender: Recommender, keys: pl.Series, reasons: bool
-) -> pl.DataFrame:
-    rows = pl.concat(parts)
-    rows = rows[np.argsort(keys.rank("ordinal").to_numpy()[rows["key"].to_numpy()], kind="stable")]
-    table = rows.select(
-        keys.gather(rows["key"]),
-        rank=pl.int_range(1, pl.len() + 1).over("key"),
-        recommendation=recommender.known.items.catalogue["item"].gather(rows["code"]),
-        score="score",
-        kind="kind",
-        price=pl.Series(recommender.shelf.prices, dtype=pl.Float64).gather(rows["code"]),
-        reason="reason",
-    )
-    return table if reasons else table.drop("reason")
+    def _finished(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """In the shop's ids, from rows that come list after list."""
+        sizes = rows["key"].rle().struct.field("len").to_numpy().astype(np.int64)
+        columns = [
+            self._ids.gather(rows["key"]),
+            pl.Series("rank", spans(np.ones_like(sizes), sizes + 1)),
+            self._items.gather(rows["code"]).alias("recommendation"),
+            rows["score"],
+            rows["kind"],
+            self._prices.gather(rows["code"]).alias("price"),
+        ]
+        return pl.DataFrame([*columns, rows["reason"]] if self._reasons else columns)

@@ -10,10 +10,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.model.store import Version
+from basket.baskets.indexes import take_rows
+from basket.model.store_format import Version
 from basket.recommenders.customer_key import CustomerKey
 from basket.recommenders.histories import Histories
-from basket.recommenders.tables import Rows, pack, spans
+from basket.recommenders.tables import Rows, pack
 
 _PER_CUSTOMER = ("histories", "disliked", "ratings", "segments.members")
 
@@ -44,7 +45,7 @@ def without_customers(version: Version, customers: Collection[str]) -> Version |
     changed = _without_notes_on(version, spellings)
     if not found and changed.info == version.info:
         return None
-    return _keeping(changed, np.setdiff1d(np.arange(len(histories.customers)), found))
+    return _keeping(changed, np.delete(np.arange(len(histories.customers)), found))
 
 
 def _keeping(version: Version, kept: NDArray[np.integer]) -> Version:
@@ -52,9 +53,9 @@ def _keeping(version: Version, kept: NDArray[np.integer]) -> Version:
     tables = dict(version.tables)
     for name in tables.keys() & _PER_CUSTOMER:
         table = Rows(tables, name)
-        starts, ends = table.starts[kept], table.ends[kept]
-        entries, per_row = table.entries[spans(starts, ends)], table.rows[kept].drop("start", "end")
-        tables |= pack(name, ends - starts, entries.to_dict(), **per_row.to_dict())
+        offsets, *columns = take_rows(table.offsets, kept, *(column.to_numpy() for column in table.entries))
+        entries, per_row = zip(table.entries.columns, columns, strict=True), table.rows.drop("start", "end")
+        tables |= pack(name, np.diff(offsets), dict(entries), **per_row[kept].to_dict())
     return replace(version, tables=tables)
 
 

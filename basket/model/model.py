@@ -1,31 +1,30 @@
 """The lookups, in terms of the shop's own ids."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
-from math import inf
-from numbers import Integral, Real
 from typing import Any
 
 import polars as pl
 
 from basket.errors import SettingError, unknown
 from basket.model import batch
-from basket.model.state import Merchandising, read_merchandising
+from basket.model.arguments import BESIDE_A_CART, BOUGHT, Asked, is_empty, length, narrowing
+from basket.model.state import read_merchandising
 from basket.model.store import Folder, Version, open_version
 from basket.recommenders import Recommendations
-from basket.recommenders.recommender import Knowledge, Recommender
+from basket.recommenders.knowledge import Knowledge
+from basket.recommenders.merchandising import Merchandising
+from basket.recommenders.methods import Methods, Part
+from basket.recommenders.recommender import Recommender
 from basket.recommenders.shelf import Shelf
 from basket.settings.ids import id_text
-from basket.settings.lookup import Filters, several
-
-_NO_FILTERS = Filters()
-_BOUGHT, _WISHED, _VIEWED = 1.0, 0.7, 0.5  # a source's weight, unless the caller gives one
-_BESIDE_A_CART = 0.5  # the cart itself says more than the rest of the visit
+from basket.settings.lookup import several
 
 
 def load(directory: Folder) -> "Model":
     """The published model of a folder, under the folder's stock, prices, blocks and pins."""
-    return Model(open_version(directory), read_merchandising(directory))
+    return Model(open_version(directory, quick=True), read_merchandising(directory))
 
 
 class Model:
@@ -41,7 +40,7 @@ class Model:
 
     def bought_together(self, item: Any, k: int = 2, **filters: Any) -> Recommendations:
         """Up to `k` companions that form one frequent itemset with the item. There is no fallback."""
-        code, k, wanted = self.resolve(item), _length(k), _filters(filters)
+        code, k, wanted = self.resolve(item), length(k), narrowing(filters)
         if code is None:
             nothing = Recommendations()
             nothing.unknown = [item]
@@ -52,10 +51,10 @@ class Model:
         self, item: Any, k: int = 10, using: str = "commonality", **filters: Any
     ) -> Recommendations:
         """What the item's buyers also bought."""
-        passed: list[Any] = []
-        seeds = self._sources([item], 1.0, passed)
-        ranking = self._recommender.also_bought(seeds, _length(k), _filters(filters), using)
-        return ranking.recommendations(passed)
+        asked = self._asked()
+        seeds = asked.sources([item])
+        ranking = self._recommender.also_bought(seeds, length(k), narrowing(filters), using)
+        return ranking.recommendations(asked.unknown)
 
     def complete_cart(
         self,
@@ -77,14 +76,14 @@ class Model:
         """
         if merge not in ("sum", "intersect"):
             raise unknown("merge", merge, ("sum", "intersect"))
-        passed: list[Any] = []
-        cart, gifts = self._sources(items, 1.0, passed), self._gifts(ignore, passed)
-        today = self._today(bought, viewed, wished, gifts, _BESIDE_A_CART, passed)
+        asked = self._asked()
+        cart, gifts = asked.sources(items), asked.gifts(ignore)
+        today = asked.today(bought, viewed, wished, gifts, BESIDE_A_CART)
         row = self._known.histories.find(customer)
         ranking = self._recommender.complete_cart(
-            cart, _length(k), _filters(filters), using, row, today, gifts, merge == "intersect"
+            cart, length(k), narrowing(filters), using, row, today, gifts, merge == "intersect"
         )
-        return ranking.recommendations(passed)
+        return ranking.recommendations(asked.unknown)
 
     def for_customer(
         self,
@@ -105,62 +104,64 @@ class Model:
         A new customer starts from their `segment`, such as `{"country": "France"}`. With a `community`, a
         list of customers, the default is what stands out among those.
         """
-        passed: list[Any] = []
-        gifts, row = self._gifts(ignore, passed), self._known.histories.find(customer)
-        today = self._today(bought, viewed, wished, gifts, 1.0, passed)
+        asked = self._asked()
+        gifts, row = asked.gifts(ignore), self._known.histories.find(customer)
+        today = asked.today(bought, viewed, wished, gifts, 1.0)
         members = [self._known.histories.find(each) for each in several(community)]
         if using == "community" and not members:
             raise SettingError("The method community needs its customers; list them in community.")
         ranking = self._recommender.for_customer(
             row,
-            _length(k),
-            _filters(filters),
+            length(k),
+            narrowing(filters),
             "community" if members and using == "blend" else using,
             today,
             gifts,
-            self._segments(segment, row, passed),
+            self._segments(segment, row, asked),
             [member for member in members if member is not None],
         )
-        return ranking.recommendations(passed)
+        return ranking.recommendations(asked.unknown)
 
     def buy_again(
         self, customer: Any, k: int = 10, *, bought: Any = (), ignore: Any = (), **filters: Any
     ) -> Recommendations:
         """The customer's likely next basket. A score is the item's chance of being in it."""
-        passed: list[Any] = []
-        gifts, today = self._gifts(ignore, passed), self._sources(bought, _BOUGHT, passed)
+        asked = self._asked()
+        gifts, today = asked.gifts(ignore), asked.sources(bought, BOUGHT)
         row = self._known.histories.find(customer)
-        ranking = self._recommender.buy_again(row, _length(k), _filters(filters), today, gifts)
-        return ranking.recommendations(passed)
+        ranking = self._recommender.buy_again(row, length(k), narrowing(filters), today, gifts)
+        return ranking.recommendations(asked.unknown)
 
     def alternatives(self, viewed: Any, k: int = 10, **filters: Any) -> Recommendations:
         """What visitors who viewed these items also viewed."""
-        passed: list[Any] = []
-        seeds = self._sources(viewed, 1.0, passed)
-        return self._recommender.alternatives(seeds, _length(k), _filters(filters)).recommendations(passed)
+        asked = self._asked()
+        seeds = asked.sources(viewed)
+        return self._recommender.alternatives(seeds, length(k), narrowing(filters)).recommendations(
+            asked.unknown
+        )
 
     def best_sellers(self, k: int = 10, **filters: Any) -> Recommendations:
         """The items in most recent orders."""
-        return self._recommender.best_sellers(_length(k), _filters(filters)).recommendations([])
+        return self._recommender.best_sellers(length(k), narrowing(filters)).recommendations([])
 
     def trending(self, k: int = 10, **filters: Any) -> Recommendations:
         """The items whose share of orders has risen most clearly."""
-        return self._recommender.trending(_length(k), _filters(filters)).recommendations([])
+        return self._recommender.trending(length(k), narrowing(filters)).recommendations([])
 
     def rules_for(self, item: Any, k: int = 10, **filters: Any) -> pl.DataFrame:
         """The most confident rules that have the item in their antecedent, and a consequent on offer."""
-        code, k, shelf = self.resolve(item), _length(k), self._recommender.shelf
-        rules, open_items = self.version.tables["rules.directed"], shelf.open_to(_filters(filters))
+        code, k, shelf = self.resolve(item), length(k), self._recommender.shelf
+        rules, open_items = self.version.tables["rules.directed"], shelf.open_to(narrowing(filters))
         if code is None:
             return rules.clear()
         open_items[shelf.ruled_out_by([code])] = False
-        index = self._known.methods.rules
-        assert index is not None
-        return rules[index.starting_from(code, open_items)[:k]]
+        return rules[self._known.rules.starting_from(code, open_items)[:k]]
 
     def predict_ratings(self, customer: Any, items: Any, using: str = "item_cosine") -> pl.DataFrame:
         """The table customer, item, rating. `customer` is one id, or a list with one for each item."""
-        return batch.rating_table(self._known, list(several(customer)) or [None], list(several(items)), using)
+        return batch.rating_table(
+            self._recommender, list(several(customer)) or [None], list(several(items)), using
+        )
 
     def item_table(
         self,
@@ -171,7 +172,7 @@ class Model:
         **filters: Any,
     ) -> pl.DataFrame:
         """also_bought, bought_together or alternatives for every item, as one table."""
-        return batch.item_table(self._recommender, lookup, _length(k), using, reasons, _filters(filters))
+        return batch.item_table(self._recommender, lookup, length(k), using, reasons, narrowing(filters))
 
     def customer_table(
         self,
@@ -182,24 +183,27 @@ class Model:
         **filters: Any,
     ) -> pl.DataFrame:
         """for_customer or buy_again for every customer, as one table."""
-        return batch.customer_table(self._recommender, lookup, _length(k), using, reasons, _filters(filters))
+        return batch.customer_table(self._recommender, lookup, length(k), using, reasons, narrowing(filters))
 
     @property
     def itemsets(self) -> pl.DataFrame:
+        """The frequent itemsets that the build kept: items, count and support."""
         return self.version.tables["itemsets"]
 
     @property
     def rules(self) -> pl.DataFrame:
+        """The rules that the build kept: antecedent, consequent, count and measures."""
         return self.version.tables["rules"]
 
     @property
     def catalogue(self) -> pl.DataFrame:
+        """A row for each product, the best seller first: item, name, count, price and further fields."""
         return self.version.tables["catalogue"]
 
     @property
     def methods(self) -> dict[str, tuple[str, ...]]:
         """Lookup -> the values that its `using` takes, the default first."""
-        methods = self._known.methods
+        methods = self._recommender.methods
         return {
             "also_bought": tuple(methods.for_items),
             "complete_cart": tuple(dict.fromkeys(("blend", *methods.for_items))),
@@ -209,11 +213,14 @@ class Model:
     @property
     def predictors(self) -> tuple[str, ...]:
         """The values that `using` takes in `predict_ratings`, the default first. Empty without ratings."""
-        return self._known.methods.predictors
+        return self._recommender.methods.predictors
 
     def check_method(self, using: str, lookup: str = "for_customer") -> None:
         """Raise `SettingError` unless the lookup can answer with this method or hybrid."""
-        self._known.methods.named(using, lookup == "for_customer")
+        self._recommender.methods.named(using, lookup == "for_customer")
+
+    def has_method(self, name: str) -> bool:
+        return name in self._recommender.methods
 
     @property
     def has_views(self) -> bool:
@@ -246,11 +253,18 @@ class Model:
         """The same tables under other stock, prices, blocks and pins."""
         model = Model(self.version, merchandising)
         model._known = self._known
-        return model.warm()
+        return model
+
+    def with_parts(self, parts: Mapping[str, Part]) -> "Model":
+        """The same model, whose hybrids may name these parts too."""
+        model = self.with_merchandising(self.merchandising)
+        model._recommender = replace(self._recommender, methods=self._recommender.methods.with_parts(parts))
+        return model
 
     def warm(self) -> "Model":
-        """Do now what the first lookup would have to."""
-        self.best_sellers()
+        """Read now all tables that lookups use, each of which is otherwise read when it is first needed."""
+        self._known.warm()
+        self.rules_for(None)
         return self
 
     def __repr__(self) -> str:
@@ -266,58 +280,14 @@ class Model:
 
     @cached_property
     def _recommender(self) -> Recommender:
-        return Recommender(self._known, Shelf(self._known.items, self.merchandising))
+        return Recommender(self._known, Methods(self._known), Shelf(self._known.items, self.merchandising))
 
-    def _sources(self, items: Any, weight: float, passed: list[Any]) -> dict[int, float]:
-        """Code -> weight. Unknown ids are added to `passed`."""
-        code_of, sources = self._known.items.code_of, {}
-        weighted = type(items) is not list and isinstance(items, Mapping)
-        for item in several(items):
-            code = code_of.get(id_text(item))
-            if code is None:
-                passed.append(item)
-            else:
-                sources[code] = _weight(item, items[item]) if weighted else weight
-        return sources
+    def _asked(self) -> Asked:
+        return Asked(self._known.items.code_of)
 
-    def _segments(self, given: Any, customer: int | None, passed: list[Any]) -> list[int]:
-        methods = self._known.methods
-        if given is None or _is_empty(given):
-            return methods.segments.of(customer) if methods.segments else []
-        if methods.segments is None:
-            raise methods.refusal("segment")
-        return methods.segments.named(given, customer, passed)
-
-    def _gifts(self, ignore: Any, passed: list[Any]) -> list[int]:
-        return [] if _is_empty(ignore) else list(self._sources(ignore, 1.0, passed))
-
-    def _today(
-        self, bought: Any, viewed: Any, wished: Any, gifts: list[int], scale: float, passed: list[Any]
-    ) -> dict[int, float]:
-        """The sources of this visit. An item that is given in several ways adds up."""
-        today: dict[int, float] = {}
-        for items, usual in ((bought, _BOUGHT), (wished, _WISHED), (viewed, _VIEWED)):
-            if not _is_empty(items):
-                for code, weight in self._sources(items, usual * scale, passed).items():
-                    today[code] = 0.0 if code in gifts else today.get(code, 0) + weight
-        return today
-
-
-def _is_empty(items: Any) -> bool:
-    return type(items) in (tuple, list) and not items
-
-
-def _weight(item: Any, weight: Any) -> float:
-    if not (isinstance(weight, Real) and 0 <= float(weight) < inf):
-        raise SettingError(f"The weight of {item!r} is {weight!r}; give a number of 0 or more.")
-    return min(float(weight), 1e12)
-
-
-def _length(k: Any) -> int:
-    if not (type(k) is int or isinstance(k, Integral)) or k < 1:
-        raise SettingError(f"k is {k!r}; give a whole number of 1 or more.")
-    return min(int(k), 1 << 31)
-
-
-def _filters(options: Mapping[str, Any]) -> Filters:
-    return Filters.of(options) if options else _NO_FILTERS
+    def _segments(self, given: Any, customer: int | None, asked: Asked) -> list[int] | None:
+        if is_empty(given):
+            return None
+        if "segments" not in self._known.parts:
+            raise self._recommender.methods.refusal("segment")
+        return self._known.segments.named(given, customer, asked.unknown)

@@ -1,77 +1,19 @@
-"""What a shop changes without a rebuild. It lives in the model folder's `state/`, and outlasts every build.
-
-Ids are text here, and need not be in the model: an item may be blocked before its first sale.
-"""
+"""The model folder's `state/`: what a shop changes without a rebuild. It outlasts every build."""
 
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
-from msgspec.structs import replace
 
-from basket.errors import ModelError, SettingError
+from basket.errors import ModelError
 from basket.model.store import Folder, current_id
 from basket.model.store_files import replacing
+from basket.recommenders.merchandising import Merchandising
 
 T = TypeVar("T")
-
-
-class Merchandising(msgspec.Struct, frozen=True, kw_only=True):
-    """Stock, prices, blocks and pins. Each method returns a changed copy."""
-
-    out_of_stock: frozenset[str] = frozenset()
-    prices: dict[str, float] = {}
-    """Current prices, which take the place of those seen in the orders."""
-    blocked: frozenset[str] = frozenset()
-    """Never recommended."""
-    blocked_pairs: frozenset[tuple[str, str]] = frozenset()
-    """Never recommended for each other."""
-    pins: dict[str, tuple[str, ...]] = {}
-    """Item -> what leads the recommendations for it."""
-    pinned_everywhere: tuple[str, ...] = ()
-    """What leads every list, after an item's own pins. Bundles are left alone."""
-
-    def with_stock(self, in_stock: Mapping[str, bool]) -> Self:
-        """Items that are not named stay as they are."""
-        gone = {item for item, available in in_stock.items() if not available}
-        return replace(self, out_of_stock=self.out_of_stock.difference(in_stock) | gone)
-
-    def with_prices(self, prices: Mapping[str, float | None]) -> Self:
-        """None goes back to the price seen in the orders."""
-        for item, price in prices.items():
-            if price is not None and not 0 <= price < 1e15:
-                raise SettingError(f"The price of {item!r} is {price}; give an amount of 0 or more.")
-        merged = {**self.prices, **prices}
-        return replace(self, prices={item: price for item, price in merged.items() if price is not None})
-
-    def with_blocks(self, items: Iterable[str] = (), pairs: Iterable[tuple[str, str]] = ()) -> Self:
-        return replace(
-            self, blocked=self.blocked.union(items), blocked_pairs=self.blocked_pairs | _unordered(pairs)
-        )
-
-    def without_blocks(self, items: Iterable[str] = (), pairs: Iterable[tuple[str, str]] = ()) -> Self:
-        return replace(
-            self, blocked=self.blocked.difference(items), blocked_pairs=self.blocked_pairs - _unordered(pairs)
-        )
-
-    def with_pins(self, pins: Mapping[str, Iterable[str]]) -> Self:
-        """Replace the pins of these items."""
-        merged = self.pins | {item: tuple(dict.fromkeys(pinned)) for item, pinned in pins.items()}
-        return replace(self, pins={item: pinned for item, pinned in merged.items() if pinned})
-
-    def with_pinned_everywhere(self, pinned: Iterable[str]) -> Self:
-        return replace(self, pinned_everywhere=tuple(dict.fromkeys(pinned)))
-
-    def totals(self) -> dict[str, int]:
-        """Field -> its number of entries."""
-        return {name: len(getattr(self, name)) for name in self.__struct_fields__}
-
-
-def _unordered(pairs: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
-    return {(min(pair), max(pair)) for pair in pairs}
 
 
 class StateFile(Generic[T]):

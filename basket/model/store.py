@@ -1,25 +1,20 @@
 """The model folder: immutable versions of named tables, and a pointer to the published one.
 
-    CURRENT                       the id of the published version
-    versions/<id>/manifest.json   the format, and each file's checksum
-    versions/<id>/info.json
-    versions/<id>/<table>.parquet
-    state/                        see `state.py`; builds never touch it
-    runs/<id>.json                the record of each job
+    CURRENT          the id of the published version
+    versions/<id>/   see `store_format.py`
+    state/           see `state.py`; builds never touch it
+    runs/<id>.json   the record of each job
 
 A version is written under another name, renamed once whole, and only then named in CURRENT. So a build
 that dies at any step changes nothing that a reader sees.
 """
 
-import hashlib
 import os
-import re
 import secrets
 import shutil
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -28,46 +23,20 @@ import msgspec
 import polars as pl
 
 from basket.errors import ModelError
-from basket.model.store_files import UNFINISHED, durable, replacing, sync_folder
+from basket.model.store_files import UNFINISHED, replacing, sync_folder
+from basket.model.store_format import Version, as_json, read_manifest, read_version, write_version
 from basket.model.store_locks import LOCKS, changing
-from basket.model.store_tables import StoredTables, mapped_tables, write_parquet
+from basket.model.store_tables import damaged
 from basket.settings.model_folder import VERSION_ID
 
-FORMAT = 1
 Folder = str | os.PathLike[str]
 
-_TABLE_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]*")
 _HARMLESS = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep", ".gitignore"}
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
-class _Format(msgspec.Struct):
-    """The one field that the manifest of every format has."""
-
-    format: int
-
-
-class _Manifest(_Format):
-    created: datetime
-    info: str
-    """The SHA-256 of info.json."""
-    tables: dict[str, str]
-    """Name -> the SHA-256 of its Parquet file."""
-
-
 def new_id(created: datetime) -> str:
     return f"{created:%Y%m%dT%H%M%SZ}-{secrets.token_hex(4)}"
-
-
-@dataclass(frozen=True, eq=False)
-class Version:
-    """The result of one build. Without a folder it lives in memory alone."""
-
-    tables: Mapping[str, pl.DataFrame] = field(repr=False)
-    info: Mapping[str, Any] = field(repr=False)
-    id: str = "unsaved"
-    created: datetime = field(default_factory=lambda: datetime.now(UTC))
-    folder: Path | None = None
 
 
 def check_writable(folder: Folder) -> None:
@@ -122,7 +91,7 @@ def drafting(
     try:
         draft.mkdir(parents=True)
         _remove_abandoned(draft.parent)
-        _write_version(draft, tables, info, created)
+        write_version(draft, tables, info, created)
         yield Version(dict(tables), msgspec.json.decode(as_json(info)), version, created, folder)
     except OSError as error:
         raise ModelError(
@@ -150,7 +119,7 @@ def version_ids(folder: Folder) -> list[str]:
 
     def age(home: Path) -> tuple[str, int, str]:
         try:
-            microsecond = _read_manifest(Path(folder), home).created.microsecond
+            microsecond = read_manifest(home).created.microsecond
         except (OSError, ModelError):
             microsecond = 0
         return home.name.partition("-")[0], microsecond, home.name
@@ -170,33 +139,21 @@ def current_id(folder: Folder) -> str:
     except OSError as error:
         raise ModelError(f"Cannot read the model in {folder} ({error.strerror}).") from None
     if not VERSION_ID.fullmatch(version):
-        raise _damaged(Path(folder), "CURRENT names no version")
+        raise damaged(Path(folder), "CURRENT names no version")
     return version
 
 
-def open_version(folder: Folder, version: str | None = None, unpack_to: Path | None = None) -> Version:
+def open_version(
+    folder: Folder, version: str | None = None, unpack_to: Path | None = None, *, quick: bool = False
+) -> Version:
     """Open a version, by default the current one, after checking every file of it.
 
-    Tables are read on first use. With `unpack_to` they are unpacked there and memory-mapped instead, so
-    that all processes which name the same place share one copy.
+    Tables are read on first use, and `quick` puts off the check of a large one until then. With `unpack_to`,
+    those that lookups use are unpacked there and memory-mapped, so that all processes which name the same
+    place share one copy.
     """
     version = version or current_id(folder)
-    folder = Path(folder).absolute()
-    home = folder / "versions" / version
-    try:
-        manifest = _read_manifest(folder, home)
-        files = {name: home / f"{name}.parquet" for name in manifest.tables}
-        expected = {home / "info.json": manifest.info} | {files[n]: manifest.tables[n] for n in files}
-        for path, checksum in expected.items():
-            if _checksum(path) != checksum:
-                raise _damaged(folder, f"{path.name} has changed since it was written")
-        info = msgspec.json.decode((home / "info.json").read_bytes())
-    except FileNotFoundError as error:
-        raise _damaged(folder, f"{Path(error.filename).name} of version {version} is missing") from None
-    except OSError as error:
-        raise ModelError(f"Cannot read the model in {folder} ({error.strerror}).") from None
-    tables = StoredTables(files) if unpack_to is None else mapped_tables(files, unpack_to / version)
-    return Version(tables, info, version, manifest.created, folder)
+    return read_version(Path(folder).absolute() / "versions" / version, unpack_to, quick)
 
 
 def _stranger(folder: Path) -> str | None:
@@ -225,53 +182,3 @@ def _remove_abandoned(versions: Path) -> None:
         with suppress(OSError):
             if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
                 shutil.rmtree(draft)
-
-
-def _write_version(
-    home: Path, tables: Mapping[str, pl.DataFrame], info: Mapping[str, Any], created: datetime
-) -> None:
-    checksums = {}
-    for name, table in tables.items():
-        if not _TABLE_NAME.fullmatch(name):
-            raise ModelError(f"A table cannot be named {name!r}; use small letters, digits and _ . - alone.")
-        with durable(home / f"{name}.parquet") as file:
-            write_parquet(table, file)
-        checksums[name] = _checksum(home / f"{name}.parquet")
-    with durable(home / "info.json") as file:
-        file.write(as_json(info))
-    with durable(home / "manifest.json") as file:
-        file.write(as_json(_Manifest(FORMAT, created, _checksum(home / "info.json"), checksums)))
-    sync_folder(home)
-
-
-def _read_manifest(folder: Path, home: Path) -> _Manifest:
-    text = (home / "manifest.json").read_bytes()
-    try:
-        if (found := msgspec.json.decode(text, type=_Format).format) > FORMAT:
-            raise ModelError(
-                f"The model in {folder} has format {found}, and this release reads up to {FORMAT}; "
-                "upgrade basket, or build the model again."
-            )
-        manifest = msgspec.json.decode(text, type=_Manifest)
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        raise _damaged(folder, "manifest.json cannot be understood") from None
-    if not all(map(_TABLE_NAME.fullmatch, manifest.tables)):
-        raise _damaged(folder, "manifest.json names a file that is no table")
-    return manifest
-
-
-def as_json(value: Any) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(value, enc_hook=_plain)) + b"\n"
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else os.fspath(value)
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _damaged(folder: Path, cause: str) -> ModelError:
-    return ModelError(f"The model in {folder} is damaged ({cause}); build it again, or roll back.")

@@ -1,25 +1,51 @@
 """A version's tables: written as Parquet, then read on first use, or mapped and shared between processes."""
 
-from collections.abc import Iterator, Mapping
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
 
 from basket.errors import ModelError
-from basket.model.store_files import replacing
+
+
+@dataclass
+class StoredFile:
+    """A file of a version, and the checksum that the manifest has for it."""
+
+    path: Path
+    checksum: str
+    checked: bool = False
+
+    def check(self) -> None:
+        if not self.checked and checksum_of(self.path) != self.checksum:
+            raise damaged(self.path.parents[2], f"{self.path.name} has changed since it was written")
+        self.checked = True
+
+    def columns(self) -> Iterator[pl.Series]:
+        """Each in one stretch of memory, which takes a copy; so they come one at a time."""
+        try:
+            self.check()
+            with self.path.open("rb") as file:
+                table = pl.scan_parquet(file)
+                for number in range(len(table.collect_schema())):
+                    yield table.select(pl.nth(number)).collect().to_series().rechunk()
+        except (OSError, pl.exceptions.PolarsError) as error:
+            raise ModelError(f"Cannot read the table {self.path} ({error}); load the model again.") from None
 
 
 class StoredTables(Mapping[str, pl.DataFrame]):
     """Name -> table. Each file is read once, when its table is first asked for."""
 
-    def __init__(self, files: Mapping[str, Path]) -> None:
+    def __init__(self, files: Mapping[str, StoredFile]) -> None:
         self._files = files
         self._read: dict[str, pl.DataFrame] = {}
 
     def __getitem__(self, name: str) -> pl.DataFrame:
         if name not in self._read:
-            self._read[name] = _read(self._files[name])
+            self._read[name] = pl.DataFrame(list(self._files[name].columns()))
         return self._read[name]
 
     def __contains__(self, name: object) -> bool:
@@ -31,26 +57,16 @@ class StoredTables(Mapping[str, pl.DataFrame]):
     def __len__(self) -> int:
         return len(self._files)
 
+    def share(self, names: Iterable[str], scratch: Path) -> None:
+        """Make these tables views of uncompressed files in `scratch`, which the first process writes."""
+        from filelock import FileLock
 
-def mapped_tables(files: Mapping[str, Path], scratch: Path) -> dict[str, pl.DataFrame]:
-    """The tables as views of uncompressed Arrow files in `scratch`, which the first process to come writes.
-
-    Each file is one record batch, so that a column is one stretch of memory and NumPy can view it.
-    """
-    import pyarrow as pa
-    from filelock import FileLock
-
-    scratch.mkdir(parents=True, exist_ok=True)
-    tables = {}
-    with FileLock(scratch / "lock"):
-        for name, path in files.items():
-            unpacked = scratch / f"{name}.arrow"
-            if not unpacked.exists():
-                table = _read(path).to_arrow(compat_level=pl.CompatLevel.newest())
-                with replacing(unpacked) as file, pa.ipc.new_file(file, table.schema) as writer:
-                    writer.write_table(table)
-            tables[name] = pl.DataFrame(pa.ipc.open_file(pa.memory_map(str(unpacked))).read_all())
-    return tables
+        scratch.mkdir(parents=True, exist_ok=True)
+        with FileLock(scratch / "lock"):
+            for name in names:
+                if not (unpacked := scratch / f"{name}.columns").exists():
+                    _unpack(self._files[name], unpacked)
+                self._read[name] = _mapped(unpacked)
 
 
 def write_parquet(table: pl.DataFrame, file: BinaryIO) -> None:
@@ -61,9 +77,30 @@ def write_parquet(table: pl.DataFrame, file: BinaryIO) -> None:
         raise OSError(str(error).rpartition("IO error: ")[2]) from error
 
 
-def _read(path: Path) -> pl.DataFrame:
-    try:
-        with path.open("rb") as file:
-            return pl.read_parquet(file).rechunk()
-    except (OSError, pl.exceptions.PolarsError) as error:
-        raise ModelError(f"Cannot read the table {path} ({error}); load the model again.") from None
+def checksum_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def damaged(folder: Path, cause: str) -> ModelError:
+    return ModelError(f"The model in {folder} is damaged ({cause}); build it again, or roll back.")
+
+
+def _unpack(stored: StoredFile, folder: Path) -> None:
+    """An Arrow file of one record batch for each column, so that NumPy can view it."""
+    import pyarrow as pa
+
+    draft = folder.with_suffix(".draft")
+    draft.mkdir(exist_ok=True)
+    for number, column in enumerate(stored.columns()):
+        table = column.to_frame().to_arrow(compat_level=pl.CompatLevel.newest())
+        with pa.ipc.new_file(str(draft / f"{number:05}.arrow"), table.schema) as writer:
+            writer.write_table(table)
+    draft.rename(folder)
+
+
+def _mapped(folder: Path) -> pl.DataFrame:
+    import pyarrow as pa
+
+    files = (pa.ipc.open_file(pa.memory_map(str(path))) for path in sorted(folder.iterdir()))
+    return pl.DataFrame([pl.DataFrame(file.read_all()).to_series() for file in files])

@@ -6,12 +6,13 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.baskets.indexes import row_numbers, spans
 from basket.measures.scores import jlh
 from basket.recommenders.items import Items
-from basket.recommenders.query import Method, Query, Sources
+from basket.recommenders.query import Query, Sources
 from basket.recommenders.ranking import Ranking, best_places
 from basket.recommenders.recommendation import Reason
-from basket.recommenders.tables import NeighbourTable, Rows, Tables, spans
+from basket.recommenders.tables import NeighbourTable, Rows, Tables
 from basket.recommenders.tally import Tally, add_up
 
 Floats = NDArray[np.float64]
@@ -33,18 +34,11 @@ class Content:
         self._words, self._weights = (self._by_item.entries[name].to_numpy() for name in ("word", "weight"))
         self._holders, self._held = (self._by_word.entries[name].to_numpy() for name in ("item", "weight"))
         self._can_lend = bought_with.ends > bought_with.starts
-        self._is_unsold = tables["sales"]["count"].to_numpy() == 0
-        self.unsold = frozenset(np.flatnonzero(self._is_unsold).tolist())
 
-    def methods(self) -> dict[str, Method]:
-        methods: dict[str, Method] = {
-            "content": self.offer,
-            "tfidf": self._offer_alike,
-            "significant_words": self._offer_by_significant_words,
-        }
-        if self.unsold:
-            methods["new_products"] = partial(self._offer_alike, only_unsold=True)
-        return methods
+    def description(self, code: int) -> bytes:
+        """The same for two products exactly if their vectors are."""
+        span = self._by_item.span(code)
+        return self._words[span].tobytes() + self._weights[span].tobytes()
 
     def offer(self, ranking: Ranking, query: Query) -> None:
         """What is described like the sources, and what is bought with the closest such products."""
@@ -59,19 +53,16 @@ class Content:
 
     def cosines(self, codes: Sequence[int], others: Sequence[int]) -> Floats:
         """Each of `codes` with each of `others`."""
-        entries, sizes = self._entries([*codes, *others])
-        words, column = np.unique(self._words[entries], return_inverse=True)
-        vectors = np.zeros((len(sizes), len(words)))
-        vectors[np.arange(len(sizes)).repeat(sizes), column] = self._weights[entries]
-        return (vectors[: len(codes)] @ vectors[len(codes) :].T).round(12)
+        words = np.unique(self._words[self._entries(codes)[0]])
+        return (self._vectors(codes, words) @ self._vectors(others, words).T).round(12)
 
-    def _offer_alike(self, ranking: Ranking, query: Query, only_unsold: bool = False) -> None:
+    def offer_alike(self, ranking: Ranking, query: Query, only_unsold: bool = False) -> None:
         codes, cosines = self._alike(query.sources)
         if only_unsold:
-            cosines *= self._is_unsold[codes]
+            cosines *= self._items.is_unsold[codes]
         ranking.add_best(codes, cosines, "content", partial(self._reasons, query.sources))
 
-    def _offer_by_significant_words(self, ranking: Ranking, query: Query) -> None:
+    def offer_by_significant_words(self, ranking: Ranking, query: Query) -> None:
         """The sources are the foreground, the catalogue the background. A product sums its words' jlh."""
         size = len(query.sources)
         words, both = np.unique(self._words[self._entries(list(query.sources))[0]], return_counts=True)
@@ -104,7 +95,15 @@ class Content:
         cosines = totals[found] / np.linalg.norm(profile)
         return holders[found], cosines.round(12)  # so that equal cosines tie
 
-    def _entries(self, codes: list[int]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def _vectors(self, codes: Sequence[int], words: NDArray[np.integer]) -> Floats:
+        """A row for each product, with a column for each of these sorted words alone."""
+        entries, sizes = self._entries(codes)
+        held = np.isin(self._words[entries], words, kind="table")
+        entries, vectors = entries[held], np.zeros((len(codes), len(words)))
+        vectors[row_numbers(sizes)[held], words.searchsorted(self._words[entries])] = self._weights[entries]
+        return vectors
+
+    def _entries(self, codes: Sequence[int]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         starts, ends = self._by_item.starts[codes], self._by_item.ends[codes]
         return spans(starts, ends), ends - starts
 

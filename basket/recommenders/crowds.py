@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.baskets.indexes import count_codes, spans
 from basket.errors import SettingError, unknown
 from basket.measures.scores import jlh
-from basket.recommenders.histories import Histories
 from basket.recommenders.items import Items
 from basket.recommenders.query import Query
 from basket.recommenders.ranking import Ranking
 from basket.recommenders.recommendation import Reason
-from basket.recommenders.tables import NeighbourTable, Rows, Tables, spans
+from basket.recommenders.tables import NeighbourTable, Rows, Tables
 from basket.recommenders.tally import Tally
 from basket.settings.lookup import several
 
@@ -59,7 +59,7 @@ class Segments:
 
 
 class Community:
-    def __init__(self, histories: Histories, n_items: int, min_customers: int, lead: str) -> None:
+    def __init__(self, histories: Rows, n_items: int, min_customers: int, lead: str) -> None:
         self._lead = lead
         self._histories, self._n_items, self._min_customers = histories, n_items, min_customers
         self._bought = histories.entries["item"].to_numpy()
@@ -80,7 +80,7 @@ class Community:
     @cached_property
     def _background(self) -> tuple[NDArray[np.int64], int]:
         buying = self._histories.ends > self._histories.starts
-        return np.bincount(self._bought, minlength=self._n_items), int(buying.sum())
+        return count_codes(self._bought, self._n_items), int(buying.sum())
 
 
 def _pairs(given: Any) -> Iterable[tuple[str, str]]:

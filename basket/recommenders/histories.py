@@ -2,16 +2,22 @@
 
 from bisect import bisect_left
 from collections.abc import Collection
+from functools import cached_property
 from typing import Any
 
 import msgspec
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
+from basket.baskets.indexes import row_numbers, spans
 from basket.recommenders.customer_key import CustomerKey
 from basket.recommenders.recommendation import Reason
 from basket.recommenders.tables import Rows, Tables
 from basket.settings.ids import id_text
+
+Numbers = NDArray[np.integer]
+Floats = NDArray[np.float64]
 
 _SOURCES = 300  # of a long history, only the items of most interest are sources
 CART_MEMORY = 2000  # and only this many are weighed in a cart
@@ -39,10 +45,9 @@ class History(msgspec.Struct):
         columns: tuple[Any, ...] = (self.items, self.count, self.interest, self.boost, self.habit, self.again)
         return History(self.orders, *(column[kept] for column in columns))
 
-    def sources(self, every: bool) -> dict[int, float]:
-        limit = None if every else _SOURCES
-        weights = self.interest[:limit].astype(np.float64)
-        weights *= _PAST_WEIGHT / max(weights.sum(), _PAST_WEIGHT)
+    def sources(self, limit: int) -> dict[int, float]:
+        interest = self.interest[:limit]
+        weights = _source_weights(interest, np.zeros(len(interest), np.intp))
         return dict(zip(self.items[:limit].tolist(), weights.tolist(), strict=True))
 
     def lift(self, totals: NDArray[np.float64], cart_size: int) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -50,31 +55,40 @@ class History(msgspec.Struct):
         return totals + np.maximum(totals, 0) * self.boost, self.habit * max(cart_size, 1) ** 0.5
 
     def reasons(self, codes: list[int]) -> list[Reason]:
-        reasons = []
-        for code in codes:
-            place = (self.items == code).nonzero()[0]
-            if len(place):
-                reasons.append(
-                    Reason("in", int(self.count[place[0]]), self.orders, "orders of this customer")
-                )
-            else:
-                reasons.append(Reason("just bought"))
-        return reasons
+        places = np.isin(self.items, codes).nonzero()[0]
+        counts = dict(zip(self.items[places].tolist(), self.count[places].tolist(), strict=True))
+        return [
+            Reason("in", counts[code], self.orders, "orders of this customer") if code in counts else _NEW
+            for code in codes
+        ]
 
 
-class Histories(Rows):
-    """Rows are in the order of the ids' text, so a customer is found without an index in memory."""
+_NEW = Reason("just bought")
+_GUEST = History(0, np.zeros(0, np.int32), np.zeros(0, np.uint32), *[np.zeros(0, np.float32)] * 4)
+
+
+class Histories:
+    """Rows are in the order of the ids' text, so a customer is found without an index in memory.
+
+    These are a large shop's largest tables, and a lookup for a guest reads none of them. The methods named
+    `all_` serve many customers: their first array has each entry's place in `rows`.
+    """
 
     def __init__(self, tables: Tables, key_fingerprint: str | None = None) -> None:
         """A fingerprint says that the ids are hashed, and with which key."""
-        super().__init__(tables, "histories")
-        self._key, self._key_fingerprint = CustomerKey(), key_fingerprint
-        self.customers = self.rows["customer"]
-        self._texts, self._orders = self.rows["text"], self.rows["orders"].to_numpy().data
-        names = ("item", "count", "interest", "boost", "habit", "again")
-        self._columns = [self.entries[name].to_numpy() for name in names]
-        self._disliked = Rows(tables, "disliked")
-        self._disliked_items = self._disliked.entries["item"].to_numpy()
+        self._tables, self._key, self._key_fingerprint = tables, CustomerKey(), key_fingerprint
+        self.source_limit = 1 << 31 if "ratings" in tables else _SOURCES
+
+    @property
+    def customers(self) -> pl.Series:
+        return self._tables["histories.rows"]["customer"]
+
+    @cached_property
+    def purchases(self) -> Rows:
+        return Rows(self._tables, "histories")
+
+    def warm(self) -> None:
+        _ = self._texts, self._orders, self._columns, self._disliked_items
 
     def find(self, customer: Any) -> int | None:
         if customer is None:
@@ -87,9 +101,65 @@ class Histories(Rows):
         return row if row < len(self._texts) and self._texts[row] == text else None
 
     def of(self, row: int | None, limit: int | None = None) -> History:
-        """A guest's history is empty."""
-        span, orders = (slice(0), 0) if row is None else (self.span(row), self._orders[row])
-        return History(orders, *[column[span][:limit] for column in self._columns])
+        if row is None:
+            return _GUEST
+        span = self.purchases.span(row)
+        return History(self._orders[row], *[column[span][:limit] for column in self._columns.values()])
 
     def disliked(self, row: int | None) -> list[int]:
         return [] if row is None else self._disliked_items[self._disliked.span(row)].tolist()
+
+    def tells_of(self, row: int) -> bool:
+        """Whether the customer has bought or rated anything."""
+        bought, disliked = self.purchases.span(row), self._disliked.span(row)
+        return bought.stop > bought.start or disliked.stop > disliked.start
+
+    def source_items(self, row: int) -> list[int]:
+        return self._columns["item"][self.purchases.span(row)][: self.source_limit].tolist()
+
+    def all_bought(self, rows: Numbers) -> tuple[Numbers, Numbers]:
+        places, entries = self.purchases.entries_of(rows)
+        return places, self._columns["item"][entries]
+
+    def all_disliked(self, rows: Numbers) -> tuple[Numbers, Numbers]:
+        places, entries = self._disliked.entries_of(rows)
+        return places, self._disliked_items[entries]
+
+    def all_sources(self, rows: Numbers) -> tuple[Numbers, Numbers, Floats]:
+        starts = self.purchases.starts[rows]
+        ends = np.minimum(self.purchases.ends[rows], starts + self.source_limit)
+        places, entries = row_numbers(ends - starts), spans(starts, ends)
+        return (
+            places,
+            self._columns["item"][entries],
+            _source_weights(self._columns["interest"][entries], places),
+        )
+
+    def all_chances(self, rows: Numbers) -> tuple[Numbers, Numbers, Floats]:
+        places, entries = self.purchases.entries_of(rows)
+        return places, self._columns["item"][entries], self._columns["again"][entries].astype(np.float64)
+
+    @cached_property
+    def _texts(self) -> pl.Series:
+        return self._tables["histories.rows"]["text"]
+
+    @cached_property
+    def _orders(self) -> memoryview:
+        return self._tables["histories.rows"]["orders"].to_numpy().data
+
+    @cached_property
+    def _columns(self) -> dict[str, NDArray[Any]]:
+        names = ("item", "count", "interest", "boost", "habit", "again")
+        return {name: self.purchases.entries[name].to_numpy() for name in names}
+
+    @cached_property
+    def _disliked(self) -> Rows:
+        return Rows(self._tables, "disliked")
+
+    @cached_property
+    def _disliked_items(self) -> Numbers:
+        return self._disliked.entries["item"].to_numpy()
+
+
+def _source_weights(interest: NDArray[np.float32], customers: Numbers) -> Floats:
+    return interest * (_PAST_WEIGHT / np.maximum(np.bincount(customers, interest), _PAST_WEIGHT))[customers]

@@ -1,71 +1,45 @@
 """The values of `using`: which methods a model's tables support, and what the others lack."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from copy import copy
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from basket.errors import SettingError, unknown
 from basket.measures.scores import is_score
 from basket.recommenders import hybrids
-from basket.recommenders.content import Content
-from basket.recommenders.crowds import Community, Segments
-from basket.recommenders.factors import Factors
-from basket.recommenders.histories import Histories
-from basket.recommenders.items import Items
-from basket.recommenders.neighbourhoods import Neighbourhoods
+from basket.recommenders.knowledge import Knowledge
 from basket.recommenders.query import Method, Query
 from basket.recommenders.ranking import Ranking
-from basket.recommenders.rules import RuleIndex
-from basket.recommenders.tables import NeighbourTable, Tables, spans
 from basket.recommenders.tally import Tally
-from basket.recommenders.taste import Taste
-from basket.settings.methods import (
-    CONTENT,
-    ITEM_ITEM,
-    METHODS,
-    SIMILARITIES,
-    USER_USER,
-    MethodSettings,
-    parse_hybrid,
-)
+from basket.settings.methods import CONTENT, ITEM_ITEM, METHODS, SIMILARITIES, USER_USER, parse_hybrid
 
 _WITHOUT_DISLIKED = "_without_disliked"
 
 
-class Methods:
-    def __init__(self, tables: Tables, info: Mapping[str, Any], items: Items, histories: Histories) -> None:
-        stored = info.get("settings", {})
-        settings = MethodSettings(
-            **{f.name: stored[f.name] for f in fields(MethodSettings) if f.name in stored}
-        )
-        min_customers = stored.get("min_customers", 3)
-        self._items, self._has_customers = items, not histories.customers.is_empty()
-        self.has_ratings = "ratings" in tables
-        lead = "liked by" if self.has_ratings else "bought by"
-        self.tables = {
-            name: NeighbourTable(tables, f"neighbours.{name}", **wording)
-            for name, wording in info["neighbours"].items()
-        }
-        self._discovery = (
-            NeighbourTable(tables, "discovery", **info["discovery"]) if "discovery" in tables else None
-        )
-        self._taste = Taste(tables, items, self._discovery) if "taste" in tables and self._discovery else None
-        self.rules = RuleIndex(tables, items) if "rules" in tables else None  # a trial model has none
-        self.content = (
-            Content(tables, items, **info["neighbours"]["commonality"]) if "words" in tables else None
-        )
-        self.segments = Segments(tables, items, lead) if "segments" in tables else None
-        self.factors = Factors(tables, items, **info["als"]) if "factors" in tables else None
-        self.neighbourhoods = Neighbourhoods(tables, len(items), histories, settings, min_customers)
+class Part(NamedTuple):
+    """A further part for hybrids: a method, or with None the view table, kept to any categories given."""
 
-        self.for_items = self._for_items()
-        self.for_customers = self.for_items | self._for_customers(settings)
-        self._all = self.for_customers | {"best_sellers": self.best_sellers}
-        if info["customers"]:
-            self._all["community"] = Community(histories, len(items), min_customers, lead).offer
-        for name, text in settings.hybrids.items():
+    using: str | None
+    category: tuple[str, ...] = ()
+
+
+class Methods:
+    """Name -> method. Listing them reads no table, and none refers back to this object, so that a model is
+    freed as soon as it is dropped."""
+
+    def __init__(self, known: Knowledge) -> None:
+        self._known = known
+        self.for_items = _for_items(known)
+        self.for_customers = self.for_items | _for_customers(known)
+        self._all = self.for_customers | {"best_sellers": partial(best_sellers, known)}
+        if known.had_customers:
+            self._all["community"] = lambda ranking, query: known.community.offer(ranking, query)
+        for name, text in known.settings.hybrids.items():
             self._store_hybrid(name, text)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._all
 
     def named(self, using: str, for_customer: bool = True) -> Method:
         if type(using) is not str:
@@ -81,45 +55,24 @@ class Methods:
         kind, parts = parse_hybrid(using)
         return partial(hybrids.offer, kind, [(self.named(name), number) for name, number in parts.items()])
 
+    def with_parts(self, parts: Mapping[str, Part]) -> "Methods":
+        """A later part may use an earlier one."""
+        methods = copy(self)
+        methods._all = dict(self._all)
+        for name, (using, category) in parts.items():
+            method = partial(also_viewed, self._known) if using is None else methods.named(using)
+            methods._all[name] = partial(_within, self._known, category, method) if category else method
+        return methods
+
     def refusal(self, method: str) -> SettingError:
-        return lacking(method, self.has_ratings, self._has_customers) or unknown(
-            "method", method[:100], self._all
-        )
+        has_customers = not self._known.histories.customers.is_empty()
+        reason = lacking(method, self._known.has_ratings, has_customers)
+        return reason or unknown("method", method[:100], self._all)
 
     @property
     def predictors(self) -> tuple[str, ...]:
-        names = (*ITEM_ITEM, *USER_USER, "baseline", *(["als"] if self.factors else []))
-        return names if self.has_ratings else ()
-
-    def best_sellers(self, ranking: Ranking, _: Query | None = None) -> None:
-        items = self._items
-        ranking.add_first(items.best_sellers, items.recent_share, "best_seller", items.sales_reasons)
-
-    def _for_items(self) -> dict[str, Method]:
-        methods: dict[str, Method] = {
-            name: partial(self._sum_rows, table) for name, table in self.tables.items() if name != "blend"
-        }
-        if rules := self.rules:
-            methods["rules"] = lambda ranking, q: rules.offer(ranking, q.sources) if q.sources else None
-        methods["blend"] = self._blend
-        if self.content:
-            methods |= self.content.methods()
-        if self.factors:
-            methods["als"] = self.factors.offer
-        return methods
-
-    def _for_customers(self, settings: MethodSettings) -> dict[str, Method]:
-        methods: dict[str, Method] = {
-            f"user_{name}": partial(self.neighbourhoods.offer, name)
-            for name in SIMILARITIES
-            if self.has_ratings or f"user_{name}" in settings.wanted
-        }
-        for name, table in self.tables.items():
-            if self.has_ratings and name != "blend":
-                methods[name + _WITHOUT_DISLIKED] = partial(self._without_disliked, table)
-        if self.segments:
-            methods["segment"] = self.segments.offer
-        return methods
+        names = (*ITEM_ITEM, *USER_USER, "baseline", *(["als"] if "factors" in self._known.parts else []))
+        return names if self._known.has_ratings else ()
 
     def _store_hybrid(self, name: str, text: str) -> None:
         if name in self._all or name in METHODS:
@@ -128,26 +81,81 @@ class Methods:
         if parse_hybrid(text).parts.keys() <= {*self.for_items, "best_sellers"}:
             self.for_items[name] = self._all[name]
 
-    def _sum_rows(self, table: NeighbourTable, ranking: Ranking, query: Query) -> None:
-        sources = query.sources
-        if len(sources) == 1 and 1 in sources.values():
-            ranking.add_row(table, *sources)
-        elif sources:
-            Tally(self._items, table, sources).offer(ranking)
 
-    def _without_disliked(self, table: NeighbourTable, ranking: Ranking, query: Query) -> None:
-        disliked = list(query.disliked)
-        ranking.open[table.neighbours[spans(table.starts[disliked], table.ends[disliked])]] = False
-        self._sum_rows(table, ranking, query)
+def best_sellers(known: Knowledge, ranking: Ranking, _: Query | None = None) -> None:
+    items = known.items
+    ranking.add_first(items.best_sellers, items.recent_share, "best_seller", items.sales_reasons)
 
-    def _blend(self, ranking: Ranking, query: Query) -> None:
-        """What goes into one cart says little about what a customer tries next, so each has its table."""
-        personal = query.customer is not None
-        if personal and self._taste:
-            self._taste.offer(ranking, query)
-        elif query.sources or query.history is not None:
-            table = (personal and self._discovery) or self.tables["blend"]
-            Tally(self._items, table, query.sources, query.history).offer(ranking, query.cart_size)
+
+def also_viewed(known: Knowledge, ranking: Ranking, query: Query) -> None:
+    Tally(known.items, known.views, query.sources).offer(ranking)
+
+
+def _for_items(known: Knowledge) -> dict[str, Method]:
+    methods: dict[str, Any] = {
+        name: partial(_sum_rows, known, name) for name in known.scores if name != "blend"
+    }
+    if "rules" in known.parts:  # a trial model, on which a build measures its blend, has no mined tables
+        methods["rules"] = lambda *asked: known.rules.offer(*asked)
+    methods["blend"] = partial(_blend, known)
+    if "content" in known.parts:
+        methods["content"] = lambda *asked: known.content.offer(*asked)
+        methods["tfidf"] = lambda *asked: known.content.offer_alike(*asked)
+        methods["significant_words"] = lambda *asked: known.content.offer_by_significant_words(*asked)
+        if known.items.is_unsold.any():
+            methods["new_products"] = lambda ranking, query: known.content.offer_alike(ranking, query, True)
+    if "factors" in known.parts:
+        methods["als"] = lambda *asked: known.factors.offer(*asked)
+    return methods
+
+
+def _for_customers(known: Knowledge) -> dict[str, Method]:
+    methods: dict[str, Any] = {
+        f"user_{name}": partial(_user_user, known, name)
+        for name in SIMILARITIES
+        if known.has_ratings or f"user_{name}" in known.settings.wanted
+    }
+    for name in known.scores:
+        if known.has_ratings and name != "blend":
+            methods[name + _WITHOUT_DISLIKED] = partial(_without_disliked, known, name)
+    if "segments" in known.parts:
+        methods["segment"] = lambda *asked: known.segments.offer(*asked)
+    return methods
+
+
+def _sum_rows(known: Knowledge, score: str, ranking: Ranking, query: Query) -> None:
+    sources = query.sources
+    if len(sources) == 1 and 1 in sources.values():
+        ranking.add_row(known.neighbours(score), *sources)
+    elif sources:
+        Tally(known.items, known.neighbours(score), sources).offer(ranking)
+
+
+def _without_disliked(known: Knowledge, score: str, ranking: Ranking, query: Query) -> None:
+    table = known.neighbours(score)
+    ranking.open[table.neighbours[table.entries_of(list(query.disliked))[1]]] = False
+    _sum_rows(known, score, ranking, query)
+
+
+def _blend(known: Knowledge, ranking: Ranking, query: Query) -> None:
+    """What goes into one cart says little about what a customer tries next, so each has its table."""
+    personal = query.customer is not None and "discovery" in known.parts
+    if personal and "taste" in known.parts:
+        known.taste.offer(ranking, query)
+    elif query.sources or query.history is not None:
+        table = known.discovery if personal else known.neighbours("blend")
+        Tally(known.items, table, query.sources, query.history).offer(ranking, query.cart_size)
+
+
+def _user_user(known: Knowledge, measure: str, ranking: Ranking, query: Query) -> None:
+    known.neighbourhoods.offer(measure, ranking, query)
+
+
+def _within(
+    known: Knowledge, category: tuple[str, ...], method: Method, ranking: Ranking, query: Query
+) -> None:
+    ranking.open &= known.items.categories.holding(category)
+    method(ranking, query)
 
 
 def lacking(method: str, has_ratings: bool, has_customers: bool) -> SettingError | None:

@@ -6,24 +6,22 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.baskets.indexes import spans
 from basket.errors import SettingError
 from basket.recommenders.factors import Factors
-from basket.recommenders.histories import Histories
 from basket.recommenders.query import Query
 from basket.recommenders.ranking import Ranking
 from basket.recommenders.rating_matrix import Baseline, Floats, Numbers, Side, similarities
 from basket.recommenders.recommendation import Reason
-from basket.recommenders.tables import Rows, Tables, spans
+from basket.recommenders.tables import Rows
 from basket.settings.methods import MethodSettings
 
 
 class Neighbourhoods:
     """Without ratings, each purchase is a rating of 1, and liked."""
 
-    def __init__(
-        self, tables: Tables, n_items: int, histories: Histories, settings: MethodSettings, min_customers: int
-    ) -> None:
-        self._stored = Rows(tables, "ratings") if "ratings" in tables else histories
+    def __init__(self, stored: Rows, n_items: int, settings: MethodSettings, min_customers: int) -> None:
+        self._stored = stored
         self._n_items, self._settings, self._min_customers = n_items, settings, min_customers
 
     def offer(self, measure: str, ranking: Ranking, query: Query) -> None:

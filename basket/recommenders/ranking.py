@@ -18,13 +18,15 @@ _PINNED = Reason("chosen by the shop")
 
 def best_places(items: NDArray[Any], scores: NDArray[np.float64], k: int, id_order: NDArray[Any]) -> Any:
     """The positions of the `k` highest scores above 0, best first. Ties break by id."""
-    floor = 0.0
-    if 0 < k < len(scores):
-        partly_sorted = scores.copy()
-        partly_sorted.partition(-k)
-        floor = partly_sorted[-k]
+    floor = kth_highest(scores, k) if 0 < k < len(scores) else 0.0
     places = (scores >= floor if floor > 0 else scores > 0).nonzero()[0]
     return places[np.lexsort((id_order[items[places]], -scores[places]))[:k]]
+
+
+def kth_highest(scores: NDArray[np.float64], k: int) -> float:
+    partly_sorted = scores.copy()
+    partly_sorted.partition(-k)
+    return partly_sorted[-k]
 
 
 class Ranking:
@@ -110,7 +112,7 @@ class Ranking:
     def backfill(self, seeds: Collection[int] = ()) -> "Ranking":
         """Fill up with the recent best sellers of the seeds' categories, then of the whole shop."""
         items = self._shelf.items
-        if self.room and self._filters.backfill and (lists := items.category_best_sellers(seeds)):
+        if seeds and self.room and self._filters.backfill and (lists := items.categories.best_sellers(seeds)):
             leaders = [places[self._first_open(places, items.best_sellers)] for places in lists]
             ordered = items.best_sellers[np.sort(np.concatenate(leaders))]
             self.add_first(ordered, None, "fallback", partial(items.sales_reasons, in_category=True))

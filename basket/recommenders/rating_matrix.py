@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.baskets.indexes import spans
 from basket.measures.scores import above_chance, llr
-from basket.recommenders.tables import spans
 
 Floats = NDArray[np.float64]
 Numbers = NDArray[np.integer]

@@ -1,21 +1,19 @@
 """Every lookup, in terms of item codes: which sources it reads, and what it leaves out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from basket.errors import SettingError
-from basket.recommenders.bundles import Bundles
 from basket.recommenders.diversity import DiverseRanking
-from basket.recommenders.histories import CART_MEMORY, Histories, History
-from basket.recommenders.items import Items
-from basket.recommenders.methods import Methods
+from basket.recommenders.histories import CART_MEMORY, History
+from basket.recommenders.knowledge import Knowledge
+from basket.recommenders.methods import Methods, also_viewed, best_sellers
 from basket.recommenders.query import Query, Sources
 from basket.recommenders.ranking import Ranking
 from basket.recommenders.shelf import Shelf
-from basket.recommenders.tables import NeighbourTable, Tables
+from basket.recommenders.tables import NeighbourTable
 from basket.recommenders.tally import Tally
 from basket.settings.lookup import Filters
 
@@ -23,21 +21,10 @@ _DEFAULTS = ("commonality", "blend")
 _AGAIN = 0.25  # the chance that an item bought today is in the next order too
 
 
-class Knowledge:
-    """All that a build learned, ready for lookups. It never changes."""
-
-    def __init__(self, tables: Tables, info: Mapping[str, Any]) -> None:
-        self.items = Items(tables, info["periods"])
-        self.views = NeighbourTable(tables, "views", **info["views"]) if "views" in tables else None
-        self.histories = Histories(tables, info.get("customer_key"))
-        self.methods = Methods(tables, info, self.items, self.histories)
-        if "bundles" in tables:  # a trial model, on which a build measures its blend, has no mined tables
-            self.bundles = Bundles(tables)
-
-
 @dataclass(frozen=True)
 class Recommender:
     known: Knowledge
+    methods: Methods
     shelf: Shelf
 
     def bought_together(self, code: int, k: int, filters: Filters) -> Ranking:
@@ -57,9 +44,8 @@ class Recommender:
     def alternatives(self, viewed: Sources, k: int, filters: Filters) -> Ranking:
         ranking = self._start(k, filters, viewed)
         ranking.pin(viewed)
-        table = self.view_table()
-        if viewed:
-            Tally(self.known.items, table, viewed).offer(ranking)
+        self.view_table()
+        also_viewed(self.known, ranking, Query(viewed))
         return ranking.backfill(viewed)
 
     def complete_cart(
@@ -70,7 +56,7 @@ class Recommender:
         using: str,
         customer: int | None,
         today: Sources,
-        ignore: Sequence[int],
+        ignore: Collection[int],
         intersect: bool,
     ) -> Ranking:
         sources = {**cart, **{code: weight for code, weight in today.items() if code not in cart}}
@@ -94,28 +80,31 @@ class Recommender:
         filters: Filters,
         using: str,
         today: Sources,
-        ignore: Sequence[int],
-        segments: Sequence[int] = (),
+        ignore: Collection[int],
+        segments: Sequence[int] | None = None,
         community: Sequence[int] = (),
     ) -> Ranking:
-        methods, histories = self.known.methods, self.known.histories
+        """By default the `segments` are the customer's own."""
+        histories, has_segments = self.known.histories, "segments" in self.known.parts
+        if segments is None:
+            segments = self.known.segments.of(customer) if has_segments else ()
         history, disliked = histories.of(customer), histories.disliked(customer)
         owned = [*history.items.tolist(), *today, *ignore]
         ranking = self._start(k, filters, owned, disliked)
         ranking.pin(())
-        sources = history.without(ignore).sources(every=methods.has_ratings)
+        sources = history.without(ignore).sources(histories.source_limit)
         unwanted = dict.fromkeys((c for c in disliked if c not in ignore), max(sources.values(), default=1.0))
-        known = customer if len(history.items) or disliked else None
+        known = customer if customer is not None and histories.tells_of(customer) else None
         for code, weight in today.items():
             sources[code] = sources.get(code, 0) + weight
         query = Query(sources, customer=known, disliked=unwanted, segments=segments, community=community)
         self._offer(ranking, using, query, for_customer=True)
-        if using == "blend" and known is None and methods.segments and ranking.room:
-            methods.segments.offer(ranking, query)
+        if using == "blend" and known is None and has_segments and ranking.room:
+            self.known.segments.offer(ranking, query)
         return ranking.backfill(sources)
 
     def buy_again(
-        self, customer: int | None, k: int, filters: Filters, bought: Sources, ignore: Sequence[int]
+        self, customer: int | None, k: int, filters: Filters, bought: Sources, ignore: Collection[int]
     ) -> Ranking:
         history = self.known.histories.of(customer)
         ranking = self._start(k, filters, (), [*ignore, *self.known.histories.disliked(customer)])
@@ -126,7 +115,7 @@ class Recommender:
     def best_sellers(self, k: int, filters: Filters) -> Ranking:
         ranking = self._start(k, filters)
         ranking.pin(())
-        self.known.methods.best_sellers(ranking)
+        best_sellers(self.known, ranking)
         return ranking.backfill()
 
     def trending(self, k: int, filters: Filters) -> Ranking:
@@ -136,35 +125,38 @@ class Recommender:
         return ranking.backfill()
 
     def table(self, using: str) -> NeighbourTable:
-        methods = self.known.methods
-        methods.named(using)
-        if using not in methods.tables:
+        self.methods.named(using)
+        if using not in self.known.scores:
             raise SettingError(f"{using} has no lists to intersect; leave out merge, or use another method.")
-        return methods.tables[using]
+        return self.known.neighbours(using)
 
     def view_table(self) -> NeighbourTable:
-        if self.known.views is None:
+        if "views" not in self.known.parts:
             raise SettingError(
                 "This model has no view events; build it from an event log, or use also_bought."
             )
         return self.known.views
 
-    def _start(self, k: int, filters: Filters, sources: Any = (), unwanted: Sequence[int] = ()) -> Ranking:
+    def served_by_content(self, using: str) -> frozenset[int]:
+        """Under the default methods, a source that never sold is served by its description."""
+        return (
+            self.known.items.unsold if using in _DEFAULTS and "content" in self.known.parts else frozenset()
+        )
+
+    def _start(
+        self, k: int, filters: Filters, sources: Iterable[int] = (), unwanted: Sequence[int] = ()
+    ) -> Ranking:
         closed = [*self.shelf.ruled_out_by(sources), *unwanted]
         if filters.diversity:
-            return DiverseRanking(self.shelf, k, filters, closed, self.known.methods.content)
+            content = self.known.content if "content" in self.known.parts else None
+            return DiverseRanking(self.shelf, k, filters, closed, content)
         return Ranking(self.shelf, k, filters, closed)
 
     def _offer(self, ranking: Ranking, using: str, query: Query, for_customer: bool = False) -> None:
-        """Under the default methods, a source that never sold is served by its description."""
-        methods = self.known.methods
-        methods.named(using, for_customer)(ranking, query)
-        if ranking.room and methods.content and using in _DEFAULTS:
-            unsold = {
-                code: weight for code, weight in query.sources.items() if code in methods.content.unsold
-            }
-            if unsold:
-                methods.content.offer(ranking, Query(unsold))
+        self.methods.named(using, for_customer)(ranking, query)
+        if ranking.room and not (described := self.served_by_content(using)).isdisjoint(query.sources):
+            unsold = {code: weight for code, weight in query.sources.items() if code in described}
+            self.known.content.offer(ranking, Query(unsold))
 
 
 def _chances(history: History, bought: Sources) -> tuple[np.ndarray, np.ndarray]:

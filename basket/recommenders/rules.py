@@ -1,14 +1,14 @@
 """Association rules, found through the items of their antecedents."""
 
-from collections.abc import Collection
-
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.baskets.indexes import spans
 from basket.recommenders.items import Items
+from basket.recommenders.query import Query
 from basket.recommenders.ranking import Ranking
 from basket.recommenders.recommendation import Reason
-from basket.recommenders.tables import NeighbourTable, Rows, Tables, spans
+from basket.recommenders.tables import NeighbourTable, Rows, Tables
 
 
 class RuleIndex:
@@ -21,9 +21,11 @@ class RuleIndex:
         self._rules = self._by_item.entries["rule"].to_numpy()
         self._antecedent_items = self._antecedents.entries["item"].to_numpy()
 
-    def offer(self, ranking: Ranking, cart: Collection[int]) -> None:
+    def offer(self, ranking: Ranking, query: Query) -> None:
         """Each item scores the highest confidence among the rules whose whole antecedent is in the cart."""
-        named = np.concatenate([self._rules[self._by_item.span(code)] for code in cart])
+        if not query.sources:
+            return
+        named = np.concatenate([self._rules[self._by_item.span(code)] for code in query.sources])
         rules, hits = np.unique(named, return_counts=True)
         rules = rules[hits == self._antecedents.ends[rules] - self._antecedents.starts[rules]]
         table = self._consequents

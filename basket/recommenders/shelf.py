@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from functools import cached_property, lru_cache
 
 import numpy as np
 import polars as pl
@@ -12,14 +11,12 @@ from numpy.typing import NDArray
 
 from basket.errors import SettingError, unknown
 from basket.recommenders.items import Items
+from basket.recommenders.merchandising import Merchandising
 from basket.settings.lookup import Filters
-
-if TYPE_CHECKING:
-    from basket.model.state import Merchandising
 
 
 class Shelf:
-    def __init__(self, items: Items, merchandising: "Merchandising") -> None:
+    def __init__(self, items: Items, merchandising: Merchandising) -> None:
         self.items = items
         self.available = np.ones(len(items), bool)
         self.available[items.all_named(merchandising.blocked)] = False
@@ -77,9 +74,17 @@ class Shelf:
 
     def ruled_out_by(self, sources: Iterable[int]) -> list[int]:
         """The sources, their own variants, and the items blocked for them."""
-        codes = list(sources)
-        related = [each for each in (self.items.variants, self.rivals) if each]
-        return codes + [other for each in related for code in codes for other in each.get(code, ())]
+        codes, variants = list(sources), self.items.variants
+        related = [other for code in codes for other in self.rivals.get(code, ())] if self.rivals else []
+        if variants:
+            for first in {variants[code][0] for code in codes if code in variants}:
+                related += variants[first]
+        return codes + related
+
+    @cached_property
+    def most_ruled_out(self) -> int:
+        """The most items that `ruled_out_by` can give for one source."""
+        return 1 + sum(max(map(len, each.values()), default=0) for each in (self.items.variants, self.rivals))
 
     def _on_offer(self, pinned: Iterable[str]) -> list[int]:
         """A pinned product is shown once, by its best-selling variant that is available."""
@@ -103,7 +108,7 @@ class _Sieve:
     ) -> NDArray[np.bool_]:
         passing = self._available & (self._items.active | bool(inactive))
         if category:
-            passing &= self._items.in_categories(category)
+            passing &= self._items.categories.holding(category)
         if (lowest, highest) != (None, None) and np.isnan(self._prices).all():
             raise SettingError("This model has no prices; build it from orders or a catalogue that has them.")
         if lowest is not None:

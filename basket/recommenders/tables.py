@@ -4,13 +4,14 @@ One is stored as two frames: `<name>` has the entries, and `<name>.rows` each ro
 are read as views, so that processes which map the same files share them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.baskets.indexes import row_numbers, spans
 from basket.recommenders.recommendation import Reason
 
 Tables = Mapping[str, pl.DataFrame]
@@ -25,10 +26,14 @@ def pack(
     return {name: pl.DataFrame(dict(entries)), f"{name}.rows": rows}
 
 
-def spans(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.int64]:
-    """All positions of the ranges `starts[r]:ends[r]`, end to end."""
-    sizes = ends - starts
-    return (ends - sizes.cumsum()).repeat(sizes) + np.arange(sizes.sum())
+def rows_by(table: pl.DataFrame, column: str) -> Iterable[tuple[str, list[int]]]:
+    """Each value of the column, or of its lists, and the rows that have it, ascending."""
+    if column not in table.columns:
+        return ()
+    rows = table.select(value=column).with_row_index("row")
+    if rows.schema["value"] == pl.List:
+        rows = rows.explode("value")
+    return rows.drop_nulls().group_by(pl.col("value").cast(pl.String), maintain_order=True).agg("row").rows()
 
 
 class Rows:
@@ -39,6 +44,21 @@ class Rows:
 
     def span(self, row: int) -> slice:
         return slice(self._starts[row], self._ends[row])
+
+    def entries_of(
+        self, rows: NDArray[np.integer] | list[int]
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """For each entry of these rows: its row's place in `rows`, and its own in the table."""
+        starts, ends = self.starts[rows], self.ends[rows]
+        return row_numbers(ends - starts), spans(starts, ends)
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        return self.ends - self.starts
+
+    @property
+    def offsets(self) -> NDArray[np.int64]:
+        return np.append(0, self.ends)
 
 
 class NeighbourTable(Rows):

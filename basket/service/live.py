@@ -95,8 +95,7 @@ def open_shared(folder: Path, version: str | None, scratch: Path) -> Model:
     """A model on memory that all workers share, once it has shown that it answers."""
     version = version or store.current_id(folder)
     try:
-        model = Model(store.open_version(folder, version, unpack_to=scratch))
-        model.warm()
+        model = Model(store.open_version(folder, version, unpack_to=scratch, quick=True)).warm()
         _try_lookups(model)
     except Exception as error:
         shutil.rmtree(scratch / version, ignore_errors=True)

@@ -47,7 +47,7 @@ def test_unpacked_columns_are_views_of_the_shared_file(tmp_path):
     store.publish(tmp_path / "model", {"long": pl.select(n=pl.int_range(1_000_000))}, {})
     column = store.open_version(tmp_path / "model", unpack_to=tmp_path).tables["long"]["n"].to_numpy()
     with open("/proc/self/maps") as maps:  # noqa: PTH123
-        spans = [line.split()[0].split("-") for line in maps if "long.arrow" in line]
+        spans = [line.split()[0].split("-") for line in maps if "long.columns" in line]
     assert any(int(start, 16) <= column.ctypes.data < int(end, 16) for start, end in spans)
 
 

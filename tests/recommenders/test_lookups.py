@@ -171,6 +171,11 @@ def test_a_customers_habit_shows_in_carts_and_next_orders_but_not_in_news(model)
     assert not owned_by("c7") & set(ids(model.for_customer("c7", 200)))
 
 
+def test_a_customers_cart_has_reasons_where_no_habit_shows(model):
+    habits = owned_by("c7")
+    assert all(each.reason for each in model.complete_cart(["a3/0"], customer="c7", exclude=habits))
+
+
 def test_gifts_are_ignored(model):
     assert "a7/7" not in ids(model.buy_again("c7", 200, ignore=["a7/7"]))
     assert "a7/7" not in ids(model.complete_cart(["a3/0"], customer="c7", ignore=["a7/7"]))

@@ -1,0 +1,114 @@
+"""The files of one version, in format 1.
+
+manifest.json     the format, and each other file's checksum
+info.json
+<table>.parquet
+"""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from basket.errors import ModelError
+from basket.model.store_files import durable, sync_folder
+from basket.model.store_tables import StoredFile, StoredTables, checksum_of, damaged, write_parquet
+
+FORMAT = 1
+LARGE_BYTES = 32 << 20
+
+_TABLE_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]*")
+_NOT_FOR_LOOKUPS = re.compile(r"itemsets|rules|findings\..*")
+
+
+@dataclass(frozen=True, eq=False)
+class Version:
+    """The result of one build. Without a folder it lives in memory alone."""
+
+    tables: Mapping[str, pl.DataFrame] = field(repr=False)
+    info: Mapping[str, Any] = field(repr=False)
+    id: str = "unsaved"
+    created: datetime = field(default_factory=lambda: datetime.now(UTC))
+    folder: Path | None = None
+
+
+class _Format(msgspec.Struct):
+    """The one field that the manifest of every format has."""
+
+    format: int
+
+
+class Manifest(_Format):
+    created: datetime
+    info: str
+    """The SHA-256 of info.json."""
+    tables: dict[str, str]
+    """Name -> the SHA-256 of its Parquet file."""
+
+
+def write_version(
+    home: Path, tables: Mapping[str, pl.DataFrame], info: Mapping[str, Any], created: datetime
+) -> None:
+    checksums = {}
+    for name, table in tables.items():
+        if not _TABLE_NAME.fullmatch(name):
+            raise ModelError(f"A table cannot be named {name!r}; use small letters, digits and _ . - alone.")
+        with durable(home / f"{name}.parquet") as file:
+            write_parquet(table, file)
+        checksums[name] = checksum_of(home / f"{name}.parquet")
+    with durable(home / "info.json") as file:
+        file.write(as_json(info))
+    with durable(home / "manifest.json") as file:
+        file.write(as_json(Manifest(FORMAT, created, checksum_of(home / "info.json"), checksums)))
+    sync_folder(home)
+
+
+def read_version(home: Path, unpack_to: Path | None, quick: bool) -> Version:
+    """See `store.open_version`."""
+    folder = home.parents[1]
+    try:
+        manifest = read_manifest(home)
+        StoredFile(home / "info.json", manifest.info).check()
+        info = msgspec.json.decode((home / "info.json").read_bytes())
+        files = {name: StoredFile(home / f"{name}.parquet", each) for name, each in manifest.tables.items()}
+        for file in files.values():
+            if not quick or file.path.stat().st_size <= LARGE_BYTES:
+                file.check()
+    except FileNotFoundError as error:
+        raise damaged(folder, f"{Path(error.filename).name} of version {home.name} is missing") from None
+    except OSError as error:
+        raise ModelError(f"Cannot read the model in {folder} ({error.strerror}).") from None
+    tables = StoredTables(files)
+    if unpack_to is not None:
+        tables.share((name for name in files if not _NOT_FOR_LOOKUPS.fullmatch(name)), unpack_to / home.name)
+    return Version(tables, info, home.name, manifest.created, folder)
+
+
+def read_manifest(home: Path) -> Manifest:
+    folder, text = home.parents[1], (home / "manifest.json").read_bytes()
+    try:
+        if (found := msgspec.json.decode(text, type=_Format).format) > FORMAT:
+            raise ModelError(
+                f"The model in {folder} has format {found}, and this release reads up to {FORMAT}; "
+                "upgrade basket, or build the model again."
+            )
+        manifest = msgspec.json.decode(text, type=Manifest)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        raise damaged(folder, "manifest.json cannot be understood") from None
+    if not all(map(_TABLE_NAME.fullmatch, manifest.tables)):
+        raise damaged(folder, "manifest.json names a file that is no table")
+    return manifest
+
+
+def as_json(value: Any) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value, enc_hook=_plain)) + b"\n"
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else os.fspath(value)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from basket.analysis.ranking import by_leverage
 from basket.baskets import Baskets, check_baskets
+from basket.baskets.indexes import row_numbers
 from basket.baskets.packing import pack
 from basket.errors import SettingError, unknown
 from basket.mining.columns import all_codes
@@ -85,9 +86,9 @@ def _rolled_up(baskets: Baskets, names: list[str]) -> tuple[Baskets, NDArray[np.
     numbers = labels.cast(pl.Enum(ids)).to_physical().cast(pl.Int64).fill_null(_NOWHERE)
     by_level = numbers.to_numpy().reshape(len(names), -1)
 
-    lines = by_level.T[baskets.codes].ravel()
-    kept = lines != _NOWHERE
-    rows = np.repeat(np.arange(len(baskets)), baskets.sizes * len(names))
+    lines = by_level.T.take(baskets.codes, axis=0).ravel()
+    kept = lines != _NOWHERE if labels.has_nulls() else slice(None)
+    rows = row_numbers(baskets.sizes * len(names))
     money = None if baskets.amounts is None else np.repeat(baskets.amounts, len(names))[kept]
     packed = pack(rows[kept], lines[kept], len(baskets), len(ids), money)
     revenue = None if packed.amounts is None else np.bincount(packed.codes, packed.amounts, len(ids)).round(2)

@@ -10,12 +10,12 @@ from basket.analysis.inputs import filled
 from basket.analysis.ranking import leverage
 from basket.baskets import Baskets, check_baskets
 from basket.baskets.holders import holders
-from basket.baskets.indexes import owners, starts
+from basket.baskets.indexes import count_codes, owners, row_numbers, starts
 from basket.errors import SettingError
 from basket.mining.constraints import codes_of
 from basket.mining.thresholds import answer
-from basket.native.jit import kernel
-from basket.native.threads import in_parallel, thread_count
+from basket.native.jit import inline, kernel
+from basket.native.threads import parallel_map_with, thread_count
 from basket.settings.analysis import LaterSettings
 from basket.settings.mining import MiningSettings
 
@@ -23,6 +23,7 @@ Numbers = NDArray[np.int64]
 
 _SECOND, _DAY = 1_000_000, 86_400_000_000  # in microseconds
 _LATEST, _CUSTOMERS, _WAIT, _EVER = range(4)
+_MOST_PAIRS = 1 << 20  # that one call of the kernel may find
 
 
 def bought_later(baskets: Baskets, **options: Any) -> pl.DataFrame:
@@ -56,6 +57,24 @@ class _Histories(NamedTuple):
     stop: Numbers
 
 
+class _Rows(NamedTuple):
+    """Row `r` is `entries[offsets[r]:offsets[r + 1]]`."""
+
+    offsets: Numbers
+    entries: NDArray[np.uint32]
+
+
+class _Room(NamedTuple):
+    """A thread's scratch arrays."""
+
+    tally: Numbers
+    """Later item -> its latest customer plus 1, its customers, and their wait in seconds, which are all
+    zero between two items; and its customers summed over all items."""
+    met: Numbers
+    pairs: Numbers
+    """A row for each pair found: item, later item, customers and their summed wait."""
+
+
 class _Sequels:
     """The question, for `thresholds.answer`."""
 
@@ -68,7 +87,7 @@ class _Sequels:
         )
         baskets = _in_sequence(baskets)
         self.histories = histories = _histories(baskets, settings)
-        row = np.repeat(np.arange(len(baskets)), baskets.sizes)
+        row = row_numbers(baskets.sizes)
         purchase = pl.Series(histories.owner[row] << 32 | baskets.codes)
         is_followed = histories.first < np.searchsorted(histories.owner, histories.owner, side="right")
         follows = histories.time > histories.time[np.searchsorted(histories.owner, histories.owner)]
@@ -85,27 +104,33 @@ class _Sequels:
             np.bincount(purchase.filter(entries).unique().to_numpy() & 0xFFFFFFFF, minlength=baskets.n_items)
             for entries in (earlier, later)
         )
-        self.items = np.array(antecedent) if antecedent else np.arange(baskets.n_items)
+        self.items = np.unique(antecedent) if antecedent else np.arange(baskets.n_items)
         offsets, codes = starts(earlier)[baskets.offsets], baskets.codes[earlier]
-        self.holders = holders(offsets, codes, np.bincount(codes, minlength=baskets.n_items))
-        self.later = starts(later)[baskets.offsets], baskets.codes[later]
+        self.holders = _Rows(*holders(offsets, codes, count_codes(codes, baskets.n_items)))
+        self.later = _Rows(starts(later)[baskets.offsets], baskets.codes[later].view(np.uint32))
 
     def size(self, min_count: int, limit: int) -> int | None:
-        pairs = self._pairs(min_count, limit)
-        return None if pairs is None else pairs.shape[1]
+        pairs, _ = self._pairs(self._frequent(min_count), self.right >= min_count, min_count, limit)
+        return None if pairs is None else len(pairs)
 
     def table(self, min_count: int) -> pl.DataFrame | None:
-        pairs = self._pairs(min_count, self.settings.max_rows)
+        frequent = self._frequent(min_count)
+        pairs, ever = self._pairs(frequent, self.right >= min_count, min_count, self.settings.max_rows)
         if pairs is None:
             return None
-        item, later, count = pairs[:3].astype(np.int64)
+        item, later, count, wait = pairs.T
+
+        # How often each later item follows any item. Frequent buyers and `within` weigh on that as on a pair.
+        others = np.setdiff1d(np.flatnonzero(self.left), frequent)
+        _, after_others = self._pairs(others, count_codes(later, len(self.left)) > 0, self.total + 1, 0)
+        usual = (ever + after_others)[later] / self.left.sum()
         confidence = count / self.left[item]
         return pl.DataFrame({"item": self.ids[item], "later": self.ids[later]}).with_columns(
             count=count,
             support=count / self.total,
             confidence=confidence,
-            lift=confidence / self._usual_confidence(later),
-            days=pairs[3] / count * (_SECOND / _DAY),
+            lift=confidence / usual,
+            days=wait / count * (_SECOND / _DAY),
         )
 
     def excess(self, min_count: int) -> str:
@@ -114,49 +139,42 @@ class _Sequels:
     def most_frequent(self, table: pl.DataFrame, k: int) -> pl.DataFrame:
         return table.sort(-pl.col("count"), -pl.col("confidence"), "item", "later")[:k]
 
-    def _pairs(self, min_count: int, limit: int) -> NDArray[np.float64] | None:
-        """Four rows: item, later item, customers and their summed wait. None once they pass the limit."""
-        items, settings = self.items[self.left[self.items] >= min_count], self.settings
-        later, shares = self._later_among(self.right >= min_count), thread_count()
-        rows = [0] * shares
+    def _frequent(self, min_count: int) -> Numbers:
+        return self.items[self.left[self.items] >= min_count]
 
-        def work(share: int) -> list[NDArray[np.float64]]:
-            (tally, room), found = self._workspace(), []
-            for item in items[share::shares]:
-                pairs = room[:, : _follow(self._orders(item), self.histories, *later, min_count, tally, room)]
-                pairs[0] = item
-                confident = pairs[2] / self.left[item] >= settings.min_confidence
-                found.append(pairs[:, confident & ((pairs[1] != item) | settings.repeats)])
-                rows[share] += found[-1].shape[1]
-                if sum(rows) > limit:
-                    break
-            return found
+    def _pairs(
+        self, items: Numbers, wanted: NDArray[np.bool_], min_count: int, limit: int
+    ) -> tuple[Numbers | None, Numbers]:
+        """The pairs of these items and the `wanted` later ones, or None once they pass the limit. Also each
+        later item's customers, summed over the items."""
+        is_wanted, width = wanted[self.later.entries], int(wanted.sum()) + 1
+        later = _Rows(starts(is_wanted)[self.later.offsets], self.later.entries[is_wanted])
+        batches = max(8 * thread_count(), len(items) * width // _MOST_PAIRS + 1)
+        rooms: list[_Room] = []
+        found, sizes = [np.zeros((0, 4), np.int64)], np.zeros(batches, np.int64)
 
-        found = [pairs for share in in_parallel(work, shares) for pairs in share]
-        return None if sum(rows) > limit else np.concatenate([np.zeros((4, 0)), *found], axis=1)
+        def make_room() -> _Room:
+            pairs = np.empty(((len(items) // batches + 1) * width, 4), np.int64)
+            room = _Room(np.zeros((len(wanted), 4), np.int64), np.empty(width, np.int64), pairs)
+            rooms.append(room)
+            return room
 
-    def _usual_confidence(self, items: Numbers) -> NDArray[np.float64]:
-        """How often each follows any item. Frequent buyers and `within` weigh on this as on a pair."""
-        later, shares = self._later_among(np.isin(np.arange(len(self.left)), items)), thread_count()
+        def follow(batch: int, room: _Room) -> None:
+            if sizes.sum() <= limit:
+                rows = _follow(
+                    items[batch::batches].copy(), self.holders, self.histories, later, min_count, room
+                )
+                found.append(listed := self._listed(room.pairs[:rows]))
+                sizes[batch] = len(listed)
 
-        def work(share: int) -> Numbers:
-            tally, room = self._workspace()
-            for item in np.flatnonzero(self.left)[share::shares]:
-                _follow(self._orders(item), self.histories, *later, self.total + 1, tally, room)
-            return tally[items, _EVER]
+        parallel_map_with(make_room, follow, range(batches))
+        ever = np.sum([room.tally[:, _EVER] for room in rooms], axis=0)
+        return (None if sizes.sum() > limit else np.concatenate(found)), ever
 
-        return np.sum(in_parallel(work, shares), axis=0) / self.left.sum()
-
-    def _orders(self, item: int) -> NDArray[np.uint32]:
-        firsts, holding = self.holders
-        return holding[firsts[item] : firsts[item + 1]]
-
-    def _later_among(self, wanted: NDArray[np.bool_]) -> tuple[Numbers, NDArray[np.int32]]:
-        offsets, codes = self.later
-        return starts(wanted[codes])[offsets], codes[wanted[codes]]
-
-    def _workspace(self) -> tuple[Numbers, NDArray[np.float64]]:
-        return np.zeros((len(self.left), 4), np.int64), np.empty((4, len(self.left) + 1))
+    def _listed(self, pairs: Numbers) -> Numbers:
+        item, later, count, _ = pairs.T
+        confident = count / self.left[item] >= self.settings.min_confidence
+        return pairs[confident & ((later != item) | self.settings.repeats)]
 
 
 def _in_sequence(baskets: Baskets) -> Baskets:
@@ -186,38 +204,41 @@ def _histories(baskets: Baskets, settings: LaterSettings) -> _Histories:
 
 @kernel
 def _follow(
-    orders: NDArray[np.uint32],
-    histories: _Histories,
-    offsets: Numbers,
-    codes: NDArray[np.int32],
-    min_count: int,
-    tally: Numbers,
-    pairs: NDArray[np.float64],
+    items: Numbers, holders: _Rows, histories: _Histories, later: _Rows, min_count: int, room: _Room
 ) -> int:
-    """Write the items that follow these orders for `min_count` customers to `pairs`, and say how many.
+    """Write what follows each item for `min_count` customers to `room.pairs`, and say how many rows."""
+    tally, pairs, kept = room.tally, room.pairs, 0
+    for item in items:
+        orders = holders.entries[holders.offsets[item] : holders.offsets[item + 1]]
+        for place in range(_tally(orders, histories, later, tally, room.met)):
+            other = room.met[place]
+            customers, wait = tally[other, _CUSTOMERS], tally[other, _WAIT]
+            if customers >= min_count:
+                pairs[kept, 0], pairs[kept, 1], pairs[kept, 2], pairs[kept, 3] = item, other, customers, wait
+                kept += 1
+            tally[other, _EVER] += customers
+            tally[other, _LATEST] = tally[other, _CUSTOMERS] = tally[other, _WAIT] = 0
+    return kept
 
-    An item's row of `tally`, zero before and after, holds its latest customer plus 1, its customers, and
-    their wait in seconds. Its last cell sums its customers over all calls.
-    """
-    met = seen = 0  # orders before `seen` have been looked at
+
+@inline
+def _tally(
+    orders: NDArray[np.uint32], histories: _Histories, later: _Rows, tally: Numbers, met: Numbers
+) -> int:
+    """Tally the items that follow these orders, list them in `met`, and say how many they are."""
+    offsets, codes = later
+    count = seen = 0  # orders before `seen` have been looked at
     for order in orders:
         customer = histories.owner[order] + 1
-        for later in range(max(histories.first[order], seen), histories.stop[order]):
-            wait = (histories.time[later] - histories.time[order]) // _SECOND
-            for cell in range(offsets[later], offsets[later + 1]):
-                item = np.uint32(codes[cell])
+        for following in range(max(histories.first[order], seen), histories.stop[order]):
+            wait = (histories.time[following] - histories.time[order]) // _SECOND
+            for cell in range(offsets[following], offsets[following + 1]):
+                item = codes[cell]
                 is_new = tally[item, _LATEST] != customer
-                pairs[1, met] = item
-                met += tally[item, _LATEST] == 0
+                met[count] = item
+                count += tally[item, _LATEST] == 0
                 tally[item, _LATEST] = customer
                 tally[item, _CUSTOMERS] += is_new
                 tally[item, _WAIT] += is_new * wait
         seen = max(seen, histories.stop[order])
-    kept = 0
-    for place in range(met):
-        item = np.uint32(pairs[1, place])
-        pairs[1, kept], pairs[2, kept], pairs[3, kept] = item, tally[item, _CUSTOMERS], tally[item, _WAIT]
-        tally[item, _EVER] += tally[item, _CUSTOMERS]
-        kept += tally[item, _CUSTOMERS] >= min_count
-        tally[item, _LATEST] = tally[item, _CUSTOMERS] = tally[item, _WAIT] = 0
-    return kept
+    return count

@@ -14,6 +14,7 @@ from basket.analysis.differences import Floats, Panels, Rows, Shares, discoverie
 from basket.analysis.inputs import filled, segment_columns
 from basket.analysis.ranking import SIDES, by_leverage
 from basket.baskets import Baskets, check_baskets
+from basket.baskets.indexes import starts
 from basket.errors import SettingError, TooManyRowsError, unknown
 from basket.mining.thresholds import READABLE_ROWS, noise_floor
 from basket.settings.analysis import CALENDAR, SegmentSettings
@@ -123,8 +124,8 @@ def _labels(baskets: Baskets, by: str) -> tuple[pl.Series, pl.Series]:
     if (unit := by.lower()) == "customer":
         return (filled(baskets, "customer", "these segments need"),) * 2
     if unit not in CALENDAR:
-        error = unknown("segment", by, [*segment_columns(baskets), *CALENDAR])
-        raise SettingError(f"{str(error)[:-1]}, or keep another column by reading with segments=.")
+        hint = ", or keep another column by reading with segments="
+        raise unknown("segment", by, [*segment_columns(baskets), *CALENDAR], hint)
     times = filled(baskets, "time", f"segments by {unit} need")
     labels = times.dt.strftime(CALENDAR[unit])
     return labels, times.dt.weekday() if unit == "weekday" else labels
@@ -134,15 +135,17 @@ def _mine(segments: _Segments, settings: SegmentSettings) -> _Found:
     baskets = segments.baskets
     with_left = replace(settings, measures=("antecedent_count", *settings.measures))
     floor, rows = noise_floor(len(baskets)), max(READABLE_ROWS // len(segments.listed), 1000)
-    tables, counts = [], []
+    in_order, bounds = np.argsort(segments.of_basket, kind="stable"), starts(segments.sizes)
+    tables, counts, total = [], [], 0
     for number in segments.listed:
-        part = baskets.take(np.flatnonzero(segments.of_basket == number))
+        part = baskets.take(in_order[bounds[number] : bounds[number + 1]])
         min_count = settings.given_count(len(part))
         if min_count is None and settings.top_k is None:
             counts.append(min_count := parts.readable_count(part, settings, floor, rows))
         with parts.naming(f"the segment {segments.names[int(number)]!r} ({len(part):,} orders)"):
             tables.append(parts.mined(part, with_left, min_count))
-        _check_size(sum(map(len, tables)), settings)
+        total += tables[-1].height
+        _check_size(total, settings)
     if counts:
         span = f"{min(counts):,}" + (f" to {max(counts):,}" if min(counts) < max(counts) else "")
         _log.warning(f"Chose min_count {span}: above chance, and at most {rows:,} rules a segment.")
@@ -150,9 +153,8 @@ def _mine(segments: _Segments, settings: SegmentSettings) -> _Found:
     table = pl.concat(tables)
     rules = parts.coded(table, baskets)
     hits, tries = (table[name].cast(pl.Float64).to_numpy() for name in ("count", "antecedent_count"))
-    shares = Shares(
-        hits, tries, rules.covers.count(rules.both) - hits, rules.covers.count(rules.left) - tries
-    )
+    all_hits, all_tries = rules.covers.count(pl.concat([rules.both, rules.left])).reshape(2, -1)
+    shares = Shares(hits, tries, all_hits - hits, all_tries - tries)
     log_tests = log_searched(table, baskets, int(hits.min(initial=len(baskets)))) + log(len(tables))
     segment = np.repeat(segments.listed, list(map(len, tables)))
     return _Found(table, segment, np.arange(table.height), rules, shares, log_tests)

@@ -8,10 +8,10 @@ import re
 from itertools import cycle, islice
 from typing import BinaryIO
 
-import msgspec
 import polars as pl
 
-from basket.exports.json_text import ALWAYS_TEXT, ROWS_AT_ONCE, json_text
+from basket.exports.json_text import ALWAYS_TEXT, ROWS_AT_ONCE, from_json_arrays, json_text
+from basket.native.threads import parallel_map
 
 # Apostrophes may lead, so that text which already looks guarded is guarded again, and comes back as it was.
 _NEEDS_GUARD = r"(?s)^['\s]*[=+\-@]|^'*[\t\r]|^'*\[.*\]$"
@@ -22,17 +22,17 @@ _CELL = re.compile(rb'((?:"[^"]*")+|[^,\r\n]*)(?:,|\r?\n|\Z)')
 def write_csv(frame: pl.DataFrame, file: BinaryIO) -> None:
     header = _guarded(pl.Series(frame.columns, dtype=pl.String))
     for start in range(0, max(frame.height, 1), ROWS_AT_ONCE):
-        cells = pl.DataFrame(dict(zip(header, map(_cells, frame.slice(start, ROWS_AT_ONCE)), strict=True)))
+        columns = parallel_map(_cells, frame.slice(start, ROWS_AT_ONCE))
+        cells = pl.DataFrame(dict(zip(header, columns, strict=True)))
         cells.write_csv(file, include_header=start == 0, quote_style="non_numeric")
 
 
 def read_csv(file: BinaryIO) -> pl.DataFrame:
     data = file.read()
     cells = pl.read_csv(data, infer_schema=False)
-    if unquoted := _unquoted_columns(data, cells):
-        cells = cells.with_columns(pl.read_csv(data, columns=unquoted, infer_schema_length=None))
+    cells = cells.with_columns(_numbers(cells.to_series(at)) for at in _unquoted_columns(data, cells))
     header = _unguarded(pl.Series(cells.columns, dtype=pl.String))
-    return pl.DataFrame(dict(zip(header, map(_values, cells), strict=True)))
+    return pl.DataFrame(dict(zip(header, parallel_map(_values, cells), strict=True)))
 
 
 def _unquoted_columns(data: bytes, cells: pl.DataFrame) -> list[int]:
@@ -57,11 +57,19 @@ def _cells(column: pl.Series) -> pl.Series:
     return column
 
 
+def _numbers(cells: pl.Series) -> pl.Series:
+    """As the narrowest type that holds them all. polars' own inference takes ten times as long."""
+    for dtype in (pl.Int64, pl.Int128, pl.Float64):
+        if (numbers := cells.cast(dtype, strict=False)).count() == cells.count():
+            return numbers
+    return cells
+
+
 def _values(cells: pl.Series) -> pl.Series:
     if cells.dtype != pl.String:
         return cells
     if cells.count() and cells.str.contains(_LIST).all():
-        return pl.Series(msgspec.json.decode("[" + cells.fill_null("null").str.join(",").item() + "]"))
+        return from_json_arrays(cells)
     if cells.count() and cells.name not in ALWAYS_TEXT and cells.is_in(["true", "false"]).all():
         return cells == "true"
     return _unguarded(cells)

@@ -17,10 +17,10 @@ import polars as pl
 from basket.errors import BasketError, SettingError
 from basket.exports.databases import Database, TableName
 from basket.exports.elasticsearch import write_bulk
-from basket.exports.files import read_table, write_table
+from basket.exports.files import write_table
 from basket.exports.model_tables import keys_of, model_table
 from basket.exports.object_stores import upload
-from basket.exports.planning import TAKE_USING, Target
+from basket.exports.planning import TAKE_USING, Target, spare_own_catalogue
 from basket.model import Model
 from basket.model.store_files import UNFINISHED, sync_folder
 
@@ -55,7 +55,7 @@ def deliver(
     """Write each target's frame, and the `others`."""
     pairs = list(zip(targets, frames, strict=True))
     for target in targets:
-        _spare_own_catalogue(target)
+        spare_own_catalogue(target)  # again, as it may have come since the plan was made
     files: Writers = {
         t.place: partial(_write, model, t, frame) for t, frame in pairs if isinstance(t.place, Path)
     }
@@ -68,18 +68,6 @@ def deliver(
                 upload(frame, target.place, target.export.storage)
     for target, frame in pairs:
         logging.getLogger("basket").info(f"Wrote {frame.height:,} rows of {target.table} to {target}.")
-
-
-def _spare_own_catalogue(target: Target) -> None:
-    """A shop's own product file may well have the name that the exported catalogue gets."""
-    path = target.place
-    if target.table != "catalogue" or target.export.format == "elasticsearch":
-        return
-    if isinstance(path, Path) and path.is_file():
-        with suppress(BasketError):
-            if {"item", "count"} <= set(read_table(path).columns):
-                return
-        raise SettingError(f"{path} is not an earlier export; move it, or export to another folder.")
 
 
 def _by_database(targets: Sequence[Target], values: Sequence[T]) -> dict[str, dict[TableName, T]]:

@@ -1,7 +1,7 @@
 """Tables as strict JSON. It has no NaN or infinity, so those are written as the words that Python's
 `float` and JavaScript's `Number` read."""
 
-from collections.abc import Iterator
+from io import BytesIO
 from typing import Any, BinaryIO
 
 import msgspec
@@ -18,31 +18,24 @@ def json_text(value: pl.Expr) -> pl.Expr:
     return pl.struct(value.alias("v")).struct.json_encode().str.strip_prefix('{"v":').str.strip_suffix("}")
 
 
-def json_objects(frame: pl.DataFrame) -> pl.Series:
-    """One JSON object a row."""
-    floats = [column for column in frame if column.dtype.is_float()]
-    odd = {column.name for column in floats if not column.is_finite().all()}
-    if not odd:
-        return frame.to_struct().struct.json_encode()
-    members = [
-        pl.lit(msgspec.json.encode(name).decode() + ":") + (_number if name in odd else json_text)(pl.nth(at))
-        for at, name in enumerate(frame.columns)
-    ]
-    return frame.select(pl.lit("{") + pl.concat_str(members, separator=",") + pl.lit("}")).to_series()
+def from_json_arrays(cells: pl.Series) -> pl.Series:
+    """A column of lists. Knowing that they hold text spares a pass."""
+    dtype = pl.List(pl.String) if cells.str.starts_with('["').all() else None
+    return cells.str.json_decode(dtype, infer_schema_length=None)
 
 
 def write_json(frame: pl.DataFrame, file: BinaryIO) -> None:
     """An array of objects, one a line."""
     file.write(b"[")
-    for number, text in enumerate(_joined(frame, ",\n")):
+    for number, rows in enumerate(frame.iter_slices(ROWS_AT_ONCE)):
         file.write(b",\n" if number else b"\n")
-        file.write(text)
+        file.write(_lines(rows).replace(b"\n", b",\n", rows.height - 1)[:-1])
     file.write(b"\n]\n" if frame.height else b"]\n")
 
 
 def write_json_lines(frame: pl.DataFrame, file: BinaryIO) -> None:
-    for text in _joined(frame, "\n"):
-        file.write(text + b"\n")
+    for rows in frame.iter_slices(ROWS_AT_ONCE):
+        file.write(_lines(rows))
 
 
 def read_json(file: BinaryIO) -> pl.DataFrame:
@@ -65,17 +58,32 @@ def _number(value: pl.Expr) -> pl.Expr:
     )
 
 
-def _joined(frame: pl.DataFrame, separator: str) -> Iterator[bytes]:
-    for rows in frame.iter_slices(ROWS_AT_ONCE):
-        yield json_objects(rows).str.join(separator).item().encode()
+def _lines(rows: pl.DataFrame) -> bytes:
+    """One object a line. polars itself would write null for a number that is not finite."""
+    text = BytesIO()
+    odd = {column.name for column in rows if column.dtype.is_float() and not column.is_finite().all()}
+    if odd:
+        members = [
+            pl.lit(msgspec.json.encode(name).decode() + ":")
+            + (_number if name in odd else json_text)(pl.nth(at))
+            for at, name in enumerate(rows.columns)
+        ]
+        objects = rows.select(pl.lit("{") + pl.concat_str(members, separator=",") + pl.lit("}"))
+        objects.write_csv(text, include_header=False, quote_style="never")
+    else:
+        rows.write_ndjson(text)
+    return text.getvalue()
 
 
 def _from_rows(rows: list[dict[str, Any]]) -> pl.DataFrame:
-    columns = {}
-    for name in rows[0] if rows else ():
-        values = [row.get(name) for row in rows]
-        words = {value for value in values if isinstance(value, str)}
-        if words and words <= _NOT_FINITE and name not in ALWAYS_TEXT:
-            values = [None if value is None else float(value) for value in values]
-        columns[name] = values
-    return pl.DataFrame(columns, strict=False)
+    names = rows[0] if rows else ()
+    return pl.DataFrame({name: _column(name, [row.get(name) for row in rows]) for name in names})
+
+
+def _column(name: str, values: list[Any]) -> pl.Series:
+    if any(type(value) is list for value in values):  # polars would make a series of each list
+        return from_json_arrays(pl.Series([msgspec.json.encode(value).decode() for value in values]))
+    words = {value for value in values if isinstance(value, str)}
+    if words and words <= _NOT_FINITE and name not in ALWAYS_TEXT:
+        values = [None if value is None else float(value) for value in values]
+    return pl.Series(values, strict=False)

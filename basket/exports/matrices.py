@@ -1,5 +1,6 @@
 """Baskets as a matrix, whose rows follow `baskets.orders` and whose columns follow `baskets.catalogue`."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,6 +12,7 @@ from basket.baskets import Baskets, check_baskets
 from basket.errors import SettingError, unknown
 from basket.exports.files import destination, write_table
 
+_SPARSE_FILES, _ONE_HOT_FILES = (".mtx", ".npz"), (".csv", ".parquet")
 _KINDS = ("polars", "pandas", "sparse")
 _MOST_CELLS = 2_000_000_000
 _BLOCK = 1 << 24
@@ -45,12 +47,30 @@ def to_one_hot(
     if kind == "polars":  # which keeps a cell in a bit, so the bytes are made a block at a time
         step = max(_BLOCK // max(len(baskets), 1), 1)
         blocks = (matrix[:, start : start + step].toarray().T for start in range(0, len(names), step))
-        return pl.DataFrame(map(pl.Series, names, (column for block in blocks for column in block)))
+        return pl.DataFrame(list(map(pl.Series, names, chain.from_iterable(blocks))))
     import pandas as pd
 
     if kind == "sparse":
         return pd.DataFrame.sparse.from_spmatrix(matrix, columns=names)
     return pd.DataFrame(matrix.toarray(), columns=names, copy=False)
+
+
+def check_matrix_name(path: Path, money: bool = False) -> None:
+    allowed = _SPARSE_FILES if money else _SPARSE_FILES + _ONE_HOT_FILES
+    if path.suffix.lower() not in allowed:
+        raise SettingError(f"The name {path} tells no format for this; end it in {' or '.join(allowed)}.")
+
+
+def write_matrix(baskets: Baskets, path: Path, money: bool = False) -> list[Path]:
+    """Write a sparse matrix or a one-hot table, as the name asks. Returns the files written."""
+    check_matrix_name(path, money)
+    if path.suffix.lower() in _SPARSE_FILES:
+        return write_sparse(baskets, path, money)
+    table = to_one_hot(baskets)
+    if "order" in baskets.orders.columns and "order" not in table.columns:
+        table = table.insert_column(0, baskets.orders["order"])
+    write_table(table, path)
+    return [path]
 
 
 def write_sparse(baskets: Baskets, path: Path, money: bool = False) -> list[Path]:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from basket.errors import SettingError, unknown
+from basket.errors import BasketError, SettingError, unknown
 from basket.exports.databases import Database, TableName
 from basket.exports.elasticsearch import check_index_name
-from basket.exports.files import check_destination
+from basket.exports.files import check_destination, read_table
 from basket.exports.model_tables import MINED, PER_CUSTOMER, PER_ITEM, TABLES
 from basket.exports.object_stores import check_url
 from basket.settings.exporting import Export
@@ -38,6 +39,8 @@ def plan(exports: Sequence[Export], model_folder: Path) -> list[Target]:
             raise SettingError(f"Two exports would write {place}; give one another output or prefix.")
     for path in local_files(targets):
         check_outside(path, model_folder)
+    for target in targets:
+        spare_own_catalogue(target)
     return targets
 
 
@@ -51,6 +54,18 @@ def check_outside(path: Path, model_folder: Path) -> None:
         raise SettingError(
             f"{path} is inside the model folder, which holds nothing else; give another place."
         )
+
+
+def spare_own_catalogue(target: Target) -> None:
+    """A shop's own product file may well have the name that the exported catalogue gets."""
+    path = target.place
+    if target.table != "catalogue" or target.export.format == "elasticsearch":
+        return
+    if isinstance(path, Path) and path.is_file():
+        with suppress(BasketError):
+            if {"item", "count"} <= set(read_table(path).columns):
+                return
+        raise SettingError(f"{path} is not an earlier export; move it, or export to another folder.")
 
 
 def _targets(export: Export) -> list[Target]:

@@ -6,7 +6,7 @@ from scipy.sparse import load_npz
 
 import basket
 from basket.exports import read_table
-from basket.exports.matrices import to_one_hot, to_sparse, write_sparse
+from basket.exports.matrices import to_one_hot, to_sparse, write_matrix
 
 LISTS = [["007", "milk"], [], ["7", "milk"], ["milk"]]
 CELLS = [[True, True, False], [False] * 3, [True, False, True], [True, False, False]]
@@ -46,7 +46,20 @@ def test_money_needs_prices():
 @pytest.mark.parametrize(("suffix", "load"), [(".mtx", mmread), (".npz", load_npz)])
 @pytest.mark.parametrize(("money", "cells"), [(False, [[1, 1], [1, 0]]), (True, [[2, 2.5], [4, 0]])])
 def test_sparse_files_come_with_their_labels(tmp_path, suffix, load, money, cells):
-    matrix, items, orders = write_sparse(priced(), tmp_path / f"m{suffix}", money)
+    matrix, items, orders = write_matrix(priced(), tmp_path / f"m{suffix}", money)
     assert load(matrix).toarray().tolist() == cells
     assert read_table(items)["item"].to_list() == ["b", "a"]
     assert pl.read_csv(orders)["order"].to_list() == [5, 6]
+
+
+def test_a_one_hot_frame_of_over_a_thousand_items():
+    frame = to_one_hot(basket.read([[f"i{n}", "milk"] for n in range(1100)]))
+    assert frame.shape == (1100, 1101)
+    assert frame["i7"].arg_true().to_list() == [7]
+
+
+def test_a_one_hot_file_starts_with_the_order(tmp_path):
+    [file] = write_matrix(priced(), tmp_path / "m.csv")
+    assert read_table(file).rows() == [(5, True, True), (6, True, False)]
+    with pytest.raises(basket.BasketError, match=r"\.mtx or \.npz\.$"):
+        write_matrix(priced(), tmp_path / "m.csv", money=True)

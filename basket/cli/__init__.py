@@ -81,6 +81,8 @@ def main() -> None:
 
 
 def _run(arguments: list[str]) -> None:
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:], "--help"]
     try:
         application(*arguments[:1])(arguments, exit_on_error=False, print_error=False)
     except CycloptsError as error:

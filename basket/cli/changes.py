@@ -1,13 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from basket.cli.flags import (
-    MINING,
-    GivenRules,
-    Level,
-    Orders,
-    Reading,
-)
+from basket.cli.flags import MINING, GivenRules, Level, Orders, Reading
 from basket.cli.orders import read_orders
 from basket.cli.output import Output, Showing, progress, say
 from basket.settings.analysis import ChangeSettings

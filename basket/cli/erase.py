@@ -3,9 +3,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from basket.cli.flags import (
-    Folder,
-)
+from basket.cli.flags import Folder
 from basket.cli.output import say
 
 

@@ -1,13 +1,9 @@
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Parameter
-
-from basket.cli.flags import (
-    Orders,
-    Reading,
-)
+from basket.cli.flags import BUILDING, K, Orders, Reading
 from basket.cli.orders import check_spared
 from basket.cli.output import Output, Showing, print_table, progress, say
 from basket.settings.evaluation import EvaluationSettings
@@ -29,9 +25,14 @@ _LEGEND = (
 )
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Flags(EvaluationSettings):
+    k: Annotated[int, K] = EvaluationSettings.k
+
+
 def evaluate(
     *files: Orders,
-    settings: Annotated[EvaluationSettings, Parameter(name="*", group="Building")] = EvaluationSettings(),
+    settings: Annotated[_Flags, BUILDING] = _Flags(),
     reading: Reading = ReadSettings(),
     output: Showing = Output(),
 ) -> None:

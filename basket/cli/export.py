@@ -3,12 +3,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from basket.cli.flags import (
-    OUTPUT,
-    Filtering,
-    Folder,
-    K,
-)
+from basket.cli.flags import OUTPUT, Filtering, Folder, K
 from basket.cli.output import progress
 from basket.settings.exporting import Export, ExportSettings
 from basket.settings.lookup import Filters
@@ -43,6 +38,6 @@ def export(
     from basket.model import Model, load, store
 
     targets = plan([Export(output=output, tables=tables, filters=filters, **settings.options())], folder)
-    model = load(folder) if settings.merchandising else Model(store.open_version(folder))
+    model = load(folder) if settings.merchandising else Model(store.open_version(folder, quick=True))
     with progress("Exporting"):
         deliver(model, targets, make_tables(model, targets))

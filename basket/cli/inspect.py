@@ -3,10 +3,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from basket.cli.flags import (
-    Orders,
-    Reading,
-)
+from basket.cli.flags import Orders, Reading
 from basket.cli.orders import read_orders
 from basket.cli.output import plain, print_json, print_table, say
 from basket.settings.reading import ReadSettings

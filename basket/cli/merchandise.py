@@ -8,15 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
-from basket.cli.flags import (
-    Folder,
-)
+from basket.cli.flags import Folder
 from basket.cli.output import Output, Showing, say
 from basket.errors import SettingError
 
 if TYPE_CHECKING:
     from basket.model import Model
-    from basket.model.state import Merchandising
+    from basket.recommenders.merchandising import Merchandising
 
 merchandise = App(name="merchandise", help="Set stock, prices, blocks and pins, with no rebuild.")
 
@@ -40,6 +38,8 @@ def show(folder: Folder, /, *, output: Showing = Output()) -> None:
         *(("out of stock", item, None, None) for item in sorted(state.out_of_stock)),
         *(("priced", item, None, price) for item, price in state.prices.items()),
     ]
+    if not rows:
+        say("No stock, price, block or pin is set.")
     schema = {"state": pl.String, "item": pl.String, "for": pl.String, "price": pl.Float64}
     output.show(pl.DataFrame(rows, schema=schema, orient="row"), model.catalogue.cast({"item": pl.String}))
 
@@ -74,17 +74,8 @@ def feed(
 
     model = _open(folder)
     read = read_feed(file, lambda text: model.resolve(text) is not None, item=item, stock=stock, price=price)
-
-    def edit(state: Merchandising) -> Merchandising:
-        if read.in_stock is not None:
-            state = state.with_stock(
-                dict.fromkeys(state.out_of_stock if replace else (), True) | read.in_stock
-            )
-        if read.prices is not None:
-            state = state.with_prices({**dict.fromkeys(state.prices if replace else ()), **read.prices})
-        return state
-
-    _change(folder, edit, [*(read.in_stock or ()), *(read.prices or ())], model)
+    named = [*(read.in_stock or ()), *(read.prices or ())]
+    _change(folder, lambda state: state.with_feed(read.in_stock, read.prices, replace), named, model)
 
 
 @merchandise.command(name="stock")
@@ -133,7 +124,7 @@ def block(folder: Folder, /, *items: Items, source: For = None) -> None:
     source
         Block them only for this product, and it for them.
     """
-    _change(folder, lambda state: state.with_blocks(*_blocks(items, source)), [*items, source])
+    _change(folder, lambda state: state.blocking(items, source), [*items, source])
 
 
 @merchandise.command
@@ -145,14 +136,7 @@ def unblock(folder: Folder, /, *items: Items, source: For = None) -> None:
     source
         The product that they were blocked for.
     """
-
-    def edit(state: Merchandising) -> Merchandising:
-        for item in items:
-            if state.without_blocks(*_blocks((item,), source)) == state:
-                raise SettingError(f"{item!r} has no such block; `basket merchandise show` lists them.")
-        return state.without_blocks(*_blocks(items, source))
-
-    _change(folder, edit, [])
+    _change(folder, lambda state: state.unblocking(items, source), [])
 
 
 @merchandise.command
@@ -164,7 +148,7 @@ def pin(folder: Folder, /, *items: Items, source: For = None) -> None:
     source
         Pin them only in the lists for this product.
     """
-    _change(folder, lambda state: _repinned(state, source, lambda pins: [*pins, *items]), [*items, source])
+    _change(folder, lambda state: state.pinning(items, source), [*items, source])
 
 
 @merchandise.command
@@ -176,31 +160,13 @@ def unpin(folder: Folder, /, *items: Items, source: For = None) -> None:
     source
         The product that they were pinned for.
     """
-
-    def remaining(pins: tuple[str, ...]) -> list[str]:
-        for item in sorted(set(items) - set(pins)):
-            raise SettingError(f"{item!r} has no such pin; `basket merchandise show` lists them.")
-        return [item for item in pins if item not in items]
-
-    _change(folder, lambda state: _repinned(state, source, remaining), [])
-
-
-def _blocks(items: tuple[str, ...], source: str | None) -> tuple[tuple[str, ...], list[tuple[str, str]]]:
-    return (items, []) if source is None else ((), [(source, item) for item in items])
-
-
-def _repinned(
-    state: Merchandising, source: str | None, edit: Callable[[tuple[str, ...]], list[str]]
-) -> Merchandising:
-    if source is None:
-        return state.with_pinned_everywhere(edit(state.pinned_everywhere))
-    return state.with_pins({source: edit(state.pins.get(source, ()))})
+    _change(folder, lambda state: state.unpinning(items, source), [])
 
 
 def _open(folder: Path) -> Model:
     from basket.model import Model, store
 
-    return Model(store.open_version(folder))
+    return Model(store.open_version(folder, quick=True))
 
 
 def _change(

@@ -25,15 +25,17 @@ def _is_whole(text: str) -> bool:
 
 def mistake(error: CycloptsError) -> SettingError:
     """The parser's error, with the fix where its own message names none."""
-    call_for_help = " ".join(["basket", *(error.command_chain or ()), "--help"])
     if isinstance(error, UnusedCliTokensError) and error.unused_tokens:
+        command = " ".join(["basket", *(error.command_chain or ())])
         return SettingError(
             f"{error.unused_tokens[0]!r} has no place here; repeat a flag for each value, "
-            f"put a value with spaces in quotes, or see `{call_for_help}`."
+            f"put a value with spaces in quotes, or see `{command} --help`."
         )
-    if isinstance(error, MissingArgumentError) and error.argument and not error.keyword:
-        name, about = error.argument.name, error.argument.parameter.help
-        if about:
-            return SettingError(f"{name} is missing; give {about[0].lower()}{about[1:]}")
-        return SettingError(f"{name} is missing; see `{call_for_help}`.")
+    if isinstance(error, MissingArgumentError) and error.app and error.argument and not error.keyword:
+        name = error.argument.name
+        for argument in error.app.assemble_argument_collection(parse_docstring=True):
+            if argument.name == name and (about := argument.parameter.help):
+                return SettingError(
+                    f"{name} is missing; give {about[0].lower()}{' '.join(about.split())[1:]}"
+                )
     return SettingError(str(error))

@@ -1,7 +1,7 @@
 from pathlib import Path
 
+from basket.cli.answers import name_unknown
 from basket.cli.output import Output, Showing
-from basket.cli.recommend import name_unknown
 
 
 def predict(

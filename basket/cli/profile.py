@@ -1,11 +1,7 @@
 from dataclasses import replace
 from typing import Annotated
 
-from basket.cli.flags import (
-    MINING,
-    Orders,
-    Reading,
-)
+from basket.cli.flags import MINING, Orders, Reading
 from basket.cli.orders import read_orders
 from basket.cli.output import Output, Showing, progress, say
 from basket.settings.mining import ProfileSettings

@@ -1,9 +1,6 @@
 from pathlib import Path
 
-from basket.cli.flags import (
-    Orders,
-    Reading,
-)
+from basket.cli.flags import Orders, Reading
 from basket.cli.orders import read_orders
 from basket.cli.output import Output, Showing, progress
 from basket.settings.reading import ReadSettings

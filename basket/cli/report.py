@@ -3,11 +3,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from basket.cli.flags import (
-    BUILDING,
-    OUTPUT,
-    Reading,
-)
+from basket.cli.flags import BUILDING, OUTPUT, Reading
 from basket.cli.output import plain, progress
 from basket.settings.building import BuildSettings
 from basket.settings.reading import ReadSettings

@@ -3,7 +3,7 @@ from typing import Annotated
 from basket.cli.flags import MINING, Orders, Reading
 from basket.cli.mined import explain_empty, sorted_by
 from basket.cli.orders import read_orders
-from basket.cli.output import Output, Showing, progress
+from basket.cli.output import Output, Showing, progress, say
 from basket.settings.mining import RuleSettings
 from basket.settings.reading import ReadSettings
 
@@ -34,3 +34,5 @@ def rules(
     output.show(ranked, baskets.catalogue, total=table.height)
     if table.is_empty():
         explain_empty(association_rules, baskets, settings, "rule")
+    elif output.is_printed and ranked.height < table.height and settings.fdr is None:
+        say("For the few that matter, add --fdr 0.01 --drop-redundant --fold-mirrored.")

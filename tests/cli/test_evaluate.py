@@ -13,7 +13,7 @@ def export(tmp_path_factory):
 
 
 def test_a_table_for_each_task(run, export):
-    done = run("evaluate", export, "--k", "5")
+    done = run("evaluate", export, "-k", "5")
     assert all(text in done.out for text in ("Cart completion", "Next basket", "Recall@5", "blend+history"))
     assert "testing on the latest" in done.err
 

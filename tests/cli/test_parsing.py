@@ -38,7 +38,7 @@ def test_a_whole_number_may_be_written_as_a_float(run, tmp_path):
     ("words", "message"),
     [
         ("rules", "FILES is missing; give the order exports, or a folder of them."),
-        ("build orders.csv", "--output is missing; see `basket build --help`."),
+        ("build orders.csv", "--output is missing; give the model folder: new, empty, or"),
         ("recommend model --item A B", "'B' has no place here; repeat a flag for each value"),
     ],
 )
@@ -54,7 +54,7 @@ def test_every_argument_is_explained():
 
 
 def test_help_has_the_whole_docstring_and_no_python(run):
-    page = " ".join(run("rules", "--help").out.replace("│", " ").split())
+    page = " ".join(run("help", "rules").out.replace("│", " ").split())
     assert "For the few that matter" in page
     assert "[repeatable]" in page
     assert [text for text in ("()", "False", "--no-json", "ARGS") if text in page] == []

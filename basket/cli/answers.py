@@ -1,0 +1,78 @@
+"""Prints what a model answers, and what it does not know."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from basket.cli.output import plain, print_table, say
+from basket.errors import close_matches
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from basket.model import Model
+    from basket.recommenders import Recommendations
+
+
+def as_table(model: Model, found: Recommendations) -> pl.DataFrame:
+    import polars as pl
+
+    ids, text, number = model.catalogue.schema["item"], pl.String, pl.Float64
+    schema: dict[str, Any] = {
+        "item": ids,
+        "name": text,
+        "score": number,
+        "price": number,
+        "kind": text,
+        "reason": text,
+    }
+    return pl.DataFrame({name: [getattr(each, name) for each in found] for name in schema}, schema=schema)
+
+
+def print_list(model: Model, table: pl.DataFrame, title: str, item: str | None) -> None:
+    """`item` is the one that the list is about, if there is just one."""
+    import polars as pl
+
+    if item is not None:
+        title += f": {_label(model, item)}"
+    if table.is_empty():
+        is_unknown = item is not None and model.resolve(item) is None
+        why = (
+            "the item is unknown"
+            if is_unknown
+            else "too few orders show a pattern, or the filters leave none"
+        )
+        print(f"{plain(title)}\nNothing: {why}.")
+        return
+    marked = pl.when(pl.col("kind") == "fallback").then(pl.lit("(fallback) ")).otherwise(pl.lit(""))
+    shown = table.select("item", "price", reason=marked + pl.col("reason"))
+    print_table(shown if table["price"].count() else shown.drop("price"), model.catalogue, title)
+
+
+def print_total(model: Model, item: str, companions: pl.DataFrame) -> None:
+    """The price of a bundle, if all its parts have one."""
+    row = model.resolve(item)
+    own = None if row is None else model.price(row)
+    if own is not None and companions.height and not companions["price"].has_nulls():
+        print(f"All {companions.height + 1} together: {own + sum(companions['price']):,.2f}")
+
+
+def name_unknown(model: Model, items: list[str], customer: str | None) -> None:
+    from basket.model.search import search
+
+    for item in model.unknown(items):
+        ids = model.catalogue["item"]
+        found = [str(ids[row]) for row in search(model, item, 3)] or close_matches(
+            item, map(str, ids.head(50_000))
+        )
+        matches = [_label(model, match) for match in found]
+        hint = f"; did you mean {' or '.join(matches)}?" if matches else "."
+        say(f"The model does not know the item {item!r}{hint}")
+    if customer is not None and not model.knows_customer(customer):
+        say(f"The model does not know the customer {customer!r}, who therefore counts as a guest.")
+
+
+def _label(model: Model, item: str) -> str:
+    row = model.resolve(item)
+    name = None if row is None else model.catalogue["name"][row]
+    return f"{name} ({item})" if name and name != item else item

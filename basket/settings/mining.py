@@ -14,7 +14,8 @@ from basket.settings.lookup import several
 
 MAX_ROWS = 20_000_000
 Kind = Literal["all", "closed", "maximal", "generators"]
-_LISTS = ("containing", "without", "antecedent", "consequent", "measures")
+SIDES = ("antecedent", "consequent")
+_LISTS = ("containing", "without", *SIDES, "measures")
 _SHARES = ("min_support", "min_confidence", "fdr")
 
 
@@ -44,11 +45,7 @@ class Support(Settings):
         for name, value in options.items():
             if name in _LISTS:
                 plain[name] = list(map(id_text, several(value)))
-                if (
-                    not plain[name]
-                    and name in ("antecedent", "consequent")
-                    and not isinstance(value, tuple | None)
-                ):
+                if not plain[name] and name in SIDES and not isinstance(value, tuple | None):
                     raise SettingError(f"{name} lists no item; name some, or leave it out to allow all.")
             elif name in _SHARES and isinstance(value, Real | Decimal) and not isinstance(value, bool):
                 plain[name] = float(value) if isinstance(value, Rational) else float(str(value))

@@ -44,6 +44,8 @@ class Baskets(AnyBaskets):
     """Where a basket is what a customer liked, every rating: `customer`, `code`, `rating` and `liked`."""
     newcomers: pl.DataFrame | None = None
     """The customers file's people who have no order yet: `customer`, and their segments."""
+    places: NDArray[np.int64] | None = None
+    """In a part of `SplitBaskets`: keys that sort the baskets of all parts into the order of the source."""
 
     @classmethod
     def from_lines(cls, basket: NDArray[np.integer], item: pl.Series, total: int) -> Self:
@@ -99,13 +101,15 @@ class Baskets(AnyBaskets):
         else:
             offsets, codes, amounts = take_rows(self.offsets, rows, self.codes, self.amounts)
         catalogue = self.catalogue.with_columns(count=count_codes(codes, self.n_items))
-        orders = self.orders[rows]
-        return replace(
-            self, offsets=offsets, codes=codes, catalogue=catalogue, orders=orders, amounts=amounts
-        )
+        taken = replace(self, offsets=offsets, codes=codes, catalogue=catalogue, amounts=amounts)
+        places = None if self.places is None else self.places[rows]
+        return replace(taken, orders=self.orders[rows], places=places)
 
     def where(self, rows: "Callable[[Baskets], NDArray[np.integer]]") -> "Baskets":
         return self.take(rows(self))
+
+    def recoded(self, catalogue: pl.DataFrame, work: "Callable[[Baskets], Baskets]") -> "Baskets":
+        return work(self)
 
     def only(self, *columns: str) -> "Baskets":
         """Without money, and with no further columns of the orders than these: cheaper to copy."""

@@ -8,19 +8,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets import Baskets
+from basket.baskets.calendar import Calendar
 from basket.baskets.ratings import with_ratings
 from basket.similarity.groups import Groups
 
 
-def is_dated(baskets: Baskets) -> bool:
-    """Whether most orders have a date, and not all the same one."""
-    time = baskets.orders["time"]
-    return 2 * time.null_count() < len(time) and time.min() != time.max()
-
-
 def split(baskets: Baskets, held_out: float) -> tuple[Baskets, Baskets]:
     """The earlier orders and the latest share, each in time order. Without dates, lots are drawn."""
-    if is_dated(baskets):
+    if Calendar.of(baskets).dated:
         rows = baskets.orders.select(pl.arg_sort_by("time", maintain_order=True)).to_series().to_numpy()
     else:
         rows = np.random.default_rng(0).permutation(len(baskets))
@@ -34,8 +29,7 @@ def on_their_own(baskets: Baskets) -> Baskets:
     catalogue = catalogue.sort("count", "item", descending=[True, False])
     new_code = np.zeros(baskets.n_items, np.int64)
     new_code[catalogue["old_code"].to_numpy()] = np.arange(catalogue.height)
-    basket_of = np.repeat(np.arange(len(baskets)), baskets.sizes)
-    groups = Groups.from_entries(basket_of, new_code[baskets.codes], len(baskets), catalogue.height)
+    groups = Groups.of(baskets).recoded(new_code, catalogue.height)
     catalogue = catalogue.drop("old_code").with_columns(revenue=pl.lit(None, pl.Float64))
     return Baskets(groups.offsets, groups.codes, catalogue, baskets.orders)
 

@@ -12,9 +12,9 @@ class OrderFilter(Settings):
     """The orders that meet every condition given."""
 
     since: str | None = None
-    """Orders from this date or time on, such as 2026-03-01."""
+    """Orders from this year, month, day or time on, such as 2026-03-01, or of the "last 3 months"."""
     until: str | None = None
-    """Orders up to and including this date or time."""
+    """Orders up to and including this year, month, day or time."""
     days: float | None = None
     """Orders of this many days up to the last order, or up to `until`."""
     segment: dict[str, str | int | bool | list[str | int | bool]] = field(default_factory=dict)

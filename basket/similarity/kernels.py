@@ -8,6 +8,7 @@ negative ones.
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.baskets.holders import look_ahead
 from basket.measures import scores
 from basket.native.jit import inline, kernel, step
 from basket.native.machine import at_least, lowest_bit
@@ -19,17 +20,16 @@ Floats = NDArray[np.float64]
 for _formula in (*scores.BUILT_IN, scores.cell_surprise, scores.above_chance):
     inline(_formula)
 
-_RUN = 16  # a loop whose length is a multiple of this runs wholly in vector instructions
+RUN = 16  # a loop whose length is a multiple of this runs wholly in vector instructions
 _FEW = 160  # up to here, ranking by all comparisons at once beats sorting
 
 
 @kernel
-def add_up_sizes(offsets: Offsets, codes: Codes, work: Offsets) -> None:
-    """An item's work is the total size of the groups that hold it."""
+def add_up(offsets: Offsets, codes: Codes, per_group: Floats, sums: Floats) -> None:
+    """Add each group's value to the sums of its items."""
     for group in range(len(offsets) - 1):
-        row = codes[offsets[group] : offsets[group + 1]]
-        for item in row:
-            work[item] += len(row)
+        for item in codes[offsets[group] : offsets[group + 1]]:
+            sums[item] += per_group[group]
 
 
 @kernel
@@ -52,11 +52,13 @@ def count_pairs(
     """
     end = 0
     for row, seed in enumerate(seeds):
-        groups = holders[item_offsets[seed] : item_offsets[seed + 1]]
+        places = range(item_offsets[seed], item_offsets[seed + 1])
         found, found_counts = neighbours[end:], counts[end:]
         kept = np.uint64(0)
         if 8 * work[seed] > len(tally):  # many items are met, so a sweep over all is cheaper than a list
-            for group in groups:
+            for place in places:
+                look_ahead(offsets, codes, holders, place)
+                group = holders[place]
                 for entry in range(np.uint64(offsets[group]), np.uint64(offsets[group + 1])):
                     tally[codes[entry]] += 1
             tally[seed] = 0
@@ -67,11 +69,13 @@ def count_pairs(
                     found[kept], found_counts[kept] = item, tally[item]
                     kept += np.uint64(1)
                     frequent &= frequent - 1
-            for place in range(len(tally)):
-                tally[place] = 0
+            for cell in range(len(tally)):
+                tally[cell] = 0
         else:
             met = np.uint64(0)
-            for group in groups:
+            for place in places:
+                look_ahead(offsets, codes, holders, place)
+                group = holders[place]
                 for entry in range(np.uint64(offsets[group]), np.uint64(offsets[group + 1])):
                     other = codes[entry]
                     found[met] = other
@@ -139,18 +143,21 @@ def _score(score: int, both: float, left: float, right: float, total: float) -> 
 
 @kernel
 def keep_best(
-    bounds: Offsets, values: Floats, neighbours: Codes, id_order: Codes, k: int, sizes: Offsets, out: Offsets
+    bounds: Offsets,
+    bits: Offsets,
+    neighbours: Codes,
+    id_order: Codes,
+    k: int,
+    scratch: Offsets,
+    sizes: Offsets,
+    out: Offsets,
 ) -> int:
     """Write the positions of each row's `k` highest values above 0, best first, and return their number.
 
-    Ties go to the neighbour that comes first in `id_order`. Positive floats order as their bits do.
+    The values come as their `bits`, which order as positive floats do. Ties go to the neighbour that comes
+    first in `id_order`. `scratch` has four rows, each `RUN` longer than the longest row.
     """
-    longest = 0
-    for row in range(len(sizes)):
-        longest = max(longest, bounds[row + 1] - bounds[row])
-    bits = values.view(np.int64)
-    places = np.empty(longest + _RUN, np.int64)
-    keys, ties, ranks = np.empty_like(places), np.empty_like(places), np.empty_like(places)
+    places, keys, ties, ranks = scratch[0], scratch[1], scratch[2], scratch[3]
     end = 0
     for row in range(len(sizes)):
         start = bounds[row]
@@ -176,7 +183,7 @@ def _floor_under_best(bits: Offsets, k: int, tops: Offsets) -> int:
 
     The row is dealt into about 2k piles. A value that the tops of k piles reach is reached by k values.
     """
-    if len(bits) <= k + _RUN // 2:
+    if len(bits) <= k + RUN // 2:
         return 1
     piles = _whole_runs(min(2 * k, len(bits)))
     for pile in range(piles):
@@ -226,7 +233,7 @@ def _order_few(count: int, keys: Offsets, ties: Offsets, order: Offsets) -> None
 
 @inline
 def _whole_runs(length: int) -> int:
-    return (length + _RUN - 1) // _RUN * _RUN
+    return (length + RUN - 1) // RUN * RUN
 
 
 @step

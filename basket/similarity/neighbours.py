@@ -1,21 +1,32 @@
 """Each item's closest neighbours, by any four-count score."""
 
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from basket.baskets import Baskets
+from basket.baskets import AnyBaskets
+from basket.baskets.parts import Parts
+from basket.baskets.shares import ItemRows, Share, by_item
 from basket.errors import TooManyRowsError
-from basket.measures.scores import formula_named
+from basket.measures.scores import Formula, formula_named
 from basket.native.threads import side_by_side
 from basket.settings.similarity import NeighbourSettings
 from basket.similarity.groups import Groups, id_order
-from basket.similarity.selection import background_size, prepare, select, subset
+from basket.similarity.selection import background_size, narrowed, prepare
+
+if TYPE_CHECKING:
+    from basket.similarity.pairs import Pairs
+
+Block = tuple[NDArray[Any], ...]
+"""For some items: the lengths of their lists, and the lists' neighbours, scores and counts."""
 
 
 def similar_items(
-    baskets: Baskets,
+    baskets: AnyBaskets,
     score: str = "commonality",
     k: int = 50,
     min_count: int = 3,
@@ -31,51 +42,77 @@ def similar_items(
     options |= {"score": score, "k": k, "min_count": min_count, "per": per}
     baskets, settings = prepare(baskets, NeighbourSettings, options)
     formula = formula_named(settings.score)
-    counted, background = _counted_and_background(baskets, settings)
-    lefts, rights = counted.counts.astype(np.float64), background.counts.astype(np.float64)
-    total, order = background_size(settings, len(background)), id_order(baskets)
-
-    from basket.similarity.pairs import PairCounter, Pairs
-
-    rows: list[int] = []
-
-    def best(pairs: Pairs) -> tuple[np.ndarray, ...]:
-        values = pairs.score(formula, lefts, rights, total, settings.negatives)
-        sizes, places = pairs.best(values, settings.k, order)
-        rows.append(len(places))
-        _check_size(sum(rows), settings, counted)
-        return sizes, pairs.neighbours.take(places), values.take(places), pairs.counts.take(places)
-
-    sizes, neighbours, values, counts = zip(*PairCounter(counted, settings.min_count).map(best), strict=True)
+    filters = [settings] if settings.background is None else [settings, settings.background]
+    counted, lefts, total = _grouped(narrowed(baskets, *filters), settings.per)
+    rights = lefts
+    if settings.background is not None:
+        _, rights, total = _grouped(narrowed(baskets, settings.background), settings.per)
+    counts = lefts.astype(np.float64), rights.astype(np.float64)
+    lister = _Lister(settings, formula, *counts, background_size(settings, total), id_order(baskets))
+    blocks = [block for share in by_item(counted, lefts).gather(lister.lists) for block in share]
+    sizes, neighbours, values, both = zip(*blocks, strict=True)
+    lister.check_size(sum(map(len, neighbours)))
     columns = {
         "item": lambda: _ids(
             baskets, np.arange(baskets.n_items, dtype=np.uint32).repeat(np.concatenate(sizes))
         ),
         "neighbour": lambda: _ids(baskets, np.concatenate(neighbours)),
         "score": lambda: np.concatenate(values),
-        "count": lambda: np.concatenate(counts, dtype=np.int64),
+        "count": lambda: np.concatenate(both, dtype=np.int64),
     }
     return pl.DataFrame(dict(zip(columns, side_by_side(*columns.values()), strict=True)))
 
 
-def _ids(baskets: Baskets, codes: np.ndarray) -> pl.Series:
+@dataclass(frozen=True)
+class _Lister:
+    settings: NeighbourSettings
+    formula: Formula
+    lefts: NDArray[np.float64]
+    rights: NDArray[np.float64]
+    total: int
+    id_order: NDArray[np.uint32]
+
+    def lists(self, share: Share) -> list[Block]:
+        from basket.similarity.pairs import PairCounter
+        from basket.similarity.set_aside import SetAside, outliers
+
+        groups = Groups(share.rows.offsets, share.rows.codes, len(self.lefts))
+        # A pair that qualifies is in one of the other groups too, so it is enough to walk those.
+        min_count = self.settings.min_count
+        enormous = outliers(groups.sizes, at_most=min_count - 1)
+        aside, spared, lengths = SetAside(groups, enormous), int(enormous.sum()), []
+
+        def best(pairs: "Pairs") -> Block:
+            if spared:
+                pairs = replace(pairs, counts=aside.whole_counts(pairs))
+                pairs = pairs.keeping(pairs.counts >= min_count)
+            values = pairs.score(self.formula, self.lefts, self.rights, self.total, self.settings.negatives)
+            sizes, places = pairs.best(values, self.settings.k, self.id_order)
+            lengths.append(len(places))
+            self.check_size(sum(lengths))
+            return sizes, pairs.neighbours.take(places), values.take(places), pairs.counts.take(places)
+
+        return PairCounter(aside.rest, min_count - spared).map(best, share.items)
+
+    def check_size(self, rows: int) -> None:
+        if rows > (limit := self.settings.max_rows):
+            fits = limit // int((self.lefts >= self.settings.min_count).sum())
+            fix = f"use k={fits}" if fits else "raise min_count"
+            raise TooManyRowsError(f"The table would pass {limit:,} rows; {fix}, or raise max_rows.")
+
+
+def _grouped(baskets: AnyBaskets, per: str) -> tuple[Parts[ItemRows], NDArray[np.int64], int]:
+    """The baskets or histories, how many of them hold each item, and how many there are."""
+    groups = baskets.parts.map(partial(Groups.of, per=per))
+    counts, total = baskets.counts, len(baskets)
+    if per == "customer":
+        groups = groups.kept()
+        sums = groups.total(lambda each: np.append(each.counts, len(each)))
+        counts, total = sums[:-1], int(sums[-1])
+    return groups.map(lambda each: ItemRows(each.offsets, each.codes)), counts, total
+
+
+def _ids(baskets: AnyBaskets, codes: np.ndarray) -> pl.Series:
     """NumPy fills a long column of plain numbers sooner than polars does."""
     ids = baskets.ids
     return pl.Series(ids.to_numpy()[codes]) if ids.dtype in (pl.Int32, pl.Int64) else ids.gather(codes)
-
-
-def _counted_and_background(baskets: Baskets, settings: NeighbourSettings) -> tuple[Groups, Groups]:
-    passes = select(baskets, settings)
-    if settings.background is None:
-        counted = Groups.of(subset(baskets, passes), settings.per)
-        return counted, counted
-    usual = select(baskets, settings.background)
-    counted = Groups.of(subset(baskets, passes & usual), settings.per)
-    return counted, Groups.of(subset(baskets, usual), settings.per)
-
-
-def _check_size(rows: int, settings: NeighbourSettings, counted: Groups) -> None:
-    if rows > settings.max_rows:
-        fits = settings.max_rows // int((counted.counts >= settings.min_count).sum())
-        fix = f"use k={fits}" if fits else "raise min_count"
-        raise TooManyRowsError(f"The table would pass {settings.max_rows:,} rows; {fix}, or raise max_rows.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,7 +12,7 @@ from basket.baskets.holders import holders
 from basket.baskets.indexes import starts
 from basket.errors import SettingError
 from basket.measures import scores
-from basket.native.threads import in_parallel, thread_count
+from basket.native.threads import parallel_map_with
 from basket.similarity import kernels
 from basket.similarity.groups import Groups
 
@@ -29,8 +30,12 @@ class Pairs:
     neighbours: NDArray[np.uint32]
     counts: NDArray[np.uint32]
 
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        return np.diff(self.bounds)
+
     def per_pair(self, per_seed: NDArray[Any]) -> NDArray[Any]:
-        return np.repeat(per_seed, np.diff(self.bounds))
+        return np.repeat(per_seed, self.sizes)
 
     def keeping(self, kept: NDArray[np.bool_]) -> "Pairs":
         return Pairs(self.seeds, starts(kept)[self.bounds], self.neighbours[kept], self.counts[kept])
@@ -62,7 +67,9 @@ class Pairs:
         k = min(k, len(id_order))
         sizes = np.empty(len(self.seeds), np.int64)
         places = np.empty(min(len(values), k * len(sizes)), np.int64)
-        kept = kernels.keep_best(self.bounds, values, self.neighbours, id_order, k, sizes, places)
+        scratch = np.empty((4, self.sizes.max(initial=0) + kernels.RUN), np.int64)
+        bits = values.view(np.int64)
+        kept = kernels.keep_best(self.bounds, bits, self.neighbours, id_order, k, scratch, sizes, places)
         return sizes, places[:kept]
 
 
@@ -77,29 +84,28 @@ class PairCounter:
             groups, counts = groups.keeping(~rare[groups.codes]), counts * ~rare
         self.offsets, self.codes = groups.offsets, groups.codes.view(np.uint32)
         self.item_offsets, self.holders = holders(groups.offsets, groups.codes, counts)
-        self.work = np.zeros(groups.n_items, np.int64)
-        kernels.add_up_sizes(self.offsets, self.codes, self.work)
+        self.work = groups.per_item(groups.sizes).astype(np.int64)
+        """Code -> the total size of the groups that hold the item."""
 
-    def map(self, use: Callable[[Pairs], T]) -> list[T]:
-        """`use(block)` for each block of seeds, in the order of the codes. A block's arrays are reused."""
+    def map(self, use: Callable[[Pairs], T], seeds: range) -> list[T]:
+        """`use(block)` for each block of the seeds, in their order. A block's arrays are reused."""
         n_items = len(self.work)
-        room = starts(np.minimum(self.work, n_items))
-        cuts = np.unique(np.searchsorted(room[:-1], np.arange(0, room[-1], _BLOCK))).tolist()
-        blocks = list(zip([0, *cuts[1:]], [*cuts[1:], n_items], strict=True))
-        results: list[Any] = [None] * len(blocks)
-        waiting = iter(list(enumerate(blocks)))
+        room = starts(np.minimum(self.work[seeds.start : seeds.stop], n_items))
+        cuts = seeds.start + np.unique(np.searchsorted(room[:-1], np.arange(_BLOCK, room[-1], _BLOCK)))
+        source = (self.item_offsets, self.holders, self.work, self.offsets, self.codes, self.min_count)
 
-        def work(_: int) -> None:
+        def make_room() -> list[NDArray[np.uint32]]:
             tally = np.zeros(n_items + -n_items % 64, np.uint32)
-            neighbours, counts = np.empty((2, _BLOCK + n_items + 1), np.uint32)
-            source = (self.item_offsets, self.holders, self.work, self.offsets, self.codes, self.min_count)
-            for number, (first, end) in waiting:
-                seeds, bounds = np.arange(first, end, dtype=np.uint32), np.zeros(end - first + 1, np.int64)
-                kernels.count_pairs(seeds, *source, tally, bounds, neighbours, counts)
-                results[number] = use(Pairs(seeds, bounds, neighbours[: bounds[-1]], counts[: bounds[-1]]))
+            return [tally, *np.empty((2, _BLOCK + n_items + 1), np.uint32)]
 
-        in_parallel(work, min(thread_count(), len(blocks)))
-        return results
+        def count(ends: tuple[int, int], scratch: list[NDArray[np.uint32]]) -> T:
+            tally, neighbours, counts = scratch
+            block = np.arange(*ends, dtype=np.uint32)
+            bounds = np.zeros(len(block) + 1, np.int64)
+            kernels.count_pairs(block, *source, tally, bounds, neighbours, counts)
+            return use(Pairs(block, bounds, neighbours[: bounds[-1]], counts[: bounds[-1]]))
+
+        return parallel_map_with(make_room, count, pairwise([seeds.start, *cuts.tolist(), seeds.stop]))
 
     def weigh(
         self, pairs: Pairs, owners: NDArray[np.uint32], weights: NDArray[np.float64]
@@ -108,9 +114,10 @@ class PairCounter:
         from basket.similarity.weighing import weigh_pairs
 
         slots = np.zeros(len(self.work), np.uint32)
-        buyers, weighted = np.zeros(len(pairs.counts) + 1, np.uint32), np.zeros(len(pairs.counts) + 1)
+        weighted = np.zeros(len(pairs.counts) + 1)
+        last_owner, buyers = np.zeros((2, len(weighted)), np.uint32)
         source = (self.item_offsets, self.holders, self.offsets, self.codes, owners, weights)
-        weigh_pairs(pairs.seeds, *source, slots, pairs.bounds, pairs.neighbours, buyers, weighted)
+        weigh_pairs(pairs.seeds, *source, slots, pairs.bounds, pairs.neighbours, last_owner, buyers, weighted)
         return buyers[1:], weighted[1:]
 
 

@@ -2,29 +2,33 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets, check_baskets
+from basket.baskets import AnyBaskets, Baskets, check_baskets
+from basket.baskets.calendar import Calendar
 from basket.errors import SettingError, unknown
 from basket.settings.ids import id_text
+from basket.settings.periods import period, recent
 from basket.settings.similarity import OrderFilter, ScoreSettings
 from basket.similarity.variants import merge_variants
 
+B = TypeVar("B", bound=AnyBaskets)
 S = TypeVar("S", bound=ScoreSettings)
 
 
-def prepare(baskets: Baskets, kind: type[S], options: Mapping[str, Any]) -> tuple[Baskets, S]:
+def prepare(baskets: B, kind: type[S], options: Mapping[str, Any]) -> tuple[B, S]:
     """Check a caller's arguments, and merge variants if they ask for it."""
-    check_baskets(baskets)
+    if not isinstance(baskets, AnyBaskets):
+        check_baskets(baskets)
     if isinstance(background := options.get("background"), Mapping):
         OrderFilter.of(background)  # nested keys are not checked on conversion
     settings = kind.of(options)
-    if settings.per == "customer" and baskets.orders["customer"].is_null().all():
+    if settings.per == "customer" and not baskets.parts.total(lambda part: part.orders["customer"].count()):
         raise SettingError("These orders name no customers; use per='basket', or read them with customer=.")
     return merge_variants(baskets) if settings.merge_variants else baskets, settings
 
@@ -35,19 +39,13 @@ def narrows(wanted: OrderFilter) -> bool:
 
 def select(baskets: Baskets, wanted: OrderFilter) -> NDArray[np.bool_]:
     """Basket -> whether it passes."""
-    orders = baskets.orders
-    passes = np.ones(len(baskets), bool)
-    columns: dict[str, Any] = dict(wanted.segment)
-    if wanted.customers is not None:
-        columns["customer"] = wanted.customers
-    for name, values in columns.items():
-        if name not in orders.columns:
-            raise unknown("segment column", name, orders.columns)
-        texts = [_text(value) for value in (values if isinstance(values, list) else [values])]
-        passes &= orders[name].cast(pl.String).is_in(texts).fill_null(False).to_numpy()
-    if (wanted.since, wanted.until, wanted.days) != (None, None, None):
-        passes &= _in_period(orders["time"], wanted)
-    return passes
+    return _passing(_conditions(baskets, wanted), baskets)
+
+
+def narrowed(baskets: B, *filters: OrderFilter) -> B:
+    """The baskets that pass every filter."""
+    conditions = [each for wanted in filters for each in _conditions(baskets, wanted)]
+    return baskets.where(lambda part: np.flatnonzero(_passing(conditions, part))) if conditions else baskets
 
 
 def subset(baskets: Baskets, passes: NDArray[np.bool_]) -> Baskets:
@@ -60,28 +58,46 @@ def background_size(settings: ScoreSettings, counted: int) -> int:
     return settings.background_total or counted
 
 
+def _passing(conditions: list[pl.Expr], baskets: Baskets) -> NDArray[np.bool_]:
+    if not conditions:
+        return np.ones(len(baskets), bool)
+    passes = baskets.orders.select(pl.all_horizontal(conditions).fill_null(False))
+    return passes.to_series().to_numpy(writable=True)
+
+
+def _conditions(baskets: AnyBaskets, wanted: OrderFilter) -> list[pl.Expr]:
+    columns: dict[str, Any] = dict(wanted.segment)
+    if wanted.customers is not None:
+        columns["customer"] = wanted.customers
+    conditions = []
+    for name, values in columns.items():
+        known = baskets.parts.gather(lambda part: part.orders.columns)[0]
+        if name not in known:
+            raise unknown("segment column", name, known)
+        texts = [_text(value) for value in (values if isinstance(values, list) else [values])]
+        conditions.append(pl.col(name).cast(pl.String).is_in(texts))
+    if (wanted.since, wanted.until, wanted.days) != (None, None, None):
+        conditions += _in_period(Calendar.of(baskets).last_order, wanted)
+    return conditions
+
+
 def _text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else id_text(value)
 
 
-def _in_period(time: pl.Series, wanted: OrderFilter) -> NDArray[np.bool_]:
-    if time.is_null().all():
+def _in_period(newest: datetime | None, wanted: OrderFilter) -> list[pl.Expr]:
+    if newest is None:
         raise SettingError("These orders have no dates; leave out the period, or read them with time=.")
-    moments = time.cast(pl.Datetime("us")).to_numpy()
-    last = np.nanmax(moments) if wanted.until is None else _moment("until", wanted.until, end_of_day=True)
-    passes = moments <= last
+    time = pl.col("time").cast(pl.Datetime("us"))
+    last = newest
+    if wanted.until is not None:
+        end = recent(wanted.until, newest) or period(wanted.until, "until")[1]
+        last = end - timedelta(microseconds=1)
+    conditions = [time <= last]
     if wanted.since is not None:
-        passes &= moments >= _moment("since", wanted.since)
+        conditions.append(
+            time >= (recent(wanted.since, min(last, newest)) or period(wanted.since, "since")[0])
+        )
     if wanted.days is not None:
-        passes &= (last - moments) / np.timedelta64(1, "D") < wanted.days
-    return passes
-
-
-def _moment(name: str, text: str, end_of_day: bool = False) -> np.datetime64:
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise SettingError(f"{name} is {text!r}; write it as 2026-03-01 or 2026-03-01T14:30.") from None
-    if end_of_day and len(text) <= len(date.max.isoformat()):
-        moment = datetime.combine(moment, datetime.max.time())
-    return np.datetime64(moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta()))
+        conditions.append((last - time).dt.total_microseconds() < wanted.days * 86_400e6)
+    return conditions

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
+from basket.baskets import Baskets, check_baskets
 from basket.baskets.indexes import owners, starts
 from basket.errors import SettingError, unknown
 from basket.measures.scores import formula_named
@@ -25,6 +25,7 @@ def significant_terms(baskets: Baskets, items: Any = (), **options: Any) -> pl.D
 
     The columns are item, score, count, foreground_size, background_count and background_size.
     """
+    check_baskets(baskets)
     baskets, settings = prepare(baskets, TermsSettings, options | {"items": items})
     formula, seeds = formula_named(settings.score), _seeds(baskets, settings)
     if not seeds and not narrows(settings):

@@ -1,33 +1,44 @@
 """Count the sizes and colours of a product as one item."""
 
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from basket.baskets import Baskets
+from basket.baskets import AnyBaskets, Baskets
+from basket.baskets.indexes import pieces, row_numbers
 from basket.errors import SettingError
 from basket.similarity.groups import Groups
 
+B = TypeVar("B", bound=AnyBaskets)
 
-def merge_variants(baskets: Baskets) -> Baskets:
+
+def merge_variants(baskets: B) -> B:
     """Each item with a `parent` becomes that parent, and its own id one of the parent's `aliases`."""
     if "parent" not in baskets.catalogue.columns or baskets.catalogue["parent"].is_null().all():
         raise SettingError(
             "No item has a parent product; give a catalogue with a parent column to merge them."
         )
     catalogue, product_of = _products(baskets.catalogue)
-    basket_of = np.repeat(np.arange(len(baskets)), baskets.sizes)
-    merged = Groups.from_entries(basket_of, product_of[baskets.codes], len(baskets), catalogue.height)
-    amounts = None
-    if baskets.amounts is not None:
-        _, entry = np.unique(basket_of << 32 | product_of[baskets.codes], return_inverse=True)
-        amounts = np.bincount(entry, baskets.amounts).astype(np.float32)
-    catalogue = catalogue.with_columns(count=merged.counts)
-    ratings = baskets.ratings
+    return baskets.recoded(catalogue, partial(_merged, catalogue, product_of))
+
+
+def _merged(catalogue: pl.DataFrame, product_of: NDArray[np.integer], baskets: Baskets) -> Baskets:
+    merged = Groups.of(baskets).recoded(product_of, catalogue.height)
+    amounts, ratings, sizes = baskets.amounts, baskets.ratings, baskets.sizes
+    if amounts is not None:
+        sums = []
+        for rows, entries in pieces(baskets.offsets):
+            keys = row_numbers(sizes[rows]) << 32 | product_of[baskets.codes[entries]]
+            sums.append(np.bincount(np.unique(keys, return_inverse=True)[1], amounts[entries]))
+        amounts = np.concatenate(sums, dtype=np.float32)
     if ratings is not None:  # a product is liked if one of its variants is, and has the best of their ratings
         ratings = ratings.with_columns(code=product_of[ratings["code"].to_numpy()].astype(np.int32))
         ratings = ratings.group_by("customer", "code", maintain_order=True).max()
+    catalogue = catalogue.with_columns(count=merged.counts)
     baskets = replace(baskets, offsets=merged.offsets, codes=merged.codes, catalogue=catalogue)
     return replace(baskets, amounts=amounts, ratings=ratings)
 

@@ -3,7 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.baskets.holders import look_ahead
 from basket.native.jit import kernel
+from basket.native.machine import prefetch
 
 Offsets = NDArray[np.int64]
 Codes = NDArray[np.uint32]
@@ -21,6 +23,7 @@ def weigh_pairs(
     slots: Codes,
     bounds: Offsets,
     neighbours: Codes,
+    last_owner: Codes,
     buyers: Codes,
     weighted: NDArray[np.float64],
 ) -> None:
@@ -29,11 +32,15 @@ def weigh_pairs(
     Pair `p` is written at `p + 1`; place 0 takes the pairs that are not in the block. `slots` is all zero
     before and after. An owner's groups must be adjacent, so that a change of owner means a new one.
     """
-    last_owner = np.zeros(len(buyers), np.uint32)
     for row, seed in enumerate(seeds):
         for pair in range(bounds[row], bounds[row + 1]):
             slots[neighbours[pair]] = pair + 1
-        for group in holders[item_offsets[seed] : item_offsets[seed + 1]]:
+        for place in range(item_offsets[seed], item_offsets[seed + 1]):
+            look_ahead(offsets, codes, holders, place)
+            soon = holders[min(place + 8, len(holders) - 1)]
+            prefetch(owners.ctypes.data + 4 * soon)
+            prefetch(weights.ctypes.data + 8 * soon)
+            group = holders[place]
             owner, weight = owners[group] + 1, weights[group]
             for entry in range(np.uint64(offsets[group]), np.uint64(offsets[group + 1])):
                 slot = slots[codes[entry]]

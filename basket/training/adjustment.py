@@ -34,7 +34,7 @@ class Signals:
         features: Mapping[str, Callable[[], Any]],
         products: Iterable[tuple[str, str]] = (),
     ) -> Self:
-        """Features are worked out one at a time, since a large shop has tens of millions of entries."""
+        """Features are worked out one at a time, and kept at half their width."""
         matrix, names = np.empty((len(features), len(values[0])), np.float32), list(features)
         for row, feature in zip(matrix, features.values(), strict=True):
             row[:] = feature()
@@ -60,6 +60,10 @@ class Adjustment:
 
     slopes: Matrix | None = None
     intercepts: Matrix | None = None
+
+    @property
+    def fitted(self) -> bool:
+        return self.slopes is not None
 
     def __call__(self, signals: Signals) -> Matrix:
         adjusted = signals.values.copy()

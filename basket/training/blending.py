@@ -1,6 +1,7 @@
 """Fit the default recommender: tune it on the latest orders, measure it, then learn from all."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,19 +9,21 @@ import polars as pl
 
 from basket.baskets import Baskets
 from basket.evaluation.splits import split
-from basket.evaluation.tasks import cart_methods, cart_task
+from basket.evaluation.tasks import Task, cart_methods, cart_task
 from basket.measures.scores import commonality
 from basket.model import Model
 from basket.model.store import Version
 from basket.native.threads import side_by_side
 from basket.settings.building import BuildSettings
 from basket.training.discovery import discovery_table
-from basket.training.history_signals import history_signals
+from basket.training.histories import history_tables, joined
 from basket.training.neighbour_tables import WORDING, counted_unit, neighbour_tables
-from basket.training.pair_signals import PairSignals, pair_signals
+from basket.training.pair_signals import PairSignals
 from basket.training.purchases import Purchases
-from basket.training.sales import sales
+from basket.training.sales import Sales, sales
+from basket.training.sample import on_sample, sample_share
 from basket.training.tuning import Blend, Tuner, usual_recipe
+from basket.training.whole_shop import WholeShop
 
 _HELD_OUT = 0.2
 _MIN_ORDERS = 300  # fewer leave too little to tune or measure on
@@ -34,13 +37,13 @@ class Tuned:
     """How many held-out carts it was tuned on."""
     expected: dict[str, Any] | None = None
     """Hit rates in a list of ten, on other held-out carts."""
+    share: float = 1.0
+    """Of the customers, those that it was tuned and measured on."""
 
     def info(self) -> dict[str, Any]:
         recipe = self.blend.recipe
         half_life = round(recipe.half_life, 1) if np.isfinite(recipe.half_life) else None
-        fitted = [
-            name for name in ("pairs", "in_cart", "again") if getattr(self.blend, name).slopes is not None
-        ]
+        fitted = [name for name in ("pairs", "in_cart", "again") if getattr(self.blend, name).fitted]
         return {
             "half_life": half_life,
             "ridge": round(recipe.ridge, 1),
@@ -64,64 +67,83 @@ class Tuned:
         )
         rates = f"{expected['guests']:.1%} for guests{known}; best sellers get {expected['best_sellers']:.1%}"
         cases = f"{expected['carts']:,} other held-out carts"
+        if self.share < 1:
+            cases += f", learning from {100 * self.share:.2g}% of the customers"
         return [*sentences, f"Expected hit rate (a cart's missing item is among ten): {rates} ({cases})."]
 
 
-def tune(purchases: Purchases, baskets: Baskets, settings: BuildSettings) -> Tuned:
-    """Of the held-out orders, two in three tune the blend and the third measures it."""
-    untuned = Tuned(Blend(usual_recipe(purchases, settings.half_life)))
-    if not settings.tune or len(baskets) < _MIN_ORDERS:
-        return untuned
-    earlier, later = split(replace(baskets, ratings=None, newcomers=None), _HELD_OUT)
-    checks = np.arange(len(later)) % 3 == 2
-    past = Purchases(earlier, purchases.min_customers)
-    selling = sales(past, settings.inactive_days)
-    tuner = Tuner(past, later.take(np.flatnonzero(~checks)), selling.active)
-    histories = history_signals(past)
-
-    def for_carts() -> tuple[Blend, PairSignals]:
-        recipe = tuner.choose_recipe(settings.half_life)
-        pairs = pair_signals(past, recipe)
-        adjusted = tuner.fit_pairs(pairs)
-        return Blend(recipe, adjusted, tuner.fit_in_cart(pairs, adjusted, histories)), pairs
-
-    def for_customers() -> dict[str, Any]:
-        return {
-            "again": tuner.fit_again(histories),
-            "discovery_ridge": tuner.choose_discovery_ridge(histories),
-        }
-
-    (blend, pairs), rest = side_by_side(for_carts, for_customers)
-    blend = replace(blend, **rest)
-    tables = {"catalogue": earlier.catalogue} | selling.tables
-    tables |= pairs.table(past, blend.pairs) | histories.table(blend.in_cart, blend.again, earlier)
-    info = {"orders": len(earlier), "customers": len(past.customers), "periods": selling.periods}
-    per = counted_unit(past, settings.per)
-    tables |= neighbour_tables(past, {"neighbours.commonality": commonality}, per, settings.depth)
-    wording = {"commonality": WORDING[per], "blend": WORDING["basket"]}
-    trial = Model(Version(tables, info | {"neighbours": wording}))
-    return Tuned(blend, len(tuner.carts), _hit_rates(trial, later.take(np.flatnonzero(checks))))
+def tune(shop: WholeShop, settings: BuildSettings) -> Tuned:
+    """A large shop is tuned on a sample of its customers."""
+    tuned = on_sample(shop.baskets, partial(_tuned, settings)) if settings.tune else None
+    if tuned is None:
+        return Tuned(Blend(usual_recipe(shop.calendar, settings.half_life)))
+    return replace(tuned, share=sample_share(shop.baskets))
 
 
-def blend_tables(purchases: Purchases, blend: Blend) -> dict[str, pl.DataFrame]:
+def blend_tables(shop: WholeShop, blend: Blend, histories: bool = True) -> dict[str, pl.DataFrame]:
+    """Without `histories`, their tables are empty."""
+    facts, nobody = shop.item_facts, np.arange(0)
+
+    def of_part(part: Purchases) -> dict[str, pl.DataFrame]:
+        return history_tables(part if histories else part.take(nobody), facts, blend.in_cart, blend.again)
+
     def for_carts() -> dict[str, pl.DataFrame]:
-        return pair_signals(purchases, blend.recipe).table(purchases, blend.pairs)
+        return PairSignals(shop, blend.recipe).table(blend.pairs)
 
     def for_customers() -> dict[str, pl.DataFrame]:
-        histories = history_signals(purchases)
-        tables = histories.table(blend.in_cart, blend.again, purchases.baskets)
-        if len(histories.customers):
-            tables |= discovery_table(purchases, histories, blend.discovery_ridge)
-        return tables
+        discovery = discovery_table(shop, blend.discovery_ridge) if shop.n_customers else {}
+        return discovery | joined(shop.parts.gather(of_part))
 
-    carts, customers = side_by_side(for_carts, for_customers)
+    carts, customers = side_by_side(for_carts, for_customers, in_turn=shop.is_large)
     return carts | customers
 
 
-def _hit_rates(model: Model, orders: Baskets) -> dict[str, Any] | None:
-    task = cart_task(orders, _MAX_CHECKS, np.random.default_rng(0))
-    if len(task.cases) < _MIN_CHECKS:
+def _tuned(settings: BuildSettings, baskets: Baskets) -> Tuned | None:
+    """Of the held-out orders, two in three tune the blend and the third measures it."""
+    if len(baskets) < _MIN_ORDERS:
         return None
+    earlier, later = split(replace(baskets.only(), ratings=None, newcomers=None), _HELD_OUT)
+    checks = np.arange(len(later)) % 3 == 2
+    past = WholeShop(earlier, settings.min_customers)
+    selling = sales(past, settings.inactive_days)
+    tuner = Tuner(past, later.take(np.flatnonzero(~checks)), selling.active)
+
+    def for_carts() -> tuple[Blend, PairSignals]:
+        recipe = tuner.choose_recipe(settings.half_life)
+        pairs = PairSignals(past, recipe)
+        adjusted = tuner.fit_pairs(pairs)
+        return Blend(recipe, adjusted, tuner.fit_in_cart(pairs, adjusted)), pairs
+
+    def for_customers() -> dict[str, Any]:
+        return {"again": tuner.fit_again(), "discovery_ridge": tuner.choose_discovery_ridge()}
+
+    (blend, pairs), rest = side_by_side(for_carts, for_customers)
+    blend = replace(blend, **rest)
+    task = cart_task(later.take(np.flatnonzero(checks)), _MAX_CHECKS, np.random.default_rng(0))
+    if len(task.cases) < _MIN_CHECKS:
+        return Tuned(blend, len(tuner.carts))
+    purchases = past.purchases
+    asking = purchases.numbers_of(
+        pl.Series([each.customer for each in task.cases], dtype=purchases.customers.dtype)
+    )
+    theirs = purchases.take(np.unique(asking[asking >= 0]))
+    tables = pairs.table(blend.pairs) | history_tables(theirs, past.item_facts, blend.in_cart, blend.again)
+    return Tuned(blend, len(tuner.carts), _hit_rates(_trial_model(past, selling, tables, settings), task))
+
+
+def _trial_model(
+    past: WholeShop, selling: Sales, blend: dict[str, pl.DataFrame], settings: BuildSettings
+) -> Model:
+    """The tables of the blend, with commonality and best sellers to set it against."""
+    per = counted_unit(past, settings.per)
+    tables = {"catalogue": past.baskets.catalogue} | selling.tables | blend
+    tables |= neighbour_tables(past, {"neighbours.commonality": commonality}, per, settings.depth)
+    info = {"orders": len(past.baskets), "customers": past.n_customers, "periods": selling.periods}
+    wording = {"commonality": WORDING[per], "blend": WORDING["basket"]}
+    return Model(Version(tables, info | {"neighbours": wording}))
+
+
+def _hit_rates(model: Model, task: Task) -> dict[str, Any]:
     rates = {name: task.hit_rate(method) for name, method in cart_methods(model, 10).items()}
     return {
         "guests": rates["blend"],

@@ -8,7 +8,7 @@ import msgspec
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from basket.baskets import Baskets
+from basket.baskets import AnyBaskets, Baskets
 from basket.errors import InputError, SettingError, unknown
 from basket.measures.scores import commonality, formula_named
 from basket.model import Model
@@ -22,17 +22,18 @@ from basket.settings.lookup import several
 from basket.settings.reading import ReadSettings
 from basket.settings.similarity import OrderFilter
 from basket.settings.study import StudySettings
-from basket.similarity.selection import select, subset
+from basket.similarity.selection import narrowed
 from basket.similarity.variants import merge_variants
 from basket.training.blending import Tuned, blend_tables, tune
 from basket.training.findings import findings_tables
 from basket.training.further_methods import check_wanted, further_methods
 from basket.training.lookup_indexes import bundle_index, rule_index
 from basket.training.neighbour_tables import WORDING, counted_unit, neighbour_tables
-from basket.training.purchases import Purchases
+from basket.training.pair_lists import Counted
 from basket.training.rule_table import MinedTables, mine_tables
 from basket.training.sales import sales
 from basket.training.views import with_shared_codes
+from basket.training.whole_shop import WholeShop
 
 S = TypeVar("S", bound=BuildSettings | StudySettings)
 
@@ -48,7 +49,7 @@ def build(source: Any, out: Folder | None = None, **options: Any) -> Model:
     if out is not None:
         check_writable(out)
     baskets, settings = read_with(source, BuildSettings, options)
-    version = fit(merge_variants(baskets) if settings.merge_variants else baskets, settings, for_report=True)
+    version = fit(merge_variants(baskets) if settings.merge_variants else baskets, settings, to_publish=True)
     version = protected(version, settings.histories)
     for sentence in version.info["choices"]:
         _log.info(sentence)
@@ -57,7 +58,7 @@ def build(source: Any, out: Folder | None = None, **options: Any) -> Model:
     return Model(publish(out, version.tables, version.info), read_merchandising(out))
 
 
-def read_with(source: Any, kind: type[S], options: dict[str, Any]) -> tuple[Baskets, S]:
+def read_with(source: Any, kind: type[S], options: dict[str, Any]) -> tuple[AnyBaskets, S]:
     """Hand `read` its share of the options, once the rest has been checked."""
     from basket.ingest import read
 
@@ -69,7 +70,8 @@ def read_with(source: Any, kind: type[S], options: dict[str, Any]) -> tuple[Bask
     }
     settings = cast(S, kind.of({name: options[name] for name in own if name in options}))
     check_settings(settings)
-    return read(source, **{name: value for name, value in options.items() if name not in own}), settings
+    options = {name: value for name, value in options.items() if name not in own}
+    return source if isinstance(source, AnyBaskets) and not options else read(source, **options), settings
 
 
 def check_settings(settings: BuildSettings | StudySettings) -> None:
@@ -80,42 +82,46 @@ def check_settings(settings: BuildSettings | StudySettings) -> None:
         CustomerKey().check_strong()
 
 
-def fit(baskets: Baskets, settings: BuildSettings, for_report: bool = False) -> Version:
-    if not len(baskets.codes):
+def fit(baskets: AnyBaskets, settings: BuildSettings, to_publish: bool = False) -> Version:
+    """A version that is only measured needs no findings for the report, and always has its histories."""
+    if not baskets.counts.any():
         raise InputError("There is no order with an item to learn from; check the source and its filters.")
-    baskets = with_shared_codes(baskets)
-    purchases = Purchases(baskets, settings.min_customers)
-    _check_against(purchases, settings)
-    check_wanted(purchases, settings)
-    per = counted_unit(purchases, settings.per)
+    baskets = with_shared_codes(baskets) if isinstance(baskets, Baskets) else baskets
+    rated = isinstance(baskets, Baskets) and baskets.ratings is not None
+    shop = WholeShop(baskets, settings.min_customers)
+    _check_against(shop, settings)
+    check_wanted(shop, settings)
+    per = counted_unit(shop, settings.per)
+    # The further methods are learned from the histories, even where those are not kept.
+    histories = settings.histories != "none" or not to_publish or rated or bool(settings.wanted)
 
     def mine() -> tuple[MinedTables, dict[str, pl.DataFrame]]:
         mined = mine_tables(baskets, settings)
-        return mined, findings_tables(baskets, mined.rules) if for_report else {}
+        return mined, findings_tables(baskets, mined.rules) if to_publish else {}
 
     def learn() -> tuple[Tuned, dict[str, pl.DataFrame]]:
-        tuned = tune(purchases, baskets, settings)
-        return tuned, blend_tables(purchases, tuned.blend) | _score_tables(purchases, per, settings)
+        tuned = tune(shop, settings)
+        return tuned, _score_tables(shop, per, settings) | blend_tables(shop, tuned.blend, histories)
 
     # Mining may refuse a given threshold, and the user should not have to wait for the rest to hear of it.
-    may_be_refused = settings.given_count(len(baskets)) is not None
+    in_turn = shop.is_large or settings.given_count(len(baskets)) is not None
     # Our own threads share out the linear algebra, in pieces that are the same on any number of cores.
     with threadpool_limits(limits=1, user_api="blas"):
-        (mined, findings), (tuned, tables) = side_by_side(mine, learn, in_turn=may_be_refused)
-        further = further_methods(purchases, tables["histories.rows"]["customer"], settings)
-    selling = sales(purchases, settings.inactive_days)
+        (mined, findings), (tuned, tables) = side_by_side(mine, learn, in_turn=in_turn)
+        further = further_methods(shop, tables["histories.rows"]["customer"], settings)
+    selling = sales(shop, settings.inactive_days)
     tables |= {"catalogue": baskets.catalogue, "itemsets": mined.itemsets, "rules": mined.rules} | findings
-    tables |= rule_index(mined.rules, baskets, settings.min_customers)
+    tables |= rule_index(mined.rules, baskets.catalogue["item"], settings.min_customers)
     tables |= bundle_index(mined.bundles, baskets.n_items) | selling.tables | further.tables
 
-    unit = per if baskets.ratings is None else "fan"
+    unit = "fan" if rated else per
     wording = dict.fromkeys(("commonality", *settings.scores), WORDING[unit])
-    info = _about(baskets, purchases) | {
+    info = _about(shop) | {
         "settings": msgspec.to_builtins(settings.options()),
         "thresholds": mined.thresholds,
         "choices": [
             *mined.choices,
-            *_choices(purchases, per, int((~selling.active).sum())),
+            *_choices(shop, per, int((~selling.active).sum())),
             *tuned.sentences(),
             *further.choices,
         ],
@@ -125,7 +131,7 @@ def fit(baskets: Baskets, settings: BuildSettings, for_report: bool = False) -> 
         "periods": selling.periods,
         "neighbours": wording | further.neighbours | {"blend": WORDING["basket"]},
         "views": WORDING["visit"],
-        "discovery": WORDING["customer" if baskets.ratings is None else "fan"],
+        "discovery": WORDING["fan" if rated else "customer"],
     }
     version = Version(tables, info | further.info)
     if settings.wanted:
@@ -135,50 +141,48 @@ def fit(baskets: Baskets, settings: BuildSettings, for_report: bool = False) -> 
     return version
 
 
-def _check_against(purchases: Purchases, settings: BuildSettings) -> None:
-    if settings.per == "customer" and purchases.customers.is_empty():
+def _check_against(shop: WholeShop, settings: BuildSettings) -> None:
+    if settings.per == "customer" and not shop.n_customers:
         raise SettingError("These orders name no customers; leave out per, or read them with customer=.")
     for name in ("half_life", "inactive_days", "neighbour_days"):
-        if getattr(settings, name) is not None and not purchases.dated:
+        if getattr(settings, name) is not None and not shop.calendar.dated:
             raise SettingError(f"These orders have no dates; leave out {name}, or read them with time=.")
 
 
-def _score_tables(purchases: Purchases, per: str, settings: BuildSettings) -> dict[str, pl.DataFrame]:
-    baskets = purchases.baskets
+def _score_tables(shop: WholeShop, per: str, settings: BuildSettings) -> dict[str, pl.DataFrame]:
     tables: dict[str, pl.DataFrame] = {}
-    if baskets.views is not None and len(baskets.views):
-        visits = Purchases(baskets.views, settings.min_customers)
+    if isinstance(shop.baskets, Baskets) and shop.baskets.views:
+        visits = WholeShop(shop.baskets.views, settings.min_customers)
         tables |= neighbour_tables(visits, {"views": commonality}, "basket", settings.depth)
     if settings.neighbour_days is not None:
-        recent = subset(baskets, select(baskets, OrderFilter(days=settings.neighbour_days)))
-        purchases = Purchases(recent, settings.min_customers)
+        recent = narrowed(shop.baskets, OrderFilter(days=settings.neighbour_days))
+        shop = WholeShop(recent, settings.min_customers)
     formulas = {f"neighbours.{name}": formula_named(name) for name in ("commonality", *settings.scores)}
-    return tables | neighbour_tables(purchases, formulas, per, settings.depth)
+    return tables | neighbour_tables(shop, formulas, per, settings.depth)
 
 
-def _about(baskets: Baskets, purchases: Purchases) -> dict[str, Any]:
-    time = baskets.orders["time"]
+def _about(shop: WholeShop) -> dict[str, Any]:
     return {
-        "orders": len(baskets),
-        "customers": len(purchases.customers),
-        "items": baskets.n_items,
-        "first_order": msgspec.to_builtins(time.min()),
-        "last_order": msgspec.to_builtins(time.max()),
-        "report": msgspec.to_builtins(baskets.report),
+        "orders": len(shop.baskets),
+        "customers": shop.n_customers,
+        "items": shop.n_items,
+        "first_order": msgspec.to_builtins(shop.calendar.first_order),
+        "last_order": msgspec.to_builtins(shop.calendar.last_order),
+        "report": msgspec.to_builtins(shop.baskets.report),
     }
 
 
-def _choices(purchases: Purchases, per: str, stopped: int) -> list[str]:
+def _choices(shop: WholeShop, per: str, stopped: int) -> list[str]:
     counted = "customers' histories" if per == "customer" else "orders"
     choices = [
-        f"Also bought: commonality over {counted}, for pairs of {purchases.min_customers} or more buyers."
+        f"Also bought: commonality over {counted}, for pairs of {shop.pairing.min_customers} or more buyers."
     ]
-    if enormous := len(purchases.by_order.set_aside):
-        choices.append(
-            f"Orders of thousands of items are left out of the suggestions' weights: {enormous:,}."
-        )
+    units = {"Orders": "basket", "Histories": "customer"} if shop.n_customers else {"Orders": "basket"}
+    for noun, unit in units.items():
+        if enormous := Counted(shop, unit).set_aside:
+            choices.append(
+                f"{noun} of thousands of items are left out of the suggestions' weights: {enormous:,}."
+            )
     if stopped:
-        choices.append(
-            f"{stopped:,} of {purchases.n_items:,} products have stopped selling, and are not offered."
-        )
+        choices.append(f"{stopped:,} of {shop.n_items:,} products have stopped selling, and are not offered.")
     return choices

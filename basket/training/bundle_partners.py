@@ -23,7 +23,7 @@ class Orders(NamedTuple):
     codes: NDArray[np.int32]
     firsts: Ints
     holding: NDArray[np.uint32]
-    owner: Ints
+    owner: NDArray[np.uint32]
 
 
 class Bar(NamedTuple):
@@ -34,6 +34,9 @@ class Bar(NamedTuple):
     min_excess: float
     """Times as often as chance."""
     log_p: float
+    sold: Ints
+    """Item -> how many of the whole shop's `total` baskets hold it."""
+    total: int
     row_of: Ints
     """Item -> its row in `counts` and `rates`, which have a column a stratum."""
     counts: NDArray[np.float64]
@@ -43,11 +46,16 @@ class Bar(NamedTuple):
 
 @kernel
 def find_partners(
-    orders: Orders, bar: Bar, ties: Ints, items: Ints, partners: Ints, together: NDArray[np.int32]
+    orders: Orders,
+    bar: Bar,
+    ties: Ints,
+    items: Ints,
+    scratch: Ints,
+    partners: Ints,
+    together: NDArray[np.int32],
 ) -> None:
     """Fill a row for each of `items`: its `partners`, best first, and for each bit mask of those the
-    baskets that hold the item and all of them."""
-    scratch = np.zeros((5, len(ties)), np.int64)
+    baskets that hold the item and all of them. `scratch` is five rows of a zero for each item."""
     met, tally, buyers, latest, bit = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
     for row in range(len(items)):
         item, best = items[row], partners[row]
@@ -57,7 +65,7 @@ def find_partners(
             if other == item or tally[other] < bar.min_count or buyers[other] < bar.min_customers:
                 continue
             rank = _rank(best, other, tally, ties)
-            if rank < PARTNERS and _is_above_chance(orders, bar, item, other, float(tally[other])):
+            if rank < PARTNERS and _is_above_chance(bar, item, other, float(tally[other])):
                 for lower in range(PARTNERS - 1, rank, -1):
                     best[lower] = best[lower - 1]
                 best[rank] = other
@@ -95,15 +103,13 @@ def _rank(best: Ints, other: int, tally: Ints, ties: Ints) -> int:
 
 
 @step
-def _is_above_chance(orders: Orders, bar: Bar, item: int, other: int, both: float) -> bool:
+def _is_above_chance(bar: Bar, item: int, other: int, both: float) -> bool:
     one, two, expected = bar.row_of[item], bar.row_of[other], 0.0
     for stratum in range(len(bar.sizes)):
         counts = bar.counts[one, stratum], bar.counts[two, stratum]
         rates = bar.rates[one, stratum], bar.rates[two, stratum]
         expected += meetings(counts[0], counts[1], rates[0], rates[1], bar.sizes[stratum])
-    left = float(orders.firsts[item + 1] - orders.firsts[item])
-    right = float(orders.firsts[other + 1] - orders.firsts[other])
-    total = float(len(orders.owner))
+    left, right, total = float(bar.sold[item]), float(bar.sold[other]), float(bar.total)
     if both >= _INSEPARABLE * max(left, right):
         expected = left * right / total
     # Where basket sizes already explain most of what is possible, half of the rest is enough.

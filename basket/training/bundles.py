@@ -1,18 +1,21 @@
 """Bundles: for each item, the itemsets around it that occur most often and are clearly above chance."""
 
+from functools import partial
 from math import log
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
-from basket.baskets.indexes import owners, starts
+from basket.baskets import AnyBaskets, Baskets
+from basket.baskets.holders import holders
+from basket.baskets.indexes import count_codes, owners, starts, take_rows
+from basket.baskets.shares import ItemRows, Share, by_item
 from basket.measures.rules import measure
 from basket.mining.chance import Strata
 from basket.mining.columns import list_series
 from basket.mining.covers import Covers
-from basket.native.threads import in_parallel, thread_count
+from basket.native.threads import parallel_map, thread_count
 from basket.similarity.groups import id_order
 from basket.training.bundle_partners import NOBODY, PARTNERS, Bar, Orders, find_partners
 
@@ -28,7 +31,7 @@ _SHARE_OF_BEST = 0.1
 _BATCH = 4096
 
 
-def mine_bundles(ordinary: Baskets, everything: Covers, min_customers: int) -> pl.DataFrame:
+def mine_bundles(ordinary: AnyBaskets, everything: Covers, min_customers: int) -> pl.DataFrame:
     """Find and rank bundles in the `ordinary` orders, and count them in all orders.
 
     Columns: `item` and `companions` (codes), `count`, `item_count`, `lift`, `customers`.
@@ -41,35 +44,53 @@ def mine_bundles(ordinary: Baskets, everything: Covers, min_customers: int) -> p
     return table.filter(pl.col("customers") >= min_customers, pl.col("lift") > 1)
 
 
-def _candidates(baskets: Baskets, min_customers: int) -> pl.DataFrame:
-    owner = owners(baskets)
-    by_customer = np.argsort(owner, kind="stable")
-    baskets = baskets.take(by_customer)
-    items = np.flatnonzero(baskets.counts >= _MIN_COUNT)
+def _candidates(baskets: AnyBaskets, min_customers: int) -> pl.DataFrame:
+    sold = baskets.counts
+    items = np.flatnonzero(sold >= _MIN_COUNT)
     if not len(items):
         return pl.DataFrame(schema={"item": pl.Int32, "companions": pl.List(pl.Int32)})
-    covers, strata = Covers(baskets), Strata(baskets)
-    singles = list_series("items", np.arange(len(items) + 1), items)
-    counts = covers.histogram(singles, strata.of_basket, len(strata))
-    row_of, rates = np.cumsum(baskets.counts >= _MIN_COUNT) - 1, strata.rates(counts, baskets.counts[items])
-    log_p = log(_FALSE_BUNDLES / len(items))
-    bar = Bar(_MIN_COUNT, min_customers, _MIN_EXCESS, log_p, row_of, counts, rates, strata.size)
-    orders = Orders(baskets.offsets, baskets.codes, *covers.holders, owner[by_customer])
-    ties = id_order(baskets).astype(np.int64)
-    shares = thread_count()
-
-    def mine(share: int) -> list[pl.DataFrame]:
-        tables = []
-        for batch in np.array_split(items[share::shares].copy(), len(items) // shares // _BATCH + 1):
-            partners = np.full((len(batch), PARTNERS), NOBODY)
-            together = np.zeros((len(batch), 1 << PARTNERS), np.int32)
-            find_partners(orders, bar, ties, batch, partners, together)
-            paired = partners[:, 0] != NOBODY
-            tables.append(_best_subsets(batch[paired], partners[paired], together[paired]))
-        return tables
-
-    table = pl.concat(table for tables in in_parallel(mine, shares) for table in tables)
+    strata, singles = Strata(baskets), list_series("items", np.arange(len(items) + 1), items)
+    counts = Covers(baskets).histogram(singles, strata.of, len(strata))
+    bar = Bar(
+        min_count=_MIN_COUNT,
+        min_customers=min_customers,
+        min_excess=_MIN_EXCESS,
+        log_p=log(_FALSE_BUNDLES / len(items)),
+        sold=sold,
+        total=len(baskets),
+        row_of=np.cumsum(sold >= _MIN_COUNT) - 1,
+        counts=counts,
+        rates=strata.rates(counts, sold[items]),
+        sizes=strata.size,
+    )
+    shares = by_item(baskets.parts.map(_by_customer), sold)
+    table = pl.concat(shares.gather(partial(_of_share, bar, id_order(baskets).astype(np.int64))))
     return table.sort("item", -pl.col("together"), "mask").select("item", "companions")
+
+
+def _by_customer(part: Baskets) -> ItemRows:
+    owner = owners(part).astype(np.uint32)
+    rows = np.argsort(owner)
+    offsets, codes = take_rows(part.offsets, rows, part.codes)
+    return ItemRows(offsets, codes, owner[rows])
+
+
+def _of_share(bar: Bar, ties: NDArray[np.int64], share: Share) -> pl.DataFrame:
+    offsets, codes, owner, _ = share.rows
+    assert owner is not None
+    orders = Orders(offsets, codes, *holders(offsets, codes, count_codes(codes, len(ties))), owner)
+    items = share.items.start + np.flatnonzero(bar.sold[share.items.start : share.items.stop] >= _MIN_COUNT)
+
+    def mine(batch: NDArray[np.int64]) -> pl.DataFrame:
+        partners = np.full((len(batch), PARTNERS), NOBODY)
+        together = np.zeros((len(batch), 1 << PARTNERS), np.int32)
+        find_partners(orders, bar, ties, batch, np.zeros((5, len(ties)), np.int64), partners, together)
+        paired = partners[:, 0] != NOBODY
+        return _best_subsets(batch[paired], partners[paired], together[paired])
+
+    # Items are dealt out like cards, so that each batch has its share of the best sellers.
+    batches = thread_count() * (len(items) // _BATCH + 1)
+    return pl.concat(parallel_map(mine, [items[first::batches].copy() for first in range(batches)]))
 
 
 def _best_subsets(

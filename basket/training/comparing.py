@@ -1,18 +1,20 @@
 """Compare every method on a shop's own orders."""
 
 import logging
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 from basket.baskets import Baskets
+from basket.baskets.calendar import Calendar
 from basket.evaluation.ratings import compare_on_ratings
-from basket.evaluation.splits import is_dated
 from basket.evaluation.tasks import compare
 from basket.model import Model
 from basket.settings.evaluation import EvaluationSettings
 from basket.similarity.variants import merge_variants
 from basket.training.building import fit, read_with
+from basket.training.sample import on_sample, sample_share
 
 
 def evaluate(source: Any, **options: Any) -> pl.DataFrame:
@@ -23,9 +25,16 @@ def evaluate(source: Any, **options: Any) -> pl.DataFrame:
     baskets, settings = read_with(source, EvaluationSettings, options)
     if settings.merge_variants:
         baskets = merge_variants(baskets)
+    if isinstance(baskets, Baskets):
+        return _compared(settings, baskets)
+    if (share := sample_share(baskets)) < 1:
+        logging.getLogger("basket").info(f"Evaluating on a sample of {100 * share:.2g}% of the customers.")
+    return on_sample(baskets, partial(_compared, settings))
 
+
+def _compared(settings: EvaluationSettings, baskets: Baskets) -> pl.DataFrame:
     def fit_on(train: Baskets) -> Model:
-        which = "the latest" if is_dated(baskets) else "as there are no dates, a random"
+        which = "the latest" if Calendar.of(baskets).dated else "as there are no dates, a random"
         logging.getLogger("basket").info(
             f"Building on {len(train):,} orders; testing on {which} {len(baskets) - len(train):,}."
         )

@@ -9,61 +9,51 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
-from basket.evaluation.splits import first_orders
 from basket.recommenders.tables import pack
+from basket.similarity.groups import Groups
 from basket.similarity.pairs import Pairs
-from basket.training.ease import Ease
-from basket.training.history_signals import HistorySignals
-from basket.training.purchases import Purchases
-from basket.training.shortlists import as_matrix
+from basket.training.ease import Ease, Gram
+from basket.training.pair_lists import Counted, Ranking
+from basket.training.purchases import Floats, Purchases
+from basket.training.whole_shop import WholeShop
 
 USUAL_RIDGE = 500.0
 
-_EASE_ITEMS, _TRIAL_EASE_ITEMS, _TRIAL_CUSTOMERS = 3072, 1280, 2000
+_EASE_ITEMS = 3072
 _FOR, _AGAINST = 80, 30  # entries an item keeps
 _BEYOND_EASE = 0.1  # outside the best sellers, a pair weighs this share of its regression on one item alone
 
 
-def discovery_table(purchases: Purchases, histories: HistorySignals, ridge: float) -> dict[str, pl.DataFrame]:
-    source, ease = purchases.by_history, _ease(purchases, histories, ridge, _EASE_ITEMS)
-    alone = _BEYOND_EASE / (source.groups.counts + ridge)
+def discovery_table(shop: WholeShop, ridge: float) -> dict[str, pl.DataFrame]:
+    histories, ease = Counted(shop, "customer"), Ease(history_gram(shop, _EASE_ITEMS), ridge)
+    alone = _BEYOND_EASE / (histories.counts + ridge)
 
-    def strongest(pairs: Pairs) -> tuple[NDArray[Any], ...]:
-        items = pairs.per_pair(pairs.seeds)
-        within = ease.covers(items) & ease.covers(pairs.neighbours)
-        weights = np.where(within, ease.of(items, pairs.neighbours), pairs.counts * alone[items])
-        _, kept = pairs.best(weights * purchases.other_products(pairs), _FOR, purchases.id_order)
-        return items[kept], pairs.neighbours[kept], weights[kept], pairs.counts[kept]
+    def weight(pairs: Pairs, counts: NDArray[Any]) -> Floats:
+        weights = counts * pairs.per_pair(alone[pairs.seeds])
+        places, regressed = ease.within(pairs)
+        weights[places] = regressed
+        return weights
 
-    against = ease.most_negative(_AGAINST)
-    blocks = [*source.counter.map(strongest), (*against, ease.of(*against), np.zeros_like(against[0]))]
-    items, neighbours, weights, counts = map(np.concatenate, zip(*blocks, strict=True))
-    order, sizes = np.argsort(items, kind="stable"), np.bincount(items, minlength=purchases.n_items)
-    counts = source.true_counts(sizes, neighbours[order], counts[order]) * (weights[order] > 0)
-    entries = {"neighbour": neighbours[order].view(np.int32), "weight": weights[order], "count": counts}
-    return pack("discovery", sizes, entries, total=source.whole.counts)
-
-
-def discovery_gains(
-    past: Purchases, histories: HistorySignals, later: Baskets, ridge: float
-) -> NDArray[np.float64]:
-    """For each returning customer, how many of ten suggestions are in their next order."""
-    rows = first_orders(later, histories.customers)
-    orders = later.take(np.random.default_rng(0).permutation(rows)[:_TRIAL_CUSTOMERS])
-    ease = _ease(past, histories, ridge, _TRIAL_EASE_ITEMS)
-    owned = as_matrix(histories.items.offsets, histories.items.codes, histories.interest, past.n_items)
-    bought = as_matrix(orders.offsets, orders.codes, 1, past.n_items)
-    return ease.hits(owned[histories.rows_of(orders.orders["customer"])], bought, 10)
+    (lists,) = histories.best([Ranking(weight, _FOR)])
+    lists = lists.followed_by(*ease.most_negative(_AGAINST))
+    entries = {
+        "neighbour": lists.neighbours.view(np.int32),
+        "weight": lists.values,
+        "count": lists.whole_counts,
+    }
+    return pack("discovery", lists.sizes(shop.n_items), entries, total=histories.whole_counts)
 
 
-def _ease(purchases: Purchases, histories: HistorySignals, ridge: float, size: int) -> Ease:
+def history_gram(shop: WholeShop, size: int) -> Gram:
     """Recent purchases count more, and long histories less. A guest's order is a history of its own."""
-    source = purchases.by_history
-    sizes, people = source.whole.sizes, len(histories.items)
-    of_guests = purchases.interest[np.searchsorted(purchases.owners, people) :]
-    interest = np.concatenate((histories.interest, of_guests.repeat(sizes[people:])))
-    values = interest / np.maximum(sizes, 1).repeat(sizes) ** 0.25
-    values[np.isin(np.arange(len(sizes)), source.set_aside).repeat(sizes)] = 0
-    values /= np.sqrt(np.mean(values**2)) or 1
-    return Ease(purchases, source.whole, values, size, ridge, growth=0)
+    largest = Counted(shop, "customer").largest
+
+    def valued(purchases: Purchases, scale: float = 1.0) -> tuple[Groups, Floats]:
+        runs = purchases.runs()
+        sizes = runs.items.sizes
+        values = purchases.interest[runs.last_orders] / (np.maximum(sizes, 1) ** 0.25).repeat(sizes)
+        return runs.items, values * (sizes <= largest).repeat(sizes) / scale
+
+    squares = shop.total_by_piece(lambda purchases: np.square(valued(purchases)[1]).sum())
+    scale = np.sqrt(squares / shop.buyers.sum()) or 1.0
+    return Gram.of_shop(shop, lambda purchases: valued(purchases, scale), size)

@@ -5,39 +5,86 @@ for item j. Unlike a count, that weight discounts what other items already expla
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.native.threads import in_parallel, thread_count
+from basket.native.threads import parallel_map
 from basket.similarity.groups import Groups
 from basket.similarity.pairs import Pairs
 from basket.training import kernels
 from basket.training.purchases import Floats, Purchases
+from basket.training.whole_shop import Pairing, WholeShop
 
 Matrix = NDArray[np.float32]
+Codes = NDArray[np.uint32]
+Tally = Callable[[Groups, Floats], NDArray[Any]]
+"""From groups, and a value for each of their entries, to something that adds up."""
 
 _TILE = 256
 
 
-class Ease:
-    """The weights among the `size` best sellers. Time grows with the cube of that size."""
+@dataclass(frozen=True)
+class Gram:
+    """The weighted co-occurrences among the best sellers, in a lower triangle."""
 
-    def __init__(
-        self, purchases: Purchases, groups: Groups, values: Floats, size: int, ridge: float, growth: float
-    ) -> None:
-        """`values` has one for each entry of the groups. An item's ridge grows by `growth` with each sale."""
-        self._id_order = purchases.id_order
-        counts = np.bincount(groups.codes, values**2, groups.n_items) * (
-            groups.counts >= purchases.min_customers
+    head: Codes
+    """The best sellers, ascending."""
+    squares: Floats
+    """The sum of each one's squared values."""
+    matrix: Matrix
+    id_order: Codes
+
+    @classmethod
+    def of(cls, total: Callable[[Tally], NDArray[Any]], pairing: Pairing, size: int) -> "Gram":
+        """`total` sums a tally over all groups."""
+        squares, counts = total(_squares_and_counts)
+        squares *= counts >= pairing.min_customers
+        best = np.lexsort((pairing.id_order, -squares))[:size]
+        head = np.sort(best[squares[best] > 0]).astype(np.uint32)
+        return cls(head, squares[head], total(partial(_products, head)), pairing.id_order)
+
+    @classmethod
+    def of_shop(
+        cls, shop: WholeShop, valued: Callable[[Purchases], tuple[Groups, Floats]], size: int
+    ) -> "Gram":
+        """Summing piece by piece also keeps single precision from stalling on tens of millions of orders."""
+        return cls.of(
+            lambda tally: shop.total_by_piece(lambda each: tally(*valued(each))), shop.pairing, size
         )
-        best = np.lexsort((purchases.id_order, -counts))[:size]
-        self.head = np.sort(best[counts[best] > 0]).astype(np.uint32)
-        self._place = np.full(groups.n_items, -1, np.int32)
-        self._place[self.head] = np.arange(len(self.head))
-        self.weights = self._gram(groups, values)
-        self.weights[np.diag_indices(len(self.head))] += ridge * (1 + growth * counts[self.head])
+
+
+def _squares_and_counts(groups: Groups, values: Floats) -> Floats:
+    return np.array([np.bincount(groups.codes, values**2, groups.n_items), groups.counts], np.float64)
+
+
+def _products(head: Codes, groups: Groups, values: Floats) -> Matrix:
+    places = _places(head, groups.n_items)[groups.codes]
+    kept, gram = (places >= 0) & (values > 0), np.zeros((len(head),) * 2, np.float32)
+    offsets = groups.keeping(kept).offsets
+    kernels.add_gram(offsets, places[kept].view(np.uint32), values[kept].astype(np.float32), gram)
+    return gram
+
+
+def _places(head: Codes, n_items: int) -> NDArray[np.int32]:
+    """Code -> its place in the head, or -1."""
+    places = np.full(n_items, -1, np.int32)
+    places[head] = np.arange(len(head))
+    return places
+
+
+class Ease:
+    """The weights among the best sellers. Time grows with the cube of their number."""
+
+    def __init__(self, gram: Gram, ridge: float, growth: float = 0.0) -> None:
+        """An item's ridge grows by `growth` with each sale."""
+        self.head, self._id_order = gram.head, gram.id_order
+        self._place = _places(gram.head, len(gram.id_order))
+        self.weights = gram.matrix.copy()
+        self.weights[np.diag_indices(len(self.head))] += ridge * (1 + growth * gram.squares)
         invert_negated(self.weights)
         self.weights /= -self.weights.diagonal().copy()
         np.fill_diagonal(self.weights, 0)
@@ -52,8 +99,17 @@ class Ease:
         rows, columns = self._place[items], self._place[neighbours]
         return self.weights[rows, columns] * ((rows >= 0) & (columns >= 0))
 
-    def most_negative(self, k: int) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
-        """The pairs of each item's `k` lowest weights below 0."""
+    def within(self, pairs: Pairs) -> tuple[NDArray[np.int64], Matrix]:
+        """The positions of the pairs of two best sellers, and their weights."""
+        rows = self._place[pairs.seeds]
+        if (rows < 0).all():
+            return np.zeros(0, np.int64), np.zeros(0, np.float32)
+        rows, columns = pairs.per_pair(rows), self._place.take(pairs.neighbours)
+        places = np.flatnonzero((rows >= 0) & (columns >= 0))
+        return places, self.weights[rows[places], columns[places]]
+
+    def most_negative(self, k: int) -> tuple[Codes, Codes, Matrix]:
+        """Each item's `k` lowest weights below 0: the items, their neighbours and the weights."""
         items, neighbours = [self.head[:0]], [self.head[:0]]
         for first in range(0, len(self.head), 32):
             seeds = self.head[first : first + 32]
@@ -63,7 +119,8 @@ class Ease:
             sizes, places = block.best(values, k, self._id_order)
             items.append(seeds.repeat(sizes))
             neighbours.append(columns[places])
-        return np.concatenate(items), np.concatenate(neighbours)
+        pairs = np.concatenate(items), np.concatenate(neighbours)
+        return *pairs, self.of(*pairs)
 
     def hits(self, known: Any, wanted: Any, length: int) -> Floats:
         """For each row of two SciPy matrices: how many wanted items are among the best new ones."""
@@ -72,14 +129,6 @@ class Ease:
         known, wanted = (each[:, self.head].toarray().astype(np.float32) for each in (known, wanted))
         lists = np.argpartition(np.where(known > 0, np.inf, -(known @ self.weights)), length)[:, :length]
         return np.take_along_axis(wanted * (known == 0), lists, axis=1).sum(axis=1, dtype=np.float64)
-
-    def _gram(self, groups: Groups, values: Floats) -> Matrix:
-        kept = self.covers(groups.codes) & (values > 0)
-        groups, gram = groups.keeping(kept), np.zeros((len(self.head),) * 2, np.float32)
-        kernels.add_gram(
-            groups.offsets, self._place[groups.codes].view(np.uint32), values[kept].astype(np.float32), gram
-        )
-        return gram
 
 
 def invert_negated(matrix: Matrix) -> None:
@@ -109,14 +158,9 @@ def _sweep(matrix: Matrix, pivot: slice, tiles: list[slice]) -> None:
         else:
             matrix[tile, pivot] = scaled
 
-    _for_each(update, [tile for tile in reversed(tiles) if tile != pivot])
+    parallel_map(update, [tile for tile in reversed(tiles) if tile != pivot])
     matrix[pivot, pivot] = -inverse
 
 
 def _mirrored(square: Matrix) -> Matrix:
     return np.tril(square) + np.tril(square, -1).T
-
-
-def _for_each(work: Callable[[slice], None], tiles: list[slice]) -> None:
-    waiting = iter(tiles)
-    in_parallel(lambda _: list(map(work, waiting)), min(thread_count(), len(tiles)))

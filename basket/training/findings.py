@@ -8,34 +8,48 @@
     findings.segments        segment, value, orders, mean_size, mean_spend
     findings.segment_rules   segment, value, rule (its row), count, total, other_count, other_total
 
-A table that the orders cannot fill is left out.
+A table that the orders cannot fill is left out. Halves and segments need all orders on one machine.
 """
 
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
-from scipy import sparse
+from numpy.typing import NDArray
 
-from basket.analysis.categories import roll_up
-from basket.analysis.parts import Coded, coded
-from basket.baskets import Baskets
+from basket.analysis.parts import Coded
+from basket.baskets import AnyBaskets, Baskets
+from basket.baskets.indexes import starts
+from basket.mining.columns import list_series
+from basket.mining.covers import Covers
 from basket.mining.remeasure import recounted, with_measures
+from basket.similarity.groups import Groups
 from basket.training.findings_change import change_tables
 from basket.training.findings_segments import segment_tables
+from basket.training.lookup_indexes import flat_codes
 
 _CATEGORIES = 100
 
 
-def findings_tables(baskets: Baskets, rules: pl.DataFrame) -> dict[str, pl.DataFrame]:
+def findings_tables(baskets: AnyBaskets, rules: pl.DataFrame) -> dict[str, pl.DataFrame]:
     """`rules` is the model's table, best first."""
-    in_codes = coded(rules, baskets)
-    tables = change_tables(baskets, in_codes) | segment_tables(baskets, in_codes)
-    if baskets.amounts is not None:
+    left, right = (_in_codes(rules[side], baskets) for side in ("antecedent", "consequent"))
+    in_codes = Coded(left.list.concat(right), left, right, Covers(baskets))
+    tables: dict[str, pl.DataFrame] = {}
+    if isinstance(baskets, Baskets):
+        tables = change_tables(baskets, in_codes) | segment_tables(baskets, in_codes)
+    if baskets.has_amounts:
         tables["rules"] = pl.DataFrame([_at_stake(in_codes), *tables.get("rules", [])])
-    sizes, orders = np.unique(baskets.sizes, return_counts=True)
-    tables |= {"sizes": pl.DataFrame({"size": sizes, "orders": orders})} | _category_pairs(baskets)
+    sizes = np.flatnonzero(baskets.size_counts)
+    tables |= {
+        "sizes": pl.DataFrame({"size": sizes, "orders": baskets.size_counts[sizes]})
+    } | _category_pairs(baskets)
     return {f"findings.{name}": table for name, table in tables.items()}
+
+
+def _in_codes(lists: pl.Series, baskets: AnyBaskets) -> pl.Series:
+    sizes, codes = flat_codes(lists, baskets.catalogue["item"])
+    return list_series(lists.name, starts(sizes), codes)
 
 
 def _at_stake(rules: Coded) -> pl.Series:
@@ -43,21 +57,30 @@ def _at_stake(rules: Coded) -> pl.Series:
     return with_measures(recounted(sides, rules.covers), ["at_stake"], rules.covers)["at_stake"]
 
 
-def _category_pairs(baskets: Baskets) -> dict[str, pl.DataFrame]:
+def _category_pairs(baskets: AnyBaskets) -> dict[str, pl.DataFrame]:
     catalogue = baskets.catalogue
     if "category" not in catalogue.columns:
         return {}
     category = catalogue["category"].cast(pl.String)
-    if category.filter(catalogue["count"] > 0).drop_nulls().n_unique() < 2:
+    names = category.filter((catalogue["count"] > 0) & (category != "")).unique().sort()
+    if len(names) < 2:
         return {}
-    # Products with no category get a blank one, which is dropped below; `roll_up` would warn of them.
-    rolled = roll_up(replace(baskets, catalogue=catalogue.with_columns(category.fill_null("")), amounts=None))
-    names = rolled.catalogue["item"]
-    largest = (names != "").arg_true().head(_CATEGORIES).to_numpy()
-    holds = sparse.csr_array((np.ones(len(rolled.codes), np.int32), rolled.codes, rolled.offsets))[:, largest]
-    pairs = {
-        "category": names.gather(np.repeat(largest, len(largest))),
-        "other": names.gather(np.tile(largest, len(largest))),
-        "count": (holds.T @ holds).toarray().ravel().astype(np.int64),
-    }
+    orders = baskets.parts.total(partial(_orders_with, _codes_among(names, category), len(names)))
+    names = names.gather(np.argsort(-orders, kind="stable")[:_CATEGORIES])
+    square = baskets.parts.total(partial(_orders_with_both, _codes_among(names, category), len(names)))
+    first, second = np.indices(square.shape).reshape(2, -1)
+    pairs = {"category": names.gather(first), "other": names.gather(second), "count": square.ravel()}
     return {"categories": pl.DataFrame(pairs)}
+
+
+def _codes_among(names: pl.Series, category: pl.Series) -> NDArray[np.int64]:
+    return category.replace_strict(names, np.arange(len(names)), default=-1).fill_null(-1).to_numpy()
+
+
+def _orders_with(codes: NDArray[np.int64], width: int, part: Baskets) -> NDArray[np.int64]:
+    return np.sum([piece.recoded(codes, width).counts for piece in Groups.of(part).pieces()], axis=0)
+
+
+def _orders_with_both(codes: NDArray[np.int64], width: int, part: Baskets) -> NDArray[np.int64]:
+    matrices = (piece.recoded(codes, width).matrix(np.int64(1)) for piece in Groups.of(part).pieces())
+    return np.sum([(holds.T @ holds).toarray() for holds in matrices], axis=0)

@@ -10,7 +10,7 @@ from basket.analysis.differences import Floats, Panels, Shares, discoveries
 from basket.analysis.parts import Coded
 from basket.analysis.periods import periods
 from basket.baskets import Baskets
-from basket.evaluation.splits import is_dated
+from basket.baskets.calendar import Calendar
 
 ALPHA = 0.01
 _FEWEST = 10
@@ -22,7 +22,7 @@ _TRIFLING, _LARGE = 1.1, 1.5
 
 
 def change_tables(baskets: Baskets, rules: Coded) -> dict[str, pl.DataFrame]:
-    if not is_dated(baskets) or baskets.orders["time"].dt.date().drop_nulls().n_unique() < 2:
+    if not Calendar.of(baskets).dated or baskets.orders["time"].dt.date().drop_nulls().n_unique() < 2:
         return {}
     halves = periods(baskets)
     half = np.full(len(baskets), 2)  # the third part takes the orders with no date

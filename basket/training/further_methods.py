@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from basket.baskets import Baskets
 from basket.errors import SettingError
 from basket.recommenders.methods import lacking
 from basket.recommenders.ranking import best_places
@@ -16,9 +17,9 @@ from basket.recommenders.tables import Rows, pack
 from basket.settings.building import BuildSettings
 from basket.settings.methods import ITEM_ITEM, USER_USER
 from basket.training.neighbour_tables import WORDING
-from basket.training.purchases import Purchases
 from basket.training.segments import segment_tables
 from basket.training.taste import taste_tables
+from basket.training.whole_shop import WholeShop
 from basket.training.words import word_tables
 
 _CONFIDENCE, _ITERATIONS = 4.0, 15
@@ -33,9 +34,13 @@ class Further:
     choices: list[str] = field(default_factory=list)
 
 
-def check_wanted(purchases: Purchases, settings: BuildSettings) -> None:
+def check_wanted(shop: WholeShop, settings: BuildSettings) -> None:
     """Refuse what the data cannot support, before the build takes its time."""
-    has_ratings, has_customers = purchases.baskets.ratings is not None, not purchases.customers.is_empty()
+    if not isinstance(shop.baskets, Baskets):
+        for name in sorted(settings.wanted & {*USER_USER, *ITEM_ITEM, "als"}):
+            raise SettingError(f"The method {name} needs all orders on one machine; leave it out on Spark.")
+        return
+    has_ratings, has_customers = shop.baskets.ratings is not None, shop.n_customers > 0
     for name in sorted(settings.wanted & {*USER_USER, *ITEM_ITEM}):
         if (name.endswith("pearson") and not has_ratings) or (name in USER_USER and not has_customers):
             raise lacking(name, has_ratings, has_customers) or AssertionError(name)
@@ -43,23 +48,25 @@ def check_wanted(purchases: Purchases, settings: BuildSettings) -> None:
         raise SettingError("The method als needs the library implicit; install basket's extra `factors`.")
 
 
-def further_methods(purchases: Purchases, customers: pl.Series, settings: BuildSettings) -> Further:
+def further_methods(shop: WholeShop, customers: pl.Series, settings: BuildSettings) -> Further:
     """`customers` are those of the stored histories, in their order."""
-    baskets = purchases.baskets
-    further = Further(word_tables(baskets.catalogue) | segment_tables(purchases, customers, settings.depth))
+    baskets = shop.baskets
+    further = Further(word_tables(baskets.catalogue) | segment_tables(shop, customers, settings.depth))
+    if not isinstance(baskets, Baskets):
+        return further
     if baskets.ratings is not None:
-        tables, ridge = taste_tables(purchases, baskets.ratings, settings.tune)
+        tables, ridge = taste_tables(shop, baskets.ratings, settings.tune)
         further.tables |= tables | rating_table(baskets.ratings, customers)
         further.choices.append(
             f"For a customer: the blend reads liked and disliked items; ridge {ridge:.0f}."
         )
     for name in ITEM_ITEM:
         if name in settings.wanted:
-            further.tables |= _item_table(name, _by_customer(purchases, further.tables), purchases, settings)
+            further.tables |= _item_table(name, _by_customer(shop, further.tables), shop, settings)
             further.neighbours[name] = WORDING["customer" if baskets.ratings is None else "rater"]
     if "als" in settings.wanted:
-        ridge = settings.factor_ridge or float(purchases.by_customer.sizes.mean()) / 2
-        further.tables["factors"] = _factors(purchases, settings.factors, ridge)
+        ridge = settings.factor_ridge or float(shop.purchases.by_customer.sizes.mean()) / 2
+        further.tables["factors"] = _factors(shop, settings.factors, ridge)
         further.info["als"] = {"ridge": ridge, "confidence": _CONFIDENCE}
     return further
 
@@ -71,20 +78,20 @@ def rating_table(ratings: pl.DataFrame, customers: pl.Series) -> dict[str, pl.Da
     return pack("ratings", sizes, entries.drop("row").to_dict())
 
 
-def _by_customer(purchases: Purchases, tables: dict[str, pl.DataFrame]) -> Side:
+def _by_customer(shop: WholeShop, tables: dict[str, pl.DataFrame]) -> Side:
     if "ratings" in tables:
         rows = Rows(tables, "ratings")
         return Side(
             rows.starts, rows.ends, rows.entries["item"].to_numpy(), rows.entries["rating"].to_numpy()
         )
-    groups = purchases.by_customer
+    groups = shop.purchases.by_customer
     return Side(groups.offsets[:-1], groups.offsets[1:], groups.codes, np.ones(len(groups.codes)))
 
 
 def _item_table(
-    name: str, by_customer: Side, purchases: Purchases, settings: BuildSettings
+    name: str, by_customer: Side, shop: WholeShop, settings: BuildSettings
 ) -> dict[str, pl.DataFrame]:
-    by_item, measure = by_customer.transposed(purchases.n_items), name.removeprefix("item_")
+    by_item, measure = by_customer.transposed(shop.n_items), name.removeprefix("item_")
     sizes = np.zeros(len(by_item), np.int64)
     rows = [(np.zeros(0, np.int64), np.zeros(0), np.zeros(0, np.int64))]
     for code in np.flatnonzero(by_item.sizes >= settings.min_customers).tolist():
@@ -93,7 +100,7 @@ def _item_table(
         )
         similar[code] = 0
         best = np.flatnonzero(similar > 0)
-        best = best[best_places(best, similar[best], settings.depth, purchases.id_order)]
+        best = best[best_places(best, similar[best], settings.depth, shop.pairing.id_order)]
         sizes[code] = len(best)
         rows.append((best, similar[best], counts[best]))
     neighbours, weights, counts = map(np.concatenate, zip(*rows, strict=True))
@@ -101,12 +108,12 @@ def _item_table(
     return pack(f"neighbours.{name}", sizes, entries, total=by_item.sizes)
 
 
-def _factors(purchases: Purchases, factors: int, ridge: float) -> pl.DataFrame:
+def _factors(shop: WholeShop, factors: int, ridge: float) -> pl.DataFrame:
     """An item with too few buyers gets factors of 0, so that it neither leads anywhere nor is suggested."""
     from implicit.cpu.als import AlternatingLeastSquares  # type: ignore[import-untyped]
 
-    groups = purchases.by_customer
-    common = groups.counts >= purchases.min_customers
+    groups = shop.purchases.by_customer
+    common = groups.counts >= shop.pairing.min_customers
     groups = groups.keeping(common[groups.codes])
     ones, shape = np.ones(len(groups.codes), np.float32), (len(groups), groups.n_items)
     als = AlternatingLeastSquares(factors, ridge, _CONFIDENCE, iterations=_ITERATIONS, random_state=0)

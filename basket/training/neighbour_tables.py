@@ -1,16 +1,14 @@
 """The stored tables of the four-count scores. One pass over the pairs fills them all."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from basket.measures import scores
 from basket.recommenders.tables import pack
-from basket.similarity.pairs import Pairs
-from basket.training.purchases import Purchases
+from basket.training.pair_lists import Counted, Ranking
+from basket.training.whole_shop import WholeShop
 
 # These grow with the size of the shop. They are stored per group counted, so that no score tells its sales.
 _ABSOLUTE = (scores.terms, scores.chi_square, scores.llr)
@@ -23,47 +21,34 @@ WORDING = {
     "visit": {"lead": "viewed in", "what": "visits that viewed"},
 }
 
-Block = dict[str, tuple[NDArray[Any], ...]]
 
-
-def counted_unit(purchases: Purchases, per: str | None) -> str:
-    return per or ("basket" if purchases.customers.is_empty() else "customer")
+def counted_unit(shop: WholeShop, per: str | None) -> str:
+    """By default customers, unless there are none, or most of what they bought is in enormous histories."""
+    if per or not shop.n_customers:
+        return per or "basket"
+    histories = Counted(shop, "customer")
+    return "customer" if 2 * histories.counts.sum() >= histories.whole_counts.sum() else "basket"
 
 
 def neighbour_tables(
-    purchases: Purchases,
-    formulas: Mapping[str, scores.Formula],
-    per: str,
-    depth: int,
-    total: int | None = None,
+    shop: WholeShop, formulas: Mapping[str, scores.Formula], per: str, depth: int, total: int | None = None
 ) -> dict[str, pl.DataFrame]:
     """A table under each name of `formulas`, of the pairs that enough different customers bought.
 
     `total` stands in for the number of orders or customers.
     """
-    source = purchases.by_order if per == "basket" else purchases.by_history
-    counts = source.groups.counts.astype(np.float64)
-    total = total or len(source.groups) - len(source.set_aside)
+    counted = Counted(shop, per)
+    counts, size = counted.counts.astype(np.float64), total or counted.total
 
-    def best(pairs: Pairs, *_: Any) -> Block:
-        block: Block = {}
-        other_products = purchases.other_products(pairs)
-        for name, formula in formulas.items():
-            values = pairs.score(formula, counts, counts, total)
-            values *= other_products
-            sizes, places = pairs.best(values, depth, purchases.id_order)
-            weights = values[places] / (total if formula in _ABSOLUTE else 1)
-            block[name] = (sizes, pairs.neighbours[places], weights, pairs.counts[places])
-        return block
+    def ranking(formula: scores.Formula) -> Ranking:
+        return Ranking(lambda pairs, _: pairs.score(formula, counts, counts, size), depth)
 
-    if per == "basket":
-        blocks = purchases.map_order_pairs(np.zeros(len(purchases.baskets)), best)
-    else:
-        blocks = source.counter.map(best)
     tables: dict[str, pl.DataFrame] = {}
-    for name in formulas:
-        sizes, neighbours, weights, both = map(np.concatenate, zip(*(b[name] for b in blocks), strict=True))
-        both = source.true_counts(sizes, neighbours, both)
-        entries = {"neighbour": neighbours.view(np.int32), "weight": weights, "count": both}
-        tables |= pack(name, sizes, entries, total=source.whole.counts)
+    for name, lists in zip(formulas, counted.best(list(map(ranking, formulas.values()))), strict=True):
+        entries = {
+            "neighbour": lists.neighbours.view(np.int32),
+            "weight": lists.values / size if formulas[name] in _ABSOLUTE else lists.values,
+            "count": lists.whole_counts,
+        }
+        tables |= pack(name, lists.sizes(shop.n_items), entries, total=counted.whole_counts)
     return tables

@@ -1,147 +1,140 @@
-"""Orders as a build reads them: by customer, with their ages, and with pairs under the privacy rule."""
+"""Orders as a build reads them: by customer, oldest first, and with their ages."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets import Baskets
-from basket.baskets.indexes import owners
-from basket.evaluation.splits import is_dated
-from basket.similarity.groups import Groups, id_order
-from basket.similarity.pairs import PairCounter, Pairs
+from basket.baskets.calendar import Calendar
+from basket.baskets.indexes import owners, pieces, row_numbers, spans, starts
+from basket.native.threads import parallel_map, thread_count
+from basket.similarity.groups import Groups
 
 T = TypeVar("T")
 Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
 
-_LARGE = 3000  # items in one order or history
-_LARGE_PAIRS = 5e8  # what all such groups together may cost
+_PIECES_AT_ONCE = 4  # each takes up to half a gigabyte
 
 
+class Weighting(NamedTuple):
+    """An order counts for less when it is old or large."""
+
+    half_life: float
+    mean: float = 1.0
+    """Weights are divided by this."""
+
+
+class Runs(NamedTuple):
+    """Lines sorted into one run for each owner and item, oldest first."""
+
+    items: Groups
+    """One group an owner, and one entry a run."""
+    orders: Ints
+    """Line -> its order."""
+    bounds: Ints
+
+    @property
+    def first_orders(self) -> Ints:
+        return self.orders[self.bounds[:-1]]
+
+    @property
+    def last_orders(self) -> Ints:
+        return self.orders[self.bounds[1:] - 1]
+
+
+@dataclass(frozen=True, eq=False)
 class Purchases:
-    """Each customer's orders are adjacent, oldest first. Customers are in the order of their ids' text, and
-    guests' orders follow."""
+    """Owner `o` placed the orders `firsts[o]:firsts[o + 1]`.
 
-    def __init__(self, baskets: Baskets, min_customers: int) -> None:
-        self.min_customers = min_customers
-        self.dated = is_dated(baskets)
-        age = _ages(baskets.orders["time"]) if self.dated else np.zeros(len(baskets))
-        owner = owners(replace(baskets, orders=baskets.orders.select(pl.col("customer").cast(pl.String))))
+    The owners are the customers, in the order of their ids' text, and then one for each guest's order.
+    """
+
+    baskets: Baskets
+    firsts: Ints
+    age: Floats
+    """Order -> its days before the whole shop's last."""
+    calendar: Calendar
+
+    @classmethod
+    def of(cls, baskets: Baskets, calendar: Calendar) -> "Purchases":
+        age, owner = calendar.ages(baskets.orders["time"]), owners(baskets, by_text=True)
         rows = np.lexsort((-age, owner))
-        self.baskets, self.owners, self.age = baskets.take(rows), owner[rows].astype(np.uint32), age[rows]
-        """An order's age is in days before the last one."""
-        self.horizon = float(np.clip(age.max(initial=0), 1, 365))
-        """The days that "recent" is measured against: the orders' span, or a year at most."""
-        self.n_items, self.id_order = baskets.n_items, id_order(baskets)
-        self.customers = self.baskets.orders["customer"].drop_nulls().unique(maintain_order=True)
+        needed = replace(baskets, amounts=None, orders=baskets.orders.drop("order", strict=False))
+        return cls(needed.take(rows), starts(np.bincount(owner)), age[rows], calendar)
 
-    def weights(self, half_life: float) -> Floats:
-        """What each order counts for: less when old or large, and 1 on average."""
-        weights = 0.5 ** np.minimum(self.age / half_life, 60) / np.sqrt(np.maximum(self.baskets.sizes, 1))
-        return weights / weights.mean()
+    def __len__(self) -> int:
+        return len(self.firsts) - 1
 
-    def per_item(self, per_order: NDArray[np.generic]) -> Floats:
-        """Code -> the sum over the orders that hold the item."""
-        weights = np.repeat(per_order.astype(np.float64), self.baskets.sizes)
-        return np.bincount(self.baskets.codes, weights, self.n_items).astype(np.float64)
+    @cached_property
+    def customers(self) -> pl.Series:
+        return self.baskets.orders["customer"].gather(self.firsts[:-1]).drop_nulls()
+
+    @property
+    def owners(self) -> NDArray[np.uint32]:
+        """Order -> its owner."""
+        return np.arange(len(self), dtype=np.uint32).repeat(np.diff(self.firsts))
+
+    @property
+    def line_offsets(self) -> Ints:
+        """Owner -> their first line."""
+        return self.baskets.offsets[self.firsts]
+
+    @property
+    def by_order(self) -> Groups:
+        return Groups.of(self.baskets)
 
     @cached_property
     def by_customer(self) -> Groups:
-        return Groups.of(self.baskets, "customer")
+        return self.by_order.merged(self.firsts)
 
-    @cached_property
-    def by_order(self) -> "Countable":
-        return Countable(Groups.of(self.baskets), self.min_customers)
-
-    @cached_property
-    def by_history(self) -> "Countable":
-        return Countable(self.by_customer, self.min_customers)
-
-    @cached_property
+    @property
     def interest(self) -> Floats:
         """What each order still says about its customer's taste: 1 for the latest, less with age.
 
         It falls slowly, so that a shop with many years of orders still learns from the early ones.
         """
-        return 1 / (1 + self.age / (0.25 * self.horizon))
+        return 1 / (1 + self.age / (0.25 * self.calendar.horizon))
 
-    @cached_property
-    def repeat_rate(self) -> Floats:
-        """Code -> the logarithm of the item's orders per buyer, drawn towards 1 for rare items."""
-        return np.log((self.baskets.counts + 3) / (self.by_customer.counts + 3))
+    def weights(self, weighting: Weighting) -> Floats:
+        decay = 0.5 ** np.minimum(self.age / weighting.half_life, 60)
+        return decay / np.sqrt(np.maximum(self.baskets.sizes, 1)) / weighting.mean
 
-    @cached_property
-    def usual_sales(self) -> Floats:
-        """Code -> the weight of the item's orders of any age, plus 3 to steady ratios for rare items."""
-        return self.per_item(self.weights(np.inf)) + 3
+    def numbers_of(self, customers: pl.Series) -> Ints:
+        """Each customer's number as an owner, or -1."""
+        if self.customers.is_empty():
+            return np.full(len(customers), -1)
+        numbers = np.arange(len(self.customers))
+        return customers.replace_strict(self.customers, numbers, default=-1).fill_null(-1).to_numpy()
 
-    @cached_property
-    def trends(self) -> tuple[Floats, Floats]:
-        """Code -> the logarithm of the item's recent share of orders over its usual one, short and long."""
-        short, long = (self.per_item(self.weights(self.horizon * share)) + 3 for share in (0.035, 0.15))
-        return np.log(short / self.usual_sales), np.log(long / self.usual_sales)
+    def take(self, chosen: Ints) -> "Purchases":
+        """The orders of these owners, whose numbers ascend."""
+        if len(chosen) == len(self):
+            return self
+        firsts, ends = self.firsts[chosen], self.firsts[chosen + 1]
+        rows = spans(firsts, ends)
+        return Purchases(self.baskets.take(rows), starts(ends - firsts), self.age[rows], self.calendar)
 
-    def map_order_pairs(
-        self, weights: Floats, use: Callable[[Pairs, NDArray[np.uint32], Floats], T]
-    ) -> list[T]:
-        """`use(pairs, buyers, weighted count)` for each block of the pairs that may be recommended."""
-        counter = self.by_order.counter
+    def by_piece(self, work: Callable[["Purchases"], T], guests: bool = True) -> Iterator[T]:
+        """`work` on a few owners at a time, in their order. The pieces are the same on any machine."""
+        count = len(self) if guests else len(self.customers)
+        waiting = [np.arange(rows.start, rows.stop) for rows, _ in pieces(self.line_offsets[: count + 1])]
+        at_once = min(thread_count(), _PIECES_AT_ONCE)
+        for first in range(0, len(waiting), at_once):
+            yield from parallel_map(lambda chosen: work(self.take(chosen)), waiting[first : first + at_once])
 
-        def allowed(pairs: Pairs) -> T:
-            buyers, weighted = counter.weigh(pairs, self.owners, weights)
-            kept = (buyers >= self.min_customers) & self.other_products(pairs)
-            return use(pairs.keeping(kept), buyers[kept], weighted[kept])
-
-        return counter.map(allowed)
-
-    def other_products(self, pairs: Pairs) -> NDArray[np.bool_] | bool:
-        """Pair -> False if the two are variants of one product."""
-        product = self._product
-        return product is None or pairs.per_pair(product[pairs.seeds]) != product[pairs.neighbours]
-
-    @cached_property
-    def _product(self) -> NDArray[np.int64] | None:
-        if "parent" not in self.baskets.catalogue.columns:
-            return None
-        parent = pl.col("parent").cast(pl.String).rank("dense").cast(pl.Int64)
-        return self.baskets.catalogue.select(parent.fill_null(-pl.int_range(pl.len()))).to_series().to_numpy()
-
-
-class Countable:
-    """Groups whose pairs can be counted in reasonable time. An enormous one, such as a stock transfer or the
-    account that all walk-in sales go to, has more pairs than the rest of the shop and is set aside."""
-
-    def __init__(self, groups: Groups, min_count: int) -> None:
-        sizes = groups.sizes
-        large = np.flatnonzero(sizes > _LARGE)
-        large = large[np.argsort(sizes[large], kind="stable")]
-        self.set_aside = large[np.cumsum(sizes[large] ** 2) > _LARGE_PAIRS]
-        self.whole = self.groups = groups
-        if len(self.set_aside):
-            self.groups = groups.keeping(np.repeat(~np.isin(np.arange(len(groups)), self.set_aside), sizes))
-        self.counter = PairCounter(self.groups, min_count)
-
-    def true_counts(
-        self, sizes: NDArray[np.int64], neighbours: NDArray[np.integer], counts: NDArray[np.uint32]
-    ) -> NDArray[np.uint32]:
-        """A table's counts with the groups that were set aside, so that reasons hold for all orders."""
-        whole = self.whole
-        for first in range(0, len(self.set_aside), 64):
-            holders = np.zeros(whole.n_items, np.uint64)
-            for bit, group in enumerate(self.set_aside[first : first + 64]):
-                holders[whole.codes[whole.offsets[group] : whole.offsets[group + 1]]] |= np.uint64(1 << bit)
-            counts = counts + np.bitwise_count(holders.repeat(sizes) & holders[neighbours])
-        return counts
-
-
-def _ages(time: pl.Series) -> Floats:
-    """A few dates far from the rest are typing errors, and must not make every other order look old."""
-    days = time.dt.epoch("s").cast(pl.Float64).to_numpy() / 86400
-    first, last = np.nanquantile(days, 0.01, method="higher"), np.nanquantile(days, 0.99, method="lower")
-    slack = max((last - first) / 4, 30)
-    plausible = days[(days >= min(first, last) - slack) & (days <= last + slack)]
-    return plausible.max() - np.nan_to_num(days, nan=plausible.min()).clip(plausible.min(), plausible.max())
+    def runs(self) -> Runs:
+        orders = row_numbers(self.baskets.sizes)
+        keys = row_numbers(np.diff(self.line_offsets)) << 32 | self.baskets.codes
+        by_key = np.argsort(keys, kind="stable")
+        keys = keys[by_key]
+        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+        keys = keys[firsts]
+        offsets = starts(np.bincount(keys >> 32, minlength=len(self)))
+        items = Groups(offsets, keys.astype(np.int32), self.baskets.n_items)
+        return Runs(items, orders[by_key], np.append(firsts, len(orders)))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from basket.baskets import Baskets
+from basket.baskets import AnyBaskets, Baskets
 from basket.mining.columns import all_codes, looked_up
 from basket.mining.covers import Covers
 from basket.mining.itemsets import Itemsets
@@ -36,11 +36,11 @@ class MinedTables:
     thresholds: dict[str, Any]
 
 
-def mine_tables(baskets: Baskets, settings: RuleTableSettings) -> MinedTables:
+def mine_tables(baskets: AnyBaskets, settings: RuleTableSettings) -> MinedTables:
     """Ordinary orders decide what is kept. Every count that is stored is over all orders."""
     choices: list[str] = []
     largest = _largest_ordinary_order(baskets, settings, choices)
-    ordinary = baskets if largest is None else baskets.take(np.flatnonzero(baskets.sizes <= largest))
+    ordinary = baskets if largest is None else _up_to(largest, baskets)
     min_count = _threshold(ordinary, len(baskets), settings, choices)
     covers = Covers(baskets)
     itemsets = _itemsets(ordinary, covers, min_count, settings)
@@ -62,24 +62,33 @@ def mine_tables(baskets: Baskets, settings: RuleTableSettings) -> MinedTables:
     return MinedTables(itemsets, rules, bundles, choices, thresholds)
 
 
-def _largest_ordinary_order(baskets: Baskets, settings: RuleTableSettings, choices: list[str]) -> int | None:
+def _largest_ordinary_order(
+    baskets: AnyBaskets, settings: RuleTableSettings, choices: list[str]
+) -> int | None:
     """An order of n items makes n(n - 1)/2 pairs, so a few wholesale ones can make most of the rules."""
-    sizes, largest = baskets.sizes, settings.max_order_size
+    orders, largest = baskets.size_counts, settings.max_order_size
     if largest is None:
-        lower, upper, most = np.percentile(sizes, [25, 75, 95], method="lower") if len(sizes) else (0, 0, 0)
+        ranks = np.floor((len(baskets) - 1) * np.array([0.25, 0.75, 0.95]))
+        lower, upper, most = orders.cumsum().searchsorted(ranks, "right")
         largest = int(max(upper + 3 * (upper - lower), most, _NEVER_OUTSIZE))  # Tukey's outer fence
-    pairs, outsize = sizes * (sizes - 1.0), sizes > largest
+    sizes = np.arange(len(orders))
+    pairs, outsize = orders * sizes * (sizes - 1.0), sizes > largest
     share = pairs[outsize].sum() / max(pairs.sum(), 1)
     if not outsize.any() or (share < _SWAMPING and settings.max_order_size is None):
         return None
     choices.append(
-        f"Orders of over {largest:,} items ({outsize.sum():,} of {len(sizes):,}) make {share:.0%} "
+        f"Orders of over {largest:,} items ({orders[outsize].sum():,} of {len(baskets):,}) make {share:.0%} "
         "of all pairs, so they cannot create a rule or bundle; they still count in its figures."
     )
     return largest
 
 
-def _threshold(ordinary: Baskets, total: int, settings: RuleTableSettings, choices: list[str]) -> int:
+def _up_to(largest: int, baskets: AnyBaskets) -> AnyBaskets:
+    lean = baskets.recoded(baskets.catalogue, Baskets.only)
+    return lean.where(lambda part: np.flatnonzero(part.sizes <= largest))
+
+
+def _threshold(ordinary: AnyBaskets, total: int, settings: RuleTableSettings, choices: list[str]) -> int:
     min_count, why = settings.given_count(total), "as given"
     if min_count is None:
         floor = noise_floor(total)
@@ -97,7 +106,9 @@ def _threshold(ordinary: Baskets, total: int, settings: RuleTableSettings, choic
     return min_count
 
 
-def _itemsets(ordinary: Baskets, covers: Covers, min_count: int, settings: RuleTableSettings) -> pl.DataFrame:
+def _itemsets(
+    ordinary: AnyBaskets, covers: Covers, min_count: int, settings: RuleTableSettings
+) -> pl.DataFrame:
     asked = ItemsetSettings(max_len=settings.max_len)
     question = Itemsets(ordinary, asked)
     table = question.frame(min_count, all_codes(ordinary.n_items))
@@ -109,7 +120,7 @@ def _itemsets(ordinary: Baskets, covers: Covers, min_count: int, settings: RuleT
 
 
 def _rules(
-    ordinary: Baskets, covers: Covers, min_count: int, settings: RuleTableSettings, choices: list[str]
+    ordinary: AnyBaskets, covers: Covers, min_count: int, settings: RuleTableSettings, choices: list[str]
 ) -> pl.DataFrame:
     asked = RuleSettings(max_len=settings.max_len, max_consequent=1, fdr=settings.fdr, drop_redundant=True)
     question = Rules(ordinary, asked)

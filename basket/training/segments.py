@@ -1,5 +1,8 @@
 """The significant terms of each segment, and the segments of each customer."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 import polars as pl
 from scipy import sparse
@@ -9,51 +12,63 @@ from basket.measures.scores import jlh
 from basket.recommenders.tables import pack
 from basket.similarity.pairs import Pairs
 from basket.training.purchases import Purchases
-from basket.training.shortlists import as_matrix
+from basket.training.whole_shop import WholeShop
+
+_KEYS = ["column", "value"]
 
 
-def segment_tables(purchases: Purchases, customers: pl.Series, depth: int) -> dict[str, pl.DataFrame]:
+def segment_tables(shop: WholeShop, customers: pl.Series, depth: int) -> dict[str, pl.DataFrame]:
     """`customers` are those of the model, in its order. A guest's order counts as one customer."""
-    baskets, histories = purchases.baskets, purchases.by_customer
-    columns = segment_columns(baskets)
+    columns = sorted(set(shop.parts.total(lambda part: segment_columns(part.baskets))))
     if not columns:
         return {}
-    orders = baskets.orders.select(columns)
-    members = _values(orders, pl.Series(purchases.owners))
-    segments = members.group_by("column", "value").len("total").sort("column", "value")
-    segments = segments.filter(pl.col("total") >= purchases.min_customers).with_row_index("segment")
+    min_customers = shop.pairing.min_customers
+    sizes, owners = zip(*shop.parts.gather(partial(_sizes, columns)), strict=True)
+    segments = pl.concat(sizes).group_by(_KEYS).sum().sort(_KEYS)
+    segments = segments.filter(pl.col("total") >= min_customers).with_row_index("segment")
     if segments.is_empty():
         return {}
-    members = members.join(segments, ["column", "value"])
-    belongs = sparse.csr_array(
-        (np.ones(members.height, np.float32), (members["segment"].to_numpy(), members["who"].to_numpy())),
-        shape=(segments.height, len(histories)),
-    )
-    buyers = belongs @ as_matrix(histories.offsets, histories.codes, 1, purchases.n_items)
-    seeds, counts = np.arange(segments.height, dtype=np.uint32), buyers.data.astype(np.uint32)
-    pairs = Pairs(seeds, buyers.indptr.astype(np.int64), buyers.indices.astype(np.uint32), counts)
-    pairs, totals = pairs.keeping(counts >= purchases.min_customers), segments["total"].to_numpy()
-    values = pairs.score(jlh, totals.astype(np.float64), histories.counts.astype(np.float64), len(histories))
-    sizes, best = pairs.best(values, depth, purchases.id_order)
+    buyers = shop.total_by_piece(partial(_buyers, columns, segments))
+    seeds = np.arange(segments.height, dtype=np.uint32)
+    pairs = Pairs(seeds, buyers.indptr.astype(np.int64), buyers.indices.astype(np.uint32), buyers.data)
+    pairs, totals = pairs.keeping(pairs.counts >= min_customers), segments["total"].to_numpy()
+    values = pairs.score(jlh, totals.astype(np.float64), shop.buyers.astype(np.float64), sum(owners))
+    lengths, best = pairs.best(values, depth, shop.pairing.id_order)
     entries = {"neighbour": pairs.neighbours[best].view(np.int32), "weight": values[best]}
     table = pack(
-        "segments", sizes, entries | {"count": pairs.counts[best]}, **segments.drop("segment").to_dict()
+        "segments", lengths, entries | {"count": pairs.counts[best]}, **segments.drop("segment").to_dict()
     )
-    return table | _members(purchases, columns, segments, customers)
+    rows = pl.DataFrame({"who": customers.cast(pl.String)}).with_row_index("row")
+    members = pl.concat(shop.parts.gather(partial(_members, columns, segments)))
+    members = members.join(rows, "who").sort("row", "segment")
+    per_customer = np.bincount(members["row"].to_numpy(), minlength=len(customers))
+    return table | pack("segments.members", per_customer, {"segment": members["segment"]})
 
 
-def _members(
-    purchases: Purchases, columns: list[str], segments: pl.DataFrame, customers: pl.Series
-) -> dict[str, pl.DataFrame]:
-    baskets = purchases.baskets
+def _sizes(columns: list[str], part: Purchases) -> tuple[pl.DataFrame, int]:
+    """The owners in each segment, and in all."""
+    members = _values(part.baskets.orders.select(columns), pl.Series(part.owners))
+    return members.group_by(_KEYS).len("total"), len(part)
+
+
+def _buyers(columns: list[str], segments: pl.DataFrame, purchases: Purchases) -> Any:
+    """A sparse matrix: by segment and code, the owners who bought the item."""
+    members = _values(purchases.baskets.orders.select(columns), pl.Series(purchases.owners))
+    members = members.join(segments, _KEYS)
+    belongs = sparse.csr_array(
+        (np.ones(members.height, np.uint32), (members["segment"].to_numpy(), members["who"].to_numpy())),
+        shape=(segments.height, len(purchases)),
+    )
+    return belongs @ purchases.by_customer.matrix(np.uint32(1))
+
+
+def _members(columns: list[str], segments: pl.DataFrame, part: Purchases) -> pl.DataFrame:
+    """who, segment: each customer's id as text, with each of their segments."""
+    baskets = part.baskets
     listed = [baskets.orders] if baskets.newcomers is None else [baskets.orders, baskets.newcomers]
     people = pl.concat(listed, how="diagonal_relaxed").drop_nulls("customer")
-    rows = pl.DataFrame({"who": customers.cast(pl.String)}).with_row_index("row")
     values = _values(people.select(columns), people["customer"].cast(pl.String))
-    found = values.join(rows, "who").join(segments, ["column", "value"])
-    found = found.sort("row", "segment")
-    sizes = np.bincount(found["row"].to_numpy(), minlength=len(customers))
-    return pack("segments.members", sizes, {"segment": found["segment"]})
+    return values.join(segments, _KEYS).select("who", "segment")
 
 
 def _values(columns: pl.DataFrame, who: pl.Series) -> pl.DataFrame:

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from basket.baskets.indexes import starts
-from basket.native.threads import in_parallel, thread_count
-from basket.recommenders.tables import spans
+from basket.baskets.indexes import row_numbers, spans, starts
+from basket.native.threads import parallel_map
 from basket.similarity.pairs import Pairs
 from basket.training import kernels
 
@@ -60,15 +59,10 @@ class Shortlists:
             sizes, places = block.best(scores.data.astype(np.float64) * on_offer[items], length, id_order)
             return sizes, items[places]
 
-        firsts = range(0, len(hidden), _CARTS_AT_ONCE)
-        threads = min(thread_count(), len(firsts))
-        shares = np.array_split(np.array(firsts), threads)
-        blocks = [
-            block for share in in_parallel(lambda s: list(map(best, shares[s])), threads) for block in share
-        ]
+        blocks = parallel_map(best, range(0, len(hidden), _CARTS_AT_ONCE))
         sizes, candidates = (np.concatenate(each) for each in zip(*blocks, strict=True))
         offsets, is_hidden = starts(sizes), candidates == hidden.repeat(sizes)
-        carts = np.arange(len(hidden)).repeat(sizes)[is_hidden]
+        carts = row_numbers(sizes)[is_hidden]
         kept = spans(offsets[carts], offsets[carts + 1])
         return cls(carts, starts(sizes[carts]), candidates[kept], np.flatnonzero(is_hidden[kept]))
 

@@ -21,9 +21,9 @@ from basket.settings.building import BuildSettings
 from basket.settings.study import StudySettings
 from basket.training.adjustment import Adjustment
 from basket.training.building import fit, read_with
-from basket.training.history_signals import history_signals
+from basket.training.histories import history_tables
 from basket.training.neighbour_tables import WORDING, neighbour_tables
-from basket.training.purchases import Purchases
+from basket.training.whole_shop import WholeShop
 
 _THESIS = ("jlh", "terms")
 _MEANS = ("customer_mean", "item_mean")
@@ -46,7 +46,7 @@ def study(source: Any, **options: Any) -> dict[str, pl.DataFrame]:
     The options are those of `ReadSettings` and `StudySettings`.
     """
     baskets, settings = read_with(source, StudySettings, options)
-    if baskets.ratings is None:
+    if not isinstance(baskets, Baskets) or baskets.ratings is None:
         raise InputError("The study needs ratings; give a file of customer, item and rating.")
     if (settings.background_total or len(baskets)) < len(baskets):
         raise SettingError(
@@ -113,15 +113,16 @@ def _liked_above(baskets: Baskets, mean: str) -> Baskets:
 
 
 def _histories(baskets: Baskets) -> dict[str, pl.DataFrame]:
-    return history_signals(Purchases(baskets, 1)).table(Adjustment(), Adjustment(), baskets)
+    shop = WholeShop(baskets, 1)
+    return history_tables(shop.purchases, shop.item_facts, Adjustment(), Adjustment())
 
 
 def _term_tables(
     baskets: Baskets, scores: Sequence[str], min_count: int, settings: StudySettings
 ) -> dict[str, pl.DataFrame]:
     formulas = {f"neighbours.{score}": formula_named(score) for score in scores}
-    purchases = Purchases(baskets, min_count)
-    return neighbour_tables(purchases, formulas, "customer", settings.depth, settings.background_total)
+    shop = WholeShop(baskets, min_count)
+    return neighbour_tables(shop, formulas, "customer", settings.depth, settings.background_total)
 
 
 def _summaries(judged: pl.DataFrame) -> dict[str, pl.DataFrame]:

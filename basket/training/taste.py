@@ -10,34 +10,33 @@ from scipy import sparse
 from basket.evaluation.splits import held_out_share
 from basket.recommenders.taste import DISLIKED
 from basket.similarity.groups import Groups
-from basket.training.ease import Ease
-from basket.training.purchases import Purchases
+from basket.training.ease import Ease, Gram
 from basket.training.tuning import winner
+from basket.training.whole_shop import Pairing, WholeShop
 
 _ITEMS, _TRIAL_ITEMS, _TRIAL_CUSTOMERS = 3072, 1280, 2000
 _ENOUGH = 100  # customers; with fewer, the ridge is not tuned
 _LIST = 20
 
 
-def taste_tables(
-    purchases: Purchases, ratings: pl.DataFrame, tune: bool
-) -> tuple[dict[str, pl.DataFrame], float]:
+def taste_tables(shop: WholeShop, ratings: pl.DataFrame, tune: bool) -> tuple[dict[str, pl.DataFrame], float]:
     """The tables, and the ridge that was chosen."""
     ratings = ratings.with_columns(pl.col("customer").rank("dense") - 1).sort("customer", "code")
     customers = ratings["customer"].n_unique()
-    shape, ridge = (customers, purchases.n_items), 6 * customers**0.5
+    shape, ridge = (customers, shop.n_items), 6 * customers**0.5
     if tune and customers >= _ENOUGH:
         hidden = held_out_share(ratings, 0.1, np.random.default_rng(0))
         known, wanted = (
             _matrix(ratings.filter(~hidden), shape),
             _matrix(ratings.filter(hidden, "liked"), shape),
         )
-        ridge = winner(ridge, [ridge / 3, ridge * 3], cache(partial(_hits, purchases, known, wanted)))
+        hits = partial(_hits, _gram(known, shop.pairing, _TRIAL_ITEMS), known, wanted)
+        ridge = winner(ridge, [ridge / 3, ridge * 3], cache(hits))
     rated = _matrix(ratings, shape)
-    ease = _ease(purchases, rated, ridge, _ITEMS)
+    ease = Ease(_gram(rated, shop.pairing, _ITEMS), ridge)
     raters = (rated[:, ease.head] > 0).astype(np.uint32)
     counts = (raters.T.tocsr() @ (rated[:, ease.head] == 1).astype(np.uint32)).toarray()
-    favours = (counts >= purchases.min_customers) & (ease.weights > 0)
+    favours = (counts >= shop.pairing.min_customers) & (ease.weights > 0)
     weights = np.where(favours, ease.weights, ease.weights.clip(max=0))
     tables = {
         "taste": pl.DataFrame({"weight": weights.ravel(), "count": (counts * favours).ravel()}),
@@ -53,18 +52,15 @@ def _matrix(ratings: pl.DataFrame, shape: tuple[int, int]) -> sparse.csr_array:
     )
 
 
-def _ease(purchases: Purchases, rated: sparse.csr_array, ridge: float, size: int) -> Ease:
+def _gram(rated: sparse.csr_array, pairing: Pairing, size: int) -> Gram:
     """Customers who rate much count a little less for each rating."""
-    groups = Groups(rated.indptr.astype(np.int64), rated.indices.astype(np.int32), purchases.n_items)
+    groups = Groups(rated.indptr.astype(np.int64), rated.indices.astype(np.int32), rated.shape[1])
     scale = (np.maximum(rated.sum(axis=1), 1) ** -0.15).repeat(groups.sizes)
     values = rated.data * scale / np.sqrt(np.average(scale**2, weights=rated.data**2))
-    return Ease(purchases, groups, values, size, ridge, growth=0)
+    return Gram.of(lambda tally: tally(groups, values), pairing, size)
 
 
-def _hits(
-    purchases: Purchases, known: sparse.csr_array, wanted: sparse.csr_array, ridge: float
-) -> NDArray[np.float64]:
+def _hits(gram: Gram, known: sparse.csr_array, wanted: sparse.csr_array, ridge: float) -> NDArray[np.float64]:
     """For each of some customers, how many hidden items that they liked are on their list."""
-    ease = _ease(purchases, known, ridge, _TRIAL_ITEMS)
     rows = np.random.default_rng(0).permutation(known.shape[0])[:_TRIAL_CUSTOMERS]
-    return ease.hits(known[rows], wanted[rows], _LIST)
+    return Ease(gram, ridge).hits(known[rows], wanted[rows], _LIST)

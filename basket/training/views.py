@@ -30,7 +30,6 @@ def with_shared_codes(baskets: Baskets) -> Baskets:
     )
     catalogue = pl.concat([catalogue, unsold], how="diagonal")
     code = ids.replace_strict(catalogue["item"], np.arange(catalogue.height), default=-1).fill_null(-1)
-    codes, visit = code.to_numpy()[views.codes], np.repeat(np.arange(len(views)), views.sizes)
-    seen = Groups.from_entries(visit[codes >= 0], codes[codes >= 0], len(views), catalogue.height)
+    seen = Groups.of(views).recoded(code.to_numpy(), catalogue.height)
     views = Baskets(seen.offsets, seen.codes, catalogue.with_columns(count=seen.counts), views.orders)
     return replace(baskets, catalogue=catalogue, views=views)

@@ -1,4 +1,3 @@
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -75,14 +74,14 @@ def test_the_expected_hit_rate_comes_from_orders_that_nothing_was_fitted_on(monk
 
     def spy(name, real, orders_of):
         def call(*arguments):
-            seen[name] = {number for each in orders_of(*arguments) for number in each.orders["order"]}
+            seen[name] = {time for each in orders_of(*arguments) for time in each.orders["time"]}
             return real(*arguments)
 
         monkeypatch.setattr(blending, name, call)
 
     spy("Tuner", blending.Tuner, lambda past, later, _: (past.baskets, later))
     spy("cart_task", blending.cart_task, lambda orders, *_: (orders,))
-    basket.build(replace(shop(), orders=shop().orders.with_columns(order=pl.int_range(pl.len()))))
+    basket.build(shop())
     assert len(seen["cart_task"]) == 160
     assert not seen["Tuner"] & seen["cart_task"]
 

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 import basket
 from basket.errors import SettingError, TooManyRowsError
 from basket.measures import scores
+from basket.similarity import set_aside
 from tests.orders import baskets_of, shop
+from tests.parts import in_parts
 
 
 def naive(groups, formula, k, min_count):
@@ -66,6 +68,28 @@ def test_the_thread_count_changes_nothing(monkeypatch):
     assert tables[0]["item"].n_unique() == 3000
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"per": "customer"}, {"days": 40, "background": {"since": "2026-03-01"}}, {"merge_variants": True}],
+)
+def test_parts_give_the_same_table(options):
+    table = basket.similar_items(shop(), **options)
+    assert table.height > 100
+    assert basket.similar_items(in_parts(shop()), **options).equals(table)
+
+
+@pytest.mark.parametrize(("min_count", "enormous"), [(1, 1), (2, 1), (3, 1), (3, 2), (3, 3)])
+@pytest.mark.parametrize("per", ["basket", "customer"])
+def test_enormous_groups_are_counted_exactly(monkeypatch, min_count, enormous, per):
+    random = np.random.default_rng(0)
+    lists = random.integers(200, size=(600, 3)).tolist() + random.integers(220, size=(enormous, 500)).tolist()
+    baskets = baskets_of(lists, range(len(lists)))
+    walked = basket.similar_items(baskets, min_count=min_count, k=5, per=per)
+    monkeypatch.setattr(set_aside, "LARGE", 10)
+    assert set_aside.outliers(baskets.sizes, at_most=enormous).sum() == enormous
+    assert basket.similar_items(baskets, min_count=min_count, k=5, per=per).equals(walked)
+
+
 def test_per_customer_a_repeat_counts_once_and_a_guest_stands_alone():
     baskets = baskets_of([["a"], ["b"], ["a", "b"], ["a"], ["b"]], ["ann", "ann", "ann", None, None])
     assert basket.similar_items(baskets, min_count=1, per="customer").row(0) == ("a", "b", 0.5, 1)
@@ -80,6 +104,8 @@ def test_a_window_keeps_its_last_day():
     assert neighbours(days=15) == neighbours(since=date(2026, 1, 11)) == ["c", "d"]
     assert neighbours(until="2026-01-11") == ["b", "c"]
     assert neighbours(until="2026-01-11", days=2) == ["c"]
+    assert neighbours(until="2026-01") == neighbours(since="2026") == ["b", "c", "d"]
+    assert neighbours(since="last 2 weeks") == ["c", "d"]
 
 
 def test_a_background_gives_the_usual_rates():

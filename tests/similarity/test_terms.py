@@ -72,5 +72,5 @@ def test_mistakes_are_named():
         basket.significant_terms(shop(), "secert")
     with pytest.raises(SettingError, match="every order"):
         basket.significant_terms(shop())
-    with pytest.raises(SettingError, match="2026-03-01"):
+    with pytest.raises(SettingError, match="no clear date"):
         basket.significant_terms(shop(), since="March")

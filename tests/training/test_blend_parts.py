@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from basket.training.whole_shop import Pairing
 from scipy.optimize import approx_fprime
 
 from basket.similarity.groups import Groups
 from basket.training.adjustment import Adjustment, Signals
-from basket.training.ease import Ease
-from basket.training.purchases import Purchases
+from basket.training.ease import Ease, Gram
 from basket.training.shortlists import Shortlists, as_matrix
 from tests.orders import baskets_of
 
@@ -13,15 +13,15 @@ from tests.orders import baskets_of
 @pytest.mark.parametrize("items", [5, 256, 600])
 def test_ease_equals_the_closed_form(items):
     random = np.random.default_rng(0)
-    purchases = Purchases(baskets_of(random.integers(items, size=(900, 12)).tolist()), min_customers=1)
-    groups = Groups.of(purchases.baskets)
+    groups = Groups.of(baskets_of(random.integers(items, size=(900, 12)).tolist()))
     values = random.random(len(groups.codes)) + 0.5
     orders = as_matrix(groups.offsets, groups.codes, values, items).toarray().astype(float)
     inverse = np.linalg.inv(orders.T @ orders + 20 * np.eye(items))
     expected = np.eye(items) - inverse / inverse.diagonal()
-    ease = Ease(purchases, groups, values, items, ridge=20, growth=0)
+    pairing = Pairing(1, np.arange(items, dtype=np.uint32), None)
+    ease = Ease(Gram.of(lambda tally: tally(groups, values), pairing, items), ridge=20)
     np.testing.assert_allclose(ease.weights, expected, atol=1e-4)
-    sources, neighbours = ease.most_negative(1)
+    sources, neighbours, _ = ease.most_negative(1)
     np.testing.assert_allclose(expected[sources, neighbours], expected.min(axis=1)[sources], atol=1e-4)
 
 

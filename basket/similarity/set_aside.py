@@ -1,0 +1,58 @@
+"""Groups too large to walk: one of n items has n² pairs, but a given pair is found in it at once."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.native.jit import kernel
+from basket.native.machine import popcount
+from basket.similarity.groups import Groups
+from basket.similarity.pairs import Pairs
+
+LARGE = 3000
+"""A group of up to this many items is never set aside."""
+
+
+class SetAside:
+    """Splits groups into the `rest`, where the chosen ones are empty, and a bitset of those for each item."""
+
+    def __init__(self, groups: Groups, chosen: NDArray[np.bool_]) -> None:
+        self.rest = groups.keeping((~chosen).repeat(groups.sizes)) if chosen.any() else groups
+        self._bits = np.zeros((groups.n_items, -(-int(chosen.sum()) // 64)), np.int64)
+        for number, group in enumerate(np.flatnonzero(chosen)):
+            codes = groups.codes[groups.offsets[group] : groups.offsets[group + 1]]
+            self._bits[codes, number // 64] |= np.int64(1) << number % 64
+
+    def whole_counts(self, pairs: Pairs) -> NDArray[np.uint32]:
+        """The counts of pairs of the rest, with the groups that were set aside."""
+        if not self._bits.size:
+            return pairs.counts
+        counts = pairs.counts.copy()
+        _add_shared(pairs.seeds, pairs.bounds, pairs.neighbours, self._bits, counts)
+        return counts
+
+
+def outliers(sizes: NDArray[np.int64], at_most: int) -> NDArray[np.bool_]:
+    """Group -> whether it is among the few largest, and has several times the pairs of all below it."""
+    large = np.flatnonzero(sizes > LARGE)
+    large = large[np.argsort(-sizes[large], kind="stable")][:at_most]
+    pairs = sizes[large] ** 2
+    dominant = np.flatnonzero(pairs > 3 * (sizes @ sizes - pairs.cumsum()))
+    chosen = np.zeros(len(sizes), bool)
+    chosen[large[: dominant.max(initial=-1) + 1]] = True
+    return chosen
+
+
+@kernel
+def _add_shared(
+    seeds: NDArray[np.uint32],
+    bounds: NDArray[np.int64],
+    neighbours: NDArray[np.uint32],
+    bits: NDArray[np.int64],
+    counts: NDArray[np.uint32],
+) -> None:
+    for row in range(len(seeds)):
+        for pair in range(bounds[row], bounds[row + 1]):
+            shared = 0
+            for word in range(bits.shape[1]):
+                shared += popcount(bits[seeds[row], word] & bits[neighbours[pair], word])
+            counts[pair] += shared

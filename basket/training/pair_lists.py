@@ -1,0 +1,140 @@
+"""Each item's best pairs under the privacy rule, counted in orders or in customers' histories."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.baskets.indexes import starts
+from basket.baskets.shares import ItemRows, Share, by_item
+from basket.similarity.groups import Groups
+from basket.similarity.pairs import PairCounter, Pairs
+from basket.similarity.set_aside import LARGE, SetAside
+from basket.training.purchases import Floats, Ints, Purchases, Weighting
+from basket.training.whole_shop import Pairing, WholeShop
+
+Codes = NDArray[np.uint32]
+
+_LARGE_PAIRS, _LARGE_PAIRS_AN_ENTRY = 5e8, 300
+"""No group may have more pairs than the first. All large ones together may, by the second."""
+
+
+class Ranking(NamedTuple):
+    value: Callable[[Pairs, NDArray[Any]], Floats]
+    """From pairs and their weighted counts. Only a pair above 0 is listed."""
+    depth: int
+
+
+class PairLists(NamedTuple):
+    """Columns with one entry a pair: item by item, the best first."""
+
+    items: Codes
+    neighbours: Codes
+    values: Floats
+    counts: Codes
+    whole_counts: Codes
+    """With the groups that were set aside, so that reasons hold for all orders."""
+    buyers: Codes
+    weighted: NDArray[Any]
+
+    @classmethod
+    def joined(cls, blocks: Iterable["PairLists"]) -> "PairLists":
+        return cls(*map(np.concatenate, zip(*blocks, strict=True)))
+
+    def sizes(self, n_items: int) -> Ints:
+        return np.bincount(self.items, minlength=n_items)
+
+    def followed_by(self, items: Codes, neighbours: Codes, values: NDArray[np.floating]) -> "PairLists":
+        """With these pairs, which count 0, at the ends of their items' lists. `items` ascend."""
+        places = self.items.searchsorted(items, "right")
+        added: tuple[Any, ...] = (items, neighbours, values, 0, 0, 0, 0)
+        return PairLists(*(np.insert(old, places, new) for old, new in zip(self, added, strict=True)))
+
+
+class Counted:
+    """A shop's orders (per "basket") or histories (per "customer").
+
+    An enormous one, such as a stock transfer or the account that all walk-in sales go to, has more pairs
+    than the rest of the shop, and is set aside. So the pairs to count grow no faster than the lines.
+    """
+
+    def __init__(self, shop: WholeShop, per: str) -> None:
+        self._shop, self._per = shop, per
+        self.whole_counts = shop.baskets.counts if per == "basket" else shop.buyers
+        totals, sizes = zip(*shop.parts.gather(partial(_large_sizes, per)), strict=True)
+        large = np.sort(np.concatenate(sizes))
+        self.largest = _largest_countable(large, int(self.whole_counts.sum()))
+        """A group with more items is set aside."""
+        self.set_aside = int((large > self.largest).sum())
+        self.total, self.counts = sum(totals) - self.set_aside, self.whole_counts
+        """Of the groups that are counted: their number, and code -> those that hold the item."""
+        if self.set_aside:
+            self.counts = shop.parts.total(partial(_counts_within, per, self.largest))
+
+    def best(self, rankings: Sequence[Ranking], weighting: Weighting | None = None) -> list[PairLists]:
+        """The lists of each ranking, from one pass over the pairs."""
+        rows = self._shop.parts.map(partial(_rows, self._per, weighting, self._shop.n_customers > 0))
+        shares = by_item(rows, self.whole_counts)
+        by_share = shares.gather(partial(_best_of_share, rankings, self._shop.pairing, self.largest))
+        if len(by_share) == 1:
+            return by_share[0]
+        return [PairLists.joined(lists) for lists in zip(*by_share, strict=True)]
+
+
+def _groups(per: str, part: Purchases) -> Groups:
+    return part.by_order if per == "basket" else part.by_customer
+
+
+def _large_sizes(per: str, part: Purchases) -> tuple[int, Ints]:
+    sizes = _groups(per, part).sizes
+    return len(sizes), sizes[sizes > LARGE]
+
+
+def _largest_countable(large: Ints, entries: int) -> int:
+    """`large` are sizes, ascending."""
+    budget = max(_LARGE_PAIRS, _LARGE_PAIRS_AN_ENTRY * entries)
+    too_large = large[(large**2 > _LARGE_PAIRS) | (np.cumsum(large**2) > budget)]
+    return int(too_large[0] - 1 if len(too_large) else large.max(initial=LARGE))
+
+
+def _counts_within(per: str, largest: int, part: Purchases) -> Ints:
+    groups = _groups(per, part)
+    return groups.per_item(groups.sizes <= largest).astype(np.int64)
+
+
+def _rows(per: str, weighting: Weighting | None, has_customers: bool, part: Purchases) -> ItemRows:
+    """Without owners and weights where every group is one buyer and counts 1."""
+    groups = _groups(per, part)
+    if per == "customer" or not (weighting or has_customers):
+        return ItemRows(groups.offsets, groups.codes)
+    weights = part.weights(weighting) if weighting else np.ones(len(groups))
+    return ItemRows(groups.offsets, groups.codes, part.owners, weights)
+
+
+def _best_of_share(
+    rankings: Sequence[Ranking], pairing: Pairing, largest: int, share: Share
+) -> list[PairLists]:
+    offsets, codes, owners, weights = share.rows
+    groups = Groups(offsets, codes, len(pairing.id_order))
+    aside = SetAside(groups, groups.sizes > largest)
+    counter = PairCounter(aside.rest, pairing.min_customers)
+
+    def best_of_block(pairs: Pairs) -> list[PairLists]:
+        weighted: NDArray[Any] = pairs.counts
+        buyers, allowed, lists = pairs.counts, pairing.other_products(pairs), []
+        if owners is not None and weights is not None:
+            buyers, weighted = counter.weigh(pairs, owners, weights)
+            allowed = allowed & (buyers >= pairing.min_customers)
+        for value, depth in rankings:
+            values = value(pairs, weighted)
+            if allowed is not True:
+                values *= allowed
+            sizes, at = pairs.best(values, depth, pairing.id_order)
+            kept = Pairs(pairs.seeds, starts(sizes), pairs.neighbours[at], pairs.counts[at])
+            figures = values[at], kept.counts, aside.whole_counts(kept), buyers[at], weighted[at]
+            lists.append(PairLists(kept.per_pair(kept.seeds), kept.neighbours, *figures))
+        return lists
+
+    return [PairLists.joined(blocks) for blocks in zip(*counter.map(best_of_block, share.items), strict=True)]

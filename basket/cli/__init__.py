@@ -51,10 +51,12 @@ COMMANDS = {
 
 def application(called: str | None = None) -> App:
     """All commands. That which is `called` has its whole docstring for help, and the others a summary."""
+    is_called = any(called in commands for commands in COMMANDS.values())
     app = App(
         name="basket",
         help="From a shop's order export to rules and recommendations.",
         default_parameter=Parameter(converter=convert_exactly, negative_iterable=()),
+        help_format="markdown" if is_called else "plaintext",  # the list of commands saves that import
         help_formatter=HelpPage(),
     )
     for place, (heading, commands) in enumerate(COMMANDS.items()):

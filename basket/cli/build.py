@@ -3,8 +3,8 @@ import time
 from pathlib import Path
 from typing import Annotated
 
-from basket.cli.flags import BUILDING, OUTPUT, Orders, Reading
-from basket.cli.output import plain, print_json, progress
+from basket.cli.flags import BUILDING, Orders, Reading
+from basket.cli.output import OUTPUT, plain, print_json, progress
 from basket.settings.building import BuildSettings
 from basket.settings.reading import ReadSettings
 

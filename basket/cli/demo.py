@@ -4,8 +4,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from basket.cli.flags import OUTPUT
-from basket.cli.output import plain, progress, say
+from basket.cli.output import OUTPUT, plain, progress, say
 from basket.cli.recommend import recommend
 
 

@@ -3,8 +3,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from basket.cli.flags import OUTPUT, Filtering, Folder, K
-from basket.cli.output import progress
+from basket.cli.flags import Filtering, Folder, K
+from basket.cli.output import OUTPUT, progress
 from basket.settings.exporting import Export, ExportSettings
 from basket.settings.lookup import Filters
 

@@ -8,7 +8,6 @@ from cyclopts import Parameter
 from basket.settings.lookup import Filters
 from basket.settings.reading import ReadSettings
 
-OUTPUT = Parameter(name=["--output", "-o", "--out"])
 K = Parameter(name=["-k", "--k"])
 MINING = Parameter(name="*", group="Mining")
 BUILDING = Parameter(name="*", group="Building")

@@ -1,9 +1,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from basket.cli.flags import OUTPUT, Level, Orders, Reading
+from basket.cli.flags import Level, Orders, Reading
 from basket.cli.orders import read_orders
-from basket.cli.output import progress, say
+from basket.cli.output import OUTPUT, progress, say
 from basket.settings.reading import ReadSettings
 
 

@@ -15,11 +15,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from basket.cli.flags import OUTPUT
 from basket.errors import SettingError
 
 if TYPE_CHECKING:
     import polars as pl
+
+OUTPUT = Parameter(name=["--output", "-o", "--out"])
 
 _PRINTED_ROWS = 25
 _ID_COLUMNS = {

@@ -3,8 +3,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from basket.cli.flags import BUILDING, OUTPUT, Reading
-from basket.cli.output import plain, progress
+from basket.cli.flags import BUILDING, Reading
+from basket.cli.output import OUTPUT, plain, progress
 from basket.settings.building import BuildSettings
 from basket.settings.reading import ReadSettings
 

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import TypeVarBaskets
+from basket.baskets import AnyBaskets
 from basket.baskets.calendar import Calendar
 from basket.similarity.groups import id_order
 from basket.similarity.pairs import Pairs

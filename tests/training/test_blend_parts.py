@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-from basket.training.whole_shop import Pairing
 from scipy.optimize import approx_fprime
 
 from basket.similarity.groups import Groups
 from basket.training.adjustment import Adjustment, Signals
 from basket.training.ease import Ease, Gram
 from basket.training.shortlists import Shortlists, as_matrix
+from basket.training.whole_shop import Pairing
 from tests.orders import baskets_of
 
 

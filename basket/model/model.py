@@ -155,7 +155,7 @@ class Model:
         if code is None:
             return rules.clear()
         open_items[shelf.ruled_out_by([code])] = False
-        return rules[self._known.rules.starting_from(code, open_items)[:k]]
+        return rules[pl.Series(self._known.rules.starting_from(code, open_items)[:k].astype("uint32"))]
 
     def predict_ratings(self, customer: Any, items: Any, using: str = "item_cosine") -> pl.DataFrame:
         """The table customer, item, rating. `customer` is one id, or a list with one for each item."""

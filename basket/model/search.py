@@ -5,10 +5,12 @@ from weakref import WeakKeyDictionary
 
 import polars as pl
 
+from basket.errors import close_matches
 from basket.model.model import Model
 from basket.model.store import Version
 
 _MOST_WORDS = 10
+_MOST_COMPARED = 50_000  # best sellers, whose ids are compared letter by letter
 _indexes: WeakKeyDictionary[Version, pl.DataFrame] = WeakKeyDictionary()
 
 
@@ -19,16 +21,22 @@ def search(model: Model, text: str, k: int) -> list[int]:
     group, the better seller leads.
     """
     words = pl.select(_folded(pl.lit(text))).item().split()[:_MOST_WORDS]
-    found = _index(model.version).filter(
-        pl.Series(model.available), *(pl.col("text").str.contains(word, literal=True) for word in words)
-    )
-    starts = pl.all_horizontal(
-        True, *(pl.col("text").str.contains(rf"\b{re.escape(word)}") for word in words)
-    )
-    ranked = found.with_columns(starts=starts).sort("starts", descending=True, maintain_order=True)
+    holds = (pl.col("text").str.contains(word, literal=True) for word in words)
+    starts = (pl.col("text").str.contains(rf"\b{re.escape(word)}") for word in words)
+    query = _index(model.version).lazy().filter(True, *holds).select("row", pl.all_horizontal(True, *starts))
+    rows, leading = (column.to_numpy() for column in query.collect(engine="in-memory"))
+    available = model.available[rows]
+    ranked = [*rows[available & leading][:k].tolist(), *rows[available & ~leading][:k].tolist()]
     exact = model.resolve(text.strip())
     first = [exact] if exact is not None and model.available[exact] else []
-    return list(dict.fromkeys(first + ranked["row"].head(k).to_list()))[:k]
+    return list(dict.fromkeys(first + ranked))[:k]
+
+
+def suggestions(model: Model, text: str) -> list[str]:
+    """The ids of up to three products that someone who gave an unknown id may have meant."""
+    ids = model.catalogue["item"]
+    found = [str(ids[row]) for row in search(model, text, 3)]
+    return found or close_matches(text, map(str, ids.head(_MOST_COMPARED)))
 
 
 def _index(version: Version) -> pl.DataFrame:

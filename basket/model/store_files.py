@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from basket.errors import SettingError
+
 UNFINISHED = ".unfinished-"
 """How the name of a file or folder starts while it is being written."""
 
@@ -25,6 +27,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         draft.unlink(missing_ok=True)
     sync_folder(path.parent)
+
+
+@contextmanager
+def destination(path: Path) -> Iterator[BinaryIO]:
+    """The file to write an export or a report to. Missing folders are made, and a link is followed."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path.resolve()) as file:
+            yield file
+    except OSError as error:
+        raise SettingError(f"Cannot write {path} ({error.strerror or error}); give another place.") from None
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from basket.model.customers import without_customers
 from basket.model.store import Folder, Version
 from basket.model.store_files import UNFINISHED, discard
 from basket.model.store_locks import changing, running
+from basket.settings.mining import SIDES
 from basket.settings.model_folder import is_model_folder
 
 
@@ -159,7 +160,7 @@ def _choices(version: Version) -> dict[str, Any]:
 
 def _rules(version: Version) -> set[object]:
     """A rule and its mirror image are stored as one, whichever leads."""
-    sides = version.tables["rules"].select("antecedent", "consequent").cast(pl.List(pl.String))
+    sides = version.tables["rules"].select(SIDES).cast(pl.List(pl.String))
     return {frozenset(map(frozenset, rule)) for rule in sides.iter_rows()}
 
 

@@ -35,7 +35,7 @@ class Bulk:
         return self._for_items(self._known.neighbours(using), described, best_first=using != "blend")
 
     def alternatives(self) -> Plan:
-        return self._for_items(self._recommender.view_table(), frozenset(), best_first=True)
+        return self._for_items(self._known.views, frozenset(), best_first=True)
 
     def for_customer(self, using: str) -> Plan | None:
         known = self._known

@@ -12,7 +12,7 @@ from basket.recommenders.items import Items
 from basket.recommenders.query import Query, Sources
 from basket.recommenders.ranking import Ranking, best_places
 from basket.recommenders.recommendation import Reason
-from basket.recommenders.tables import NeighbourTable, Rows, Tables
+from basket.recommenders.tables import NeighbourTable, Rows, Tables, joined
 from basket.recommenders.tally import Tally, add_up
 
 Floats = NDArray[np.float64]
@@ -33,7 +33,7 @@ class Content:
         self._by_item, self._by_word = Rows(tables, "words"), Rows(tables, "words.holders")
         self._words, self._weights = (self._by_item.entries[name].to_numpy() for name in ("word", "weight"))
         self._holders, self._held = (self._by_word.entries[name].to_numpy() for name in ("item", "weight"))
-        self._can_lend = bought_with.ends > bought_with.starts
+        self._can_lend, self._holder_counts = bought_with.sizes > 0, self._by_word.sizes
 
     def description(self, code: int) -> bytes:
         """The same for two products exactly if their vectors are."""
@@ -66,10 +66,10 @@ class Content:
         """The sources are the foreground, the catalogue the background. A product sums its words' jlh."""
         size = len(query.sources)
         words, both = np.unique(self._words[self._entries(list(query.sources))[0]], return_counts=True)
-        holders = self._by_word.ends[words] - self._by_word.starts[words]
+        holders = self._holder_counts[words]
         scores = jlh(both, size, holders, len(self._items)) * ((both >= min(size, 2)) & (holders > both))
         best = np.argsort(-scores, kind="stable")[: min(SIGNIFICANT_WORDS, (scores > 0).sum())]
-        entries = spans(self._by_word.starts[words[best]], self._by_word.ends[words[best]])
+        entries = self._by_word.entries_of(words[best])[1]
         totals = np.bincount(self._holders[entries], scores[best].repeat(holders[best]), len(self._items))
 
         def explain(codes: list[int]) -> list[Reason]:
@@ -86,11 +86,9 @@ class Content:
         entries, sizes = self._entries(list(sources))
         words, place = np.unique(self._words[entries], return_inverse=True)
         profile = np.bincount(place, self._weights[entries] * np.repeat(list(sources.values()), sizes))
-        starts, ends = self._by_word.starts[words], self._by_word.ends[words]
-        entries = spans(starts, ends)
-        products = self._held[entries] * profile.repeat(ends - starts)
-        holders = self._holders[entries].astype(np.intp)
-        _, totals = add_up(holders, products, len(self._items))
+        holding = self._by_word.spans_of(words.tolist())
+        products = joined(self._held, holding) * profile.repeat(self._holder_counts[words])
+        _, holders, totals = add_up(joined(self._holders, holding).astype(np.intp), products, self._items)
         found = (totals > 0).nonzero()[0]
         cosines = totals[found] / np.linalg.norm(profile)
         return holders[found], cosines.round(12)  # so that equal cosines tie

@@ -32,7 +32,8 @@ class DiverseRanking(Ranking):
     def backfill(self, seeds: Collection[int] = ()) -> Ranking:
         runs, self.runs, self.room = self.runs, [], self._k
         for run in runs:
-            entries = run.entries() if run.kinds[0] == "pinned" else self._spread(run.entries())
+            entries = list(run.entries())
+            entries = entries if run.kinds[0] == "pinned" else self._spread(entries)
             self.add_run(Run.of(entries[: self.room]))
         return super().backfill(seeds)
 

@@ -1,6 +1,6 @@
 """What each customer has bought, and what a build learned that it means."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection
 from functools import cached_property
 from typing import Any
@@ -21,6 +21,7 @@ Floats = NDArray[np.float64]
 
 _SOURCES = 300  # of a long history, only the items of most interest are sources
 CART_MEMORY = 2000  # and only this many are weighed in a cart
+_SIGNPOSTS = 16384
 _PAST_WEIGHT = 3.0  # all of the past weighs as much as this many items bought today
 
 
@@ -68,7 +69,7 @@ _GUEST = History(0, np.zeros(0, np.int32), np.zeros(0, np.uint32), *[np.zeros(0,
 
 
 class Histories:
-    """Rows are in the order of the ids' text, so a customer is found without an index in memory.
+    """Rows are in the order of the ids' text, so a customer is found by bisection.
 
     These are a large shop's largest tables, and a lookup for a guest reads none of them. The methods named
     `all_` serve many customers: their first array has each entry's place in `rows`.
@@ -88,7 +89,7 @@ class Histories:
         return Rows(self._tables, "histories")
 
     def warm(self) -> None:
-        _ = self._texts, self._orders, self._columns, self._disliked_items
+        _ = self._index, self._orders, self._columns, self._disliked_items
 
     def find(self, customer: Any) -> int | None:
         if customer is None:
@@ -97,14 +98,21 @@ class Histories:
         if self._key_fingerprint is not None:
             self._key.check_fits(self._key_fingerprint)
             text = self._key.hash(text)
-        row = bisect_left(self._texts, text)
-        return row if row < len(self._texts) and self._texts[row] == text else None
+        texts, step, signposts = self._index
+        after = bisect_right(signposts, text)
+        if not after or signposts[after - 1] == text:
+            return (after - 1) * step if after else None
+        end = min(after * step, len(texts))
+        row = bisect_left(texts, text, (after - 1) * step + 1, end)
+        return row if row < end and texts[row] == text else None
 
     def of(self, row: int | None, limit: int | None = None) -> History:
         if row is None:
             return _GUEST
         span = self.purchases.span(row)
-        return History(self._orders[row], *[column[span][:limit] for column in self._columns.values()])
+        if limit is not None and span.stop - span.start > limit:
+            span = slice(span.start, span.start + limit)
+        return History(self._orders[row], *[column[span] for column in self._columns.values()])
 
     def disliked(self, row: int | None) -> list[int]:
         return [] if row is None else self._disliked_items[self._disliked.span(row)].tolist()
@@ -140,8 +148,11 @@ class Histories:
         return places, self._columns["item"][entries], self._columns["again"][entries].astype(np.float64)
 
     @cached_property
-    def _texts(self) -> pl.Series:
-        return self._tables["histories.rows"]["text"]
+    def _index(self) -> tuple[pl.Series, int, list[str]]:
+        """The ids, and every so many of them as Python's own texts, which are quicker to search."""
+        texts = self._tables["histories.rows"]["text"]
+        step = len(texts) // _SIGNPOSTS + 1
+        return texts, step, texts.gather_every(step).to_list()
 
     @cached_property
     def _orders(self) -> memoryview:

@@ -3,59 +3,62 @@
 The lists are taken before the filters and to a fixed depth, so a hybrid has one order, whatever is asked.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.baskets.indexes import row_numbers
 from basket.recommenders.query import Method, Query
 from basket.recommenders.ranking import Ranking
 from basket.recommenders.recommendation import Entry, Run
 
 DEPTH = 500
 
-Lists = Iterable[tuple[list[Entry], float]]
+Lists = Iterable[tuple[Run, float]]
 """Each method's list, with the number that the hybrid gives it. A method runs only when its turn comes."""
+
+_NOTHING = Run.of([])
 
 
 def offer(kind: str, parts: list[tuple[Method, float]], ranking: Ranking, query: Query) -> None:
-    def found_by(method: Method) -> list[Entry]:
+    def found_by(method: Method) -> Run:
         own = ranking.unfiltered(DEPTH)
         method(own, query)
-        return [entry for run in own.runs for entry in run.entries()]
+        (run,) = own.runs or [_NOTHING]
+        return run
 
     merged = _KINDS[kind](((found_by(method), number) for method, number in parts), ranking.id_order)
     ranking.add_run(Run.of(list(islice((e for e in merged if ranking.open[e.code]), ranking.room))))
 
 
-def _weighted(lists: Lists, id_order: memoryview) -> Iterable[Entry]:
+def _weighted(lists: Lists, id_order: NDArray[Any]) -> Iterable[Entry]:
     """The sum of weight * score / the list's top score. The reason is that of the largest term."""
-    totals: dict[int, float] = defaultdict(float)
-    largest: dict[int, tuple[float, Entry]] = {}
-    for entries, weight in lists:
-        top = max((entry.score for entry in entries), default=0) or 1
-        for entry in entries:
-            term = weight * entry.score / top
-            totals[entry.code] += term
-            if entry.code not in largest or term > largest[entry.code][0]:
-                largest[entry.code] = term, entry
-    ranked = sorted(totals, key=lambda code: (-totals[code], id_order[code]))
-    return (largest[code][1].scored(totals[code]) for code in ranked)
+    runs, weights = zip(*lists, strict=True)
+    codes, scores, places = _side_by_side(runs)
+    tops = scores.max(axis=1, initial=0, keepdims=True)
+    terms = np.array(weights)[:, None] * scores / np.where(tops > 0, tops, 1)
+    totals, largest = terms.sum(axis=0), np.where(places >= 0, terms, -1).argmax(axis=0)
+    for at in np.lexsort((id_order[codes], -totals)):
+        yield runs[largest[at]].entry(places[largest[at], at], float(totals[at]))
 
 
-def _switching(lists: Lists, _: memoryview) -> Iterable[Entry]:
+def _switching(lists: Lists, _: NDArray[Any]) -> Iterable[Entry]:
     """The first list with enough results, or else the longest."""
-    longest: list[Entry] = []
-    for entries, enough in lists:
-        if len(entries) >= enough:
-            return entries
-        longest = max(longest, entries, key=len)
-    return longest
+    longest = _NOTHING
+    for run, enough in lists:
+        if len(run.codes) >= enough:
+            return run.entries()
+        longest = max(longest, run, key=lambda each: len(each.codes))
+    return longest.entries()
 
 
-def _mixed(lists: Lists, _: memoryview) -> Iterator[Entry]:
+def _mixed(lists: Lists, _: NDArray[Any]) -> Iterator[Entry]:
     """In each round, each list gives its next items that are not taken yet. The score is 1 / place."""
     taken: set[int] = set()
-    turns = [((e for e in entries if e.code not in taken), int(places)) for entries, places in lists]
+    turns = [((e for e in run.entries() if e.code not in taken), int(places)) for run, places in lists]
     before = -1
     while len(taken) > before:
         before = len(taken)
@@ -65,16 +68,27 @@ def _mixed(lists: Lists, _: memoryview) -> Iterator[Entry]:
                 yield entry.scored(1 / len(taken))
 
 
-def _cascade(lists: Lists, id_order: memoryview) -> Iterable[Entry]:
-    """By the first list's score; each later list breaks the ties that remain. An absent item scores 0."""
-    by_code = [{entry.code: entry for entry in entries} for entries, _ in lists]
-    first_found = {code: entry for entries in reversed(by_code) for code, entry in entries.items()}
-    losses = {code: [-each[code].score if code in each else 0.0 for each in by_code] for code in first_found}
-    ranked = sorted(losses, key=lambda code: (losses[code], id_order[code]))
-    return (first_found[code].scored(abs(losses[code][0])) for code in ranked)
+def _cascade(lists: Lists, id_order: NDArray[Any]) -> Iterable[Entry]:
+    """By the first list's score; each later list breaks the ties that remain."""
+    runs = [run for run, _ in lists]
+    codes, scores, places = _side_by_side(runs)
+    first = (places >= 0).argmax(axis=0)
+    for at in np.lexsort((id_order[codes], *-scores[::-1])):
+        yield runs[first[at]].entry(places[first[at], at], float(scores[0, at]))
 
 
-_KINDS: dict[str, Callable[[Lists, memoryview], Iterable[Entry]]] = {
+def _side_by_side(runs: Sequence[Run]) -> tuple[NDArray[Any], ...]:
+    """The items of all lists; and with a row for each list, their scores, or 0, and places, or -1."""
+    listed = [np.array(run.codes, np.intp) for run in runs]
+    codes, columns = np.unique(np.concatenate(listed), return_inverse=True)
+    scores, places = np.zeros((len(runs), len(codes))), np.full((len(runs), len(codes)), -1)
+    rows = row_numbers(np.array(list(map(len, listed))))
+    scores[rows, columns] = np.concatenate([run.scores for run in runs])
+    places[rows, columns] = np.concatenate([np.arange(len(own)) for own in listed])
+    return codes, scores, places
+
+
+_KINDS: dict[str, Callable[[Lists, NDArray[Any]], Iterable[Entry]]] = {
     "weighted": _weighted,
     "switching": _switching,
     "mixed": _mixed,

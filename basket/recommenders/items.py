@@ -18,6 +18,7 @@ class Items:
     def __init__(self, tables: Tables, periods: Mapping[str, Any]) -> None:
         self.catalogue = catalogue = tables["catalogue"]
         self.ids: list[Any] = catalogue["item"].to_list()
+        self.codes = np.arange(catalogue.height)
         self.names: list[str | None] = catalogue["name"].to_list()
         texts = catalogue["item"].cast(pl.String).to_list()
         self.labels: list[str] = [name or text for name, text in zip(self.names, texts, strict=True)]

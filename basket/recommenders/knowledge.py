@@ -5,6 +5,7 @@ from dataclasses import fields
 from functools import cached_property
 from typing import Any
 
+from basket.errors import SettingError
 from basket.recommenders.bundles import Bundles
 from basket.recommenders.content import Content
 from basket.recommenders.crowds import Community, Segments
@@ -73,6 +74,10 @@ class Knowledge:
 
     @cached_property
     def views(self) -> NeighbourTable:
+        if "views" not in self.parts:
+            raise SettingError(
+                "This model has no view events; build it from an event log, or use also_bought."
+            )
         return NeighbourTable(self._tables, "views", **self._info["views"])
 
     @cached_property

@@ -28,4 +28,4 @@ class Query(msgspec.Struct, gc=False):
 
 
 Method = Callable[[Ranking, Query], None]
-"""Adds what it finds to the list."""
+"""Adds what it finds to the list, as one run."""

@@ -71,12 +71,14 @@ class Ranking:
         span, items = table.span(source), self._shelf.items
         entries = self._first_open(table.neighbours[span]) + span.start
 
-        def explain(_: list[int]) -> list[Reason]:
-            return [
-                table.reason(source, e, items.labels[source], items.ids[source]) for e in entries.tolist()
-            ]
+        codes = table.neighbours[entries].tolist()
 
-        self.add(table.neighbours[entries].tolist(), table.weights[entries].tolist(), "similar", explain)
+        def explain(asked: list[int]) -> list[Reason]:
+            entry_of = dict(zip(codes, entries.tolist(), strict=True))
+            label, because = items.labels[source], items.ids[source]
+            return [table.reason(source, entry_of[code], label, because) for code in asked]
+
+        self.add(codes, table.weights[entries].tolist(), "similar", explain)
 
     def add_first(
         self, ordered: NDArray[Any], scores: NDArray[np.float64] | None, kind: str, explain: Explain
@@ -105,9 +107,9 @@ class Ranking:
         return ranking
 
     @property
-    def id_order(self) -> memoryview:
+    def id_order(self) -> NDArray[Any]:
         """Code -> the item's place among the sorted ids."""
-        return self._shelf.items.id_order.data
+        return self._shelf.items.id_order
 
     def backfill(self, seeds: Collection[int] = ()) -> "Ranking":
         """Fill up with the recent best sellers of the seeds' categories, then of the whole shop."""

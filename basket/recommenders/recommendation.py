@@ -1,7 +1,7 @@
 """What a lookup returns."""
 
-from collections.abc import Callable, Sequence
-from itertools import count, repeat
+from collections.abc import Callable, Iterator, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import msgspec
@@ -28,6 +28,16 @@ class Reason(msgspec.Struct, frozen=True, gc=False):
 
 
 Explain = Callable[[list[int]], list[Reason]]
+"""The reasons for any of a run's items, by their codes."""
+
+
+def explained_by(explains: list[Explain], codes: list[int]) -> list[Reason]:
+    """The reasons for items that come from several sources, each of which is asked once."""
+    asked: dict[Explain, list[int]] = {}
+    for explain, code in zip(explains, codes, strict=True):
+        asked.setdefault(explain, []).append(code)
+    answers = {explain: iter(explain(own)) for explain, own in asked.items()}
+    return [next(answers[explain]) for explain in explains]
 
 
 class Entry(NamedTuple):
@@ -35,11 +45,11 @@ class Entry(NamedTuple):
 
     code: int
     score: float
-    run: "Run"
-    place: int
+    kind: str
+    explain: Explain
 
     def scored(self, score: float) -> "Entry":
-        return Entry(self.code, score, self.run, self.place)
+        return Entry(self.code, score, self.kind, self.explain)
 
 
 class Run(msgspec.Struct):
@@ -48,25 +58,28 @@ class Run(msgspec.Struct):
     codes: list[int]
     scores: list[float]
     kinds: list[str]
-    explain: Explain | None
+    explain: Explain
     reasons: list[Reason] | None = None
 
     @classmethod
     def of(cls, entries: list[Entry]) -> "Run":
         """Items of other runs, which keep their kinds and reasons."""
+        explains = {entry.code: entry.explain for entry in entries}
         return cls(
-            [entry.code for entry in entries],
+            list(explains),
             [entry.score for entry in entries],
-            [entry.run.kinds[entry.place] for entry in entries],
-            lambda _: [entry.run.reason(entry.place) for entry in entries],
+            [entry.kind for entry in entries],
+            lambda codes: explained_by([explains[code] for code in codes], codes),
         )
 
-    def entries(self) -> list[Entry]:
-        return list(map(Entry, self.codes, self.scores, repeat(self), count()))
+    def entry(self, place: int, score: float) -> Entry:
+        return Entry(self.codes[place], score, self.kinds[place], self.explain)
+
+    def entries(self) -> Iterator[Entry]:
+        return map(Entry, self.codes, self.scores, self.kinds, repeat(self.explain))
 
     def reason(self, place: int) -> Reason:
         if self.reasons is None:
-            assert self.explain is not None
             self.reasons = self.explain(self.codes)
         return self.reasons[place]
 

@@ -44,7 +44,6 @@ class Recommender:
     def alternatives(self, viewed: Sources, k: int, filters: Filters) -> Ranking:
         ranking = self._start(k, filters, viewed)
         ranking.pin(viewed)
-        self.view_table()
         also_viewed(self.known, ranking, Query(viewed))
         return ranking.backfill(viewed)
 
@@ -129,13 +128,6 @@ class Recommender:
         if using not in self.known.scores:
             raise SettingError(f"{using} has no lists to intersect; leave out merge, or use another method.")
         return self.known.neighbours(using)
-
-    def view_table(self) -> NeighbourTable:
-        if "views" not in self.known.parts:
-            raise SettingError(
-                "This model has no view events; build it from an event log, or use also_bought."
-            )
-        return self.known.views
 
     def served_by_content(self, using: str) -> frozenset[int]:
         """Under the default methods, a source that never sold is served by its description."""

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import spans
 from basket.recommenders.items import Items
 from basket.recommenders.query import Query
 from basket.recommenders.ranking import Ranking
@@ -29,7 +28,7 @@ class RuleIndex:
         rules, hits = np.unique(named, return_counts=True)
         rules = rules[hits == self._antecedents.ends[rules] - self._antecedents.starts[rules]]
         table = self._consequents
-        entries = spans(table.starts[rules], table.ends[rules])
+        entries = table.entries_of(rules)[1]
         items, first = np.unique(table.neighbours[entries], return_index=True)
         entries = entries[first]
 
@@ -40,10 +39,9 @@ class RuleIndex:
 
     def starting_from(self, code: int, open_items: NDArray[np.bool_]) -> NDArray[np.int64]:
         """The numbers of the rules that have the item in their antecedent, and lead to open items alone."""
-        rules, table = self._rules[self._by_item.span(code)], self._consequents
-        starts, ends = table.starts[rules], table.ends[rules]
-        shut = ~open_items[table.neighbours[spans(starts, ends)]]
-        return np.setdiff1d(rules, rules.repeat(ends - starts)[shut])
+        rules, table = np.sort(self._rules[self._by_item.span(code)]), self._consequents
+        places, entries = table.entries_of(rules)
+        return np.delete(rules, places[~open_items[table.neighbours[entries]]])
 
     def _reason(self, entry: int) -> Reason:
         rule = int(self._consequents.ends.searchsorted(entry, side="right"))

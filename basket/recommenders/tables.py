@@ -4,7 +4,7 @@ One is stored as two frames: `<name>` has the entries, and `<name>.rows` each ro
 are read as views, so that processes which map the same files share them.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,11 @@ def rows_by(table: pl.DataFrame, column: str) -> Iterable[tuple[str, list[int]]]
     return rows.drop_nulls().group_by(pl.col("value").cast(pl.String), maintain_order=True).agg("row").rows()
 
 
+def joined(column: NDArray[Any], spans: list[slice]) -> NDArray[Any]:
+    """A copy of these stretches of a column, end to end. Short ones join quicker as bytes than as arrays."""
+    return np.frombuffer(bytearray().join(map(column.data.__getitem__, spans)), column.dtype)
+
+
 class Rows:
     def __init__(self, tables: Tables, name: str) -> None:
         self.entries, self.rows = tables[name], tables[f"{name}.rows"]
@@ -44,6 +49,9 @@ class Rows:
 
     def span(self, row: int) -> slice:
         return slice(self._starts[row], self._ends[row])
+
+    def spans_of(self, rows: Collection[int]) -> list[slice]:
+        return list(map(slice, map(self._starts.__getitem__, rows), map(self._ends.__getitem__, rows)))
 
     def entries_of(
         self, rows: NDArray[np.integer] | list[int]

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -11,35 +12,29 @@ from numpy.typing import NDArray
 from basket.recommenders.histories import History
 from basket.recommenders.items import Items
 from basket.recommenders.ranking import Ranking
-from basket.recommenders.recommendation import Explain, Reason
-from basket.recommenders.tables import NeighbourTable
+from basket.recommenders.recommendation import Explain, Reason, explained_by
+from basket.recommenders.tables import NeighbourTable, joined
 
 
-def add_up(codes: NDArray[Any], weights: NDArray[Any], n_items: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """For each entry, the last one of the same item; and totals that stand there, with 0 at the others."""
-    last_entry = np.empty(n_items, np.intp)
-    last_entry[codes] = np.arange(len(codes))  # of repeated indices, the last one stays
-    last = last_entry.take(codes)
-    return last, np.bincount(last, weights).astype(np.float64, copy=False)
+def add_up(codes: NDArray[np.intp], weights: NDArray[Any], items: Items) -> tuple[NDArray[Any], ...]:
+    """Each entry's slot, each slot's item, and each slot's total. All entries of an item share one slot.
+
+    A few entries are their own slots, of which the unused ones hold 0; so the work does not grow with the
+    catalogue.
+    """
+    if len(codes) >= len(items.codes) // 2:
+        slots, owners = codes, items.codes
+    else:
+        last_entry = np.empty(len(items.codes), np.intp)
+        last_entry[codes] = items.codes[: len(codes)]  # of repeated indices, the last one stays
+        slots, owners = last_entry.take(codes), codes
+    return slots, owners, np.bincount(slots, weights, len(owners)).astype(np.float64, copy=False)
 
 
 class Tally:
-    """The rows laid end to end. An item's total stands at its last entry, and its other entries hold 0.
+    """The sources' rows laid end to end, and each item's total. With a history, its items follow at 0."""
 
-    The work grows with the length of the rows, not with the catalogue.
-    """
-
-    __slots__ = (
-        "_codes",
-        "_history",
-        "_items",
-        "_last",
-        "_sources",
-        "_spans",
-        "_table",
-        "_weights",
-        "totals",
-    )
+    __slots__ = ("_codes", "_history", "_items", "_sources", "_spans", "_sums", "_table", "_weights")
 
     def __init__(
         self,
@@ -49,64 +44,53 @@ class Tally:
         history: History | None = None,
     ) -> None:
         self._items, self._table, self._sources, self._history = items, table, sources, history
-        self._spans = spans = list(map(table.span, sources))
-        codes, weights = [table.neighbours[span] for span in spans], [table.weights[span] for span in spans]
-        if history is not None:  # last, so that the totals of the customer's items end the array
-            codes.append(history.items)
-            weights.append(np.zeros(len(history.items)))
-        if not codes:
-            codes, weights = [table.neighbours[:0]], [table.weights[:0]]
-        self._codes, self._weights = np.concatenate(codes, dtype=np.intp), np.concatenate(weights)
-        if sources and set(sources.values()) != {1}:
-            factors = np.repeat(list(sources.values()), [span.stop - span.start for span in spans])
-            self._weights[: len(factors)] *= factors
-        self._last, self.totals = add_up(self._codes, self._weights, len(items))
+        self._spans = spans = table.spans_of(sources)
+        codes, weights = joined(table.neighbours, spans), joined(table.weights, spans)
+        if set(sources.values()) != {1}:
+            sizes = np.array([span.stop - span.start for span in spans], np.intp)
+            weights *= np.fromiter(sources.values(), np.float64, len(spans)).repeat(sizes)
+        if history is not None:
+            codes = np.concatenate((codes, history.items))
+            weights = np.concatenate((weights, np.zeros(len(history.items))))
+        self._codes, self._weights = codes.astype(np.intp), weights
+        self._sums = add_up(self._codes, weights, items)
 
     def keep_common(self, rows: int) -> None:
         """Keep only the items that each of the first `rows` sources speaks for."""
+        slots, _, totals = self._sums
         end = sum(span.stop - span.start for span in self._spans[:rows])
-        self.totals *= np.bincount(self._last[:end], self._weights[:end] > 0, len(self.totals)) == rows
+        totals *= np.bincount(slots[:end], self._weights[:end] > 0, len(totals)) == rows
 
     def offer(self, ranking: Ranking, cart_size: int = 1, kind: str = "similar") -> None:
         """Add the best totals to the list, after raising those of what the customer has bought before."""
+        slots, owners, totals = self._sums
         if self._history is None:
-            ranking.add_best(self._codes, self.totals, kind, self._drivers)
+            ranking.add_best(owners, totals, kind, self._drivers)
             return
-        first = len(self.totals) - len(self._history.items)
-        from_cart, from_habit = self._history.lift(self.totals[first:], cart_size)
-        self.totals[first:] = from_cart + from_habit
-        places = ranking.add_best(self._codes, self.totals, "similar", self._drivers)
-        if len(places):
-            run, habitual = ranking.runs[-1], (from_habit > from_cart).data
-            run.kinds = [
-                "history" if p >= first and habitual[p - first] else "similar" for p in places.tolist()
-            ]
-            run.explain = lambda codes, kinds=run.kinds: self._mixed_reasons(codes, kinds)
+        own = slots[len(slots) - len(self._history.items) :]
+        from_cart, from_habit = self._history.lift(totals[own], cart_size)
+        totals[own] = from_cart + from_habit
+        places = ranking.add_best(owners, totals, "similar", self._drivers)
+        is_habit = np.zeros(len(totals), bool)
+        is_habit[own] = from_habit > from_cart
+        if habits := set(owners[places[is_habit[places]]].tolist()):
+            run = ranking.runs[-1]
+            run.kinds = ["history" if code in habits else "similar" for code in run.codes]
+            run.explain = partial(_either, habits, self._history.reasons, self._drivers)
 
     def offer_beside(
         self, ranking: Ranking, items: NDArray[Any], others: NDArray[Any], kind: str, explain: Explain
     ) -> None:
         """Add the totals to other scores of `items`. The larger of the two gives an item's reason."""
-        both = np.concatenate((self._codes, items), dtype=np.intp)
-        last, totals = add_up(both, np.concatenate((self.totals, others)), len(self._items))
+        _, mine, my_totals = self._sums
+        both = np.concatenate((mine, items), dtype=np.intp)
+        slots, owners, totals = add_up(both, np.concatenate((my_totals, others)), self._items)
 
         def reasons(codes: list[int]) -> list[Reason]:
-            larger = 2 * self.totals > totals[last[: len(self.totals)]]
-            mine = list({*self._codes[larger & (self.totals > 0)].tolist()} & {*codes})
-            found = dict(zip(mine, self._drivers(mine), strict=True))
-            if rest := [code for code in codes if code not in found]:
-                found |= zip(rest, explain(rest), strict=True)
-            return [found[code] for code in codes]
+            larger = (2 * my_totals > totals[slots[: len(mine)]]) & (my_totals > 0)
+            return _either(set(mine[larger].tolist()), self._drivers, explain, codes)
 
-        ranking.add_best(both, totals, kind, reasons)
-
-    def _mixed_reasons(self, codes: list[int], kinds: list[str]) -> list[Reason]:
-        assert self._history is not None
-        similar = iter(self._drivers([c for c, kind in zip(codes, kinds, strict=True) if kind == "similar"]))
-        own = iter(
-            self._history.reasons([c for c, kind in zip(codes, kinds, strict=True) if kind == "history"])
-        )
-        return [next(similar if kind == "similar" else own) for kind in kinds]
+        ranking.add_best(owners, totals, kind, reasons)
 
     def _drivers(self, codes: list[int]) -> list[Reason]:
         """For each item, the counts of the source that added most to its total."""
@@ -124,3 +108,7 @@ class Tally:
             source = sources[row]
             reasons.append(reason(source, spans[row].stop - ends[row] + place, labels[source], ids[source]))
         return reasons
+
+
+def _either(some: set[int], for_those: Explain, for_the_rest: Explain, codes: list[int]) -> list[Reason]:
+    return explained_by([for_those if code in some else for_the_rest for code in codes], codes)

@@ -13,6 +13,7 @@ MAX_CONDITIONS = 8
 MAX_BODY_BYTES = 1 << 20
 MAX_MERCHANDISING_BYTES = 64 << 20
 MAX_RECOMMENDERS = 1000
+MAX_NAMED_PARTS = 16
 
 Text = Annotated[str, Meta(max_length=MAX_ID_LENGTH)]
 Id = Text | int

@@ -4,13 +4,17 @@ The form of a configuration is that of A. Roes, "Recommendersysteme mit Elastics
 is a subclass of `Recommender`, added to `AnyRecommender`.
 """
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
 
-from basket.service.limits import Count, Names, Text
+from basket.errors import SettingError
+from basket.recommenders.methods import Part
+from basket.service.limits import MAX_NAMED_PARTS, Count, Names, Text
 from basket.service.lookups import AlsoBought, Alternatives, Cart, ForCustomer, Lookup
+from basket.settings.methods import parse_hybrid
 
 Name = Annotated[
     str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$(?!\n)", max_length=100, examples=["similar"])
@@ -44,7 +48,10 @@ class UserInfo(_Strict):
 class Params(_Strict):
     aggregation_type: Literal["terms", "significant_terms"] | None = None
     using: Annotated[
-        Text | None, Meta(description="Any method or hybrid, in place of `aggregation_type`.")
+        Text | None,
+        Meta(
+            description="In place of `aggregation_type`: any method, or a hybrid of methods and recommenders."
+        ),
     ] = None
     k: Count = 10
     category: Names = []
@@ -54,6 +61,11 @@ class Params(_Strict):
     @property
     def method(self) -> str | None:
         return self.using or _METHODS.get(self.aggregation_type or "")
+
+    @property
+    def parts(self) -> list[str]:
+        """The names in `using`, if that is a hybrid."""
+        return list(parse_hybrid(self.using).parts) if self.using and "(" in self.using else []
 
 
 class Recommender(_Strict, tag_field="type"):
@@ -65,6 +77,10 @@ class Recommender(_Strict, tag_field="type"):
         """The lookup for an item's or a customer's id. `options` are those of every lookup."""
         raise NotImplementedError
 
+    def as_part(self) -> Part:
+        """What it brings to another's hybrid."""
+        raise NotImplementedError
+
 
 class ItemRecommender(Recommender, tag="Item"):
     """Recommends for an item."""
@@ -73,6 +89,10 @@ class ItemRecommender(Recommender, tag="Item"):
         if self.params.rec_info.field == "views":
             return Alternatives(item=[subject], **options)
         return AlsoBought(item=subject, using=self.params.method, **options)
+
+    def as_part(self) -> Part:
+        using = None if self.params.rec_info.field == "views" else self.params.method or "commonality"
+        return Part(using, tuple(self.params.category))
 
 
 class UserRecommender(Recommender, tag="User"):
@@ -86,5 +106,29 @@ class UserRecommender(Recommender, tag="User"):
         kind = Cart if self.params.user_info.known_items == "none" else ForCustomer
         return kind(customer=subject, using=self.params.method, **options)
 
+    def as_part(self) -> Part:
+        return Part(self.params.method or "blend", tuple(self.params.category))
+
 
 AnyRecommender = ItemRecommender | UserRecommender
+
+
+def registered_parts(recommender: Recommender, find: Callable[[str], Recommender | None]) -> dict[str, Part]:
+    """The recommenders that its hybrid reaches, each after those that it uses itself."""
+    parts: dict[str, Part] = {}
+    uses = 0
+
+    def gather(user: Recommender, path: tuple[str, ...]) -> None:
+        nonlocal uses
+        for part in filter(None, map(find, user.params.parts)):
+            if part.id in path:
+                raise SettingError(f"The recommender {part.id!r} would be a part of itself; take it out.")
+            if (uses := uses + 1) > MAX_NAMED_PARTS:
+                raise SettingError(
+                    f"{recommender.id!r} draws on over {MAX_NAMED_PARTS} recommenders; simplify it."
+                )
+            gather(part, (*path, part.id))
+            parts[part.id] = part.as_part()
+
+    gather(recommender, (recommender.id,))
+    return parts

@@ -17,7 +17,7 @@ METHODS = (*USER_USER, *ITEM_ITEM, "als", *CONTENT, "segment")
 _HYBRIDS = ("weighted", "switching", "mixed", "cascade")
 _MAX_PARTS = 8
 _CALL = re.compile(r"\s*(\w+)\s*\(([^()]*)\)\s*")
-_PART = re.compile(r"\s*(\w+)\s*(?:[:=]\s*(\d{1,6}(?:\.\d*)?|\.\d+)\s*)?")
+_PART = re.compile(r"\s*(\w[\w.-]*)\s*(?:[:=]\s*(\d{1,6}(?:\.\d*)?|\.\d+)\s*)?")
 
 
 class Hybrid(NamedTuple):

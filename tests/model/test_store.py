@@ -9,7 +9,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from basket import BasketError
-from basket.model import store
+from basket.model import store, store_format
 
 
 def publish(folder, number):
@@ -164,6 +164,22 @@ def test_damage_is_named_and_a_new_build_mends_it(tmp_path, name):
         store.open_version(tmp_path)
     publish(tmp_path, 2)
     assert number_in(tmp_path) == 2
+
+
+def test_a_quick_opening_checks_a_large_table_before_it_is_read(tmp_path, monkeypatch):
+    home = tmp_path / "versions" / publish(tmp_path, 1).id
+    pl.DataFrame({"n": [2]}).write_parquet(home / "second.parquet")
+    with pytest.raises(BasketError, match=r"damaged .second"):
+        store.open_version(tmp_path, quick=True)
+
+    monkeypatch.setattr(store_format, "LARGE_BYTES", 1)
+    tables = store.open_version(tmp_path, quick=True).tables
+    assert tables["first"].item() == 1
+    with pytest.raises(BasketError, match=r"damaged .second"):
+        tables["second"]
+    for options in ({}, {"quick": True, "unpack_to": tmp_path / "scratch"}):
+        with pytest.raises(BasketError, match=r"damaged .second"):
+            store.open_version(tmp_path, **options)
 
 
 def test_a_missing_table_a_newer_format_and_no_model_are_told_apart(tmp_path):

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import basket
 from basket.errors import SettingError
-from basket.model.state import Merchandising
 from basket.model.store import publish
+from basket.recommenders.merchandising import Merchandising
 from basket.settings.methods import CONTENT, ITEM_ITEM, USER_USER
 from tests.orders import rated_shop_model, shop, shop_model
 

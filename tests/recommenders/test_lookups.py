@@ -1,7 +1,10 @@
 """What is particular to each lookup."""
 
+import gc
+import shutil
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,10 +12,11 @@ import polars as pl
 import pytest
 
 import basket
-from basket.errors import SettingError
+from basket.errors import ModelError, SettingError
 from basket.model import Model
-from basket.model.state import Merchandising
 from basket.model.store import Version, publish
+from basket.recommenders import histories
+from basket.recommenders.merchandising import Merchandising
 from basket.recommenders.tables import pack
 from tests.orders import baskets_of, shop, shop_model
 
@@ -236,6 +240,42 @@ def test_threads_may_share_a_model(model):
     carts = shop().to_lists()[:400]
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(model.complete_cart, carts)) == list(map(model.complete_cart, carts))
+
+
+@pytest.mark.parametrize("signposts", [1, 7, 1000])
+def test_each_customer_is_found_and_nobody_between_them(model, monkeypatch, signposts):
+    monkeypatch.setattr(histories, "_SIGNPOSTS", signposts)
+    known = histories.Histories(model.version.tables)
+    ids = known.customers.to_list()
+    assert [known.find(each) for each in ids] == list(range(len(ids)))
+    assert {known.find(each) for each in ("", "zz", *(f"{each}!" for each in ids))} == {None}
+
+
+def test_a_lookup_reads_no_table_that_it_does_not_use(model, tmp_path):
+    home = tmp_path / "versions" / publish(tmp_path, model.version.tables, model.version.info).id
+    loaded, warm = basket.load(tmp_path), basket.load(tmp_path).warm()
+    for name in ("histories", "histories.rows", "discovery", "neighbours.jlh", "words", "rules.directed"):
+        (home / f"{name}.parquet").unlink()
+    assert loaded.also_bought("a3/0") == model.also_bought("a3/0")
+    assert loaded.complete_cart(["a3/0", "a5/0"]) == model.complete_cart(["a3/0", "a5/0"])
+    with pytest.raises(ModelError, match="load the model again"):
+        loaded.buy_again("c7")
+    shutil.rmtree(home)
+    for using in model.methods["for_customer"]:
+        assert warm.for_customer("c7", using=using) == model.for_customer("c7", using=using)
+
+
+def test_a_dropped_model_is_freed_without_the_collector(model):
+    """A service worker freezes the collector, and would keep its first model's files for ever."""
+    own = Model(Version(dict(model.version.tables), model.version.info)).warm()
+    own.for_customer("c7", using="mixed(blend, content)", max_price=5)
+    known = weakref.ref(own._known)
+    gc.disable()
+    try:
+        del own
+        assert known() is None
+    finally:
+        gc.enable()
 
 
 def test_lookups_load_no_compiler(model, tmp_path):

@@ -46,6 +46,50 @@ def test_the_parameters_choose_the_lookup(server, model):
     assert answers("Item", "COF-1004", rec_info={"field": "views"})[0] == "COF-1007"
 
 
+def hybrid(name, using, **params):
+    return {"id": name, "type": "Item", "params": {"using": using, **params}}
+
+
+def test_a_hybrid_uses_other_recommenders_as_they_are_now(server, model):
+    def ids(using, k=6, **filters):
+        return [each.item for each in model.also_bought("COF-1008", k, using, backfill=False, **filters)]
+
+    for each in (
+        hybrid("in.v-1", "jlh"),
+        hybrid("both", "weighted(in.v-1:2, terms)"),
+        hybrid("top", "mixed(both)"),
+    ):
+        register(server, each).raise_for_status()
+    assert server.ids("/_recommendations/top/COF-1008", k=6) == ids("weighted(jlh:2, terms)")
+
+    register(server, hybrid("both", "tfidf", category=["Tea"])).raise_for_status()
+    expected = ids("tfidf", 2, category="Tea")
+    assert server.ids("/_recommendations/top/COF-1008", k=2) == expected != ids("tfidf", 2)
+
+    views = {"id": "both", "type": "Item", "params": {"rec_info": {"field": "views"}}}
+    register(server, views).raise_for_status()
+    assert server.ids("/_recommendations/top/COF-1004")[0] == "COF-1007"
+
+
+def test_a_part_is_neither_removed_nor_made_its_own_part(server):
+    for each in hybrid("part", "jlh"), hybrid("whole", "mixed(part, terms)"):
+        register(server, each).raise_for_status()
+    assert "part of itself" in register(server, hybrid("part", "mixed(whole)")).json()["detail"]
+    assert server.keyed.delete("/_recommender/part").status_code == 409
+    server.keyed.delete("/_recommender/part,whole").raise_for_status()
+
+
+def test_hybrids_cannot_multiply_without_bound(server):
+    for each in hybrid("a0", "jlh"), hybrid("b0", "terms"):
+        register(server, each).raise_for_status()
+    statuses = [
+        register(server, hybrid(f"{name}{level + 1}", f"mixed(a{level}, b{level})")).status_code
+        for level in range(4)
+        for name in "ab"
+    ]
+    assert statuses == [200] * 6 + [400] * 2
+
+
 def test_recommenders_are_listed_and_removed(server):
     def listed(path):
         return [each["id"] for each in server.public.get(path).json()["recommenders"]]

@@ -15,6 +15,7 @@ from basket.service.limits import Count
 from basket.service.lookups import Fields, Filtered, Item
 from basket.service.replies import ModelVersion, Product
 from basket.service.visit import Visit
+from basket.settings.mining import SIDES
 
 _GROUP = "Catalogue"
 
@@ -88,18 +89,18 @@ async def rules(visit: Visit, asked: RulesOf) -> Rules:
         table = await asyncio.to_thread(model.rules_for, asked.item, asked.k, **asked.filters(visit))
     except SettingError as error:
         raise asked.refusal(visit, error) from None
+    found = table.rows(named=True)
+    ids = list({item: None for rule in found for side in SIDES for item in rule[side]})
+    shown = dict(zip(ids, products(model, rows_of(model, ids), fields), strict=True))
     return {
-        "rules": [_rule(visit, row, fields) for row in table.iter_rows(named=True)],
+        "rules": [_rule(visit, row, shown) for row in found],
         "unknown": model.unknown([asked.item]),
         "model": model.version.id,
     }
 
 
-def _rule(visit: Visit, row: dict[str, Any], fields: list[str]) -> Rule:
-    antecedent, consequent = (
-        products(visit.model, rows_of(visit.model, row[side]), fields)
-        for side in ("antecedent", "consequent")
-    )
+def _rule(visit: Visit, row: dict[str, Any], shown: dict[Any, Product]) -> Rule:
+    antecedent, consequent = ([shown[item] for item in row[side]] for side in SIDES)
     rule = Rule(antecedent=antecedent, consequent=consequent, confidence=row["confidence"], lift=row["lift"])
     if visit.sees_counts:
         return {**rule, "count": row["count"], "support": row["support"]}

@@ -7,7 +7,7 @@ from typing import Annotated, TypedDict
 import msgspec
 from msgspec import Meta
 
-from basket.model.state import Merchandising
+from basket.recommenders.merchandising import Merchandising
 from basket.service.endpoint import endpoint
 from basket.service.limits import MAX_K, MAX_MERCHANDISING_BYTES, Id, Money, Text
 from basket.service.visit import Visit

@@ -6,11 +6,10 @@ from urllib.parse import unquote
 import msgspec
 from msgspec import Meta
 
-from basket.errors import ModelError
+from basket.errors import ModelError, SettingError
 from basket.service.endpoint import endpoint
 from basket.service.limits import MAX_RECOMMENDERS, Count, Ids
-from basket.service.lookups import Lookup
-from basket.service.named import AnyRecommender, Recommender
+from basket.service.named import AnyRecommender, Recommender, registered_parts
 from basket.service.problems import RefusalError
 from basket.service.replies import Answer
 from basket.service.visit import Visit
@@ -71,7 +70,18 @@ async def remove(visit: Visit, _: None) -> Listing:
     """
     removed = _named(visit)
     names = {each.id for each in removed["recommenders"]}
-    await visit.worker.live.recommenders.change(lambda stored: {n: stored[n] for n in stored.keys() - names})
+
+    def take_out(stored: Stored) -> Stored:
+        kept = {name: stored[name] for name in stored.keys() - names}
+        for name in sorted(kept):
+            for part in _parts_of(kept[name]):
+                if part in names and not visit.model.has_method(part):
+                    raise RefusalError(
+                        409, f"{part!r} is a part of {name!r}; change or remove that first.", "ids"
+                    )
+        return kept
+
+    await visit.worker.live.recommenders.change(take_out)
     return removed
 
 
@@ -87,17 +97,46 @@ async def call(visit: Visit, asked: Call) -> Answer:
     name, _, subject = map(unquote, rest.partition("/"))
     recommender = _find(visit.worker.live.recommenders.get(), name, "recommender")
     columns = _output_columns(visit, recommender)
-    reply: Any = _lookup(recommender, subject, asked, columns).answer(visit)
+    reply: Any = _answer(visit, recommender, subject, asked, columns)
     for entry in reply["recommendations"] if columns.get("title") == "name" else ():
         entry["title"] = entry["name"] if "name" in columns else entry.pop("name")
     return reply
 
 
-def _lookup(recommender: Recommender, subject: str, asked: Call, columns: dict[str, str]) -> Lookup:
+def _answer(
+    visit: Visit, recommender: Recommender, subject: str, asked: Call, columns: dict[str, str]
+) -> Answer:
+    _add_parts(visit, recommender)
     params = recommender.params
     fields = ["id", *columns.values()] if recommender.output.fields else []
     options = {"k": asked.k or params.k, "category": params.category, "exclude": asked.exclude}
-    return recommender.lookup(subject, fields=fields, **options)
+    return recommender.lookup(subject, fields=fields, **options).answer(visit)
+
+
+def _add_parts(visit: Visit, recommender: Recommender) -> None:
+    """Let this visit's model know the recommenders that the hybrid names. A method's name stays its own."""
+    stored = visit.worker.live.recommenders.get()
+
+    def find(name: str) -> Recommender | None:
+        if visit.model.has_method(name):
+            return None
+        if name == recommender.id:  # it may not be stored yet
+            return recommender
+        return _find(stored, name, "using") if name in stored else None
+
+    try:
+        if parts := registered_parts(recommender, find):
+            visit.model = visit.model.with_parts(parts)
+    except SettingError as error:
+        raise RefusalError(400, str(error), "using") from None
+
+
+def _parts_of(configuration: dict[str, Any]) -> list[str]:
+    """A stored configuration that is wrong uses nothing."""
+    try:
+        return msgspec.convert(configuration, AnyRecommender).params.parts
+    except (msgspec.ValidationError, SettingError):
+        return []
 
 
 def _output_columns(visit: Visit, recommender: Recommender) -> dict[str, str]:
@@ -118,7 +157,7 @@ def _try_out(visit: Visit, recommender: Recommender) -> None:
         "item": "params.rec_info.field",
     }
     try:
-        _lookup(recommender, "", Call(), _output_columns(visit, recommender)).answer(visit)
+        _answer(visit, recommender, "", Call(), _output_columns(visit, recommender))
     except RefusalError as error:
         raise RefusalError(400, error.detail, places.get(error.parameter or "", "params")) from None
     visit.lookups = visit.fallbacks = 0

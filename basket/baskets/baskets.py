@@ -40,6 +40,7 @@ class Baskets(AnyBaskets):
     views: "Baskets | None" = None
     """What was viewed together, one basket a visit, with a vocabulary of its own."""
     report: Report = field(default_factory=Report)
+    """Every choice made while reading, and the lines that were dropped, by reason."""
     ratings: pl.DataFrame | None = None
     """Where a basket is what a customer liked, every rating: `customer`, `code`, `rating` and `liked`."""
     newcomers: pl.DataFrame | None = None
@@ -103,7 +104,9 @@ class Baskets(AnyBaskets):
         catalogue = self.catalogue.with_columns(count=count_codes(codes, self.n_items))
         taken = replace(self, offsets=offsets, codes=codes, catalogue=catalogue, amounts=amounts)
         places = None if self.places is None else self.places[rows]
-        return replace(taken, orders=self.orders[rows], places=places)
+        taken = replace(taken, orders=self.orders[rows], places=places)
+        vars(taken).update((name, vars(self)[name]) for name in vars(self).keys() & {"ids", "code_of"})
+        return taken
 
     def where(self, rows: "Callable[[Baskets], NDArray[np.integer]]") -> "Baskets":
         return self.take(rows(self))

@@ -17,7 +17,7 @@ from basket.mining.columns import list_series
 from basket.mining.covers import Covers
 from basket.native.threads import parallel_map, thread_count
 from basket.similarity.groups import id_order
-from basket.training.bundle_partners import NOBODY, PARTNERS, Bar, Orders, find_partners
+from basket.training.bundle_partners import NOBODY, PARTNERS, Bar, Orders, Room, find_partners
 
 MOST_COMPANIONS = 4
 _MIN_COUNT = 3
@@ -78,13 +78,15 @@ def _by_customer(part: Baskets) -> ItemRows:
 def _of_share(bar: Bar, ties: NDArray[np.int64], share: Share) -> pl.DataFrame:
     offsets, codes, owner, _ = share.rows
     assert owner is not None
-    orders = Orders(offsets, codes, *holders(offsets, codes, count_codes(codes, len(ties))), owner)
+    orders = Orders(
+        offsets, codes.view(np.uint32), *holders(offsets, codes, count_codes(codes, len(ties))), owner
+    )
     items = share.items.start + np.flatnonzero(bar.sold[share.items.start : share.items.stop] >= _MIN_COUNT)
 
     def mine(batch: NDArray[np.int64]) -> pl.DataFrame:
         partners = np.full((len(batch), PARTNERS), NOBODY)
         together = np.zeros((len(batch), 1 << PARTNERS), np.int32)
-        find_partners(orders, bar, ties, batch, np.zeros((5, len(ties)), np.int64), partners, together)
+        find_partners(orders, bar, ties, batch, Room.of(len(ties)), partners, together)
         paired = partners[:, 0] != NOBODY
         return _best_subsets(batch[paired], partners[paired], together[paired])
 

@@ -29,7 +29,6 @@ class Strata:
         self._of_size[sizes] = strata
         self.baskets = np.bincount(strata, of_size)
         self.size = np.maximum(np.bincount(strata, sizes * of_size) / self.baskets, 1.0)
-        self.of_basket = self.of(baskets) if isinstance(baskets, Baskets) else None  # TEMP
         self.total = len(baskets)
 
         # Were items drawn at random, a basket would hold one with chance 1 - exp(-its appeal * exposure).

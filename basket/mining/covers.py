@@ -5,7 +5,7 @@ Itemsets that share their rarest item are counted together, on bitsets over that
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -54,10 +54,6 @@ class Covers:
     def revenue(self, sets: pl.Series) -> NDArray[np.float64]:
         """The money spent on the set's items, in the baskets that hold them all."""
         return self._tally(sets, _MONEY)[:, 0]
-
-    @property
-    def holders(self) -> Any:  # TEMP
-        return self._parts.gather(lambda part: part.holders)[0]
 
     def _tally(
         self, sets: pl.Series, mode: int, labels: Labels | None = None, width: int = 1
@@ -127,7 +123,7 @@ class _Part:
         self._baskets = baskets
 
     @cached_property
-    def holders(self) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
+    def _holders(self) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
         return holders(self._baskets.offsets, self._baskets.codes, self._baskets.counts)
 
     @cached_property
@@ -139,7 +135,7 @@ class _Part:
         owner = self._owners if mode == _DISTINCT else np.zeros(0, np.int64)
         amounts = _NO_AMOUNTS if baskets.amounts is None else baskets.amounts
         rows = _Rows(
-            baskets.offsets, baskets.codes, amounts, *self.holders, labels(baskets) if labels else owner
+            baskets.offsets, baskets.codes, amounts, *self._holders, labels(baskets) if labels else owner
         )
         shares = min(thread_count(), 1 + len(result) // 200)
 

@@ -1,11 +1,13 @@
 """Orders in: files, frames and lists become `Baskets`.
 
-The work flows one way. `sources` opens tables, `shapes` makes each a table of order lines, `roles` names
-its columns, `lines` streams it into compact form, `cleaning` decides what counts, and `assembly` packs it.
+`reader` shows the steps, which run one way. `sources` opens tables, and `planning` finds each one's shape
+(`shapes`) and columns (`roles`). `streaming` reduces them to compact `Lines`, `cleaning` decides what counts,
+`assembly` packs it, and `tally` makes the catalogue and the report. `parts` runs the same steps on a cluster.
 """
 
+from basket.ingest.cleaning.selection import meets
 from basket.ingest.numbers import to_numbers
 from basket.ingest.reader import read
 from basket.ingest.side_files import read_frame
 
-__all__ = ["read", "read_frame", "to_numbers"]
+__all__ = ["meets", "read", "read_frame", "to_numbers"]

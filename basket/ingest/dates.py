@@ -11,10 +11,28 @@ _TIME = pl.Datetime("us")
 _MAX_SPELLINGS = 12
 _ORDERS = {"dmy": ("%d", "%m", "%Y"), "mdy": ("%m", "%d", "%Y"), "ymd": ("%Y", "%m", "%d")}
 _DATE = re.compile(r"(\d{1,4})([-/. ] ?)(\d{1,2})([-/. ] ?)(\d{1,4})(?:(\.?,?[T ]+)(\d{1,2}:\d\d.*))?")
-_CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d)?(\.\d+)?( ?[AaPp][Mm])?")
+_PLAIN_ZONE = r" ?(?:Z|[+-]\d\d(?::?\d\d)?|[A-Z]{3,4})$"
+_CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d)?(\.\d+)?( ?[AaPp][Mm])?" + f"({_PLAIN_ZONE})?")
 _TIME_OF_DAY = r"(\d{1,2}:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?)"
 _ZONE = r"(:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) ?(?:Z|(?:UTC|GMT)?[+-]\d\d:?(?:\d\d)?|[A-Z]{3,4})(?: \(.*\))?$"
 _SPREADSHEET_DAYS = 25_569  # from a spreadsheet's day 0 to 1970
+
+
+class Spelling(NamedTuple):
+    pattern: str
+    """A strptime format. `{0}` to `{2}` stand for day, month and year, in an order yet to be chosen."""
+    short_year: bool
+    zoned: bool
+
+
+class Readings(NamedTuple):
+    """What speaks for each order of day, month and year."""
+
+    unread: dict[str, int]
+    ends: dict[str, list[int]]
+    """The earliest and the latest time."""
+    doubt: str | None
+    """A value that gives one date with the day first, and another with the month first."""
 
 
 class Dates(NamedTuple):
@@ -23,6 +41,7 @@ class Dates(NamedTuple):
     """How day and month were ordered, where the spelling leaves a choice."""
     doubt: str | None = None
     """A value that could be read either way, if all could."""
+    readings: Readings | None = None
 
 
 def to_times(values: pl.Series, order: str | None = None) -> Dates:
@@ -50,76 +69,99 @@ def to_times(values: pl.Series, order: str | None = None) -> Dates:
 
 def to_clock(values: pl.Series) -> pl.Series:
     """The time of day, as a duration since midnight."""
-    text = values.cast(pl.String).str.extract(_TIME_OF_DAY)
-    return to_times(("1970-01-01 " + text).alias(values.name)).times.cast(pl.Int64).cast(pl.Duration("us"))
+    distinct = values.drop_nulls().unique().sort()
+    times = to_times("1970-01-01 " + distinct.cast(pl.String).str.extract(_TIME_OF_DAY)).times
+    return values.replace_strict(distinct, times.cast(pl.Int64), default=None).cast(pl.Duration("us"))
+
+
+def choose_order(parts: list[Readings | None]) -> tuple[str | None, str | None]:
+    """The order that reads most values; at a tie, that of the shorter period, with a value in doubt."""
+    found = [readings for readings in parts if readings is not None]
+    if not found:
+        return None, None
+    orders = [order for order in _ORDERS if all(order in readings.unread for readings in found)]
+    unread = {order: sum(readings.unread[order] for readings in found) for order in orders}
+    tied = [order for order in orders if unread[order] == min(unread.values())]
+    doubt = next((readings.doubt for readings in found if readings.doubt), None)
+    if tied[:2] != ["dmy", "mdy"] or doubt is None:
+        return tied[0], None
+
+    def span(order: str) -> int:
+        ends = [end for readings in found for end in readings.ends[order]]
+        return max(ends) - min(ends)
+
+    return min(tied[:2], key=span), doubt
 
 
 def _from_text(text: pl.Series, order: str | None) -> Dates:
     """Takes the spelling of one value that is still unread, reads all that share it, and repeats."""
-    spellings: list[str] = []
+    spellings: list[Spelling] = []
     found = Dates(pl.Series(text.name, dtype=_TIME).extend_constant(None, len(text)))
-    pending = text.drop_nulls()
-    while len(spellings) < _MAX_SPELLINGS:
-        fresh = (s for value in pending.head(50) if (s := _spelling(value)) and s not in spellings)
+    while len(spellings) < _MAX_SPELLINGS and found.times.null_count() > text.null_count():
+        pending = text.gather((found.times.is_null() & text.is_not_null()).arg_true().head(50))
+        fresh = (s for value in pending if (s := _spelling(value)) and s not in spellings)
         if (spelling := next(fresh, None)) is None:
             break
         spellings.append(spelling)
-        if "{" in spelling:
+        if "{" in spelling.pattern:
             found = _either_way(text, spellings, order)
         else:
-            found = found._replace(times=found.times.fill_null(_parse(text, [spelling], "ymd")))
-        pending = text.filter(found.times.is_null()).drop_nulls()
+            found = found._replace(times=_parse(text, [spelling], "ymd").fill_null(found.times))
     return found
 
 
-def _either_way(text: pl.Series, spellings: list[str], order: str | None) -> Dates:
-    """Of day first and month first, the one that reads more values; at a tie, the shorter period."""
+def _either_way(text: pl.Series, spellings: list[Spelling], order: str | None) -> Dates:
     if order is not None:
         return Dates(_parse(text, spellings, order), order)
-    short_years = any("|" in spelling for spelling in spellings)
-    orders = ["dmy", "mdy", "ymd"] if short_years else ["dmy", "mdy"]
-    readings = {each: _parse(text, spellings, each) for each in orders}
-    fewest = min(times.null_count() for times in readings.values())
-    tied = [each for each in orders if readings[each].null_count() == fewest]
-    dotted = all("{1}.{2}" in spelling for spelling in spellings if "{" in spelling)
-    if tied[:2] != ["dmy", "mdy"] or dotted or readings["dmy"].equals(readings["mdy"]):
-        return Dates(readings[tied[0]], tied[0])
-    best = min(tied[:2], key=lambda each: _span(readings[each]))
-    return Dates(readings[best], best, text.filter(readings["dmy"] != readings["mdy"])[0])
+    orders = ["dmy", "mdy", "ymd"] if any(spelling.short_year for spelling in spellings) else ["dmy", "mdy"]
+    times = {each: _parse(text, spellings, each) for each in orders}
+    dotted = all("{1}.{2}" in spelling.pattern for spelling in spellings if "{" in spelling.pattern)
+    differing = (times["dmy"] != times["mdy"]).arg_true()
+    readings = Readings(
+        unread={each: times[each].null_count() for each in orders},
+        ends={each: _ends(times[each]) for each in orders},
+        doubt=text[differing[0]] if len(differing) and not dotted else None,
+    )
+    order, doubt = choose_order([readings])
+    return Dates(times[str(order)], order, doubt, readings)
 
 
-def _span(times: pl.Series) -> int:
-    ticks = times.cast(pl.Int64).to_frame("t")
-    return ticks.select(pl.col("t").max() - pl.col("t").min()).item() or 0
+def _ends(times: pl.Series) -> list[int]:
+    ticks = times.to_physical()
+    return [end for end in (ticks.min(), ticks.max()) if isinstance(end, int)]
 
 
-def _parse(text: pl.Series, spellings: list[str], order: str) -> pl.Series:
+def _parse(text: pl.Series, spellings: list[Spelling], order: str) -> pl.Series:
     readings = []
     for spelling in spellings:
-        pattern = spelling.format(*_ORDERS[order])
-        if pattern.endswith("|"):
-            pattern = pattern.removesuffix("|").replace("%Y", "%y")
-        time = pl.first().str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+        pattern = spelling.pattern.format(*_ORDERS[order]).replace(
+            "%Y", "%y" if spelling.short_year else "%Y"
+        )
+        value = pl.first().str.replace(_PLAIN_ZONE, "") if spelling.zoned else pl.first()
+        time = value.str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
         readings.append(pl.when(time > pl.datetime(1900, 1, 1)).then(time))  # %Y also takes a year 25
-    return text.to_frame().lazy().select(pl.coalesce(readings)).collect(engine="streaming").to_series()
+    return _streamed(text, pl.coalesce(readings))
 
 
-def _spelling(value: str) -> str | None:
-    """A value's strptime format. `{0}` to `{2}` stand for day, month and year in an order yet to be
-    chosen, and a closing `|` for a year of two digits."""
+def _streamed(values: pl.Series, result: pl.Expr) -> pl.Series:
+    """On all cores, and with no step on the way held for all values at once."""
+    return values.to_frame().lazy().select(result.alias(values.name)).collect(engine="streaming").to_series()
+
+
+def _spelling(value: str) -> Spelling | None:
     date = _DATE.fullmatch(value)
     if date is None:
         return None
     first, gap, _, second_gap, last, before_clock, clock = date.groups()
     parts = ("%Y", "%m", "%d") if len(first) == 4 else ("{0}", "{1}", "{2}")
-    spelling = parts[0] + gap + parts[1] + second_gap + parts[2]
+    pattern, zone = parts[0] + gap + parts[1] + second_gap + parts[2], None
     if clock is not None:
         if (found := _CLOCK.fullmatch(clock)) is None:
             return None
-        seconds, fraction, noon = found.groups()
-        spelling += before_clock + ("%I:%M" if noon else "%H:%M") + (":%S" if seconds else "")
-        spelling += ("%.f" if fraction else "") + (noon[:-2] + "%p" if noon else "")
-    return spelling + ("|" if len(first) < 4 and len(last) < 4 else "")
+        seconds, fraction, noon, zone = found.groups()
+        pattern += before_clock + ("%I:%M" if noon else "%H:%M") + (":%S" if seconds else "")
+        pattern += ("%.f" if fraction else "") + (noon[:-2] + "%p" if noon else "")
+    return Spelling(pattern, short_year=len(first) < 4 and len(last) < 4, zoned=zone is not None)
 
 
 def _tidied(text: pl.Series) -> pl.Series:
@@ -141,7 +183,7 @@ def _tidied(text: pl.Series) -> pl.Series:
     year = pl.when(year < 100).then(year + 2000).otherwise(year)
     spelled = pl.format("{}-{}-{}", year, names.list.eval(numbered).list.last(), day)
     spelled = pl.when(numbers.list.len() > 1).then(spelled + (" " + clock).fill_null(""))
-    return text.to_frame().select(pl.coalesce(spelled, value)).to_series()
+    return _streamed(text, pl.coalesce(spelled, value))
 
 
 def _from_numbers(numbers: pl.Series) -> pl.Series:
@@ -157,5 +199,4 @@ def _from_numbers(numbers: pl.Series) -> pl.Series:
     ticks = [pl.when(number.is_between(20_000, 80_000)).then(seconds * 1e6)]
     for rate in (1, 1e3, 1e6, 1e9):
         ticks.append(pl.when(number.is_between(1e8 * rate, 5e9 * rate)).then(number * (1e6 / rate)))
-    time = pl.coalesce(*compact, pl.coalesce(ticks).cast(pl.Int64).cast(_TIME))
-    return numbers.to_frame().select(time.alias(numbers.name)).to_series()
+    return _streamed(numbers, pl.coalesce(*compact, pl.coalesce(ticks).cast(pl.Int64).cast(_TIME)))

@@ -1,5 +1,8 @@
 """Small numbers for distinct values, given out while the lines stream past."""
 
+from collections.abc import Sequence
+from functools import reduce
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -8,6 +11,7 @@ Numbers = NDArray[np.int32]
 Rows = NDArray[np.intp]
 
 _MIXER = pl.lit(0x9E3779B97F4A7C15, pl.UInt64)  # odd, so that multiplying by it loses nothing
+_STRETCH = 1 << 20
 
 
 class Numbering:
@@ -23,6 +27,8 @@ class Numbering:
 
     def number(self, hashes: NDArray[np.uint64]) -> tuple[Numbers, Rows]:
         """The number of each hash, and the positions at which a new one first appears."""
+        if self.size == 1 and (hashes == self._hashes[0]).all():
+            return np.zeros(len(hashes), np.int32), np.zeros(0, np.intp)
         numbers = self.find(hashes)
         missing = np.flatnonzero(numbers < 0)
         if not len(missing):
@@ -47,12 +53,19 @@ class Numbering:
 
     def _add(self, hashes: NDArray[np.uint64]) -> None:
         start, self.size = self.size, self.size + len(hashes)
-        if self.size > len(self._hashes):  # the table stays at most a quarter full
-            room = 2 << self.size.bit_length()
-            hashes, start = np.concatenate((self._hashes[:start], hashes)), 0
-            self._hashes, self._slots = np.zeros(room, np.uint64), np.full(4 * room, -1, np.int32)
-        self._hashes[start : self.size] = hashes
-        numbers, slots = np.arange(start, self.size, dtype=np.int32), self._home(hashes)
+        if self.size > len(self._hashes):
+            room = 1 << self.size.bit_length()
+            self._hashes = np.concatenate((self._hashes[:start], np.zeros(room - start, np.uint64)))
+            # A small table is kept nearly empty, for speed; a large one up to half full, for memory.
+            self._slots = np.full(max(2 * room, min(8 * room, _STRETCH)), -1, np.int32)
+            self._hashes[start : self.size], start = hashes, 0
+        else:
+            self._hashes[start : self.size] = hashes
+        for first in range(start, self.size, _STRETCH):
+            self._place(np.arange(first, min(first + _STRETCH, self.size), dtype=np.int32))
+
+    def _place(self, numbers: Numbers) -> None:
+        slots = self._home(self._hashes.take(numbers))
         while len(numbers):
             free = self._slots.take(slots) < 0
             self._slots[slots[free]] = numbers[free]
@@ -63,35 +76,46 @@ class Numbering:
         return hashes.view(np.int64) & (len(self._slots) - 1)
 
 
-def row_hash(columns: list[str]) -> pl.Expr:
+def row_hash(columns: Sequence[str | pl.Expr]) -> pl.Expr:
     """Twice as fast as hashing a struct, which polars first copies into rows."""
-    combined = pl.col(columns[0]).hash()
-    for column in columns[1:]:
-        combined = combined * _MIXER + pl.col(column).hash()
-    return combined
+    hashes = [(pl.col(column) if isinstance(column, str) else column).hash() for column in columns]
+    return reduce(lambda combined, following: combined * _MIXER + following, hashes)
 
 
 def number_rows(frame: pl.DataFrame) -> tuple[Numbers, Rows]:
     """A number for each distinct row, and the first row of each. Mostly, equal rows stand together."""
     hashes = frame.select(row_hash(frame.columns)).to_series().to_numpy()
-    starts = run_starts(hashes)
-    runs = hashes if len(starts) == len(hashes) else hashes[starts]
-    ordered = np.sort(runs)
-    numbers, new = np.arange(len(starts), dtype=np.int32), starts
-    if len(twice := ordered[1:][ordered[1:] == ordered[:-1]]):
-        again = np.flatnonzero(pl.Series(runs).is_in(pl.Series(twice).implode()).to_numpy())
-        which, firsts = Numbering().number(runs[again])
-        numbers[again] = again[firsts][which]  # each run now points at the first run of its value
-        is_first = numbers == np.arange(len(starts))
-        numbers, new = (np.cumsum(is_first, dtype=np.int32) - 1)[numbers], starts[is_first]
-    return numbers if len(starts) == len(hashes) else numbers.repeat(np.diff(starts, append=len(hashes))), new
+    opens = changes(hashes)
+    if not (all_open := opens.all()):
+        hashes = hashes[opens]
+    if not len(twice := _repeated(hashes)):
+        return np.cumsum(opens, dtype=np.int32) - 1, np.flatnonzero(opens)
+    again = np.flatnonzero(pl.Series(hashes).is_in(pl.Series(twice).implode()).to_numpy())
+    which, firsts = Numbering().number(hashes[again])
+    is_first = np.ones(len(hashes), bool)
+    is_first[again], is_first[again[firsts]] = False, True
+    numbers = np.cumsum(is_first, dtype=np.int32) - 1
+    numbers[again] = numbers[again[firsts]][which]
+    if not all_open:
+        numbers = numbers[np.cumsum(opens, dtype=np.int32) - 1]
+    return numbers, np.flatnonzero(opens)[is_first]
+
+
+def _repeated(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    ordered = np.sort(hashes)
+    return ordered[~changes(ordered)]
 
 
 def count_distinct(hashes: NDArray[np.uint64]) -> int:
-    ordered = np.sort(hashes)
-    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(hashes))
+    return int(np.count_nonzero(changes(np.sort(hashes))))
+
+
+def changes(values: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """Whether a value differs from the one before, as the first does."""
+    differs = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=differs[1:])
+    return differs
 
 
 def run_starts(values: NDArray[np.integer]) -> Rows:
-    """The positions at which the value changes, the first included."""
-    return np.flatnonzero(np.concatenate((np.ones(min(len(values), 1), bool), values[1:] != values[:-1])))
+    return np.flatnonzero(changes(values))

@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 
 from basket.baskets import Report
 from basket.errors import BasketError, SettingError
-from basket.ingest.cleaning.selection import Condition
+from basket.ingest.context import Context
+from basket.ingest.headers import MAIN_ROLES
 from basket.ingest.roles import NoOrdersError, Roles, find_column, find_roles, with_platform
 from basket.ingest.sample import Column
 from basket.ingest.shapes import to_lines
 from basket.ingest.sources import blaming, with_second_try
 from basket.ingest.table import Table
+from basket.settings.conditions import Condition
 from basket.settings.reading import ReadSettings
 
 
@@ -20,14 +22,14 @@ class Plan(NamedTuple):
     clean: bool
 
 
-def plan_tables(tables: list[Table], settings: ReadSettings, report: Report) -> list[tuple[Table, Plan]]:
+def plan_tables(tables: list[Table], context: Context) -> list[tuple[Table, Plan]]:
     """A folder or workbook may hold other things beside orders: notes, products, a summary."""
     planned: list[tuple[Table, Plan]] = []
     failures: list[BasketError] = []
     models: dict[tuple[Any, ...], Plan] = {}
     for table in sorted(tables, key=lambda table: -table.sample.height):
         try:
-            planned.append(_planned(table, models, settings))
+            planned.append(_planned(table, models, context.settings))
         except (NoOrdersError, SettingError) as error:
             if not table.is_member and table.sample.height:
                 raise
@@ -36,7 +38,7 @@ def plan_tables(tables: list[Table], settings: ReadSettings, report: Report) -> 
         raise failures[0]
     kept = {table.name: (table, plan) for table, plan in _likeliest(planned)}
     if passed := [table.name for table in tables if table.name not in kept]:
-        report.notes.append(f"No orders were found in {', '.join(passed[:5])}{', ...' * (len(passed) > 5)}.")
+        context.note(f"No orders were found in {', '.join(passed[:5])}{', ...' * (len(passed) > 5)}.")
     return [kept[table.name] for table in tables if table.name in kept]
 
 
@@ -56,6 +58,38 @@ def plan_table(table: Table, settings: ReadSettings) -> Plan:
             level = "head" if _is_of_order(column, table, roles) else "line"
             roles[f"{level}:{condition.column}"] = [column]
     return Plan(table.noting(*notes), roles, clean)
+
+
+def record_plans(plans: list[Plan], context: Context) -> None:
+    """What follows from the plans of the tables that were read, in their order."""
+    context.clean = plans[0].clean
+    context.keeps_empty = all(plan.table.in_memory and plan.table.inner is not None for plan in plans)
+    context.modified = {number: plan.table.modified for number, plan in enumerate(plans)}
+    context.report.sources = [plan.table.name for plan in plans]
+    for plan in {id(plan.roles): plan for plan in plans}.values():  # tables may share their roles
+        _record_roles(plan, context.report)
+    encodings = {plan.table.layout.get("encoding", "utf-8") for plan in plans}
+    guessed = sorted(name for name in encodings if not name.startswith("utf"))
+    if guessed and context.settings.encoding is None:
+        context.note(f"The text is read as {', '.join(guessed)}; if letters look wrong, give --encoding.")
+
+
+def _record_roles(plan: Plan, report: Report) -> None:
+    table = plan.table
+    report.layout = table.layout | report.layout
+    report.notes += [note for note in table.notes if note not in report.notes]
+    made = table.inner or () if table.layout.get("shape") in ("baskets", "matrix") else ()
+    taken = {name for names in plan.roles.values() for name in names}
+    report.unused += [name for name in table.columns if name not in taken and name not in report.unused]
+    for role, names in sorted(plan.roles.items(), key=lambda entry: (*MAIN_ROLES, entry[0]).index(entry[0])):
+        if names[0] in made:  # no column of the source
+            continue
+        filled = [name for name in names if role != "item" or Column(table.sample[name]).filled] or names
+        if role == "item" and len(filled) > 1:
+            report.columns.setdefault("item", filled[0])
+            report.columns.setdefault("aliases", "+".join(filled[1:]))
+        elif ":" not in role:
+            report.columns.setdefault(role, "+".join(filled))
 
 
 def _planned(table: Table, models: dict[tuple[Any, ...], Plan], settings: ReadSettings) -> tuple[Table, Plan]:

@@ -3,12 +3,17 @@
 import logging
 from typing import Any
 
-from basket.baskets import Baskets, Report
-from basket.errors import InputError, SettingError
-from basket.ingest.assembly import assemble
+import polars as pl
+
+from basket.baskets import AnyBaskets, Baskets, Report
+from basket.errors import SettingError
+from basket.ingest.assembly import assemble, find_returns, gather_ratings, gather_views
 from basket.ingest.cleaning.reasons import judge
-from basket.ingest.cleaning.sales import understand
-from basket.ingest.gathering import gather
+from basket.ingest.cleaning.sales import find_items, group, parse, understand
+from basket.ingest.context import Context
+from basket.ingest.pieces import count
+from basket.ingest.streaming import stream
+from basket.ingest.tally import finish_report, make_catalogue
 from basket.settings.reading import ReadSettings
 
 
@@ -19,25 +24,50 @@ def read(source: Any, **options: Any) -> Baskets:
     list of lists. `options` are the fields of `ReadSettings`, such as `order=`, `item=` or `since=`.
     """
     settings = ReadSettings.of(options)
-    if isinstance(source, Baskets):
-        for name, value in settings.options().items():
-            if value is not None and not (isinstance(value, tuple) and not value):
-                raise SettingError(
-                    f"These baskets are read already; pass {name}= to the call that reads them."
-                )
-        return source
-    report = Report()
-    lines, clean, keeps_empty, modified = gather(source, settings, report)
-    sales = understand(lines, clean, settings, report)
-    baskets = assemble(sales, judge(sales, modified), keeps_empty)
-    if not report.lines_kept and not keeps_empty:
-        reasons = (
-            ", ".join(f"{count:,} {reason}" for reason, count in report.dropped.items()) or "it has none"
-        )
-        raise InputError(
-            f"No line of {report.sources[0]} is left ({reasons}); check the export and the options."
-        )
+    if isinstance(source, AnyBaskets):
+        _refuse_settings(settings)
+        return source  # type: ignore[return-value]
+    baskets = _read(source, Context(settings=settings))
     baskets.ids  # noqa: B018 (built now, so that no miner's time includes it)
+    log_report(baskets.report)
+    return baskets
+
+
+def log_report(report: Report) -> None:
     for line in report.summary():
         logging.getLogger("basket").info("%s", line)
-    return baskets
+
+
+def _read(source: Any, context: Context) -> Baskets:
+    lines = stream(source, context)
+    parse(lines, context)
+    items = find_items(lines.products, count(lines.product, lines.products.height), context)
+    group(lines, context)
+    sales = understand(lines, items, context)
+    verdict = judge(sales)
+    views, ratings = gather_views(sales, verdict), gather_ratings(sales, verdict)
+    returns = find_returns(sales, verdict)
+    packed, orders, tally = assemble(sales, verdict, returns and returns.refunds())
+    finish_report(items, tally, context)
+    catalogue, code_of = make_catalogue(items, tally, context)
+    if ratings is not None:
+        ratings = ratings.with_columns(code=pl.Series(code_of).gather(ratings["code"])).sort(
+            "customer", "code"
+        )
+    return Baskets(
+        packed.offsets,
+        packed.codes,
+        catalogue,
+        orders,
+        packed.amounts,
+        views,
+        context.report,
+        ratings,
+        sales.newcomers,
+    )
+
+
+def _refuse_settings(settings: ReadSettings) -> None:
+    for name, value in settings.options().items():
+        if value is not None and not (isinstance(value, tuple) and not value):
+            raise SettingError(f"These baskets are read already; pass {name}= to the call that reads them.")

@@ -1,6 +1,6 @@
 """Rows and columns as a source holds them, before anything is known of their meaning."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -50,7 +50,9 @@ class Table:
                 map(_bytes_as_text, rows.select(pl.col(pl.Binary)).head(SAMPLE_ROWS).collect())
             )
         rows = rows.drop(pl.selectors.duration() | pl.selectors.object())  # no role is of these types
-        return cls(name=name, rows=rows, sample=rows.head(SAMPLE_ROWS).collect(), **facts)
+        # Adding "" copies the text out of the file's pages, which many samples would keep in memory.
+        sample = rows.head(SAMPLE_ROWS).with_columns(pl.col(pl.String) + "").collect()
+        return cls(name=name, rows=rows, sample=sample, **facts)
 
     @property
     def columns(self) -> list[str]:
@@ -60,6 +62,11 @@ class Table:
         """The table after `change`, which must keep the order of the rows."""
         sample = change(self.sample.lazy()).head(SAMPLE_ROWS).collect()
         return replace(self, rows=change(self.rows), sample=sample, **facts)
+
+    def sampled_as(self, samples: Sequence[pl.DataFrame]) -> "Table":
+        """The table with the first of the samples that has its columns, if one does."""
+        alike = (sample for sample in samples if sample.schema == self.sample.schema)
+        return replace(self, sample=next(alike, self.sample))
 
     def noting(self, *notes: str, **layout: str) -> "Table":
         return replace(self, notes=self.notes + notes, layout=self.layout | layout)

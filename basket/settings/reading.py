@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any, Literal, Self
 
 from basket.errors import SettingError
@@ -10,7 +11,8 @@ from basket.settings.base import Settings
 from basket.settings.ids import id_text
 from basket.settings.lookup import several
 
-_SIDE_FILES = ("catalogue", "customers", "orders")
+SIDE_FILES = ("catalogue", "customers", "orders")
+_COLUMNS = ("order", "item", "name", "customer", "time", "quantity", "price", "total", "status", "rating")
 _LISTS = ("segments", "where", "exclude_items", "exclude_customers", "keep_items", "keep_customers")
 
 
@@ -100,12 +102,14 @@ class ReadSettings(Settings):
         """From Python, a side file may be a frame, a list may be one value, and `order` may be a list."""
         plain, frames = dict(options), {}
         for name, value in options.items():
-            if name in _SIDE_FILES and not isinstance(value, str | os.PathLike | None):
+            if name in SIDE_FILES and not isinstance(value, str | os.PathLike | None):
                 frames[name] = plain.pop(name)
             elif name in _LISTS:
                 plain[name] = list(map(id_text, several(value)))
             elif name in ("order", "status") and isinstance(value, list | tuple):
                 plain[name] = "+".join(map(str, value))
+            elif name in _COLUMNS and isinstance(value, Integral) and not isinstance(value, bool):
+                plain[name] = str(value)  # as pandas labels columns that have no names
             elif name in ("since", "until") and value is not None:
                 plain[name] = str(value)
         return replace(super().of(plain), **frames)

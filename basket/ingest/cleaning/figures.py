@@ -1,25 +1,27 @@
 """Each line's quantity, unit price and money."""
 
+from collections import Counter
+from functools import partial
+
 import polars as pl
 
-from basket.baskets import Report
 from basket.errors import InputError
+from basket.ingest.context import Context, first_given
 from basket.ingest.lines import of_role
 from basket.ingest.numbers import decimal_mark, to_numbers
 from basket.ingest.sample import BLANKS
 from basket.ingest.table import SURPLUS
-from basket.settings.reading import ReadSettings
 
 _ROLES = ("quantity", "returned", "price", "total", "discount", "rating")
 _SIGN = r"(\p{Lu}{0,2}\p{Sc}|\b\p{Lu}{3}\b|\b(?:kr|zł|Kč|Ft|lei)\b|円|元)"
 _CODES = {"€": "EUR", "£": "GBP", "US$": "USD", "円": "¥", "￥": "¥", "zł": "PLN"}
 
 
-def parse_figures(figures: pl.DataFrame, clean: bool, settings: ReadSettings, report: Report) -> pl.DataFrame:
+def parse_figures(figures: pl.DataFrame, context: Context) -> pl.DataFrame:
     """`ordered`, `quantity` (less what was refunded), `unit`, `money`, `negative`, `sign` and `overlong`,
     and where the source has them `rating` and the columns of conditions."""
-    names = [name for role in _ROLES for name in of_role(figures, role)]
-    numbers = figures.with_columns(_numbers(figures.select(names), settings, report))
+    names = of_role(figures, *_ROLES)
+    numbers = figures.with_columns(_numbers([figures[name] for name in names], context))
 
     def given(role: str) -> pl.Expr:
         return pl.col(role) if role in names else pl.lit(None, pl.Float64)
@@ -27,16 +29,16 @@ def parse_figures(figures: pl.DataFrame, clean: bool, settings: ReadSettings, re
     ordered = given("quantity").fill_null(1.0)
     quantity = ordered - sum(pl.col(name).abs().fill_null(0) for name in of_role(figures, "returned"))
     money = pl.coalesce(given("total"), given("price") * ordered - given("discount").abs().fill_null(0))
-    surplus = pl.col(SURPLUS).str.strip_chars() if SURPLUS in figures.columns else pl.lit("")
-    return numbers.with_columns(
+    return numbers.select(
+        *of_role(figures, "rating", "line"),
         ordered=ordered,
         quantity=quantity,
         unit=pl.coalesce(given("price"), pl.when(ordered != 0).then(given("total") / ordered)).abs(),
         money=pl.when(ordered > 0).then(money * quantity / ordered).otherwise(money),
         # A return shows in the quantity, the money or both.
-        negative=((ordered < 0) | ((money < 0) & (quantity > 0) & clean)).fill_null(False),
+        negative=((ordered < 0) | ((money < 0) & (quantity > 0) & context.clean)).fill_null(False),
         sign=_currency_signs(figures),
-        overlong=(surplus != "").fill_null(False),
+        overlong=SURPLUS,
     )
 
 
@@ -47,40 +49,57 @@ def _currency_signs(figures: pl.DataFrame) -> pl.Series:
     return pl.Series(dtype=pl.String).clear(figures.height)
 
 
-def _numbers(columns: pl.DataFrame, settings: ReadSettings, report: Report) -> list[pl.Series]:
+def _numbers(columns: list[pl.Series], context: Context) -> list[pl.Series]:
     """A column that does not show its decimal mark takes that of the others."""
+    given, layout = context.settings.decimal, context.report.layout
     marks = {column.name: decimal_mark(column) for column in columns if column.dtype == pl.String}
+    if marks:
+        marks = context.decide("decimal marks", marks, _commonest_marks)
     shown = next(filter(None, marks.values()), None)
-    usual = settings.decimal or shown or ("," if report.layout.get("separator") == ";" else ".")
-    if marks and (shown or settings.decimal):
-        report.layout["decimal"] = usual
+    usual = given or shown or ("," if layout.get("separator") == ";" else ".")
+    if marks and (shown or given):
+        layout["decimal"] = usual
     found = []
     for column in columns:
-        numbers = to_numbers(column, settings.decimal or marks.get(column.name) or usual)
+        numbers = to_numbers(column, given or marks.get(column.name) or usual)
         if column.dtype == pl.String:
-            _note_doubts(
-                column, numbers, usual if not shown and not settings.decimal else None, settings, report
-            )
+            _note_doubts(column, numbers, None if shown or given else usual, context)
         found.append(numbers.alias(column.name))
     return found
 
 
-def _note_doubts(
-    text: pl.Series, numbers: pl.Series, assumed: str | None, settings: ReadSettings, report: Report
-) -> None:
+def _commonest_marks(parts: list[dict[str, str | None]]) -> dict[str, str | None]:
+    votes = {
+        name: Counter(filter(None, (each.get(name) for each in parts))) for part in parts for name in part
+    }
+    return {name: max(marks, key=marks.__getitem__, default=None) for name, marks in votes.items()}
+
+
+def _note_doubts(text: pl.Series, numbers: pl.Series, assumed: str | None, context: Context) -> None:
     role = text.name.partition(":")[0]
-    column = report.columns.get(role, role)
+    column = context.report.columns.get(role, role)
     if assumed and len(either := text.filter(text.str.contains(r"\d[.,]\d{3}(\D|$)"))):
         value, other = to_numbers(either.head(1), assumed)[0], "," if assumed == "." else "."
-        report.notes.append(
-            f"{either[0]} in {column} is read as {value or 0:g}; --decimal '{other}' reads it the other way."
+        context.note(
+            f"{either[0]} in {column} is read as {value or 0:g}; --decimal '{other}' reads it the other way.",
+            topic=f"decimal mark of {text.name}",
         )
-    unread = text.filter(numbers.is_null()).str.strip_chars().drop_nulls()
-    unread = unread.filter(~unread.is_in([*BLANKS, column]))
-    if len(unread) and not numbers.count() and getattr(settings, role, None):
+    unread = None
+    if numbers.null_count() > text.null_count():
+        strays = text.filter(numbers.is_null()).str.strip_chars().drop_nulls()
+        unread = next(iter(strays.filter(~strays.is_in([*BLANKS, column]))), None)
+    rule = partial(_unread_numbers, role, column, bool(getattr(context.settings, role, None)))
+    context.remark(f"unread {text.name}", (unread, numbers.count()), rule)
+
+
+def _unread_numbers(
+    role: str, column: str, is_named: bool, parts: list[tuple[str | None, int]]
+) -> str | None:
+    if (unread := first_given([example for example, _ in parts])) is None:
+        return None
+    if is_named and not any(numbers for _, numbers in parts):
         raise InputError(
-            f"The column {column} holds {unread[0]!r}, which is no number; name another with --{role}."
+            f"The column {column} holds {unread!r}, which is no number; name another with --{role}."
         )
-    if len(unread):
-        outcome = "counts as 1" if role == "quantity" else "is passed over"
-        report.notes.append(f"A value such as {unread[0][:40]!r} in {column} is no number, and {outcome}.")
+    outcome = "counts as 1" if role == "quantity" else "is passed over"
+    return f"A value such as {unread[:40]!r} in {column} is no number, and {outcome}."

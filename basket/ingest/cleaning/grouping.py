@@ -1,144 +1,136 @@
 """Which lines make one basket."""
 
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from basket.baskets import Report
-from basket.ingest.cleaning.values import first_of_group
-from basket.ingest.lines import HAS_ORDER, SOURCE, of_role
-from basket.ingest.numbering import Numbers, number_rows, run_starts
-from basket.ingest.pieces import Mask
+from basket.ingest.context import Context
+from basket.ingest.lines import BASKET, HAS_ORDER, HOMELESS, LABEL, POSITION, SOURCE, of_role
+from basket.ingest.numbering import Numbers, changes, number_rows
+from basket.ingest.pieces import Mask, shared
 from basket.ingest.table import ROW
 
 
-class Grouping(NamedTuple):
-    basket: Numbers
-    """For each head."""
-    baskets: int
-    label: pl.Series | None
-    """For each head, its order's id, made whole with the store, till or day where numbers restart."""
-    homeless: pl.Series
-    """The heads that name no order."""
+def group_orders(heads: pl.DataFrame, is_sale: Mask | None, context: Context) -> list[pl.Series]:
+    """The columns `BASKET`, `HOMELESS` and, where there are order ids, `LABEL`.
 
-
-def group_orders(heads: pl.DataFrame, is_sale: Mask | None, report: Report) -> Grouping:
-    """`is_sale` marks the heads that can show that order numbers restart; None takes them as they are."""
-    keys, label = [], None
-    placed = pl.lit(False)
+    `is_sale` marks the heads that can show that order numbers restart; None takes them as they are.
+    """
+    keys, labels, placed = [], [], pl.lit(False)
     if parts := of_role(heads, "order"):
-        order = heads.select(parts)
-        grouping = number_rows(order)
-        if is_sale is not None and len(grouping[1]) < heads.height:
-            order = _with_scope(heads, order, grouping[0], is_sale, report)
+        order = heads[parts]
+        number = number_rows(order)[0]
+        if is_sale is not None:
+            order, number = _with_scope(heads, order, number, is_sale, context)
         label = order.to_series() if order.width == 1 else _joined(order, heads[parts[-1]])
-        if order.width == len(parts) and not label.null_count():
-            return Grouping(grouping[0], len(grouping[1]), label, label.is_null())
-        keys, placed = [pl.lit(label)], pl.lit(label).is_not_null()
+        if not label.null_count():
+            return _grouping(number, label.is_null(), label.alias(LABEL))
+        keys, labels, placed = [pl.lit(label)], [label.alias(LABEL)], pl.lit(label).is_not_null()
     if ROW in heads.columns:
         alone = ~placed & pl.col(ROW).is_not_null()
         keys += [pl.when(alone).then(name) for name in (SOURCE, ROW)]
         placed |= alone
     unnamed = ~placed & ~pl.col(HAS_ORDER)
     if heads.select(unnamed.any()).item():
-        visit, known = _visits(heads, report)
+        visit, known = _visits(heads, context)
         keys += [pl.when(unnamed).then(part) for part in visit]
         placed |= unnamed & known
-    found = heads.select(*(key.alias(str(n)) for n, key in enumerate(keys)), placed=placed)
-    basket, firsts = number_rows(found)
-    return Grouping(basket, len(firsts), label, ~found["placed"])
+    found = heads.select(HAS_ORDER, *(key.alias(str(n)) for n, key in enumerate(keys)), placed=placed)
+    return _grouping(number_rows(found.drop(HAS_ORDER))[0], ~found["placed"], *labels)
 
 
-def group_by_customer(heads: pl.DataFrame) -> Grouping:
-    basket, firsts = number_rows(heads.select("customer"))
-    return Grouping(basket, len(firsts), None, heads["customer"].is_null())
+def group_by_customer(heads: pl.DataFrame) -> list[pl.Series]:
+    return _grouping(number_rows(heads[["customer"]])[0], heads["customer"].is_null())
 
 
-def fill_from_first_rows(heads: pl.DataFrame, grouping: Grouping) -> pl.DataFrame:
-    """An order's fields that stand on its first row alone hold for all its rows."""
-    gaps = [c for c in heads if 0 < c.null_count() < len(c) and not c.name.startswith(("order", "event"))]
-    if grouping.baskets == heads.height or not gaps:
-        return heads
-    split = np.bincount(grouping.basket)[grouping.basket] > 1
-    if not (gaps := [column for column in gaps if column.filter(split).has_nulls()]):
-        return heads
-    # Each copy of an order speaks for itself.
-    copies = heads.select(pl.selectors.by_name(SOURCE, ROW, require_all=False), basket=grouping.basket)
-    copy, firsts = number_rows(copies)
-    is_later = np.ones(heads.height, bool)
-    is_later[firsts] = False
-    usual = {column.name: column[firsts].count() > 0.9 * len(firsts) for column in gaps}
-    once = {column.name: not column.filter(is_later).count() for column in gaps}
-    has_first_rows = any(usual[name] and once[name] for name in usual)
-
-    def is_of_order(name: str) -> bool:
-        """A mark that most orders lack belongs to the line that bears it."""
-        return not name.startswith(("status", "voided")) or usual[name] or (has_first_rows and once[name])
-
-    return heads.with_columns(
-        column.fill_null(first_of_group(column, copy, len(firsts)).gather(copy))
-        for column in gaps
-        if is_of_order(column.name)
-    )
+def _grouping(basket: Numbers, homeless: pl.Series, *label: pl.Series) -> list[pl.Series]:
+    return [pl.Series(BASKET, basket), homeless.alias(HOMELESS), *label]
 
 
 def _with_scope(
-    heads: pl.DataFrame, order: pl.DataFrame, number: Numbers, is_sale: Mask, report: Report
-) -> pl.DataFrame:
+    heads: pl.DataFrame, order: pl.DataFrame, number: Numbers, is_sale: Mask, context: Context
+) -> tuple[pl.DataFrame, Numbers]:
     """Adds the store, till or day to order numbers that restart with it."""
-    scopes = {name: heads[name] for role in ("store", "till") for name in of_role(heads, role)}
-    scopes["day"] = heads["time"].dt.date()
-    opens = np.zeros(heads.height, bool)
-    opens[run_starts(number)] = True
-    facts = pl.DataFrame({"stretch": np.cumsum(opens), "customer": heads["customer"]})
+    scopes = {name: pl.col(name) for name in of_role(heads, "store", "till")} | {
+        "day": pl.col("time").dt.date()
+    }
+    opens = changes(number)
+    if POSITION in heads.columns:  # the heads between are in other parts
+        opens |= changes(heads[POSITION].to_numpy() - np.arange(heads.height))
     is_sale = is_sale & order[:, -1].is_not_null().to_numpy()
     for name, scope in scopes.items():
-        several = is_sale & (np.bincount(number)[number] > 1)
-        rows = facts.with_columns(number=number, scope=scope).filter(several).drop_nulls("scope")
-        if _restarts(rows, orders=int(number.max()) + 1, by_day=name == "day"):
-            order = order.insert_column(order.width - 1, _filled_down(scope, opens).alias(name))
+        splits = _splits(heads, scope, number, opens, is_sale & shared(number))
+        if context.decide(f"restart by {name}", splits, partial(_restarts, name == "day")):
+            values = _filled_down(heads.select(scope).to_series(), opens)
+            order = order.insert_column(order.width - 1, values.alias(name))
             number = number_rows(order)[0]
             what = name.partition(":")[0]
-            note = f"Order numbers restart with each {what}, so that is part of the order; --order overrides."
-            report.notes += [] if note in report.notes else [note]
-    return order
+            context.note(
+                f"Order numbers restart with each {what}, so that is part of the order; --order overrides."
+            )
+    return order, number
 
 
-def _restarts(rows: pl.DataFrame, orders: int, by_day: bool) -> bool:
-    """An order may be served by two stores, or over two days; but then its customer stays the same."""
+def _splits(heads: pl.DataFrame, scope: pl.Expr, number: Numbers, opens: Mask, chosen: Mask) -> list[int]:
+    """How many orders there are; how many have several values of the scope; how many of those are not one
+    known customer's; and how many of those are not on neighbouring lines."""
+    orders = int(number.max(initial=-1)) + 1
+    if not chosen.any():
+        return [orders, 0, 0, 0]
+    rows = heads.filter(chosen).select(
+        "customer", scope=scope, number=number[chosen], stretch=np.cumsum(opens, dtype=np.int32)[chosen]
+    )
     hashes = pl.col("scope", "stretch", "customer").hash()
-    varying = rows.group_by("number").agg(
-        hashes.min() != hashes.max(), guest=pl.col("customer").is_null().all()
+    varying = (
+        rows.drop_nulls("scope")
+        .group_by("number")
+        .agg(hashes.min() != hashes.max(), guest=pl.col("customer").is_null().all())
     )
     split = varying.filter("scope")
-    if not split.height or 2 * split.filter(pl.col("customer") | pl.col("guest")).height < split.height:
+    return [
+        orders,
+        split.height,
+        int((split["customer"] | split["guest"]).sum()),
+        int(split["stretch"].sum()),
+    ]
+
+
+def _restarts(by_day: bool, parts: list[list[int]]) -> bool:
+    """An order may be served by two stores, or over two days; but then its customer stays the same."""
+    orders, split, of_several, apart = map(sum, zip(*parts, strict=True))
+    if not split or 2 * of_several < split:
         return False
     # A few orders run past midnight, on neighbouring lines.
-    return not by_day or split.height > 0.3 * orders or split.filter("stretch").height > 0.01 * orders
+    return not by_day or split > 0.3 * orders or apart > 0.01 * orders
 
 
 def _filled_down(values: pl.Series, starts: Mask) -> pl.Series:
+    if not values.has_nulls():
+        return values
     given = values.is_not_null().to_numpy() | starts
     return values.gather(np.maximum.accumulate(np.where(given, np.arange(len(values)), 0)))
 
 
 def _joined(parts: pl.DataFrame, number: pl.Series) -> pl.Series:
     text = pl.concat_str(pl.all().cast(pl.String).fill_null(""), separator="/")
-    return parts.select(pl.when(number.is_not_null()).then(text)).to_series()
+    return parts.lazy().select(pl.when(pl.col(number.name).is_not_null()).then(text)).collect().to_series()
 
 
-def _visits(heads: pl.DataFrame, report: Report) -> tuple[list[pl.Expr], pl.Expr]:
+def _visits(heads: pl.DataFrame, context: Context) -> tuple[list[pl.Expr], pl.Expr]:
     """With no order id: the parts of the key, and whether a head has them."""
     customer, time = pl.col("customer"), pl.col("time")
-    has_clock = heads.select((time != time.dt.truncate("1d")).any()).item()
-    stamped = customer.is_null() & time.is_not_null() & (has_clock or not heads["customer"].count())
-    if not heads["customer"].count():
+    found = heads.select(customer.count(), time.count(), clock=(time != time.dt.truncate("1d")).any()).row(0)
+    has_customers, has_times, has_clock = context.decide("visits", found, _any_of_each)
+    stamped = customer.is_null() & time.is_not_null() & (has_clock or not has_customers)
+    if not has_customers:
         basket = "all lines of one time" if has_clock else "all lines of one day"
     else:
-        basket = "what one customer bought" + (" on one day" if heads["time"].count() else "")
-    report.notes.append(f"There is no order column, so a basket is {basket}; --order names one.")
-    place = [
-        pl.when(stamped).then(name) for role in ("time", "store", "till") for name in of_role(heads, role)
-    ]
+        basket = "what one customer bought" + (" on one day" if has_times else "")
+    context.note(f"There is no order column, so a basket is {basket}; --order names one.")
+    place = [pl.when(stamped).then(name) for name in of_role(heads, "time", "store", "till")]
     return [customer, time.dt.date(), *place], customer.is_not_null() | stamped
+
+
+def _any_of_each(parts: list[tuple[int, ...]]) -> tuple[bool, ...]:
+    return tuple(map(any, zip(*parts, strict=True)))

@@ -23,6 +23,8 @@ class Items(NamedTuple):
     """Each product's row in `table`; -1 for a blank."""
     names: pl.Series
     """Each product's own name, or its id where the source has no names."""
+    unsold: pl.DataFrame | None = None
+    """The catalogue file's products that no line names."""
 
     def spread(self, values: pl.Series) -> pl.Series:
         """From a value for each item to one for each product; null for a blank."""

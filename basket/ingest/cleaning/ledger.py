@@ -16,6 +16,7 @@ class Ledger:
         self._lines = lines
         self.reasons: list[str] = []
         self._marks: dict[str, NDArray[np.uint8]] = {}
+        self._given: set[int] = set()
 
     def drop(self, reason: str, **masks: Mask | pl.Series) -> None:
         """Drop the lines of the chosen `head`, `product`, `figure` or `line` rows."""
@@ -28,8 +29,13 @@ class Ledger:
         for level, mask in masks.items():
             chosen = mask.fill_null(False).to_numpy() if isinstance(mask, pl.Series) else mask
             if chosen.any():
+                self._given.add(number)
                 marks = self._marks.setdefault(level, np.full(len(chosen), KEPT, np.uint8))
                 marks[chosen & (marks == KEPT)] = number
+
+    def given(self) -> list[int]:
+        """The numbers of the reasons that any row has."""
+        return sorted(self._given)
 
     def is_kept(self, level: str, size: int) -> Mask:
         """For each row of one level, whether nothing speaks against it."""

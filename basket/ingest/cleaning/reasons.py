@@ -13,12 +13,13 @@ from basket.ingest.cleaning.charges import KINDS, charge_kinds
 from basket.ingest.cleaning.copies import older_copies
 from basket.ingest.cleaning.ledger import KEPT, Ledger
 from basket.ingest.cleaning.sales import Sales
-from basket.ingest.cleaning.selection import Condition, listed, outside_period
+from basket.ingest.cleaning.selection import listed, meets, left_out_by_period
 from basket.ingest.cleaning.values import is_keyword, where_value
-from basket.ingest.lines import of_role
+from basket.ingest.lines import HOMELESS, LABEL, of_role
 from basket.ingest.pieces import Mask, rows_where
 from basket.ingest.roles import find_column
 from basket.ingest.table import ROW
+from basket.settings.conditions import Condition
 
 VIEWS, RETURNS, DISLIKED = "views", "returns", "not liked"
 
@@ -36,22 +37,23 @@ class Verdict(NamedTuple):
 
     def rows(self, reason: str) -> NDArray[np.intp]:
         reasons = self.ledger.reasons
-        return np.flatnonzero(self.fates == reasons.index(reason) if reason in reasons else [])
+        fate = reasons.index(reason) if reason in reasons else KEPT
+        return np.flatnonzero(self.fates == fate if fate in self.ledger.given() else [])
 
 
-def judge(sales: Sales, modified: list[float]) -> Verdict:
+def judge(sales: Sales) -> Verdict:
     ledger, choices = Ledger(sales.lines), Ledger(sales.lines)
     _drop_blanks(sales, ledger)
-    if not sales.has_ratings:
-        if sales.clean:
+    if not sales.lines.has_ratings:
+        if sales.context.clean:
             _drop_charges(sales, ledger)
-        _drop_copies(sales, ledger, modified)
+        _drop_copies(sales, ledger)
     _drop_cancellations(sales, ledger)
     first_choice = len(ledger.reasons)
     for reason, level, mask in _unwanted(sales):
         ledger.drop(reason, **{level: mask})
         choices.drop(reason, **{level: mask})
-    if sales.has_ratings:
+    if sales.lines.has_ratings:
         _drop_disliked(sales, ledger)
     return Verdict(ledger, ledger.fates(), first_choice, choices)
 
@@ -61,24 +63,25 @@ def _drop_blanks(sales: Sales, ledger: Ledger) -> None:
     ledger.drop("other events", head=sales.events.others)
     ledger.drop("blank", product=sales.items.of_product < 0)
     ledger.drop(VIEWS, head=sales.events.views)
-    if sales.clean and not sales.has_ratings:
+    if sales.context.clean and not sales.lines.has_ratings:
         has_code = sales.items.spread(sales.items.table["item"].cast(pl.String)) != sales.items.names
-        spared = sales.items.names.is_in(sales.settings.keep_items)
+        spared = sales.items.names.is_in(sales.context.settings.keep_items)
         ledger.drop(
             "totals",
             product=is_keyword(sales.items.names, "totals") & ~has_code & ~spared,
             head=_total_rows(sales),
         )
     ledger.drop(
-        "without a customer" if sales.has_ratings else "without an order", head=sales.grouping.homeless
+        "without a customer" if sales.lines.has_ratings else "without an order",
+        head=sales.lines.heads[HOMELESS],
     )
 
 
 def _total_rows(sales: Sales) -> Mask:
     """Under a matrix, a row of sums may look like an order named Total."""
     found = np.zeros(sales.lines.heads.height, bool)
-    if (label := sales.grouping.label) is not None:
-        found[-3:] = is_keyword(label.tail(3), "totals").fill_null(False).to_numpy()
+    if LABEL in sales.lines.heads.columns:
+        found[-3:] = is_keyword(sales.lines.heads[LABEL].tail(3), "totals").fill_null(False).to_numpy()
     return found
 
 
@@ -98,7 +101,9 @@ def _drop_charges(sales: Sales, ledger: Ledger) -> None:
     spared = items.spread(_listed_items(sales, "keep_items"))
     for kind in KINDS if kinds.count() else ():
         ledger.drop(kind, product=(kinds == kind) & ~spared)
-    if sales.lines.heads["customer"].count() and is_remark.any():
+    if is_remark.any() and sales.context.decide(
+        "customers", bool(sales.lines.heads["customer"].count()), any
+    ):
         ledger.drop(
             "adjustments", line=_stock_counts(sales, (is_remark & ~spared).fill_null(False).to_numpy())
         )
@@ -106,25 +111,22 @@ def _drop_charges(sales: Sales, ledger: Ledger) -> None:
 
 def _stock_counts(sales: Sales, is_remark: Mask) -> Mask:
     """An order of one line, with no customer, a price of 0 and a remark for a name, corrects the stock."""
-    lines, basket = sales.lines, sales.grouping.basket
+    lines, basket = sales.lines, sales.lines.basket
     rows = rows_where((lines.figures["unit"] == 0).fill_null(False).to_numpy(), lines.figure)
     rows = rows[
         is_remark[lines.product[rows]] & lines.heads["customer"].is_null().to_numpy()[lines.head[rows]]
     ]
-    before, own, after = (basket[lines.head.take(rows + step, mode="wrap")] for step in (-1, 0, 1))
+    before, own, after = (basket[lines.head.take(rows + step, mode="clip")] for step in (-1, 0, 1))
     found = np.zeros(len(lines), bool)
-    found[rows[(own != before) & (own != after)]] = True
+    found[rows[((own != before) | (rows == 0)) & ((own != after) | (rows == len(lines) - 1))]] = True
     return found
 
 
-def _drop_copies(sales: Sales, ledger: Ledger, modified: list[float]) -> None:
-    lines, grouping = sales.lines, sales.grouping
-    rows_repeat = sales.clean and ROW in lines.heads.columns and grouping.baskets < lines.heads.height
-    if len(lines) and (len(modified) > 1 or rows_repeat):
-        returned = lines.figures["negative"].to_numpy()[lines.figure] | sales.events.returns[lines.head]
-        counted = ledger.fates() == KEPT
-        older = older_copies(lines, grouping.basket, sales.items.of_product, returned, counted, modified)
-        ledger.drop("older copies of an order", line=older)
+def _drop_copies(sales: Sales, ledger: Ledger) -> None:
+    lines, context = sales.lines, sales.context
+    rows_repeat = context.clean and ROW in lines.heads.columns and "order" in lines.heads.columns
+    if len(context.modified) > 1 or rows_repeat:
+        ledger.drop("older copies of an order", line=older_copies(sales, ledger.fates() == KEPT))
 
 
 def _drop_cancellations(sales: Sales, ledger: Ledger) -> None:
@@ -166,15 +168,19 @@ def _is_mark(value: str) -> bool:
 
 def _unwanted(sales: Sales) -> list[tuple[str, str, pl.Series]]:
     """The reason, the level and the mask of each of the caller's choices."""
-    heads, settings, report = sales.lines.heads, sales.settings, sales.report
-    found = [
-        (reason, "head", mask) for reason, mask in outside_period(heads["time"], settings, report).items()
-    ]
+    heads, context, settings = sales.lines.heads, sales.context, sales.context.settings
+    found = [(reason, "head", mask) for reason, mask in left_out_by_period(heads["time"], context).items()]
     for condition in map(Condition.parse, settings.where):
         level, column = _column(sales, condition.column)
-        found.append((f"outside --where {condition.text}", level, ~condition.holds(column, settings)))
+        found.append(
+            (
+                f"outside --where {condition.text}",
+                level,
+                ~meets(condition, column, settings.decimal, settings.dates),
+            )
+        )
     if settings.exclude_customers:
-        excluded = listed([heads["customer"]], settings.exclude_customers, "exclude-customers", report)
+        excluded = listed([heads["customer"]], settings.exclude_customers, "exclude-customers", context)
         found.append(("of excluded customers", "head", excluded))
     if settings.exclude_items:
         found.append(
@@ -185,12 +191,12 @@ def _unwanted(sales: Sales) -> list[tuple[str, str, pl.Series]]:
 
 def _listed_items(sales: Sales, setting: str) -> pl.Series:
     columns = [sales.items.table["item"], sales.items.table["name"]]
-    return listed(columns, getattr(sales.settings, setting), setting.replace("_", "-"), sales.report)
+    return listed(columns, getattr(sales.context.settings, setting), setting.replace("_", "-"), sales.context)
 
 
 def _column(sales: Sales, name: str) -> tuple[str, pl.Series]:
     """A column of the source, or else one that reading has made: a role, a segment, a catalogue field."""
-    heads, figures, report = sales.lines.heads, sales.lines.figures, sales.report
+    heads, figures, report = sales.lines.heads, sales.lines.figures, sales.context.report
     role = next((role for role, column in report.columns.items() if find_column(name, [column])), None)
     if role in ("customer", "time", "country", "store", "channel", "currency"):
         return "head", heads[role]
@@ -208,10 +214,10 @@ def _column(sales: Sales, name: str) -> tuple[str, pl.Series]:
 
 def _drop_disliked(sales: Sales, ledger: Ledger) -> None:
     lines, rating = sales.lines, sales.lines.figures["rating"]
-    low, top = ratings.scale(rating.gather(lines.figure).drop_nulls(), sales.settings)
+    low, top = ratings.scale(rating.gather(lines.figure).drop_nulls(), sales.context.settings)
     ledger.drop("without a rating", figure=rating.is_null())
     ledger.drop("rated off the scale", figure=~rating.is_between(low, top) | rating.is_infinite())
-    pairs = lines, sales.grouping.basket, sales.items.of_product
+    pairs = lines, sales.lines.basket, sales.items.of_product
     ledger.drop("rated again later", line=ratings.earlier(*pairs, ledger.fates() == KEPT))
-    rule = ratings.liked_rule(low, top, sales.settings, sales.report)
+    rule = ratings.liked_rule(low, top, sales.context.settings, sales.context.report)
     ledger.drop(DISLIKED, line=ratings.not_liked(*pairs, ledger.fates() == KEPT, rule))

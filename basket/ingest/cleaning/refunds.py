@@ -4,88 +4,128 @@ A return matches the sales of its item in the order that it names, or else its c
 first those of the very same money, then the latest. It never takes more than they earned.
 """
 
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.ingest.cleaning.grouping import Grouping
-from basket.ingest.lines import Lines
-from basket.ingest.numbering import Numbering, Numbers, Rows, row_hash, run_starts
-from basket.ingest.pieces import Mask, by_piece, rows_where
+from basket.ingest.cleaning.reasons import RETURNS, Verdict
+from basket.ingest.cleaning.sales import Sales
+from basket.ingest.lines import BASKET, POSITION
+from basket.ingest.numbering import Numbering, Rows, row_hash, run_starts
+from basket.ingest.pieces import Mask, by_piece, in_shares, look_up, rows_where
 
-_SIEVE = 1 << 22
+NO_REFUNDS = pl.DataFrame(schema={"line": pl.Int64, "taken": pl.Float64})
+"""The form of all refunds: a sold line, and the money taken from it."""
+
+_HOLES_A_KEY = 32
+_MOST_HOLES = 1 << 27
 
 
-def match_refunds(
-    lines: Lines, grouping: Grouping, item: Numbers, money: NDArray[np.float64], sold: Mask, returns: Rows
-) -> tuple[Rows, NDArray[np.float64]]:
-    """The sold lines that lose money, and how much. `item` is by product, and `money` by figure."""
-    time = lines.heads["time"].to_physical().fill_null(0).to_numpy()
-    of_item = pl.Series(item).hash(1).to_numpy()
+class Returns:
+    """The returns among the lines. `money` is by figure."""
 
-    def table(rows: Rows, of_owner: NDArray[np.uint64]) -> pl.DataFrame:
-        head = lines.head[rows]
-        key = of_owner[head] + of_item[lines.product[rows]]
-        return pl.DataFrame(
-            {"line": rows, "key": key, "time": time[head], "money": np.abs(money[lines.figure[rows]])}
+    def __init__(self, sales: Sales, verdict: Verdict, money: NDArray[np.float64]) -> None:
+        self._lines, self._item, self._money, self._verdict = (
+            sales.lines,
+            sales.items.of_product,
+            money,
+            verdict,
+        )
+        self._item_keys = sales.items.table["item"].cast(pl.String).hash(1).to_numpy()
+        rows = verdict.rows(RETURNS)
+        rows = rows[money[self._lines.figure[rows]] != 0]
+        in_order = self._name_a_sale(rows)
+        self._by_customer = rows[~in_order]
+        self._in_orders = NO_REFUNDS  # `_claims` deducts these
+        self._in_orders = self._match(rows[in_order], BASKET)
+
+    def refunds(self, with_guests: bool = True) -> pl.DataFrame:
+        rows = self._by_customer if with_guests else np.setdiff1d(self._by_customer, self.of_guests())
+        return pl.concat([self._in_orders, self._match(rows, "customer")])
+
+    def of_guests(self) -> Rows:
+        return self._by_customer[self._is_guest()[self._lines.head[self._by_customer]]]
+
+    def claims_of_guests(self) -> pl.DataFrame:
+        """What `allot` needs of these lines, where other guests' lines are in other parts."""
+        chosen = look_up(self._is_guest(), self._lines.head) & self._sold(slice(None))
+        chosen[self.of_guests()] = True
+        return self._claims(np.flatnonzero(chosen), "customer")
+
+    def _match(self, returns: Rows, owner: str) -> pl.DataFrame:
+        return pl.concat(
+            [NO_REFUNDS, *(allot(self._claims(rows, owner)) for rows in self._suspects(returns, owner))]
         )
 
-    returns = returns[money[lines.figure[returns]] != 0]
-    in_order = _names_a_sale(lines, grouping, item, returns)
-    taken = pl.DataFrame(schema={"line": pl.Int64, "taken": pl.Float64})
-    for by_order, rows in ((True, returns[in_order]), (False, returns[~in_order])):
-        if not len(rows):
-            continue
-        of_owner = (pl.Series(grouping.basket) if by_order else lines.heads["customer"]).hash().to_numpy()
-        back = table(rows, of_owner)
-        sales = table(_sift(lines, of_owner, of_item, back["key"].to_numpy(), sold), of_owner)
-        if by_order:
-            back = back.with_columns(time=pl.lit(time.max()))
-        elif taken.height:
-            left = pl.col("money") - pl.col("taken").fill_null(0)
-            sales = sales.join(taken, on="line", how="left").with_columns(left).drop("taken")
-        taken = pl.concat([taken, _allot(sales, back)])
-    return taken["line"].to_numpy(), taken["taken"].to_numpy()
+    def _suspects(self, returns: Rows, owner: str) -> Iterator[Rows]:
+        """The returns, and the sold lines of their owner and item, with the few others that pass a sieve."""
+        if not len(returns):
+            return
+        lines = self._lines
+        of_owner = lines.heads[owner].hash().to_numpy().astype(np.uint32)
+        of_item = pl.Series(self._item).hash(1).to_numpy().astype(np.uint32)
+        sieve = np.zeros(min(1 << (_HOLES_A_KEY * len(returns)).bit_length(), _MOST_HOLES), bool)
+        chosen = np.empty(len(lines), bool)
+
+        def holes(rows: Rows | slice) -> NDArray[np.uint32]:
+            return (of_owner.take(lines.head[rows]) + of_item.take(lines.product[rows])) & (len(sieve) - 1)
+
+        sieve[holes(returns)] = True
+        by_piece(lambda p: np.logical_and(sieve.take(holes(p)), self._sold(p), out=chosen[p]), len(lines))
+        chosen[returns] = True
+        yield from in_shares(chosen, self._item, lines.product)
+
+    def _claims(self, rows: Rows, owner: str) -> pl.DataFrame:
+        """Sales and returns, with one `key` for each owner and item."""
+        lines, heads = self._lines, self._lines.heads
+        head, returned = lines.head[rows], ~self._sold(rows)
+        time = heads["time"].gather(head).to_physical().fill_null(0).to_numpy()
+        if owner == BASKET:  # within an order, the dates do not matter
+            time = np.where(returned, np.iinfo(np.int64).max, time)
+        money = np.abs(self._money[lines.figure[rows]])
+        if self._in_orders.height:
+            money -= pl.Series(rows).replace_strict(*self._in_orders, default=0.0).to_numpy()
+        key = heads[owner].gather(head).hash().to_numpy() + self._item_keys[self._item[lines.product[rows]]]
+        place = heads[POSITION if POSITION in heads.columns else BASKET].to_numpy()[head]
+        columns = {
+            "line": rows,
+            "key": key,
+            "returned": returned,
+            "time": time,
+            "place": place,
+            "money": money,
+        }
+        return pl.DataFrame(columns)
+
+    def _name_a_sale(self, returns: Rows) -> Mask:
+        """For each return, whether its order also sold that product. A credit note or an exchange did not."""
+        lines, basket = self._lines, self._lines.basket
+        suspects = np.zeros(lines.baskets, bool)
+        suspects[basket[lines.head[returns]]] = True
+        rows = rows_where(suspects[basket], lines.head)
+
+        def pairs(rows: Rows) -> pl.Series:
+            item = self._item[lines.product[rows]].astype(np.uint32)
+            return pl.Series(basket[lines.head[rows]].astype(np.int64) << 32 | item)
+
+        others = np.delete(rows, np.searchsorted(rows, returns))
+        return pairs(returns).is_in(pairs(others).implode()).to_numpy()
+
+    def _sold(self, rows: Rows | slice) -> Mask:
+        return self._verdict.fates[rows] >= self._verdict.first_choice
+
+    def _is_guest(self) -> Mask:
+        return self._lines.heads["customer"].is_null().to_numpy()
 
 
-def _names_a_sale(lines: Lines, grouping: Grouping, item: Numbers, returns: Rows) -> Mask:
-    """For each return, whether its order also sold that product. A credit note or an exchange did not."""
-    suspects = np.zeros(grouping.baskets, bool)
-    suspects[grouping.basket[lines.head[returns]]] = True
-    rows = np.setdiff1d(rows_where(suspects[grouping.basket], lines.head), returns, assume_unique=True)
-
-    def pairs(rows: Rows) -> pl.Series:
-        return pl.Series(
-            grouping.basket[lines.head[rows]].astype(np.int64) << 32
-            | item[lines.product[rows]].astype(np.uint32)
-        )
-
-    return pairs(returns).is_in(pairs(rows).implode()).to_numpy()
-
-
-def _sift(
-    lines: Lines, of_owner: NDArray[Any], of_item: NDArray[Any], keys: NDArray[Any], sold: Mask
-) -> Rows:
-    """The sold lines that may have one of the keys; the sieve lets few others through."""
-    sieve = np.zeros(_SIEVE, bool)
-    sieve[keys % _SIEVE] = True
-    of_owner, of_item = of_owner.astype(np.uint32), of_item.astype(np.uint32)
-
-    def passing(piece: slice) -> Rows:
-        holes = (of_owner.take(lines.head[piece]) + of_item.take(lines.product[piece])) & (_SIEVE - 1)
-        return np.flatnonzero(sieve.take(holes) & sold[piece]) + piece.start
-
-    return np.concatenate(by_piece(passing, len(lines)))
-
-
-def _allot(sales: pl.DataFrame, returns: pl.DataFrame) -> pl.DataFrame:
-    """The `line` and the money `taken` of each sale that a return reaches."""
+def allot(claims: pl.DataFrame) -> pl.DataFrame:
+    """The refunds that the returns among the claims take from the sales among them."""
+    returns, sales = claims.filter("returned"), claims.filter(~pl.col("returned"), pl.col("money") > 0)
     numbering = Numbering()
     key, _ = numbering.number(returns["key"].to_numpy())
-    sales = sales.with_columns(key=numbering.find(sales["key"].to_numpy()))
-    sales = sales.filter(pl.col("key") >= 0, pl.col("money") > 0)
+    sales = sales.with_columns(key=numbering.find(sales["key"].to_numpy())).filter(pl.col("key") >= 0)
 
     first_sale = np.full(numbering.size, np.iinfo(np.int64).max)
     np.minimum.at(first_sale, sales["key"].to_numpy(), sales["time"].to_numpy())
@@ -97,7 +137,7 @@ def _allot(sales: pl.DataFrame, returns: pl.DataFrame) -> pl.DataFrame:
     amount = row_hash(["key", "money"])
     queue = sales.filter(sales["time"].to_numpy() <= last_return[sales["key"].to_numpy()])
     is_exact = amount.is_in(returns.select(amount).to_series().implode())
-    queue = queue.with_columns(exact=is_exact).sort("key", "exact", "time", "line", descending=True)
+    queue = queue.with_columns(exact=is_exact).sort("key", "exact", "time", "place", "line", descending=True)
     # What the sales ahead in a key's queue have taken: a running sum, less its value where the key starts.
     key, money = queue["key"].to_numpy(), queue["money"].to_numpy()
     ahead, starts = np.cumsum(money) - money, run_starts(key)

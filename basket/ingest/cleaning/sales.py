@@ -1,24 +1,24 @@
-"""The lines, understood: parsed, and each with its basket and its item."""
+"""The steps from lines as the source spells them to `Sales`: `parse`, `find_items`, `group`, `understand`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from basket.baskets import Report
 from basket.errors import unknown
 from basket.ingest import headers, side_files
 from basket.ingest.cleaning.figures import parse_figures
-from basket.ingest.cleaning.grouping import Grouping, fill_from_first_rows, group_by_customer, group_orders
+from basket.ingest.cleaning.first_rows import fill_from_first_rows
+from basket.ingest.cleaning.grouping import group_by_customer, group_orders
+from basket.ingest.cleaning.guests import without_guests
 from basket.ingest.cleaning.heads import tidy_heads
 from basket.ingest.cleaning.items import Items, identify
-from basket.ingest.cleaning.selection import Condition
 from basket.ingest.cleaning.values import says
+from basket.ingest.context import Context
 from basket.ingest.lines import Lines
-from basket.ingest.pieces import Mask, count, rows_where
-from basket.native.threads import side_by_side
-from basket.settings.reading import ReadSettings
+from basket.ingest.pieces import Mask, rows_where
 
 
 class Events(NamedTuple):
@@ -31,63 +31,57 @@ class Events(NamedTuple):
 
 @dataclass(frozen=True)
 class Sales:
+    """The lines, understood: parsed, and each with its basket and its item."""
+
     lines: Lines
     items: Items
-    unsold: pl.DataFrame | None
-    """The catalogue file's products that no line names."""
-    grouping: Grouping
     events: Events
-    clean: bool
-    settings: ReadSettings
-    report: Report
+    context: Context
     newcomers: pl.DataFrame | None = None
 
-    @property
-    def has_ratings(self) -> bool:
-        return "rating" in self.lines.figures.columns
+
+def parse(lines: Lines, context: Context) -> None:
+    """Figures become numbers, dates become times, and ids are tidied."""
+    lines.figures = parse_figures(lines.figures, context)
+    if context.settings.orders is not None:
+        lines.heads = side_files.add_orders(lines.heads, context)
+    lines.heads = tidy_heads(lines.heads, context)
+    if context.clean and not lines.has_ratings:
+        lines.heads = lines.heads.with_columns(without_guests(lines.heads["customer"], context))
 
 
-def understand(lines: Lines, clean: bool, settings: ReadSettings, report: Report) -> Sales:
-    lines = replace(lines, figures=parse_figures(lines.figures, clean, settings, report))
-    has_ratings = "rating" in lines.figures.columns
-    heads = lines.heads
-    if settings.orders is not None:
-        wanted = [Condition.parse(text).column for text in settings.where]
-        heads = side_files.add_orders(heads, settings, wanted, report)
-    heads, items = side_by_side(
-        lambda: tidy_heads(heads, settings, clean, clean and not has_ratings, report),
-        lambda: _items(lines, clean, report),
-    )
-    unsold = None
-    if settings.catalogue is not None and items.table.height:
-        table, unsold = side_files.add_catalogue(items.table, settings.catalogue, report)
-        items = items._replace(table=table)
+def find_items(products: pl.DataFrame, lines: NDArray[np.int64], context: Context) -> Items:
+    """`lines` counts each product's lines."""
+    concepts = headers.meaning(context.report.columns.get("item", "")).concepts
+    items = identify(products, lines, context.clean, are_codes=bool(concepts & {"sku", "id", "barcode"}))
+    if context.settings.catalogue is None or not items.table.height:
+        return items
+    table, unsold = side_files.add_catalogue(items.table, context)
+    return items._replace(table=table, unsold=unsold)
 
-    events = _events(heads)
-    if has_ratings:
-        grouping = group_by_customer(heads)
+
+def group(lines: Lines, context: Context) -> None:
+    """Gives each head its basket. All lines of an order must be at hand."""
+    if lines.has_ratings:
+        grouping = group_by_customer(lines.heads)
     else:
-        may_restart = clean and settings.order is None
-        grouping = group_orders(heads, _sale_heads(lines, events) if may_restart else None, report)
-    heads = fill_from_first_rows(heads, grouping)
-    newcomers = None
-    if settings.customers is not None:
-        heads, newcomers = side_files.add_customers(heads, settings, report)
-    for name in settings.segments:
-        if f"segment:{name}" not in heads.columns:
+        may_restart = context.clean and context.settings.order is None
+        grouping = group_orders(lines.heads, _sale_heads(lines, context) if may_restart else None, context)
+    lines.heads = fill_from_first_rows(lines.heads.hstack(grouping), context)
+
+
+def understand(lines: Lines, items: Items, context: Context) -> Sales:
+    """All orders of a customer must be at hand."""
+    newcomers, report = None, context.report
+    if context.settings.customers is not None:
+        lines.heads, newcomers = side_files.add_customers(lines.heads, context)
+    for name in context.settings.segments:
+        if f"segment:{name}" not in lines.heads.columns:
             raise unknown("column", name, [*report.unused, *report.columns.values()])
-    return Sales(
-        replace(lines, heads=heads), items, unsold, grouping, events, clean, settings, report, newcomers
-    )
+    return Sales(lines, items, _events(lines.heads, context), context, newcomers)
 
 
-def _items(lines: Lines, clean: bool, report: Report) -> Items:
-    concepts = headers.meaning(report.columns.get("item", "")).concepts
-    weights = count(lines.product, lines.products.height)
-    return identify(lines.products, weights, clean, are_codes=bool(concepts & {"sku", "id", "barcode"}))
-
-
-def _events(heads: pl.DataFrame) -> Events:
+def _events(heads: pl.DataFrame, context: Context) -> Events:
     if "event" not in heads.columns:
         return Events(*np.zeros((3, heads.height), bool))
 
@@ -95,12 +89,15 @@ def _events(heads: pl.DataFrame) -> Events:
         return says(heads["event"], *keys).to_numpy()
 
     # In a log of browsing, only what is known to be a purchase is one; a till's other types are sales.
-    others = ~are("views", "returns", "purchases") if are("views", "browsing").any() else are("cancelled")
-    return Events(are("views"), are("returns"), others)
+    is_log = context.decide("browsing", bool(are("views", "browsing").any()), any)
+    return Events(
+        are("views"), are("returns"), ~are("views", "returns", "purchases") if is_log else are("cancelled")
+    )
 
 
-def _sale_heads(lines: Lines, events: Events) -> Mask:
+def _sale_heads(lines: Lines, context: Context) -> Mask:
     """A return may bear its order's number days later, which is no sign of numbers that restart."""
+    events = _events(lines.heads, context)
     sale = ~(events.returns | events.views | events.others)
     sale[lines.head[rows_where(lines.figures["negative"].to_numpy(), lines.figure)]] = False
     return sale

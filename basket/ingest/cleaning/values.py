@@ -9,14 +9,20 @@ from basket.ingest import knowledge
 from basket.ingest.numbering import Numbers
 from basket.ingest.sample import BLANKS
 
+_MANY = 100_000
+
 
 def as_ids(values: pl.Series, clean: bool = True) -> pl.Series:
     """Blanks become null. A float such as 17850.0 is the id 17850, which a missing value made a float."""
+    if isinstance(values.dtype, pl.Categorical):
+        return by_value(values, lambda distinct: as_ids(distinct, clean))
     if values.dtype.is_float() or values.dtype.is_decimal():
         numbers = values.cast(pl.Float64).fill_nan(None)
         whole = ((numbers == numbers.round()) & (numbers.abs() < 2.0**63)).all()
         return values.cast(pl.Int64, strict=False) if whole else numbers
     if values.dtype != pl.String:
+        return values
+    if len(values) > _MANY and not _needs_tidying(values):
         return values
     if not clean:
         return blank_where(values, values.str.strip_chars() == "")
@@ -28,6 +34,22 @@ def as_ids(values: pl.Series, clean: bool = True) -> pl.Series:
     if text.head(100).str.ends_with(".0").all() and text.str.contains(r"^\d+\.0$").all():
         return text.str.strip_suffix(".0")
     return text
+
+
+def _needs_tidying(text: pl.Series) -> bool:
+    """One pass on all cores, which spares a copy of millions of ids that are fine as they are."""
+    value = pl.first()
+    padded = value.str.strip_chars().str.len_bytes() < value.str.len_bytes()
+    odd = padded | value.str.contains("^[=０-９]") | value.is_in(BLANKS) | value.str.ends_with(".0")
+    return bool(text.to_frame().lazy().select(odd.any()).collect(engine="streaming").item())
+
+
+def by_value(values: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """`change(values)`. Categorical text is changed once for each value, which its rows then share."""
+    if not isinstance(values.dtype, pl.Categorical):
+        return change(values)
+    changed = change(values.dtype.categories.to_series()).extend_constant(None, 1)
+    return changed.gather(values.to_physical()).alias(values.name)
 
 
 def blank_where(values: pl.Series, mask: pl.Series) -> pl.Series:
@@ -54,8 +76,8 @@ def is_keyword(values: pl.Series, key: str) -> pl.Series:
 
 
 def first_of_group(values: pl.Series, group: Numbers, groups: int) -> pl.Series:
-    """Each group's first value that is not null."""
+    """Each group's first value that is not null. A row of the group -1 has no say."""
     rows = values.is_not_null().arg_true().to_numpy()[::-1]
-    first = np.full(groups, -1, np.int64)
+    first = np.full(groups + 1, -1, np.int32)
     first[group[rows]] = rows
-    return values.gather(blank_where(pl.Series(first), pl.Series(first < 0)))
+    return values.gather(blank_where(pl.Series(first[:-1]), pl.Series(first[:-1] < 0)))

@@ -1,28 +1,28 @@
 """The catalogue file: what is known of each product, sold or not."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 
-from basket.baskets import Report
 from basket.ingest import headers
 from basket.ingest.cleaning.items import aliases
 from basket.ingest.cleaning.values import as_ids
+from basket.ingest.context import Context
 from basket.ingest.numbers import to_numbers
 from basket.ingest.side_files.matching import match, read_frame, rows_of
 
 
-def add_catalogue(items: pl.DataFrame, source: Any, report: Report) -> tuple[pl.DataFrame, pl.DataFrame]:
+def add_catalogue(items: pl.DataFrame, context: Context) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The items with what the file says of them and `listed`, and the file's other products."""
-    frame = read_frame(source)
-    key, row = match(items["item"], frame, ("item", "name"), "catalogue", "items")
+    frame = read_frame(context.settings.catalogue)
+    key, row = match(items["item"], frame, ("item", "name"), "catalogue", "items", context)
     if items["name"].count() and row.null_count():  # an item without a code goes by its name
         for name in headers.fitting(frame.columns, "name")[:1]:
             uncoded = items["item"].cast(pl.String) == items["name"]
             row = row.fill_null(rows_of(items["name"].set(~uncoded.fill_null(False), None), frame[name]))
     facts = _product_facts(frame, key)
-    report.layout["catalogue"] = f"item = {key}; with {', '.join(facts.columns[1:]) or 'nothing else'}"
+    context.report.layout["catalogue"] = (
+        f"item = {key}; with {', '.join(facts.columns[1:]) or 'nothing else'}"
+    )
     found = facts.select(pl.all().gather(row)).drop("item")
     shared = [name for name in found.columns if name in items.columns and name != "aliases"]
     found = found.with_columns(found[name].fill_null(items[name]) for name in shared)

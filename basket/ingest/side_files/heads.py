@@ -1,19 +1,19 @@
 """The orders file and the customers file add to what a line says of its order."""
 
-from collections.abc import Iterable
+from functools import partial
 
 import polars as pl
 
-from basket.baskets import Report
 from basket.errors import InputError
 from basket.ingest import headers
 from basket.ingest.cleaning.selection import matches
 from basket.ingest.cleaning.values import as_ids
+from basket.ingest.context import Context
 from basket.ingest.roles import find_order_roles
 from basket.ingest.sample import Column
 from basket.ingest.side_files.matching import match, read_frame
 from basket.ingest.table import Table
-from basket.settings.reading import ReadSettings
+from basket.settings.conditions import Condition
 
 _MOST_SEGMENT_VALUES = 300
 _PERSONAL = {"personal", "name", "email", "date", "clock", "url", "image", "description"}
@@ -21,14 +21,14 @@ _OF_A_PLACE = {"country", "store", "channel", "category", "type"}
 _STATUS_ROLES = ("status", "cancelled", "voided")
 
 
-def add_orders(
-    heads: pl.DataFrame, settings: ReadSettings, wanted: Iterable[str], report: Report
-) -> pl.DataFrame:
-    """The heads with the customer, time, status and segments of their order, and the `wanted` columns."""
+def add_orders(heads: pl.DataFrame, context: Context) -> pl.DataFrame:
+    """The heads with the customer, time, status, segments and `where` columns of their order."""
+    settings = context.settings
+    wanted = [Condition.parse(text).column for text in settings.where]
     if "order" not in heads.columns:
         raise InputError("The lines have no order id to look up in the orders file; name it with --order.")
     frame = read_frame(settings.orders)
-    key, row = match(as_ids(heads["order"]), frame, ("order",), "orders file", "orders")
+    key, row = match(as_ids(heads["order"]), frame, ("order",), "orders file", "orders", context)
     frame = frame.drop(key)
     roles = find_order_roles(Table.of("The orders file", frame.lazy()), settings)
     roles |= {f"segment:{name}": [name] for name in settings.segments if name in frame.columns}
@@ -38,34 +38,36 @@ def add_orders(
     for role, names in roles.items():
         if role in _STATUS_ROLES:  # an order's status adds to that of its lines
             added += [frame[name].gather(row).alias(f"{role}:{name}") for name in names]
-        elif role not in heads.columns or not heads[role].count():
+        elif not context.decide(f"lines give {role}", role in heads.columns and heads[role].count() > 0, any):
             added.append(frame[names[0]].gather(row).alias(role))
         else:
             continue
         if ":" not in role:
-            report.columns[role] = "+".join(names)
-    if missing := heads["order"].filter(row.is_null()).drop_nulls().n_unique():
-        report.notes.append(f"The orders file lacks {missing:,} of the orders.")
+            context.report.columns[role] = "+".join(names)
+    context.remark("orders file", heads["order"].filter(row.is_null()).drop_nulls().n_unique(), _lacking)
     return heads.with_columns(added)
 
 
-def add_customers(
-    heads: pl.DataFrame, settings: ReadSettings, report: Report
-) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _lacking(orders: list[int]) -> str | None:
+    return f"The orders file lacks {sum(orders):,} of the orders." if any(orders) else None
+
+
+def add_customers(heads: pl.DataFrame, context: Context) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The heads with their customer's segments, and the file's other customers with theirs.
 
     Segments are the columns with few values, and nothing personal.
     """
-    if not heads["customer"].count():
-        raise InputError(
-            "The orders have no customers to look up in the customers file; name them with --customer."
+    settings = context.settings
+    if not context.decide("customers", bool(heads["customer"].count()), any):
+        context.refuse(
+            InputError(
+                "The orders have no customers to look up in the customers file; name them with --customer."
+            )
         )
     frame = read_frame(settings.customers)
-    key, row = match(heads["customer"], frame, ("customer",), "customers file", "customers")
+    key, row = match(heads["customer"], frame, ("customer",), "customers file", "customers", context)
     names = [c.name for c in frame if c.name != key and (c.name in settings.segments or _is_segment(c))]
-    share = row.count() / heads["customer"].count()
-    segments = ", ".join(names) or "none"
-    report.notes.append(f"The customers file covers {share:.0%} of customers' orders; segments: {segments}.")
+    context.remark("customers file", (row.count(), heads["customer"].count()), partial(_coverage, names))
     columns = [as_ids(frame[name]) for name in names]
     ids = as_ids(frame[key]).cast(heads["customer"].dtype, strict=False).alias("customer")
     seen = pl.int_range(pl.len()).is_in(row.drop_nulls().implode()) | matches(ids, settings.exclude_customers)
@@ -74,6 +76,12 @@ def add_customers(
     )
     heads = heads.with_columns(each.gather(row).alias(f"segment:{each.name}") for each in columns)
     return heads, others.drop_nulls("customer").join(heads, "customer", "anti", maintain_order="left")
+
+
+def _coverage(segments: list[str], parts: list[tuple[int, int]]) -> str:
+    found, orders = map(sum, zip(*parts, strict=True))
+    names = ", ".join(segments) or "none"
+    return f"The customers file covers {found / orders:.0%} of customers' orders; segments: {names}."
 
 
 def _is_segment(values: pl.Series) -> bool:

@@ -1,5 +1,6 @@
 """Reading a side file, and finding its row for each id."""
 
+from collections import Counter
 from typing import Any
 
 import polars as pl
@@ -8,6 +9,7 @@ from basket.errors import InputError
 from basket.ingest import headers
 from basket.ingest.cleaning.items import name_key
 from basket.ingest.cleaning.values import as_ids
+from basket.ingest.context import Context
 from basket.ingest.sources import blaming, open_tables, with_second_try
 from basket.ingest.table import SURPLUS
 from basket.settings.reading import ReadSettings
@@ -30,24 +32,38 @@ def read_frame(source: Any) -> pl.DataFrame:
 
 
 def match(
-    ids: pl.Series, frame: pl.DataFrame, roles: tuple[str, ...], what: str, whom: str
+    ids: pl.Series, frame: pl.DataFrame, roles: tuple[str, ...], what: str, whom: str, context: Context
 ) -> tuple[str, pl.Series]:
     """The column that holds most of the ids, and each id's row in it."""
+    some = ids.drop_nulls().unique(maintain_order=True).head(5_000)
+    key = context.decide(f"key of the {what}", _hits(some, frame, roles), _most_hit)
+    if key is None:
+        example = f", such as {some[0]!r}" if len(some) else ""
+        context.refuse(
+            InputError(
+                f"No column of the {what} holds the ids of the {whom}{example}; "
+                "check that both use the same ids."
+            )
+        )
+        return frame.columns[0], pl.Series(dtype=pl.UInt32).clear(len(ids))
+    return key, rows_of(ids, frame[key])
+
+
+def _hits(ids: pl.Series, frame: pl.DataFrame, roles: tuple[str, ...]) -> Counter[str]:
     flat = [
         column.name for column in frame if not column.dtype.is_nested() and not column.dtype.is_temporal()
     ]
     likely = list(dict.fromkeys(name for role in roles for name in headers.fitting(flat, role)))
-    some = ids.drop_nulls().unique(maintain_order=True).head(5_000)
     varied = (name for name in flat[:200] if frame[name].n_unique() > 0.5 * frame[name].count())
-    for names in (likely, varied):
-        hits = {name: rows_of(some, frame[name]).count() for name in names}
-        if any(hits.values()):
-            best = max(hits, key=hits.__getitem__)
-            return best, rows_of(ids, frame[best])
-    example = f", such as {some[0]!r}" if len(some) else ""
-    raise InputError(
-        f"No column of the {what} holds the ids of the {whom}{example}; check that both use the same ids."
+    found = (
+        +Counter({name: rows_of(ids, frame[name]).count() for name in names}) for names in (likely, varied)
     )
+    return next(filter(None, found), Counter())
+
+
+def _most_hit(parts: list[Counter[str]]) -> str | None:
+    hits = sum(parts, Counter[str]())
+    return max(hits, key=hits.__getitem__, default=None)
 
 
 def rows_of(ids: pl.Series, column: pl.Series) -> pl.Series:

@@ -1,6 +1,5 @@
 """Whatever the caller hands over, as tables: paths, folders, archives, frames and lists."""
 
-import os
 import shutil
 import sys
 import tempfile
@@ -15,6 +14,7 @@ import polars as pl
 
 from basket.errors import InputError
 from basket.ingest.sources.documents import is_json, json_table
+from basket.ingest.sources.listing import BY_A_JOB, File, is_data, list_files, no_data
 from basket.ingest.sources.memory import memory_table
 from basket.ingest.sources.text import TextFile, text_table
 from basket.ingest.sources.workbook import sheet_tables
@@ -24,9 +24,6 @@ from basket.settings.reading import ReadSettings
 T = TypeVar("T")
 
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma", b"\x28\xb5\x2f\xfd": "zstd"}
-_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".feather"}
-_SUFFIXES |= {".xlsx", ".xlsm", ".xls", ".ods", ".gz", ".bz2", ".xz", ".zst", ".zip"}
-_BY_A_JOB = "read it with `basket run`, from a job whose [source] has a database and a query"
 _MAX_PACKING = 3
 _GLANCE = 100
 
@@ -34,16 +31,16 @@ _GLANCE = 100
 @contextmanager
 def open_tables(source: Any, settings: ReadSettings) -> Iterator[list[Table]]:
     """The tables of a source. They can be read until the block ends, as some lie in scratch files."""
-    paths = _paths(source)
-    if paths is None:
+    with blaming("The source"):
+        files = list_files(source)
+    if files is None:
         frames = isinstance(source, list | tuple) and source and all(hasattr(x, "columns") for x in source)
         tables = [memory_table(each, settings.item) for each in (source if frames else [source])]
         yield [replace(table, name=f"Frame {n}") for n, table in enumerate(tables, 1)] if frames else tables
         return
     with tempfile.TemporaryDirectory(prefix="basket-") as scratch:
         opener = _Opener(settings, Path(scratch))
-        found = {table.name: table for path in paths for table in opener.tables(path, str(path))}
-        yield list(found.values())
+        yield [table for file in files for table in opener.open(file)]
 
 
 @contextmanager
@@ -66,23 +63,6 @@ def with_second_try(table: Table, read: Callable[[Table], T]) -> T:
         return read(replace(table.reread(), modified=table.modified, is_member=table.is_member))
 
 
-def _paths(source: Any) -> list[Path] | None:
-    several = source if isinstance(source, list | tuple) else [source]
-    if not several or not all(isinstance(each, str | os.PathLike) for each in several):
-        return None
-    paths: list[Path] = []
-    for path in (Path(each).expanduser() for each in several):
-        if os.path.exists(path) or str(path) == "-":  # noqa: PTH110 (Path.exists raises on a long name)
-            paths.append(path)
-        elif "*" in path.name and (matches := sorted(path.parent.glob(path.name))):
-            paths += matches
-        elif str(path).startswith(("sqlite:", "postgres:", "postgresql:")):
-            raise InputError(f"The source is a database; {_BY_A_JOB}.")
-        else:
-            raise InputError(f"There is no file {str(path)[:300]!r}; check the path.")
-    return list(dict.fromkeys(paths))
-
-
 class _Opener:
     """Tells a file's format from its first bytes, since its name may say anything."""
 
@@ -90,12 +70,18 @@ class _Opener:
         self.settings, self.scratch = settings, scratch
         self._sampled: set[str] = set()
 
+    def open(self, file: File) -> list[Table]:
+        tables = [_with_constants(table, file.constants) for table in self.tables(file.path, str(file.path))]
+        if file.rows is not None:
+            tables = [
+                replace(table, rows=table.rows.slice(file.rows.start, len(file.rows))) for table in tables
+            ]
+        return [replace(table, is_member=True) for table in tables] if file.is_member else tables
+
     def tables(self, path: Path, name: str, depth: int = 0) -> list[Table]:
         if depth > _MAX_PACKING:
             raise InputError(f"{name} is packed more than {_MAX_PACKING} times over; unpack it first.")
         with blaming(name):
-            if path.is_dir():
-                return self._folder(path, name)
             if not path.is_file():  # a pipe can be read only once
                 path = self._copy(sys.stdin.buffer if str(path) == "-" else path.open("rb"))
             modified = path.stat().st_mtime
@@ -112,7 +98,7 @@ class _Opener:
         if start.startswith(b"\xd0\xcf\x11\xe0"):
             return sheet_tables(path, name, self.settings)
         if start.startswith(b"SQLite f"):
-            raise InputError(f"{name} is an SQLite database; {_BY_A_JOB}.")
+            raise InputError(f"{name} is an SQLite database; {BY_A_JOB}.")
         if start.startswith(b"PAR1"):
             return [Table.of(name, pl.scan_parquet(path, glob=False)).noting(format="Parquet")]
         if start.startswith(b"ARROW1"):
@@ -128,19 +114,6 @@ class _Opener:
             self._sampled.add(first_line)
         return table
 
-    def _folder(self, folder: Path, name: str) -> list[Table]:
-        """A model's tables would pass for orders, so a model that is kept among them is left out."""
-        paths, tables = sorted(folder.rglob("*")), []
-        models = {path.parent for path in paths if path.name == "CURRENT" and _is_model(path.parent)}
-        if folder in models:
-            raise InputError(f"{name} is a model, which keeps no orders; name the file of orders.")
-        for path in paths:
-            steps = path.relative_to(folder).parts
-            if _is_data(steps) and models.isdisjoint(path.parents) and path.is_file() and path.stat().st_size:
-                partition = dict(step.split("=", 1) for step in steps[:-1] if "=" in step)
-                tables += [_with_constants(table, partition) for table in self.tables(path, str(path))]
-        return _some(tables, name)
-
     def _archive(self, path: Path, name: str, depth: int) -> list[Table]:
         import zipfile
         import zlib
@@ -153,13 +126,14 @@ class _Opener:
                 files = {
                     f"{name}/{member.filename}": self._copy(archive.open(member))
                     for member in members
-                    if member.file_size and _is_data(Path(member.filename).parts)
+                    if member.file_size and is_data(Path(member.filename).parts)
                 }
         except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
             raise InputError(f"{name} cannot be unpacked ({error}); unpack it first.") from error
-        return _some(
-            [t for member, file in files.items() for t in self.tables(file, member, depth + 1)], name
-        )
+        if not files:
+            raise no_data(name)
+        tables = (table for member, file in files.items() for table in self.tables(file, member, depth + 1))
+        return [replace(table, is_member=True) for table in tables]
 
     def _unpacked(self, path: Path, name: str, codec: str) -> Path:
         try:
@@ -175,23 +149,7 @@ class _Opener:
         return Path(copy.name)
 
 
-def _is_model(folder: Path) -> bool:
-    return any(folder.glob("versions/*/manifest.json"))
-
-
-def _is_data(steps: tuple[str, ...]) -> bool:
-    hidden = any(step.startswith((".", "_", "~$")) for step in steps)
-    return not hidden and Path(steps[-1]).suffix.lower() in _SUFFIXES
-
-
-def _some(tables: list[Table], name: str) -> list[Table]:
-    if not tables:
-        raise InputError(f"{name} holds no CSV, Parquet, JSON or Excel file; name the file of orders.")
-    return [replace(table, is_member=True) for table in tables]
-
-
 def _with_constants(table: Table, partition: dict[str, str]) -> Table:
-    """A folder named `store=7` gives its files a column."""
     constants = [pl.lit(value).alias(key) for key, value in partition.items() if key not in table.columns]
     if not constants:
         return table

@@ -1,0 +1,81 @@
+"""Some columns of a stream of lines, reduced to the rows that say something new and a number a line."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.ingest.lines import stack
+from basket.ingest.numbering import Numbering, Numbers, Rows, run_starts
+
+
+class Compactor:
+    """Takes the batches of one table after another."""
+
+    def __init__(self) -> None:
+        self._rows: list[pl.DataFrame] = []
+        self._size = self._lines = 0
+        self._numbers = np.zeros(0, np.int32)
+        self._numbering: Numbering | Runs = Numbering()
+        self._first = 0
+        self._start = (0, 0, 0)
+
+    def start_table(self, numbering: "Numbering | Runs | None") -> None:
+        """Without a new numbering, the table shares the rows of the one before."""
+        if numbering is not None:
+            self._numbering, self._first = numbering, self._size
+        self._start = (len(self._rows), self._size, self._lines)
+
+    def forget_table(self) -> None:
+        frames, self._size, self._lines = self._start
+        del self._rows[frames:]
+        self._numbers = self._numbers[: self._lines]
+        self.start_table(Numbering())
+
+    @property
+    def rows_of_table(self) -> list[pl.DataFrame]:
+        return self._rows[self._start[0] :]
+
+    def add(self, batch: pl.DataFrame, keys: pl.Series, columns: list[pl.Expr]) -> None:
+        """Lines with one key share a row, which holds `columns` of the first of them."""
+        start, self._lines = self._lines, self._lines + batch.height
+        numbers, new = self._numbering.number(keys.to_numpy())
+        if len(new) or not self._rows:
+            self._rows.append(batch[new].select(columns))
+        self._size += len(new)
+        if self._size > 1:  # while all lines have the first row, they take no memory
+            self._make_room(start)
+            np.add(numbers, self._first, out=self._numbers[start : self._lines])
+
+    def finish(self) -> tuple[pl.DataFrame, Numbers]:
+        """The rows, and each line's row."""
+        columns = stack(self._rows).get_columns()
+        self._rows, self._numbering = [], Numbering()
+        for n in range(len(columns)):  # one at a time, as each is copied
+            columns[n] = columns[n].rechunk()
+        numbers = (
+            self._numbers[: self._lines] if self._size > 1 else np.broadcast_to(np.int32(0), self._lines)
+        )
+        return pl.DataFrame(columns), numbers
+
+    def _make_room(self, filled: int) -> None:
+        """Room that is never written to takes no memory."""
+        if self._lines > len(self._numbers):
+            former = self._numbers[:filled]
+            self._numbers = np.zeros(self._lines * (16 if self._lines < 1 << 20 else 2), np.int32)
+            self._numbers[: len(former)] = former
+
+
+class Runs:
+    """A `Numbering` with a number for each stretch of equal values, which needs no table."""
+
+    def __init__(self) -> None:
+        self._size, self._last = 0, None
+
+    def number(self, hashes: NDArray[np.uint64]) -> tuple[Numbers, Rows]:
+        starts = run_starts(hashes)
+        if not len(starts):
+            return starts.astype(np.int32), starts
+        goes_on = int(hashes[0] == self._last)
+        numbers = np.arange(len(starts), dtype=np.int32) + (self._size - goes_on)
+        self._size, self._last = self._size + len(starts) - goes_on, hashes[-1]
+        return numbers.repeat(np.diff(starts, append=len(hashes))), starts[goes_on:]

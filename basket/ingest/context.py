@@ -1,0 +1,55 @@
+"""What the steps of one read share: the settings, the report, and the choices that need all the input."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from basket.baskets import Report
+from basket.errors import BasketError
+from basket.settings.reading import ReadSettings
+
+Evidence = TypeVar("Evidence")
+Choice = TypeVar("Choice")
+
+
+@dataclass(kw_only=True)
+class Context:
+    """A step may see only a part of the lines. So it hands its evidence to a rule that takes that of all
+    parts, and never concludes from its own lines what holds for the input. Here there is just one part.
+
+    A rule is a function of a module, or a `partial` of one, as it may be sent to another machine.
+    """
+
+    settings: ReadSettings
+    report: Report = field(default_factory=Report)
+    clean: bool = True
+    """Whether to drop fees and cancellations, and merge spellings."""
+    keeps_empty: bool = False
+    """Whether a basket without items counts, as an empty list does."""
+    modified: dict[int, float] = field(default_factory=dict)
+    """A table's number -> when its file was written."""
+
+    def decide(self, question: str, evidence: Evidence, rule: Callable[[list[Evidence]], Choice]) -> Choice:
+        """A choice that the steps act on."""
+        return rule([evidence])
+
+    def remark(self, topic: str, evidence: Evidence, rule: Callable[[list[Evidence]], str | None]) -> None:
+        """A note for the report, if the rule gives one. The rule may also refuse the input."""
+        if (note := rule([evidence])) and note not in self.report.notes:
+            self.report.notes.append(note)
+
+    def note(self, text: str, topic: str | None = None) -> None:
+        """A note that any part can give. Of several on one topic, the first stands."""
+        self.remark(topic or text, text, first_given)
+
+    def refuse(self, error: BasketError) -> None:
+        """For an error that follows from a choice. In a part, it returns: the choice may yet be overruled."""
+        self.remark(str(error), error, _raise_first)
+
+
+def first_given(values: list[Evidence | None]) -> Evidence | None:
+    return next((value for value in values if value is not None), None)
+
+
+def _raise_first(errors: list[BasketError]) -> None:
+    raise errors[0]

@@ -1,0 +1,179 @@
+"""From a source to its `Lines`. Each table is planned, and then passes by in batches."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from basket.ingest.compaction import Compactor, Runs
+from basket.ingest.context import Context
+from basket.ingest.headers import PRODUCT_FACTS
+from basket.ingest.lines import HAS_ORDER, SOURCE, Lines, role_of
+from basket.ingest.numbering import Numbering, row_hash
+from basket.ingest.planning import Plan, plan_table, plan_tables, record_plans
+from basket.ingest.sample import Column
+from basket.ingest.sources import blaming, open_tables, with_second_try
+from basket.ingest.table import ROW, SAMPLE_ROWS, SURPLUS, Table
+
+_PRODUCT_ROLES = {"item", "name", "kind", *PRODUCT_FACTS}
+_FIGURE_ROLES = {"quantity", "returned", "price", "total", "discount", "rating", "line", SURPLUS}
+_RECURRING_ROLES = {"customer", "status", "currency", "country", "store", "channel", "till", "segment"}
+_KEYS = ("\x01head", "\x01product", "\x01figure")
+_BATCH = 100_000
+_GLANCE = 1000
+
+
+def stream(source: Any, context: Context, samples: Sequence[pl.DataFrame] = ()) -> Lines:
+    """A table that has the columns of one of the `samples` is planned from that, and not from its own."""
+    collector = _Collector()
+
+    def collect(table: Table, plan: Plan, number: int, version: Table) -> Plan:
+        fitting = plan if version is table else plan_table(version, context.settings)
+        collector.add(fitting, number)
+        return fitting
+
+    plans = []
+    with open_tables(source, context.settings) as found:
+        tables = [table.sampled_as(samples) for table in found]
+        for number, (table, plan) in enumerate(plan_tables(tables, context)):
+            with blaming(table.name):
+                plans.append(with_second_try(table, partial(collect, table, plan, number)))
+    record_plans(plans, context)
+    return collector.finish()
+
+
+class _Collector:
+    def __init__(self) -> None:
+        self._heads, self._products, self._figures = self._all = Compactor(), Compactor(), Compactor()
+        self._schema: pl.Schema | None = None
+        self._categories: dict[str, pl.Categories] = defaultdict(pl.Categories.random)
+
+    def add(self, plan: Plan, number: int) -> None:
+        """All lines of the `number`th table or, if that fails, none."""
+        rows, in_runs = _by_role(plan)
+        schema = rows.collect_schema()
+        self._heads.start_table(Runs() if in_runs else Numbering())
+        for compactor in (self._products, self._figures):
+            compactor.start_table(None if schema == self._schema else Numbering())
+        self._schema = schema
+        try:
+            self._take(rows, schema, plan, number)
+            if plan.table.reread is not None and _swallowed_lines(self._products.rows_of_table, plan.table):
+                raise pl.exceptions.ComputeError("a stray quote has swallowed lines")
+        except pl.exceptions.PolarsError:
+            for compactor in self._all:
+                compactor.forget_table()
+            raise
+
+    def finish(self) -> Lines:
+        (heads, head), (products, product), (figures, figure) = (each.finish() for each in self._all)
+        return Lines(heads, products, figures, head, product, figure)
+
+    def _take(self, rows: pl.LazyFrame, schema: pl.Schema, plan: Plan, number: int) -> None:
+        products = [name for name in schema if role_of(name) in _PRODUCT_ROLES]
+        figures = [name for name in schema if role_of(name) in _FIGURE_ROLES]
+        heads = [name for name in schema if name not in products and name not in figures]
+        keys = _head_key(heads, schema, plan), row_hash(products), row_hash(figures)
+        copies = {name: self._own_copy(name, dtype).alias(name) for name, dtype in schema.items()}
+        origin = pl.lit(number, pl.UInt32).alias(SOURCE), pl.lit("order" in plan.roles).alias(HAS_ORDER)
+        columns = (
+            [*map(copies.get, heads), *origin],
+            [_unless_header(copies[name], plan, schema).alias(name) for name in products],
+            [*map(copies.get, figures)],
+        )
+        rows = rows.with_columns(key.alias(name) for name, key in zip(_KEYS, keys, strict=True))
+        for batch in _batches(rows, plan.table):
+            for n, names in enumerate((heads, products, figures)):
+                self._all[n].add(batch[names], batch[_KEYS[n]], columns[n])
+
+    def _own_copy(self, name: str, dtype: pl.DataType) -> pl.Expr:
+        """Text that is picked from a batch still points into it, and would keep it all in memory."""
+        if dtype != pl.String:
+            return pl.col(name)
+        if role_of(name) in _RECURRING_ROLES:
+            return pl.col(name).cast(pl.Categorical(self._categories[name]))
+        return pl.col(name) + ""
+
+
+def _batches(rows: pl.LazyFrame, table: Table) -> Iterator[pl.DataFrame]:
+    """One at least, so that the columns are known."""
+    if table.in_memory and table.sample.height < SAMPLE_ROWS:
+        yield rows.collect(engine="in-memory")
+        return
+    batches = iter(rows.collect_batches(chunk_size=_BATCH))
+    first = next(batches, None)
+    yield pl.DataFrame(schema=rows.collect_schema()) if first is None else first
+    yield from batches
+
+
+def _by_role(plan: Plan) -> tuple[pl.LazyFrame, bool]:
+    """The columns under their roles' names, and whether an order's lines stand together."""
+    table, roles = plan.table, plan.roles
+    columns = {
+        f"{role}:{n}" if n else role: pl.col(name)
+        for role, names in roles.items()
+        for n, name in enumerate(names)
+    }
+    in_runs = ROW in table.sample.columns
+    if in_runs:
+        columns[ROW] = pl.col(ROW)
+    elif "order" in roles:
+        order = _glance(plan, "order")
+        in_runs = order.runs < 0.98 * len(order.filled) and order.runs < 1.5 * len(order.distinct)
+        if "event" not in roles and _is_given_once(order, plan):
+            given = columns["order"].cast(pl.String).str.strip_chars() != ""
+            columns["order"], in_runs = pl.when(given).then(columns["order"]).forward_fill(), True
+    columns[SURPLUS] = pl.lit(False)
+    if SURPLUS in table.sample.columns:
+        columns[SURPLUS] = (pl.col(SURPLUS).str.strip_chars() != "").fill_null(False)
+    as_text = dict.fromkeys((pl.Categorical, pl.Enum, pl.Null), pl.String)
+    return table.rows.select(**columns).cast(as_text), in_runs  # type: ignore[arg-type]
+
+
+def _glance(plan: Plan, role: str) -> Column:
+    return Column(plan.table.sample[plan.roles[role][0]].head(_GLANCE))
+
+
+def _is_given_once(order: Column, plan: Plan) -> bool:
+    """Whether the order's id stands on its first line alone, so that a blank means "as above"."""
+    if order.fill == 1:
+        return False
+    item = _glance(plan, "name" if "name" in plan.roles else "item")
+    follow = sum(a is None and b is not None for a, b in zip(order.values, item.values, strict=True))
+    once = len(order.groups) <= 0.1 * len(order.distinct) or order.runs == len(order.filled)
+    return once and follow > 0.1 * len(order.filled) > 0 and not plan.table.in_memory
+
+
+def _head_key(heads: list[str], schema: pl.Schema, plan: Plan) -> pl.Expr:
+    """A till may stamp each line. Its order then has the time of its first line of the day, and one head."""
+    keys = {name: pl.col(name) for name in heads}
+    if {"order", "time"} <= keys.keys() and "event" not in keys and plan.table.inner is None:
+        clock = "clock" if "clock" in keys else "time"
+        if _glance(plan, clock).steadiness(_glance(plan, "order").groups) < 0.8:
+            if clock == "clock":
+                del keys["clock"]
+            elif schema["time"] == pl.Datetime:
+                keys["time"] = pl.col("time").dt.date()
+            elif schema["time"] == pl.String:
+                keys["time"] = pl.col("time").str.replace(r"\d?\d:\d\d[:.\d]*(?: ?[AaPp][Mm])?", "")
+    return row_hash(list(keys.values()))
+
+
+def _unless_header(column: pl.Expr, plan: Plan, schema: pl.Schema) -> pl.Expr:
+    """Files that were joined repeat their header; it is no product."""
+    table, role = plan.table, "item" if "item" in plan.roles else "name"
+    if not table.has_header or table.inner is not None or table.in_memory or schema[role] != pl.String:
+        return column
+    return pl.when(pl.col(role).str.strip_chars().ne_missing(plan.roles[role][0])).then(column)
+
+
+def _swallowed_lines(products: list[pl.DataFrame], table: Table) -> bool:
+    """Whether a product's text holds a line end and a row's worth of separators."""
+    separator = {"tab": "\t"}.get(table.layout["separator"], table.layout["separator"])
+    columns = (column for column in (pl.concat(products) if products else ()) if column.dtype == pl.String)
+    broken = (column.filter(column.str.contains("\n", literal=True)) for column in columns)
+    return any(
+        (text.str.count_matches(separator, literal=True) >= len(table.columns) - 1).any() for text in broken
+    )

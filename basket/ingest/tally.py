@@ -1,0 +1,147 @@
+"""What is counted while the baskets are packed, and the catalogue and the report that follow from it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.baskets import Report
+from basket.errors import InputError
+from basket.ingest.cleaning.items import Items
+from basket.ingest.cleaning.selection import matches
+from basket.ingest.context import Context
+from basket.ingest.numbering import Numbers
+from basket.ingest.pieces import Mask
+from basket.ingest.prices import Prices, add_prices
+
+NO_MONEY = pl.lit(None, pl.Float64)
+
+_EXAMPLES = 3
+_LEADING = ("item", "count", "name", "price", "revenue")
+
+
+@dataclass(kw_only=True)
+class Tally:
+    """Arrays are by item. Tallies of different customers add up."""
+
+    lines: int
+    dropped: dict[str, NDArray[np.int64]]
+    """Reason -> lines. One more place is for blanks."""
+    counts: NDArray[np.int64]
+    shown: Mask
+    """Whether the catalogue has the item even if it never sold."""
+    baskets: int
+    customers: int
+    first: datetime | None
+    last: datetime | None
+    revenue: NDArray[np.float64] | None
+    prices: Prices | None
+    returned: float | None
+
+
+def add_tallies(tallies: list[Tally], numbers: list[Numbers], items: int) -> Tally:
+    """Item `i` of the `n`th tally is item `numbers[n][i]` of the sum."""
+
+    def added(columns: list[NDArray[Any] | None], size: int, kind: type) -> NDArray[Any]:
+        total: NDArray[Any] = np.zeros(size, kind)
+        for column, number in zip(columns, numbers, strict=True):
+            if column is not None:
+                np.add.at(total, np.append(number, -1)[: len(column)], column)
+        return total
+
+    reasons = {reason for tally in tallies for reason in tally.dropped}
+    prices = [
+        t.prices._replace(item=n[t.prices.item]) for t, n in zip(tallies, numbers, strict=True) if t.prices
+    ]
+    returned = [tally.returned for tally in tallies if tally.returned is not None]
+    return Tally(
+        lines=sum(tally.lines for tally in tallies),
+        dropped={why: added([t.dropped.get(why) for t in tallies], items + 1, np.int64) for why in reasons},
+        counts=added([tally.counts for tally in tallies], items, np.int64),
+        shown=added([tally.shown for tally in tallies], items, bool),
+        baskets=sum(tally.baskets for tally in tallies),
+        customers=sum(tally.customers for tally in tallies),
+        first=min((tally.first for tally in tallies if tally.first), default=None),
+        last=max((tally.last for tally in tallies if tally.last), default=None),
+        revenue=added([tally.revenue for tally in tallies], items, np.float64) if prices else None,
+        prices=add_prices(prices) if prices else None,
+        returned=sum(returned) if returned else None,
+    )
+
+
+def make_catalogue(items: Items, tally: Tally, context: Context) -> tuple[pl.DataFrame, NDArray[np.int32]]:
+    """The catalogue, and each item's row in it (or 0).
+
+    It has the sold items from the best seller down, and then in the order of their ids those that are
+    rated or in the catalogue file.
+    """
+    table = items.table
+    price = (
+        NO_MONEY if tally.prices is None else pl.Series(tally.prices.medians(table.height), nan_to_null=True)
+    )
+    table = table.with_row_index("number").with_columns(
+        price=pl.coalesce("price", price) if "price" in table.columns else price,
+        revenue=NO_MONEY if tally.revenue is None else tally.revenue.round(6) + 0.0,
+        count=tally.counts,
+    )
+    sold = table[np.argsort(-tally.counts, kind="stable")[: np.count_nonzero(tally.counts)]]
+    others = table[np.flatnonzero(tally.shown & (tally.counts == 0))]
+    if (unsold := items.unsold) is not None:
+        for name in {"item", "name"} & set(unsold.columns):
+            unsold = unsold.filter(~matches(unsold[name], context.settings.exclude_items))
+        unsold = unsold.with_columns(
+            count=pl.lit(0, pl.Int64), revenue=NO_MONEY if tally.revenue is None else 0.0
+        )
+        others = pl.concat([others, unsold], how="diagonal").sort("item")
+    catalogue = pl.concat([sold, others], rechunk=True)
+    code_of = np.zeros(table.height + 1, np.int32)
+    code_of[catalogue["number"].fill_null(table.height).to_numpy()] = np.arange(catalogue.height)
+    _remark_on_items(sold, context)
+    further = [name for name in catalogue.columns if name not in (*_LEADING, "listed", "number")]
+    return catalogue[[*_LEADING, *further]], code_of[:-1]
+
+
+def finish_report(items: Items, tally: Tally, context: Context) -> None:
+    """Refuses a source of which nothing is left."""
+    report = context.report
+    totals = {reason: int(lines.sum()) for reason, lines in tally.dropped.items()}
+    report.dropped = dict(sorted(totals.items(), key=lambda entry: (-entry[1], entry[0])))
+    report.lines_read, report.lines_kept = tally.lines, tally.lines - sum(totals.values())
+    report.baskets, report.items = tally.baskets, int(np.count_nonzero(tally.counts))
+    report.customers, report.first, report.last = tally.customers, tally.first, tally.last
+    if tally.revenue is not None:
+        report.revenue = round(float(tally.revenue.round(6).sum()), 6)
+        report.returned = None if tally.returned is None else round(tally.returned, 6)
+    _give_examples(items.table, tally, report)
+    if not report.lines_kept and not context.keeps_empty:
+        reasons = (
+            ", ".join(f"{count:,} {reason}" for reason, count in report.dropped.items()) or "it has none"
+        )
+        raise InputError(
+            f"No line of {report.sources[0]} is left ({reasons}); check the export and the options."
+        )
+
+
+def _give_examples(table: pl.DataFrame, tally: Tally, report: Report) -> None:
+    for reason in report.dropped:
+        lines = tally.dropped[reason][:-1]
+        named = np.flatnonzero(lines)
+        for number in named[np.argsort(-lines[named], kind="stable")[:_EXAMPLES]].tolist():
+            item, name = table["item"][number], table["name"][number]
+            example = f"{item}" if name in (None, item) else f"{item} {name}"
+            report.examples.setdefault(reason, []).append(example[:80])
+
+
+def _remark_on_items(sold: pl.DataFrame, context: Context) -> None:
+    if "name" in context.report.columns:
+        uncoded = sold["name"].filter(sold["item"].cast(pl.String) == sold["name"])
+        if 0 < len(uncoded) < sold.height:
+            context.note(f"Items without a code, such as {uncoded[0][:60]!r}, go by their name.")
+    if "listed" in sold.columns and sold.height:
+        found = sold.filter("listed").height
+        context.report.catalogue_match = found / sold.height
+        share = found * 100 // sold.height
+        context.note(f"The catalogue lists {found:,} of the {sold.height:,} sold items ({share}%).")

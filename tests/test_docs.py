@@ -45,6 +45,15 @@ def test_a_block_is_marked_if_and_only_if_it_cannot_run(page):
         assert block.need in (block.needs or [None]), f"{block} needs {block.needs or 'no mark'}."
 
 
+def test_the_architecture_page_has_the_floors_and_files_that_there_are():
+    path, _, floors = text_of("docs/architecture.md").partition("## Floors")
+    (contract,) = tomllib.loads(text_of("pyproject.toml"))["tool"]["importlinter"]["contracts"]
+    shown = [set(re.findall(r"\w+", cell)) for cell in re.findall(r"(?m)^\| (`.*?`) \|", floors)]
+    assert shown == [set(re.findall(r"\w+", layer)) for layer in contract["layers"]]
+    files = re.findall(r"`([\w/]+(?:/|\.py))`", path)
+    assert files and [name for name in files if not any((ROOT / "basket").rglob(name.rstrip("/")))] == []
+
+
 def test_the_benchmarks_that_pages_name_exist():
     named = {name for page in PAGES for name in re.findall(r"python\s+-m\s+benchmarks\.(\w+)", text_of(page))}
     assert named and named <= {path.stem for path in (ROOT / "benchmarks").iterdir()}

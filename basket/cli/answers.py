@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from basket.cli.output import plain, print_table, say
-from basket.errors import close_matches
 
 if TYPE_CHECKING:
     import polars as pl
@@ -58,14 +57,10 @@ def print_total(model: Model, item: str, companions: pl.DataFrame) -> None:
 
 
 def name_unknown(model: Model, items: list[str], customer: str | None) -> None:
-    from basket.model.search import search
+    from basket.model.search import suggestions
 
     for item in model.unknown(items):
-        ids = model.catalogue["item"]
-        found = [str(ids[row]) for row in search(model, item, 3)] or close_matches(
-            item, map(str, ids.head(50_000))
-        )
-        matches = [_label(model, match) for match in found]
+        matches = [_label(model, match) for match in suggestions(model, item)]
         hint = f"; did you mean {' or '.join(matches)}?" if matches else "."
         say(f"The model does not know the item {item!r}{hint}")
     if customer is not None and not model.knows_customer(customer):

@@ -75,7 +75,8 @@ def _run(block, shell, namespace):
             assert doctest.DocTestRunner().run(test, clear_globs=False).failed == 0
             namespace |= test.globs
         case "toml" if block.name:
-            tomllib.loads(block.text)
+            if not any(block.name in other.text for other in blocks_of(block.page)):
+                run_basket("run", block.name)
         case "toml":
             run_basket("run", _as_job(block))
         case "sql":

@@ -1,1 +1,1 @@
-"""Frequent itemsets and association rules. Its modules import numba, so nothing is gathered here."""
+"""Frequent itemsets and association rules. Each module loads only when it is needed."""

@@ -43,12 +43,12 @@ class Tree(NamedTuple):
 @inline
 def without(tree: Tree, node: int, size: int, position: int) -> int:
     """The node with the item at `position` left out."""
-    return int32s(int64s(tree.links)[size])[node * size + position] + 0
+    return int32s(int64s(tree.links)[size])[node * size + position]
 
 
 @inline
 def tally_of(tree: Tree, node: int) -> int:
-    return int32s(tree.tally)[node] + 0  # the sum has 64 bits, so that callers compile for one type
+    return int32s(tree.tally)[node]
 
 
 @inline

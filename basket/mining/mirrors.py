@@ -1,4 +1,4 @@
-"""Mirrored rules, A -> B and B -> A, which share their count and lift. This module needs no numba."""
+"""Mirrored rules, A -> B and B -> A, which share their count and lift."""
 
 import polars as pl
 

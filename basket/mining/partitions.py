@@ -14,7 +14,7 @@ from basket.measures import scores
 from basket.measures.rules import support
 from basket.mining.columns import ListColumn, Lists
 from basket.mining.lattice import DEEPEST, Lattice, Tree, child_with, tally_of, without
-from basket.native.jit import inline, kernel, recursive
+from basket.native.jit import inline, kernel, step
 from basket.native.machine import float64s, int32s, int64s, lowest_bit, store_low_bytes
 from basket.native.memory import address, allocate
 from basket.native.threads import in_parallel, thread_count
@@ -195,7 +195,7 @@ def _with_item(tree: Tree, right: int, position: int, stacks: _Stacks) -> int:
     """The node of a consequent with one item more."""
     if not right and int64s(stacks.singles)[position]:
         return int64s(stacks.singles)[position]
-    grown = child_with(tree, right, int64s(stacks.items)[position], int32s(tree.first_child)[right] + 0)
+    grown = child_with(tree, right, int64s(stacks.items)[position], int32s(tree.first_child)[right])
     if not right:
         int64s(stacks.singles)[position] = grown
     return grown
@@ -232,7 +232,7 @@ def _movable(items: int, size: int, roles: NDArray[np.int32], required: int) -> 
     return (0 if required or must & ~may else may), must
 
 
-@recursive
+@step
 def _has_rival(
     tree: Tree, node: int, left: int, size: int, left_size: int, droppable: int, both: int, count: int
 ) -> bool:

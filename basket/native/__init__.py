@@ -1,4 +1,4 @@
-"""What every numba kernel stands on: compilation, threads and machine operations.
+"""What every kernel stands on: compilation, threads and machine operations.
 
-Importing numba takes half a second, so a module with kernels is imported where it is first called.
+Only `compiler` imports numba, and only a process that finds no cached machine code imports `compiler`.
 """

@@ -1,26 +1,26 @@
 """Machine operations for kernels, as portable LLVM instructions.
 
 The miner's kernels address memory directly: a numba array that is passed between functions pays for
-reference counts and for negative indices, which cost more than a join of two short bitsets. Nothing here
+its many fields and for negative indices, which cost more than a join of two short bitsets. Nothing here
 checks bounds, so the caller reserves room first and keeps the owning array alive.
 """
 
 from collections.abc import Callable
+from ctypes import POINTER, c_double, c_int32, c_int64
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from basket.native.jit import inline
+from basket.native.sources import OPERATIONS
 
 LANES = 4
 """64-bit words in a vector."""
 OVERRUN = 64
 """Bytes past its end that a roomy `copy` may read and write."""
 
-_WORD = ir.IntType(64)
+_BYTE, _WORD = ir.IntType(8), ir.IntType(64)
+_FALSE = ir.IntType(1)(0)
 _VECTOR = ir.VectorType(_WORD, LANES)
 
 
@@ -28,15 +28,8 @@ def _operation(returns: Any) -> Callable[[Callable[..., Any]], Any]:
     """Turn `emit(builder, *values)` into a function of 64-bit integers that kernels can call."""
 
     def define(emit: Callable[..., Any]) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            result = emit(builder, *cgutils.unpack_tuple(builder, arguments[0]))
-            return context.get_dummy_value() if result is None else result
-
-        def operation(_context: Any, *values: Any) -> Any:
-            return returns(types.StarArgTuple.from_types([types.int64] * len(values))), generate
-
-        operation.__name__ = emit.__name__
-        return intrinsic(operation)
+        OPERATIONS[emit] = returns
+        return emit
 
     return define
 
@@ -55,7 +48,8 @@ def _store(builder: Any, address: Any, value: Any) -> None:
 
 def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
     signature = ir.FunctionType(returns, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
+    function = builder.module.globals.get(name) or ir.Function(builder.module, signature, name)
+    return builder.call(function, values)
 
 
 def _spread(builder: Any, value: Any, lanes: int = LANES) -> Any:
@@ -63,60 +57,60 @@ def _spread(builder: Any, value: Any, lanes: int = LANES) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), lanes)(None))
 
 
-@_operation(types.CPointer(types.int32))
+@_operation(POINTER(c_int32))
 def int32s(builder: Any, address: Any) -> Any:
     """The 32-bit integers that start at an address."""
     return _at(builder, address, ir.IntType(32))
 
 
-@_operation(types.CPointer(types.int64))
+@_operation(POINTER(c_int64))
 def int64s(builder: Any, address: Any) -> Any:
     return _at(builder, address, _WORD)
 
 
-@_operation(types.CPointer(types.float64))
+@_operation(POINTER(c_double))
 def float64s(builder: Any, address: Any) -> Any:
     return _at(builder, address, ir.DoubleType())
 
 
-@_operation(types.int64)
+@_operation(c_int64)
 def popcount(builder: Any, word: Any) -> Any:
     return builder.ctpop(word)
 
 
-@_operation(types.int64)
+@_operation(c_int64)
 def lowest_bit(builder: Any, word: Any) -> Any:
     """The position of the lowest set bit."""
-    return builder.cttz(word, cgutils.false_bit)
+    return builder.cttz(word, _FALSE)
 
 
-@_operation(types.int64)
+@_operation(c_int64)
 def fetch_add(builder: Any, address: Any, amount: Any) -> Any:
     """Add to a counter that threads share, and return its former value."""
     return builder.atomic_rmw("add", _at(builder, address, _WORD), amount, "monotonic")
 
 
-@_operation(types.void)
+@_operation(None)
 def prefetch(builder: Any, address: Any) -> None:
     """Start loading memory that will soon be read."""
     read, keep, data = (ir.IntType(32)(flag) for flag in (0, 3, 1))
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), _at(builder, address, ir.IntType(8)), read, keep, data)
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), _at(builder, address, _BYTE), read, keep, data)
 
 
-@_operation(types.void)
+@_operation(None)
 def clear(builder: Any, address: Any, size: Any) -> None:
-    cgutils.memset(builder, _at(builder, address, ir.IntType(8)), size, 0)
+    _call(builder, "llvm.memset.p0.i64", ir.VoidType(), _at(builder, address, _BYTE), _BYTE(0), size, _FALSE)
 
 
-@_operation(types.void)
+@_operation(None)
 def copy_vector(builder: Any, target: Any, source: Any) -> None:
     _store(builder, target, _load(builder, source))
 
 
-@_operation(types.void)
+@_operation(None)
 def _copy_exactly(builder: Any, target: Any, source: Any, size: Any) -> None:
-    byte = ir.IntType(8)
-    cgutils.raw_memcpy(builder, _at(builder, target, byte), _at(builder, source, byte), size, 1)
+    ends = _at(builder, target, _BYTE), _at(builder, source, _BYTE)
+    _call(builder, "llvm.memcpy.p0.p0.i64", ir.VoidType(), *ends, size, _FALSE)
 
 
 @inline
@@ -129,7 +123,7 @@ def copy(target: int, source: int, size: int, roomy: bool) -> None:
         _copy_exactly(target, source, size)
 
 
-@_operation(types.void)
+@_operation(None)
 def store_low_bytes(builder: Any, address: Any, word: Any, width: Any) -> None:
     """Store a word as an integer of 1, 2, 4 or 8 bytes."""
     done = builder.append_basic_block()
@@ -143,21 +137,27 @@ def store_low_bytes(builder: Any, address: Any, word: Any, width: Any) -> None:
     builder.position_at_end(done)
 
 
-@_operation(types.int64)
+@_operation(c_int64)
 def intersect(builder: Any, target: Any, left: Any, right: Any, shifts: Any, words: Any) -> Any:
     """`target = left & right` over whole vectors. Returns the sum of `popcount(word) << its shift`."""
-    total = cgutils.alloca_once_value(builder, _VECTOR(None))
-    size = builder.mul(words, _WORD(8))
-    with cgutils.for_range_slice(builder, _WORD(0), size, _WORD(8 * LANES)) as (byte, _):
-        both = builder.and_(*(_load(builder, builder.add(side, byte)) for side in (left, right)))
-        _store(builder, builder.add(target, byte), both)
-        bits = _call(builder, f"llvm.ctpop.v{LANES}i64", _VECTOR, both)
-        weighted = builder.shl(bits, _load(builder, builder.add(shifts, byte)))
-        builder.store(builder.add(builder.load(total), weighted), total)
-    return _call(builder, f"llvm.vector.reduce.add.v{LANES}i64", _WORD, builder.load(total))
+    before, loop, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
+    builder.branch(loop)
+    builder.position_at_end(loop)
+    byte, so_far = builder.phi(_WORD), builder.phi(_VECTOR)
+    both = builder.and_(*(_load(builder, builder.add(side, byte)) for side in (left, right)))
+    _store(builder, builder.add(target, byte), both)
+    bits = _call(builder, f"llvm.ctpop.v{LANES}i64", _VECTOR, both)
+    total = builder.add(so_far, builder.shl(bits, _load(builder, builder.add(shifts, byte))))
+    further = builder.add(byte, _WORD(8 * LANES))
+    for phi, first, following in ((byte, _WORD(0), further), (so_far, _VECTOR(None), total)):
+        phi.add_incoming(first, before)
+        phi.add_incoming(following, loop)
+    builder.cbranch(builder.icmp_signed("<", further, builder.mul(words, _WORD(8))), loop, after)
+    builder.position_at_end(after)
+    return _call(builder, f"llvm.vector.reduce.add.v{LANES}i64", _WORD, total)
 
 
-@_operation(types.int64)
+@_operation(c_int64)
 def at_least(builder: Any, address: Any, least: Any) -> Any:
     """A bit for each of 64 32-bit integers: whether it reaches `least`."""
     numbers = _load(builder, address, ir.VectorType(ir.IntType(32), 64))
@@ -165,7 +165,7 @@ def at_least(builder: Any, address: Any, least: Any) -> Any:
     return builder.bitcast(builder.icmp_signed(">=", numbers, bar), _WORD)
 
 
-@_operation(types.void)
+@_operation(None)
 def _swap_bits(builder: Any, upper: Any, lower: Any, distance: Any, mask: Any) -> None:
     """In each lane, exchange the bits `mask << distance` of `upper` with the bits `mask` of `lower`."""
     high, low, distance = _load(builder, upper), _load(builder, lower), _spread(builder, distance)

@@ -3,8 +3,9 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -15,6 +16,13 @@ from basket.errors import SettingError
 T = TypeVar("T")
 Piece = TypeVar("Piece")
 Room = TypeVar("Room")
+
+_callers: ContextVar[tuple["_Caller", ...]] = ContextVar("callers", default=())
+"""The calls of `in_parallel` that this thread works for."""
+
+
+class _Caller:
+    gave_up = False
 
 
 def thread_count() -> int:
@@ -28,12 +36,25 @@ def thread_count() -> int:
 
 
 def in_parallel(work: Callable[[int], T], shares: int) -> list[T]:
-    """`[work(0), ..., work(shares - 1)]`, each on a thread of its own. The caller's thread takes share 0."""
-    others = [_pool().submit(work, share) for share in range(1, shares)]
+    """`[work(0), ..., work(shares - 1)]`, each on a thread of its own. The caller's thread takes share 0.
+
+    After an error or Ctrl-C, the other threads stop at their next parallel step or piece.
+    """
+    _stop_if_given_up()
+    caller = _Caller()
+    callers = (*_callers.get(), caller)
+
+    def help_with(share: int) -> T:
+        _callers.set(callers)
+        return work(share)
+
+    others = [_pool().submit(help_with, share) for share in range(1, shares)]
     try:
         return [work(0), *(other.result() for other in others)]
-    finally:
+    except BaseException:
+        caller.gave_up = True
         wait(others)
+        raise
 
 
 def parallel_map(work: Callable[[Piece], T], pieces: Iterable[Piece]) -> list[T]:
@@ -52,9 +73,10 @@ def parallel_map_with(
         try:
             room = make_room()
             for number, piece in _drain(waiting):
+                _stop_if_given_up()
                 results[number] = work(piece, room)
         finally:
-            waiting.clear()  # after an error or Ctrl-C, the other threads start nothing new
+            waiting.clear()  # whatever ended this thread ends the others
 
     if waiting:
         in_parallel(work_through, min(thread_count(), len(waiting)))
@@ -66,6 +88,11 @@ def side_by_side(*jobs: Callable[[], Any], in_turn: bool = False) -> list[Any]:
     if in_turn or thread_count() == 1:
         return [job() for job in jobs]
     return in_parallel(lambda number: jobs[number](), len(jobs))
+
+
+def _stop_if_given_up() -> None:
+    if any(caller.gave_up for caller in _callers.get()):
+        raise CancelledError
 
 
 def _drain(waiting: deque[T]) -> Iterator[T]:

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from basket.native.threads import parallel_map, parallel_map_with
+from basket.native.threads import parallel_map, parallel_map_with, side_by_side
 
 
 @pytest.mark.parametrize("threads", ["1", "3"])
@@ -37,3 +37,22 @@ def test_an_error_reaches_the_caller_and_stops_the_rest(monkeypatch):
     with pytest.raises(ValueError, match="the first piece"):
         parallel_map(work, range(2000))
     assert len(started) < 2000
+
+
+def test_ctrl_c_in_one_job_stops_the_pieces_of_the_job_beside_it(monkeypatch):
+    monkeypatch.setenv("BASKET_THREADS", "2")
+    started, under_way = [], threading.Event()
+
+    def work(piece):
+        started.append(piece)
+        under_way.set()
+        threading.Event().wait(0.01)
+
+    def interrupted():
+        under_way.wait(30)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        side_by_side(interrupted, lambda: parallel_map(work, range(2000)))
+    assert len(started) < 2000
+    assert side_by_side(lambda: 1, lambda: parallel_map(abs, [-2, -3])) == [1, [2, 3]]

@@ -10,12 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from basket.baskets.indexes import starts
-from basket.compat.mlxtend.frozensets import by_length, collector_paused
+from basket.compat.mlxtend.frozensets import by_length
 from basket.compat.mlxtend.metrics import METRICS, Gaps, Supports, reaches, score
 from basket.compat.mlxtend.one_hot import OneHot
 from basket.compat.mlxtend.subsets import ABSENT, SubsetIndex
 from basket.errors import BasketError, SettingError, TooManyRowsError, unknown
 from basket.mining.columns import list_series
+from basket.native.collector import collector_paused
 from basket.settings.mining import MAX_ROWS
 
 Rows = NDArray[np.intp]

@@ -85,7 +85,7 @@ def search(source: Source, query: Query, *, record: bool = True) -> Found | None
 @cache
 def _compile_for_any_data() -> None:
     """The data decides which kernels build the root. The first run compiles them all for the later ones."""
-    if search_tasks.stats.cache_misses:  # type: ignore[attr-defined]
+    if search_tasks.was_compiled:  # type: ignore[attr-defined]
         query, size = Query(1, 1), WIDEST + 1
         items = np.arange(size)
         source = Source(np.arange(size + 1), items.astype(np.int32), items, np.ones_like(items), size)

@@ -23,14 +23,14 @@ from basket.mining.search.trail import (
     push,
     record,
 )
-from basket.native.jit import inline, kernel, recursive
+from basket.native.jit import inline, kernel, step
 from basket.native.machine import OVERRUN, fetch_add, int32s, int64s
 
 NEXT_TASK, TOTAL_ROWS = 0, 8
 """Byte offsets of the counters that the threads share."""
 
 
-@recursive
+@step
 def _grow_bitsets(
     state: State, group: Bitsets, first: int, last: int, prefix: int, inherited: int, free: int
 ) -> None:
@@ -59,7 +59,7 @@ def _grow_bitsets(
                 if merging_pays(state, child, count):
                     child = merge_identical(state, child, top)
                     top = end_of(child)
-                _grow_bitsets(state, child, _zero(), child.joinable, length, optional, top)
+                _grow_bitsets(state, child, 0, child.joinable, length, optional, top)
         if state.status != RUNNING:
             return
 
@@ -75,12 +75,6 @@ def _leads_further(state: State, length: int, joinable: int) -> bool:
 
 
 @inline
-def _zero() -> int:
-    """Given a literal 0, numba would compile a recursive function a second time."""
-    return np.int64(0)  # type: ignore[return-value]
-
-
-@inline
 def _settled_by_looking_ahead(state: State, group: Bitsets, scratch: int, length: int) -> bool:
     count = bitsets.join_all(state, group, scratch, length)
     if count > 0:
@@ -88,7 +82,7 @@ def _settled_by_looking_ahead(state: State, group: Bitsets, scratch: int, length
     return count != 0
 
 
-@recursive
+@step
 def _grow_rows(
     state: State, group: Rows, first: int, last: int, prefix: int, inherited: int, free: int
 ) -> None:
@@ -138,12 +132,12 @@ def _grow_rows(
                 packed = rows.as_bitsets(state, members, kept, joinable, packed, gathered, total, scratch + 8)
                 if merging_pays(state, packed, count):
                     packed = merge_identical(state, packed, end_of(packed))
-                _grow_bitsets(state, packed, _zero(), joinable, length, optional, end_of(packed))
+                _grow_bitsets(state, packed, 0, joinable, length, optional, end_of(packed))
             else:
                 baskets = rows.project(state, gathered, total, kept, size, scratch)
                 total = rows.gather(top, gathered, state.arena_end, scratch, baskets)
                 child, top = rows.as_rows(state, members, joinable, size, top, total, scratch, baskets)
-                _grow_rows(state, child, _zero(), joinable, length, optional, top)
+                _grow_rows(state, child, 0, joinable, length, optional, top)
         if state.status != RUNNING:
             return
 
@@ -177,10 +171,10 @@ def search_tasks(
         start = state.trail
         if dense.size:  # the rarest members have the largest classes, so they go first
             member = first + len(tasks) - 1 - state.task
-            _grow_bitsets(state, dense, member, member + 1, prefix, _zero(), state.arena)
+            _grow_bitsets(state, dense, member, member + 1, prefix, 0, state.arena)
         else:
             member = first + state.task
-            _grow_rows(state, sparse, member, member + 1, prefix, _zero(), state.arena)
+            _grow_rows(state, sparse, member, member + 1, prefix, 0, state.arena)
         if state.status != RUNNING:
             return True
         fetch_add(shared + TOTAL_ROWS, state.rows)
@@ -189,6 +183,13 @@ def search_tasks(
     return True
 
 
-@kernel
 def merge_root(states: NDArray[Any], root: Bitsets) -> Bitsets:
-    return merge_identical(states[0], root, states[0].arena)
+    fields = np.zeros(len(root), np.int64)
+    _merge_root(states, root, fields)
+    return Bitsets(*fields.tolist())
+
+
+@kernel
+def _merge_root(states: NDArray[Any], root: Bitsets, fields: NDArray[np.int64]) -> None:
+    for place, field in enumerate(merge_identical(states[0], root, states[0].arena)):
+        fields[place] = field

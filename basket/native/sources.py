@@ -1,0 +1,65 @@
+"""All that goes into a kernel's machine code, across files, so that an edit never leaves a stale cache."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+Function = Callable[..., Any]
+
+INLINED: dict[Function, bool] = {}
+"""Every step, and whether it is to be copied into its callers."""
+OPERATIONS: dict[Function, Any] = {}
+"""Every machine operation, and the ctypes type of its result."""
+
+
+def reached_from(kernel: Function) -> list[Function]:
+    """The kernel, and the steps and operations that it calls, directly or not."""
+    found = [kernel]
+    for function in found:
+        if function not in OPERATIONS:
+            for value in _globals_of(function):
+                if callable(value) and (value in INLINED or value in OPERATIONS) and value not in found:
+                    found.append(value)
+    return found
+
+
+def fingerprint(kernel: Function, *circumstances: object) -> str:
+    """A hash of the code that a kernel reaches, the constants that this names, and the compiler itself."""
+    parts = [_compiler_source(), circumstances, *map(_describe, reached_from(kernel))]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+def _describe(function: Function) -> object:
+    if function in OPERATIONS:
+        return function.__name__
+    code = function.__code__
+    named = [_constant(value) for value in _globals_of(function)]
+    return code.co_code, code.co_consts, code.co_names, code.co_varnames, INLINED.get(function), named
+
+
+def _globals_of(function: Function) -> Iterator[Any]:
+    """What the function's names may stand for, also as attributes of a module: `scores.lift`."""
+    names = function.__code__.co_names
+    for value in (function.__globals__[name] for name in names if name in function.__globals__):
+        yield value
+        if isinstance(value, ModuleType) and value is not np:
+            yield from (vars(value)[name] for name in names if name in vars(value))
+
+
+def _constant(value: Any) -> object:
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.tolist()
+    if hasattr(value, "__name__"):  # a module, a function or a class, such as a named tuple
+        return getattr(value, "__module__", None), value.__name__, getattr(value, "_fields", None)
+    return value
+
+
+@cache
+def _compiler_source() -> str:
+    files = (Path(__file__).with_name(f"{name}.py") for name in ("arguments", "compiler", "machine"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

@@ -60,11 +60,13 @@ class Database:
         if any("\0" in part or len(part.encode()) > _LONGEST_NAME for part in filter(None, table)):
             raise SettingError(f"{table} is no name for a table; use up to {_LONGEST_NAME} bytes of text.")
 
-    def copy_query(self, query: str, parquet: Path) -> None:
-        """Stream a query's rows into a Parquet file, on a connection that cannot write."""
+    def copy_query(self, query: str, parquet: Path, limit: int | None = None) -> None:
+        """Stream a query's rows, up to the limit, into Parquet, on a connection that cannot write."""
         import pyarrow.parquet as pq
 
         rows = f"(\n{query.strip().rstrip(';')}\n) AS source"
+        if limit is not None:
+            rows = f"(SELECT * FROM {rows} LIMIT {limit:d}) AS first_rows"
         with self._cursor(InputError, "read from", read_only=True) as cursor:
             columns = cursor.execute(f"SELECT * FROM {rows} LIMIT 0").fetch_arrow_table().schema
             if len(set(columns.names)) < len(columns):

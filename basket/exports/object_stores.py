@@ -21,7 +21,18 @@ def check_url(url: str, writing: bool = False) -> None:
         raise unknown("kind of URL", scheme_of(url), ("postgresql", "sqlite", *known) if writing else known)
 
 
-def download(url: str, storage: Mapping[str, str], folder: Path) -> None:
+def is_text(url: str) -> bool:
+    return bool(_TEXT.intersection(Path(shown(url).lower()).suffixes))
+
+
+def count_rows(url: str, storage: Mapping[str, str]) -> int:
+    """Of Parquet, whose footers tell."""
+    check_url(url)
+    with _blaming(url, storage, InputError, "read"):
+        return _scan_parquet(url, storage).select(pl.len()).collect().item()
+
+
+def download(url: str, storage: Mapping[str, str], folder: Path, rows: slice = slice(None)) -> None:
     """Stream an object, a prefix or a pattern into a new folder, so that it is read as any local export is.
 
     Text goes line by line, each object into a file of its own. Anything else is taken for Parquet.
@@ -29,8 +40,8 @@ def download(url: str, storage: Mapping[str, str], folder: Path) -> None:
     check_url(url)
     folder.mkdir()
     with _blaming(url, storage, InputError, "read"):
-        if _TEXT.intersection(Path(shown(url).lower()).suffixes):
-            lines = pl.scan_lines(url, include_file_paths="object", **_access(storage))
+        if is_text(url):
+            lines = pl.scan_lines(url, include_file_paths="object", **_access(storage))[rows]
             files = pl.PartitionBy(
                 folder,
                 key="object",
@@ -40,15 +51,17 @@ def download(url: str, storage: Mapping[str, str], folder: Path) -> None:
             )
             lines.sink_csv(files, include_header=False, quote_style="never")
         else:
-            pl.scan_parquet(url, hive_partitioning=True, **_access(storage)).sink_parquet(
-                folder / "0.parquet"
-            )
+            _scan_parquet(url, storage)[rows].sink_parquet(folder / "0.parquet")
 
 
 def upload(frame: pl.DataFrame, url: str, storage: Mapping[str, str]) -> None:
     """Write Parquet. A store shows an object only once it is whole."""
     with _blaming(url, storage, SettingError, "write"):
         with_plain_text(frame).lazy().sink_parquet(url, **_access(storage))
+
+
+def _scan_parquet(url: str, storage: Mapping[str, str]) -> pl.LazyFrame:
+    return pl.scan_parquet(url, hive_partitioning=True, **_access(storage))
 
 
 def _local_name(url: str) -> str:

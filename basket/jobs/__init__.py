@@ -1,7 +1,7 @@
 """The nightly job.
 
-`job_file` reads a job, `sources` fetches its orders, `gates` judges them and their model, `outputs` writes
-what follows from it, `records` keeps account, and `running` takes those steps in turn.
+`job_file` reads a job, `sources` and `engines` fetch its orders, `gates` judges them and their model,
+`outputs` writes what follows from it, `records` keeps account, and `running` takes those steps in turn.
 `studying` runs the other kind of job, and `first_job` writes a job file.
 """
 

@@ -12,8 +12,7 @@ from msgspec.structs import replace
 from basket.baskets import Baskets
 from basket.errors import BasketError, SettingError
 from basket.ingest import read
-from basket.jobs.job_file import SIDE_FILES
-from basket.settings.reading import ReadSettings
+from basket.settings.reading import SIDE_FILES, ReadSettings
 
 _TEMPLATE = """\
 # Check it with `basket run {name} --dry-run`. Paths start at this file's folder.

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from basket.baskets import Baskets
+from basket.baskets import AnyBaskets
 from basket.errors import BasketError
 from basket.settings.job import Job
 
@@ -32,10 +32,11 @@ class GateError(BasketError):
     exit_status = 3
 
 
-def newest_order(baskets: Baskets) -> datetime | None:
+def newest_order(baskets: AnyBaskets) -> datetime | None:
     """A date in the future is a mistake, and must not make an old export look fresh."""
     newest = pl.col("time").filter(pl.col("time") <= datetime.now() + _LEEWAY).max()
-    return baskets.orders.select(newest).item()
+    by_part = baskets.parts.gather(lambda part: part.orders.select(newest).item())
+    return max(filter(None, by_part), default=None)
 
 
 def input_failures(job: Job, report: Info, newest: datetime | None, published: Info) -> Iterator[str]:

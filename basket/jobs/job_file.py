@@ -17,14 +17,12 @@ from basket.settings.evaluation import EvaluationSettings
 from basket.settings.exporting import Export
 from basket.settings.job import Gates, Job, ReportSettings, Source, StudyJob
 from basket.settings.lookup import Filters
-from basket.settings.reading import ReadSettings
+from basket.settings.reading import SIDE_FILES, ReadSettings
+from basket.settings.spark import SparkSettings
 from basket.settings.study import StudySettings
 from basket.settings.urls import scheme_of
 
 S = TypeVar("S", bound=Settings)
-
-SIDE_FILES = ("catalogue", "customers", "orders")
-"""The keys of `[read]` that name a file."""
 
 _SECTIONS: dict[str, type[Settings]] = {
     "source": Source,
@@ -34,10 +32,13 @@ _SECTIONS: dict[str, type[Settings]] = {
     "evaluate": EvaluationSettings,
     "report": ReportSettings,
     "export": Export,
+    "spark": SparkSettings,
     "study": StudySettings,
 }
-_TOP_KEYS = ("model", "keep", "threads")
+_TOP_KEYS = ("model", "keep", "threads", "engine")
 _PLACES = {"model", "files", "database", "output", *SIDE_FILES}
+_OPTIONS = ("storage", "config")
+"""Tables of another program's options, all of them text."""
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
@@ -64,7 +65,7 @@ def _job(document: dict[str, Any]) -> Job | StudyJob:
     exports = document.get("export", [])
     parts: dict[str, Any] = {
         name: _section(name, document[name])
-        for name in ("source", "read", "build", "gates", "report")
+        for name in ("source", "read", "build", "gates", "report", "spark")
         if name in document
     }
     listed = [_section("export", each) for each in (exports if isinstance(exports, list) else [exports])]
@@ -107,9 +108,18 @@ def _settings(kind: type[S], table: Any) -> S:
             table[field.name] = [value]
         elif field.type is Filters and value is not None:
             table[field.name] = _settings(Filters, value)
-        elif field.name == "storage" and isinstance(value, dict):
-            table["storage"] = {k: v if isinstance(v, str) else str(v).lower() for k, v in value.items()}
+        elif field.name in _OPTIONS and isinstance(value, dict):
+            table[field.name] = dict(_as_options(value))
     return kind.of(table)
+
+
+def _as_options(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """TOML reads the key spark.executor.memory, unless it is quoted, as tables within tables."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _as_options(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value if isinstance(value, str) else str(value).lower()
 
 
 def _check_keys(table: dict[str, Any], known: list[str]) -> None:
@@ -131,17 +141,17 @@ def _within(place: str) -> Iterator[None]:
 
 
 def _filled(value: Any, key: str, folder: Path) -> Any:
-    """Variables are for places and an object store's options alone, so that none reaches SQL or a model."""
+    """Variables are for places and other programs' options alone, so that none reaches SQL or a model."""
     if isinstance(value, dict):
-        return {k: _filled(v, "storage" if key == "storage" else k, folder) for k, v in value.items()}
+        return {k: _filled(v, key if key in _OPTIONS else k, folder) for k, v in value.items()}
     if isinstance(value, list):
         return [_filled(each, key, folder) for each in value]
     if not isinstance(value, str):
         return value
     if key in _PLACES:
         return _placed(_VARIABLE.sub(_variable, value), key, folder)
-    if key != "storage" and _VARIABLE.search(value):
-        raise SettingError(f"{key} takes no variable; only paths, URLs and storage options do.")
+    if key not in (*_OPTIONS, "master") and _VARIABLE.search(value):
+        raise SettingError(f"{key} takes no variable; only paths, URLs, and options of storage and Spark do.")
     return _VARIABLE.sub(_variable, value)
 
 

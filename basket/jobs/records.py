@@ -12,10 +12,10 @@ from typing import Any, Literal, Self
 
 import msgspec
 
-from basket.jobs.job_file import SIDE_FILES
 from basket.model.store import Folder, as_json, new_id
 from basket.model.store_files import replacing
 from basket.settings.job import OrdersJob
+from basket.settings.reading import SIDE_FILES
 from basket.settings.urls import scheme_of, shown
 
 _KEPT_RECORDS = 1000
@@ -110,5 +110,9 @@ def _settings(job: OrdersJob) -> dict[str, Any]:
     read |= {name: read[name] and shown(read[name]) for name in SIDE_FILES}
     read["where"] = [re.sub("(?<=[=~]).*@.*", "...", condition) for condition in read["where"]]
     queries = {"orders": job.source.query, **job.source.side_queries} if job.source.database else {}
-    own = {name: getattr(job, name) for name in ("build", "gates", "study", "threads") if hasattr(job, name)}
+    own = {
+        name: getattr(job, name)
+        for name in ("build", "gates", "study", "threads", "engine")
+        if hasattr(job, name)
+    }
     return {"queries": queries, "read": read, **own}

@@ -9,12 +9,13 @@ import msgspec
 import polars as pl
 
 from basket import training
-from basket.baskets import Baskets
+from basket.baskets import AnyBaskets
 from basket.errors import BasketError, ModelError
 from basket.jobs import gates
+from basket.jobs.engines import Reader, engine
 from basket.jobs.outputs import Outputs, writing
 from basket.jobs.records import Run, describe_input
-from basket.jobs.sources import inputs, read_orders
+from basket.jobs.sources import inputs
 from basket.model import Model, load, store, versions
 from basket.model.state import read_merchandising
 from basket.model.store_locks import running
@@ -53,7 +54,8 @@ class _Steps:
     def check(self, build: bool) -> None:
         self._check_access()
         if build:
-            self._read(_published_info(self._folder))
+            with engine(self._job) as read:
+                self._read(_published_info(self._folder), read)
         else:
             load(self._folder)
         self.record.status = "checked"
@@ -61,9 +63,7 @@ class _Steps:
     def build_and_publish(self) -> None:
         self._check_access()
         published = _published_info(self._folder)
-        baskets = self._read(published)
-        model = self._build(baskets, published)
-        measured = self._evaluate(baskets)
+        model, measured = self._learn(published)
         self._prepare(model, measured)
         tables = {**model.version.tables, **({} if measured is None else {"evaluation": measured})}
         info = {**model.version.info, "run": msgspec.structs.asdict(self.record)}
@@ -91,11 +91,17 @@ class _Steps:
         with self.record.step("check"), writing():
             self._outputs.check_access()
 
-    def _read(self, published: gates.Info) -> Baskets:
+    def _learn(self, published: gates.Info) -> tuple[Model, pl.DataFrame | None]:
+        """The orders, and a cluster, are let go before the outputs are made."""
+        with engine(self._job) as read:
+            baskets = self._read(published, read)
+            return self._build(baskets, published), self._evaluate(baskets)
+
+    def _read(self, published: gates.Info, read: Reader) -> AnyBaskets:
         record = self.record
         with record.step("read"):
             record.inputs = [describe_input(place) for place in inputs(self._job)]
-            baskets = read_orders(self._job)
+            baskets = read()
         report = msgspec.to_builtins(baskets.report)
         record.rows = {name: report[name] for name in ("lines_read", "lines_kept")}
         record.rows |= {"orders": len(baskets), "items": report["items"], "customers": report["customers"]}
@@ -103,7 +109,7 @@ class _Steps:
         self._pass(gates.input_failures(self._job, report, record.newest_order, published))
         return baskets
 
-    def _build(self, baskets: Baskets, published: gates.Info) -> Model:
+    def _build(self, baskets: AnyBaskets, published: gates.Info) -> Model:
         with self.record.step("build"):
             model = training.build(baskets, **self._job.build.options())
         self.record.rows |= {"rules": model.rules.height, "itemsets": model.itemsets.height}
@@ -111,7 +117,7 @@ class _Steps:
         self._pass(gates.quality_failures(self._job, self.record.quality, published))
         return Model(model.version, read_merchandising(self._folder))
 
-    def _evaluate(self, baskets: Baskets) -> pl.DataFrame | None:
+    def _evaluate(self, baskets: AnyBaskets) -> pl.DataFrame | None:
         if self._job.evaluate is None:
             return None
         with self.record.step("evaluate"):
@@ -136,11 +142,11 @@ class _Steps:
 
 def _published_info(folder: Path) -> gates.Info:
     """A damaged model must not stop the run that mends it, so the newest whole version stands in."""
-    if not (folder / "CURRENT").exists():
+    if not store.version_ids(folder):
         return {}
     for name in (None, *store.version_ids(folder)):
         try:
-            return store.open_version(folder, name).info
+            return store.open_version(folder, name, quick=True).info
         except ModelError as error:
             _log.warning("The gates cannot compare with version %s: %s", name or "CURRENT", error)
     return {}

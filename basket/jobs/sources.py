@@ -5,29 +5,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import Self
 
-from basket.baskets import Baskets
+from basket.baskets import Baskets, Report
 from basket.errors import BasketError, SettingError
 from basket.exports.databases import Database
 from basket.exports.object_stores import download
 from basket.ingest import read
-from basket.jobs.job_file import SIDE_FILES
-from basket.settings.job import OrdersJob
+from basket.settings.job import OrdersJob, Source
+from basket.settings.reading import SIDE_FILES
 from basket.settings.urls import is_database, scheme_of, shown
 
 
 def read_orders(job: OrdersJob) -> Baskets:
-    with tempfile.TemporaryDirectory(prefix="basket-") as folder:
-        scratch = _Scratch(job, Path(folder))
+    with Scratch.open(job.source) as scratch:
         files = [scratch.query(job.source.query)] if job.source.query else map(scratch.file, job.source.files)
-        sides = {name: scratch.file(place) for name, place in _side_files(job).items()}
-        sides |= {name: scratch.query(query) for name, query in job.source.side_queries.items()}
-        with scratch.speaking_of_origins():
-            baskets = read(list(files), **job.read.options() | sides)
-    report = baskets.report
-    report.sources, report.notes = (
-        [*map(scratch.renamed, texts)] for texts in (report.sources, report.notes)
-    )
+        baskets = read(list(files), **job.read.options() | scratch.side_files(job))
+    scratch.rename_in(baskets.report)
     return baskets
 
 
@@ -54,40 +48,52 @@ def _side_files(job: OrdersJob) -> dict[str, str]:
     return {name: place for name in SIDE_FILES if (place := getattr(job.read, name))}
 
 
-class _Scratch:
+class Scratch:
     """Local copies, and what each is a copy of."""
 
-    def __init__(self, job: OrdersJob, folder: Path) -> None:
-        self._source, self._folder = job.source, folder
-        self._origins: dict[str, str] = {}
+    def __init__(self, source: Source, folder: Path) -> None:
+        self._source, self._folder = source, folder
+        self.origins: dict[str, str] = {}
 
-    def query(self, query: str) -> str:
+    @classmethod
+    @contextmanager
+    def open(cls, source: Source) -> Iterator[Self]:
+        """The copies last as long as the block. An error in it speaks of their origins."""
+        with tempfile.TemporaryDirectory(prefix="basket-") as folder:
+            scratch = cls(source, Path(folder))
+            try:
+                yield scratch
+            except BasketError as error:
+                error.args = (scratch._renamed(str(error)),)
+                raise
+
+    def query(self, query: str, limit: int | None = None) -> str:
         database = Database(self._source.database or "")
-        database.copy_query(query, copy := self._place_for(f"The query on {database}"))
+        database.copy_query(query, copy := self._place_for(f"The query on {database}"), limit)
         return str(copy)
 
-    def file(self, place: str) -> str:
+    def file(self, place: str, rows: slice = slice(None)) -> str:
         if scheme_of(place) is None:
             return place
         if is_database(place):
             raise SettingError(f"{shown(place)} is no file; name it with database, beside a query.")
-        download(place, self._source.storage, copy := self._place_for(shown(place)))
+        download(place, self._source.storage, copy := self._place_for(shown(place)), rows)
         return str(copy)
 
-    def renamed(self, text: str) -> str:
-        for copy, origin in self._origins.items():
+    def side_files(self, job: OrdersJob) -> dict[str, str]:
+        files = {name: self.file(place) for name, place in _side_files(job).items()}
+        return files | {name: self.query(query) for name, query in job.source.side_queries.items()}
+
+    def rename_in(self, report: Report) -> None:
+        report.sources = list(map(self._renamed, report.sources))
+        report.notes = list(map(self._renamed, report.notes))
+
+    def _renamed(self, text: str) -> str:
+        for copy, origin in self.origins.items():
             text = text.replace(copy, origin)
         return text
 
-    @contextmanager
-    def speaking_of_origins(self) -> Iterator[None]:
-        try:
-            yield
-        except BasketError as error:
-            error.args = (self.renamed(str(error)),)
-            raise
-
     def _place_for(self, origin: str) -> Path:
-        copy = self._folder / f"{len(self._origins):05}"
-        self._origins[str(copy)] = origin
+        copy = self._folder / f"{len(self.origins):05}"
+        self.origins[str(copy)] = origin
         return copy

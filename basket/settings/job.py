@@ -1,6 +1,7 @@
 """A job: each section of a job file is one settings class, most of them those behind the commands' flags."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from basket.errors import SettingError
 from basket.settings.base import Settings
@@ -8,6 +9,7 @@ from basket.settings.building import BuildSettings
 from basket.settings.evaluation import EvaluationSettings
 from basket.settings.exporting import Export
 from basket.settings.reading import ReadSettings
+from basket.settings.spark import SparkSettings
 from basket.settings.study import StudySettings
 
 
@@ -20,10 +22,13 @@ class Source(Settings):
     storage: dict[str, str] = field(default_factory=dict, repr=False)
     """polars' `storage_options` for those URLs."""
     database: str | None = field(default=None, repr=False)
+    """The URL of an SQLite or PostgreSQL database."""
     query: str | None = None
     """A SELECT that gives the order lines."""
     catalogue_query: str | None = None
+    """A SELECT that gives the products, in place of a catalogue file."""
     customers_query: str | None = None
+    """A SELECT that gives the customers, in place of their file."""
 
     def __post_init__(self) -> None:
         if bool(self.files) == (self.query is not None):
@@ -51,7 +56,9 @@ class Gates(Settings):
     max_age_days: float | None = None
     """Greatest age of the newest order."""
     min_orders: int = 1
+    """Fewest orders."""
     min_hit_rate: float | None = None
+    """Lowest held-out hit rate for guests."""
 
     def __post_init__(self) -> None:
         self.check_share("max_drop", "max_quality_drop", "min_hit_rate")
@@ -63,6 +70,7 @@ class ReportSettings(Settings):
     output: tuple[str, ...]
     """Files that end in .html, .xlsx or .graphml."""
     title: str = "What sells together"
+    """The page's heading."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +80,8 @@ class OrdersJob(Settings):
     source: Source
     read: ReadSettings = field(default_factory=ReadSettings)
     threads: int | None = None
-    """By default, the cores that the process or container may use."""
+    """By default, the cores that the process or container may use. From Python, this binds polars only if
+    polars is not yet imported."""
 
     def __post_init__(self) -> None:
         self.check_at_least(1, "threads")
@@ -96,6 +105,9 @@ class Job(OrdersJob):
     """The model folder."""
     keep: int = 10
     """Versions to keep in it."""
+    engine: Literal["local", "spark"] = "local"
+    """Where the orders are read and the model is built: in this process, or on Spark."""
+    spark: SparkSettings = field(default_factory=SparkSettings)
     build: BuildSettings = field(default_factory=BuildSettings)
     gates: Gates = field(default_factory=Gates)
     evaluate: EvaluationSettings | None = None

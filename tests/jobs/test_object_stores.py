@@ -12,6 +12,10 @@ import polars as pl
 import pytest
 
 import basket
+from basket.baskets.parts import Parts
+from basket.jobs import engines
+from basket.jobs.job_file import read_job
+from basket.jobs.sources import read_orders
 
 EXAMPLE = Path(__file__).parents[2] / "pipelines" / "object-store.toml"
 
@@ -111,6 +115,20 @@ def test_text_objects_are_recognised_as_files_are(run, objects, job, months):
         objects[f"orders/{month:02}.csv"] = b"Orders\n\n" + rows.write_csv(separator=";").encode()
     job.write_text(job.read_text().replace('orders/"', 'orders/*.csv"'))
     assert "Read 4,971 lines: 980 baskets of 100 items" in run("run", job, "--dry-run").err
+
+
+@pytest.mark.parametrize(("pattern", "stretches"), [("", 5), ("*.csv", 1)])
+def test_workers_copy_their_own_stretches(objects, job, months, monkeypatch, pattern, stretches):
+    for month, rows in months.items():
+        (rows.write_csv if pattern else rows.write_parquet)(file := io.BytesIO())
+        objects[f"orders/{month:02}.{'csv' if pattern else 'parquet'}"] = file.getvalue()
+    job.write_text(job.read_text().replace('orders/"', f'orders/{pattern}"'))
+    monkeypatch.setattr(engines, "_STRETCH_ROWS", 1000)
+    monkeypatch.setattr(engines, "_SAMPLE", 300)
+    whole, split = read_orders(read_job(job)), engines.read_spread(read_job(job), Parts)
+    assert (len(split.parts), len(split)) == (stretches, len(whole))
+    assert split.catalogue.equals(whole.catalogue)
+    assert split.report.sources == [f"s3://shop/orders/{pattern}"]
 
 
 def test_a_refusal_does_not_show_the_key(run, objects, job, monkeypatch):

@@ -1,0 +1,191 @@
+"""`Parts` on Spark: part `n` is partition `n` of a DataFrame, and all work runs in `mapInArrow`.
+
+Between steps a value travels pickled, in a few long binary cells. The JVM only moves bytes, and never
+handles an order line as a row.
+"""
+
+import io
+import os
+import pickle
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial, reduce
+from itertools import groupby
+from math import ceil
+from operator import add, itemgetter
+from typing import Any, TypeVar
+
+import pyarrow as pa
+from pyspark import TaskContext
+from pyspark.sql import DataFrame, SparkSession
+
+from basket import __version__
+from basket.baskets.parts import Parts
+from basket.distributed.session import PARTS, blaming_spark
+from basket.errors import BasketError, ClusterError
+
+T = TypeVar("T")
+U = TypeVar("U")
+P = TypeVar("P")
+Batches = Iterable[pa.RecordBatch]
+Load = Callable[[int, Batches], T]
+"""A part's number and its partition's rows -> its value."""
+
+_CELLS = "part int, origin int, serial int, bytes binary"
+_CELL_BYTES = 16 << 20
+_FEWEST_LINES, _MOST_LINES = 20_000, 4_000_000
+"""In a part. Below the first, a task costs more than its work; the second takes about a gigabyte to build."""
+_FAN_IN = 8
+"""The most results that are added up in one place."""
+
+
+class SparkParts(Parts[T]):
+    def __init__(
+        self, frame: DataFrame, load: Load[T], count: int, caches: tuple["_Cache", ...] = ()
+    ) -> None:
+        self._frame, self._load, self._count, self._caches = frame, load, count, caches
+
+    @classmethod
+    def of(cls, spark: SparkSession, values: Sequence[T]) -> "SparkParts[T]":
+        """From small values of the driver, such as the names of files."""
+        numbers = spark.range(len(values), numPartitions=len(values))
+        return cls(numbers, lambda number, _: values[number], len(values))
+
+    @property
+    def session(self) -> SparkSession:
+        return self._frame.sparkSession
+
+    def __len__(self) -> int:
+        return self._count
+
+    def count_for(self, lines: int) -> int:
+        if given := self.session.conf.get(PARTS, None):
+            return int(given)
+        cores = self.session.sparkContext.defaultParallelism
+        return max(min(cores, ceil(lines / _FEWEST_LINES)), ceil(lines / _MOST_LINES), 1)
+
+    def gather(self, work: Callable[[T], U]) -> list[U]:
+        with blaming_spark():
+            batches = self._cells(partial(_to_own_part, work), 1).toArrow().to_batches()
+        return _values(batches)
+
+    def total(self, work: Callable[[T], U]) -> U:
+        """Many parts are added up on the cluster first, so that the driver never holds a result of each."""
+        sums = self.map(work)
+        while len(sums) > _FAN_IN:
+            sums = sums.regroup(_to_next_sum, lambda _, some: reduce(add, some), ceil(len(sums) / _FAN_IN))
+        return reduce(add, sums.gather(lambda value: value))
+
+    def map(self, work: Callable[[T], U]) -> "SparkParts[U]":
+        return SparkParts(self._frame, partial(_after, self._load, work), len(self), self._caches)
+
+    def kept(self) -> "SparkParts[T]":
+        if isinstance(self._load, _Joined):  # the pieces are as good as the value, and need no further pass
+            frame, load = self._frame, self._load
+        else:
+            frame = self._cells(partial(_to_own_part, lambda value: value), 1)
+            load = _Joined(lambda _, values: values[0])
+        return SparkParts(frame, load, len(self), (*self._caches, _Cache(frame)))
+
+    def regroup(
+        self, split: Callable[[T], Iterable[tuple[int, P]]], join: Callable[[int, list[P]], U], count: int
+    ) -> "SparkParts[U]":
+        frame = self._cells(split, count).repartitionById(count, "part")
+        return SparkParts(frame, _Joined(join), count, self._caches)
+
+    def _cells(self, split: Callable[[T], Iterable[tuple[int, Any]]], count: int) -> DataFrame:
+        return self._frame.mapInArrow(partial(_task, __version__, self._load, split, count), _CELLS)
+
+
+class _Joined:
+    """Loads a part from cells."""
+
+    def __init__(self, join: Callable[[int, list[Any]], Any]) -> None:
+        self._join = join
+
+    def __call__(self, number: int, batches: Batches) -> Any:
+        return self._join(number, _values(batches))
+
+
+class _Cache:
+    """Spark keeps the frame, in memory or on disk, for as long as any parts refer to this."""
+
+    def __init__(self, frame: DataFrame) -> None:
+        frame.persist()
+        # On a thread of its own, as garbage may be collected in the middle of another call to the JVM.
+        weakref.finalize(
+            self, threading.Thread(target=_release, args=[frame], daemon=True).start
+        ).atexit = False
+
+
+def _release(frame: DataFrame) -> None:
+    with suppress(Exception):  # a session that has stopped keeps nothing
+        frame.unpersist()
+
+
+def _task(
+    release: str, load: Load[T], split: Callable[[T], Iterable[tuple[int, Any]]], count: int, batches: Batches
+) -> Iterator[pa.RecordBatch]:
+    """What an executor runs. A user's error travels on in place of the value, or Spark would retry."""
+    task = _context()
+    os.environ["BASKET_THREADS"] = str(task.cpus())
+    serial = 0
+    for part, value in _pieces(release, lambda: split(load(task.partitionId(), batches)), count):
+        data = memoryview(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+        for start in range(0, len(data), _CELL_BYTES):
+            numbers = [pa.array([number], pa.int32()) for number in (part, task.partitionId(), serial)]
+            cell = pa.array([data[start : start + _CELL_BYTES]], pa.binary())
+            yield pa.record_batch([*numbers, cell], ["part", "origin", "serial", "bytes"])
+            serial += 1
+
+
+def _pieces(
+    release: str, make: Callable[[], Iterable[tuple[int, Any]]], count: int
+) -> Iterator[tuple[int, Any]]:
+    try:
+        if release != __version__:
+            raise ClusterError(f"An executor has basket {__version__}; install {release}, as on the driver.")
+        yield from make()
+    except BasketError as error:
+        yield from ((part, error) for part in range(count))
+
+
+def _values(batches: Batches) -> list[Any]:
+    """The values in these cells, in the order in which they were made."""
+    cells = sorted(
+        (origin, serial, data.as_buffer())
+        for batch in batches
+        for origin, serial, data in zip(
+            batch["origin"].to_pylist(), batch["serial"].to_pylist(), batch["bytes"], strict=True
+        )
+    )
+    values = []
+    for _, own in groupby(cells, itemgetter(0)):
+        data = b"".join(cell for *_, cell in own)
+        stream = io.BytesIO(data)
+        while stream.tell() < len(data):
+            values.append(pickle.load(stream))
+    for value in values:
+        if isinstance(value, BasketError):
+            raise value
+    return values
+
+
+def _context() -> TaskContext:
+    task = TaskContext.get()
+    assert task is not None, "only an executor runs this"
+    return task
+
+
+def _after(load: Load[T], work: Callable[[T], U], number: int, batches: Batches) -> U:
+    return work(load(number, batches))
+
+
+def _to_own_part(work: Callable[[T], U], value: T) -> list[tuple[int, U]]:
+    return [(_context().partitionId(), work(value))]
+
+
+def _to_next_sum(value: T) -> list[tuple[int, T]]:
+    return [(_context().partitionId() // _FAN_IN, value)]

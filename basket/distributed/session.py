@@ -1,0 +1,74 @@
+"""The Spark session of a job, and Spark's failures as one sentence."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from basket.errors import ClusterError, SettingError
+from basket.settings.spark import SparkSettings
+from basket.settings.urls import complaint
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+PARTS = "spark.basket.parts"
+"""The key of Spark's configuration that fixes the number of parts."""
+
+_USUAL = {
+    "spark.app.name": "basket",
+    "spark.driver.maxResultSize": "0",  # the model comes to the driver, whatever its size
+    "spark.log.level": "ERROR",
+    "spark.ui.enabled": "false",  # it would listen on every interface, with no password
+    "spark.ui.showConsoleProgress": "false",
+}
+_LOOPBACK = dict.fromkeys(("spark.driver.host", "spark.driver.bindAddress"), "127.0.0.1")
+
+
+@contextmanager
+def spark_session(settings: SparkSettings) -> Iterator["SparkSession"]:
+    """A session that is running already is used as it is, and left running."""
+    try:
+        from pyspark.sql import SparkSession
+    except ImportError:
+        raise SettingError("The engine spark needs pyspark; install basket's extra `spark`.") from None
+    if running := SparkSession.getActiveSession():
+        yield running
+        return
+    if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
+        raise ClusterError("Spark needs Java 17 or later; install it, or set JAVA_HOME.")
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    config = _USUAL | settings.config
+    if settings.master.startswith("local"):
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        config = _LOOPBACK | config
+    with blaming_spark(settings.config):
+        spark = SparkSession.builder.master(settings.master).config(map=config).getOrCreate()
+    try:
+        yield spark
+    finally:
+        spark.stop()
+
+
+@contextmanager
+def blaming_spark(config: Mapping[str, str] | None = None) -> Iterator[None]:
+    from py4j.protocol import Py4JError
+    from pyspark.errors import PySparkException, PythonException
+
+    try:
+        yield
+    except (PySparkException, Py4JError) as error:
+        lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+        if isinstance(error, PythonException):
+            if missing := next((line for line in lines if line.startswith("ModuleNotFoundError")), None):
+                raise ClusterError(
+                    f"An executor's Python lacks a package ({missing}); "
+                    "install basket there, and name that Python with PYSPARK_PYTHON."
+                ) from None
+            raise
+        cause = next((line.removeprefix(": ") for line in lines if line.startswith(": ")), lines[0])
+        raise ClusterError(
+            f"Spark failed ({complaint(Exception(cause), '', config)}); see its log."
+        ) from error

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from basket.analysis import parts
 from basket.analysis.differences import Floats, Panels, Shares, discoveries, log_searched
 from basket.analysis.periods import joined, periods
-from basket.analysis.ranking import SIDES
 from basket.baskets import Baskets, check_baskets
 from basket.errors import SettingError
 from basket.mining.ranking import SORTED
 from basket.mining.thresholds import READABLE_ROWS, noise_floor
 from basket.settings.analysis import ChangeSettings
+from basket.settings.mining import SIDES
 
 _WHEN = ("before", "after")
 _THRESHOLDS = {"min_support", "min_count", "min_confidence"}
@@ -36,7 +36,7 @@ def rule_changes(
     """
     settings = ChangeSettings.of(options)
     check_baskets(baskets)
-    pooled, is_later = _pooled(baskets, later, settings)
+    pooled, is_later = _pooled(baskets.only(), later, settings)
     totals = np.bincount(is_later, minlength=2)
     if rules is None:
         table, min_counts = _mine(pooled, is_later, settings)
@@ -83,7 +83,7 @@ def _mine(
     pooled: Baskets, is_later: NDArray[np.bool_], settings: ChangeSettings
 ) -> tuple[pl.DataFrame, list[int]]:
     """The sides of the rules of either period, and the threshold that each period had."""
-    halves = [pooled.take(np.flatnonzero(is_later == side)) for side in (False, True)]
+    halves = list(parts.split(pooled, map(np.flatnonzero, (~is_later, is_later)), settings))
     asked = [settings.given_count(len(half)) for half in halves]
     if asked[0] is None and settings.top_k is None:
         asked = [*_shared_threshold(halves, settings)]
@@ -91,9 +91,10 @@ def _mine(
     for half, min_count, name in zip(halves, asked, ("earlier", "later"), strict=True):
         with parts.naming(f"the {name} period"):
             table = parts.mined(half, settings, min_count)
-        tables.append(table.select(pl.col(SIDES).list.eval(SORTED)))
+        tables.append(table.select(SIDES))
         min_counts.append(table["count"][-1] if table.height == settings.top_k else min_count or 1)
-    return pl.concat(tables).unique(maintain_order=True), min_counts
+    sides = parts.stacked(tables, pooled).select(pl.all().list.eval(SORTED))
+    return sides.unique(maintain_order=True), min_counts
 
 
 def _shared_threshold(halves: list[Baskets], settings: ChangeSettings) -> list[int]:

@@ -94,6 +94,7 @@ class Panels:
     """Works out by how much repeat customers widen the variance of a difference: its design effect."""
 
     def __init__(self, covers: Covers) -> None:
+        assert isinstance(covers.baskets, Baskets)  # in one part
         self._covers, owner = covers, owners(covers.baskets)
         self._any_repeat = owner.max(initial=-1) + 1 < len(owner)
         self._panel = owner % _PANELS

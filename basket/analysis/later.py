@@ -85,13 +85,16 @@ class _Sequels:
         antecedent, consequent = (
             codes_of(baskets, items) for items in (settings.antecedent, settings.consequent)
         )
-        baskets = _in_sequence(baskets)
-        self.histories = histories = _histories(baskets, settings)
+        orders = _in_sequence(baskets)
+        baskets = baskets.only().take(orders["row"].to_numpy())
+        self.histories = histories = _histories(
+            orders["owner"].to_numpy(), orders["time"].to_numpy(), settings
+        )
         row = row_numbers(baskets.sizes)
         purchase = pl.Series(histories.owner[row] << 32 | baskets.codes)
-        is_followed = histories.first < np.searchsorted(histories.owner, histories.owner, side="right")
+        is_followed = histories.first < _ends_of_runs(histories.owner)
         follows = histories.time > histories.time[np.searchsorted(histories.owner, histories.owner)]
-        self.total = len(np.unique(histories.owner[follows]))
+        self.total = int(np.count_nonzero(np.bincount(histories.owner[follows])))
         if not self.total:
             raise SettingError("No customer has orders at two different times; read a longer period.")
 
@@ -177,29 +180,30 @@ class _Sequels:
         return pairs[confident & ((later != item) | self.settings.repeats)]
 
 
-def _in_sequence(baskets: Baskets) -> Baskets:
-    """The dated orders of known customers, by customer and time."""
-    keys = pl.DataFrame([filled(baskets, name, "later orders need") for name in ("customer", "time")])
-    rows = keys.with_row_index().drop_nulls().sort("customer", "time", "index")["index"]
-    return baskets.take(rows.to_numpy())
+def _in_sequence(baskets: Baskets) -> pl.DataFrame:
+    """The dated orders of known customers, by customer and time: `row`, `owner` and `time`."""
+    customer, time = (filled(baskets, name, "later orders need") for name in ("customer", "time"))
+    orders = pl.DataFrame({"owner": owners(baskets), "time": time.dt.epoch("us")}).with_row_index("row")
+    return orders.filter(customer.is_not_null() & time.is_not_null()).sort("owner", "time", "row")
 
 
-def _histories(baskets: Baskets, settings: LaterSettings) -> _Histories:
+def _histories(owner: Numbers, time: Numbers, settings: LaterSettings) -> _Histories:
     """Orders placed at the same time count as one visit: neither follows the other."""
-    owner = owners(baskets)
-    time = baskets.orders["time"].dt.epoch("us").to_numpy(writable=True)
-    moments = np.unique(time)
-
-    def first_after(times: Numbers) -> Numbers:
-        """The customer's first order after each of these times, or where their orders end."""
-        return np.searchsorted(keys, owner << 32 | np.searchsorted(moments, times, side="right"))
-
-    keys = owner << 32 | np.searchsorted(moments, time)
-    first = first_after(time)
-    stop = first_after(time + round(min(settings.within or np.inf, 1e6) * _DAY))
+    stop = _ends_of_runs(owner)
+    first = np.minimum(_ends_of_runs(time), stop)
+    if settings.within is not None:
+        moments, moment = np.unique(time, return_inverse=True)
+        too_late = np.searchsorted(moments, moments + round(min(settings.within, 1e6) * _DAY), side="right")
+        stop = np.searchsorted(owner << 32 | moment, owner << 32 | too_late[moment])
     if settings.next_order:
         stop = np.minimum(stop, np.append(first, len(first))[first])
     return _Histories(owner, time, first, stop)
+
+
+def _ends_of_runs(values: Numbers) -> Numbers:
+    """For each value, the place of the next one that differs from it."""
+    ends = np.append(np.flatnonzero(np.diff(values)) + 1, len(values))
+    return ends.repeat(np.diff(ends, prepend=0))
 
 
 @kernel

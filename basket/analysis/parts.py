@@ -1,6 +1,6 @@
 """Rules in parts of the orders, such as segments or periods: mined there, or counted in all at once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from typing import NamedTuple
@@ -9,15 +9,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
-from basket.analysis.differences import Floats
+from basket.analysis.differences import Floats, Rows
 from basket.baskets import Baskets
 from basket.errors import SettingError, TooManyRowsError
 from basket.measures.rules import measure
+from basket.mining.constraints import codes_of
 from basket.mining.covers import Covers
 from basket.mining.remeasure import in_codes
 from basket.mining.rules import Rules
 from basket.mining.thresholds import answer, lowest_fitting
-from basket.settings.mining import RuleSettings
+from basket.settings.mining import SIDES, RuleSettings
 
 MINING_OPTIONS = tuple(field.name for field in fields(RuleSettings))
 
@@ -49,6 +50,22 @@ def figures(both: Floats, left: Floats, right: Floats, total: ArrayLike) -> dict
     return {"count": both.astype(np.int64), **ratios}
 
 
+def split(baskets: Baskets, rows: Iterable[Rows], settings: RuleSettings) -> Iterator[Baskets]:
+    """The baskets of each part, to be mined. A part's catalogue has only the items that it sold or that the
+    settings name, so that many small parts cost no more than the whole."""
+    constraints = settings.containing, settings.without, settings.antecedent, settings.consequent
+    named = [code for items in constraints for code in codes_of(baskets, items)]
+    lean = replace(baskets, catalogue=baskets.catalogue.select("item", "name", "count"))
+    lean = lean if settings.measures else lean.only()
+    for part in map(lean.take, rows):
+        kept = part.counts > 0
+        kept[named] = True
+        code_of = np.cumsum(kept, dtype=np.int32) - 1
+        yield Baskets(
+            part.offsets, code_of[part.codes], part.catalogue.filter(kept), part.orders, part.amounts
+        )
+
+
 def readable_count(part: Baskets, settings: RuleSettings, floor: int, rows: int) -> int:
     """The lowest threshold from `floor` up that gives at most this many rules."""
     rules, limit = Rules(part, settings), min(rows, settings.max_rows)
@@ -56,8 +73,15 @@ def readable_count(part: Baskets, settings: RuleSettings, floor: int, rows: int)
 
 
 def mined(part: Baskets, settings: RuleSettings, min_count: int | None) -> pl.DataFrame:
+    """The part's rules, in plain ids."""
     settings = replace(settings, min_count=min_count, min_support=None)
-    return answer(Rules(part, settings), settings)
+    table = answer(Rules(part, settings), settings)
+    return table.cast(dict.fromkeys(SIDES, pl.List(part.catalogue["item"].dtype)))
+
+
+def stacked(tables: list[pl.DataFrame], baskets: Baskets) -> pl.DataFrame:
+    """The rules of all parts, in the ids that any result on these baskets has."""
+    return pl.concat(tables).cast(dict.fromkeys(SIDES, pl.List(baskets.ids.dtype)))
 
 
 @contextmanager

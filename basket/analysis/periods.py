@@ -9,9 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.analysis.inputs import filled
-from basket.baskets import Baskets, Report
+from basket.baskets import Baskets
 from basket.errors import SettingError
-from basket.ingest.cleaning.selection import outside_period
+from basket.ingest.cleaning.selection import left_out_by_period
+from basket.ingest.context import Context
 from basket.settings.reading import ReadSettings
 
 
@@ -75,7 +76,8 @@ def _within(times: pl.Series, text: str, name: str) -> pl.Series:
         until = since
     shown = text.removesuffix("..") if name == "split" else text
     try:
-        outside = outside_period(times, ReadSettings(since=since or None, until=until or None), Report())
+        settings = ReadSettings(since=since or None, until=until or None)
+        outside = left_out_by_period(times, Context(settings=settings))
     except SettingError:
         outside = {}
     if not outside:

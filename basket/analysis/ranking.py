@@ -3,8 +3,7 @@
 import polars as pl
 
 from basket.mining.ranking import SORTED
-
-SIDES = ("antecedent", "consequent")
+from basket.settings.mining import SIDES
 
 
 def leverage() -> pl.Expr:

@@ -1,7 +1,6 @@
 """`segment_rules`: rules by store, country, weekday or any other grouping of the orders."""
 
 import logging
-from dataclasses import replace
 from math import log
 from typing import Any, NamedTuple
 
@@ -12,12 +11,13 @@ from numpy.typing import NDArray
 from basket.analysis import parts
 from basket.analysis.differences import Floats, Panels, Rows, Shares, discoveries, log_searched
 from basket.analysis.inputs import filled, segment_columns
-from basket.analysis.ranking import SIDES, by_leverage
+from basket.analysis.ranking import by_leverage
 from basket.baskets import Baskets, check_baskets
 from basket.baskets.indexes import starts
 from basket.errors import SettingError, TooManyRowsError, unknown
 from basket.mining.thresholds import READABLE_ROWS, noise_floor
 from basket.settings.analysis import CALENDAR, SegmentSettings
+from basket.settings.mining import SIDES
 
 _MOST_SEGMENTS = 5_000
 _VERDICTS = pl.Series(["higher", "lower", "commoner", "rarer", None])
@@ -131,28 +131,32 @@ def _labels(baskets: Baskets, by: str) -> tuple[pl.Series, pl.Series]:
     return labels, times.dt.weekday() if unit == "weekday" else labels
 
 
+def _members(segments: _Segments) -> list[Rows]:
+    """The baskets of each listed segment."""
+    in_order, bounds = np.argsort(segments.of_basket, kind="stable"), starts(segments.sizes)
+    return [in_order[bounds[number] : bounds[number + 1]] for number in segments.listed]
+
+
 def _mine(segments: _Segments, settings: SegmentSettings) -> _Found:
     baskets = segments.baskets
-    with_left = replace(settings, measures=("antecedent_count", *settings.measures))
     floor, rows = noise_floor(len(baskets)), max(READABLE_ROWS // len(segments.listed), 1000)
-    in_order, bounds = np.argsort(segments.of_basket, kind="stable"), starts(segments.sizes)
     tables, counts, total = [], [], 0
-    for number in segments.listed:
-        part = baskets.take(in_order[bounds[number] : bounds[number + 1]])
+    for number, part in zip(segments.listed, parts.split(baskets, _members(segments), settings), strict=True):
         min_count = settings.given_count(len(part))
         if min_count is None and settings.top_k is None:
             counts.append(min_count := parts.readable_count(part, settings, floor, rows))
         with parts.naming(f"the segment {segments.names[int(number)]!r} ({len(part):,} orders)"):
-            tables.append(parts.mined(part, with_left, min_count))
+            tables.append(parts.mined(part, settings, min_count))
         total += tables[-1].height
         _check_size(total, settings)
     if counts:
         span = f"{min(counts):,}" + (f" to {max(counts):,}" if min(counts) < max(counts) else "")
         _log.warning(f"Chose min_count {span}: above chance, and at most {rows:,} rules a segment.")
 
-    table = pl.concat(tables)
+    table = parts.stacked(tables, baskets)
     rules = parts.coded(table, baskets)
-    hits, tries = (table[name].cast(pl.Float64).to_numpy() for name in ("count", "antecedent_count"))
+    hits = table["count"].cast(pl.Float64).to_numpy()
+    tries = np.round(hits / table["confidence"].to_numpy())
     all_hits, all_tries = rules.covers.count(pl.concat([rules.both, rules.left])).reshape(2, -1)
     shares = Shares(hits, tries, all_hits - hits, all_tries - tries)
     log_tests = log_searched(table, baskets, int(hits.min(initial=len(baskets)))) + log(len(tables))

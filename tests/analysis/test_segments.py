@@ -102,3 +102,10 @@ def test_mistakes_are_named():
         segment_rules(baskets, "store", min_count=1, max_rows=50)
     with pytest.raises(basket.BasketError, match="top_k has no effect"):
         segment_rules(baskets, "store", basket.association_rules(baskets, top_k=2), top_k=1)
+
+
+def test_an_item_that_is_named_need_not_sell_in_every_segment():
+    baskets = shop([[1, 1, 0]] * 3 + [[0, 1, 1]] * 2, store=["north"] * 3 + ["south"] * 2)
+    table = segment_rules(baskets, "store", min_count=2, antecedent="i00")
+    assert table.select("segment", "antecedent", "consequent").rows() == [("north", ["i00"], ["i01"])]
+    assert table.schema["antecedent"] == basket.association_rules(baskets, min_count=2).schema["antecedent"]

@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from basket.errors import SettingError
-from basket.exports.files import destination
 from basket.exports.json_text import ROWS_AT_ONCE, json_text
+from basket.model.store_files import destination
 
 _INDEX_NAME = re.compile(r'(?![-_+]|\.\.?$)[^\\/*?"<>|,#:\s]+')
 _LONGEST_ID = 512  # bytes; the engines refuse a whole request for one longer id

@@ -1,8 +1,7 @@
 """Write and read a table in the format that its file name asks for."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -12,7 +11,7 @@ from basket.errors import InputError, SettingError
 from basket.exports.csv_text import read_csv, write_csv
 from basket.exports.json_text import read_json, read_json_lines, write_json, write_json_lines
 from basket.exports.pmml import write_pmml
-from basket.model.store_files import replacing
+from basket.model.store_files import destination
 from basket.model.store_tables import write_parquet
 
 
@@ -73,17 +72,6 @@ def read_table(path: str | os.PathLike[str]) -> pl.DataFrame:
         raise InputError(f"Cannot read {path} ({error.strerror}); check the name.") from None
     except (ValueError, pl.exceptions.PolarsError):
         raise InputError(f"{path} is not a table as basket writes them; export it again.") from None
-
-
-@contextmanager
-def destination(path: Path) -> Iterator[BinaryIO]:
-    """The file to write an export to. Missing folders are made, and a link is followed."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path.resolve()) as file:
-            yield file
-    except OSError as error:
-        raise SettingError(f"Cannot write {path} ({error.strerror or error}); give another place.") from None
 
 
 def _format_of(path: Path) -> _Format:

@@ -10,7 +10,8 @@ from scipy.sparse import csr_array, save_npz
 
 from basket.baskets import Baskets, check_baskets
 from basket.errors import SettingError, unknown
-from basket.exports.files import destination, write_table
+from basket.exports.files import write_table
+from basket.model.store_files import destination
 
 _SPARSE_FILES, _ONE_HOT_FILES = (".mtx", ".npz"), (".csv", ".parquet")
 _KINDS = ("polars", "pandas", "sparse")
@@ -65,7 +66,7 @@ def write_matrix(baskets: Baskets, path: Path, money: bool = False) -> list[Path
     """Write a sparse matrix or a one-hot table, as the name asks. Returns the files written."""
     check_matrix_name(path, money)
     if path.suffix.lower() in _SPARSE_FILES:
-        return write_sparse(baskets, path, money)
+        return _write_sparse(baskets, path, money)
     table = to_one_hot(baskets)
     if "order" in baskets.orders.columns and "order" not in table.columns:
         table = table.insert_column(0, baskets.orders["order"])
@@ -73,7 +74,7 @@ def write_matrix(baskets: Baskets, path: Path, money: bool = False) -> list[Path
     return [path]
 
 
-def write_sparse(baskets: Baskets, path: Path, money: bool = False) -> list[Path]:
+def _write_sparse(baskets: Baskets, path: Path, money: bool) -> list[Path]:
     """Write Matrix Market (.mtx) or SciPy's .npz, and beside it what the columns and rows stand for."""
     from scipy.io import mmwrite
 

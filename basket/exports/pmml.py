@@ -10,8 +10,8 @@ import polars as pl
 from basket.errors import SettingError
 from basket.mining.mirrors import unfold_mirrored
 from basket.mining.ranking import SORTED
+from basket.settings.mining import SIDES
 
-_SIDES = ("antecedent", "consequent")
 _RULE_MEASURES = {name: name for name in ("support", "confidence", "lift", "leverage")} | {
     "jaccard": "affinity"
 }
@@ -70,13 +70,13 @@ def _rules_and_itemsets(frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame
     if {"items", "count", "support"} <= set(frame.columns):
         itemsets = frame.select(_as_text("items"), "support").with_row_index("id", offset=1)
         return pl.DataFrame(schema={"confidence": pl.Float64}), itemsets
-    if "segment" in frame.columns or not {*_SIDES, "count", "support", "confidence"} <= set(frame.columns):
+    if "segment" in frame.columns or not {*SIDES, "count", "support", "confidence"} <= set(frame.columns):
         raise SettingError("PMML holds one set of rules or itemsets; write this table in another format.")
     if "reverse_confidence" in frame.columns:
         frame = unfold_mirrored(frame)
     measures = {attribute: name for name, attribute in _RULE_MEASURES.items() if name in frame.columns}
-    rules = frame.select(*map(_as_text, _SIDES), **measures)
-    sides = pl.concat([rules[side].alias("items") for side in _SIDES])
+    rules = frame.select(*map(_as_text, SIDES), **measures)
+    sides = pl.concat([rules[side].alias("items") for side in SIDES])
     itemsets = sides.to_frame().unique(maintain_order=True).with_row_index("id", offset=1)
     ids = sides.to_frame().join(itemsets, on="items", how="left", maintain_order="left")["id"]
     return rules.with_columns(antecedent=ids[: rules.height], consequent=ids[rules.height :]), itemsets

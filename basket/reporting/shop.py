@@ -9,9 +9,9 @@ import polars as pl
 from basket.model import Model
 from basket.reporting.table import by_code
 from basket.reporting.wording import Name, Sentence, listed, money
+from basket.settings.mining import SIDES
 
 REBUILD = "This model was stored without the figures for it; build it again."
-SIDES = ("antecedent", "consequent")
 
 # XML cannot hold most control characters, and a stray change of direction would garble a sentence.
 _UNPRINTABLE = r"[\p{Cc}\x{2028}-\x{202E}\x{2066}-\x{2069}\x{FFFE}\x{FFFF}]+"

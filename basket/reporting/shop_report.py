@@ -11,11 +11,12 @@ import polars as pl
 
 from basket.errors import SettingError
 from basket.model import Model, load
-from basket.model.store_files import replacing
+from basket.model.store_files import destination
 from basket.reporting.contents import Contents
 from basket.reporting.figures import figures
 from basket.reporting.formats.page import notebook_summary, write_page
 from basket.reporting.formats.workbook import write_workbook
+from basket.settings.model_folder import is_model_folder
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -81,14 +82,8 @@ class ShopReport:
         """Write .html, .xlsx or .graphml. An earlier file stays until the new one is whole."""
         path = Path(path)
         check_report_name(path)
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path.resolve()) as file:
-                _WRITERS[path.suffix.lower()](self._contents, file)
-        except OSError as error:
-            raise SettingError(
-                f"Cannot write {path} ({error.strerror or error}); give another place."
-            ) from None
+        with destination(path) as file:
+            _WRITERS[path.suffix.lower()](self._contents, file)
 
     def __repr__(self) -> str:
         contents = self._contents
@@ -115,7 +110,7 @@ def check_report_name(path: Path) -> None:
 def _spare_the_orders(path: Path, source: Any, options: dict[str, Any]) -> None:
     """Orders and their side files may be workbooks too."""
     side_files = [options.get(name) for name in ("catalogue", "customers", "orders")]
-    inputs = {each.resolve() for each in [*_paths(source), *_paths(side_files)] if not _is_model(each)}
+    inputs = {each.resolve() for each in [*_paths(source), *_paths(side_files)] if not is_model_folder(each)}
     if (
         path.suffix.lower() == ".xlsx"
         and path.exists()
@@ -124,18 +119,13 @@ def _spare_the_orders(path: Path, source: Any, options: dict[str, Any]) -> None:
         raise SettingError(f"{path} is among the orders to read; give another place for the report.")
 
 
-def _is_model(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike) and Path(source, "versions").is_dir()
-
-
 def _model(source: Any, options: dict[str, Any]) -> Model:
-    if not (_is_model(source) or isinstance(source, Model)):
+    if not (is_model_folder(source) or isinstance(source, Model)):
         from basket.training import build
 
-        if isinstance(source, str | os.PathLike) and (
-            inner := min(Path(source).glob("*/CURRENT"), default=None)
-        ):
-            raise SettingError(f"{source} is no model folder, but holds one; give {inner.parent}.")
+        inside = Path(source).glob("*") if isinstance(source, str | os.PathLike) else ()
+        if inner := min(filter(is_model_folder, inside), default=None):
+            raise SettingError(f"{source} is no model folder, but holds one; give {inner}.")
         return build(source, **options)
     if options:
         raise SettingError(f"A stored model has no use for {min(options)}; leave it out, or give the orders.")

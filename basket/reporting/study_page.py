@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
-from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from basket.reporting.formats.templates import template
 
 _TITLES = {
     "precision": "Precision",
@@ -26,8 +27,7 @@ def study_page(tables: Mapping[str, pl.DataFrame]) -> str:
         bars = histograms[tuple(row[key] for key in keys)].to_dicts()
         methods = sections.setdefault((row["protocol"], row["experiment"]), {})
         methods.setdefault(row["method"], {})[row["measure"]] = row | {"bars": bars}
-    pages = Environment(loader=PackageLoader("basket.reporting"), autoescape=True, undefined=StrictUndefined)
-    return pages.get_template("study.html").render(
+    return template("study.html").render(
         titles=_TITLES,
         sections=sections,
         overlap=tables["overlap"].pivot("liked", index=["method", "other"], values="overlap"),

@@ -38,6 +38,8 @@ class Export(ExportSettings):
     output: str = field(repr=False)
     """A file, a folder, or the URL of a database or an object store."""
     tables: tuple[str, ...] = ()
+    """By default rules, itemsets, catalogue, also-bought and bought-together; or what a file's name says."""
     filters: Filters = field(default_factory=Filters)
+    """What the tables of recommendations may offer."""
     storage: dict[str, str] = field(default_factory=dict, repr=False)
     """polars' `storage_options` for an object store."""

@@ -18,8 +18,9 @@ from basket.reporting.figures.style import (
     shortened,
     wrapped,
 )
-from basket.reporting.shop import SIDES, Shop
+from basket.reporting.shop import Shop
 from basket.reporting.wording import percent, times
+from basket.settings.mining import SIDES
 
 POINTS = 1500
 """Most rules in a scatter. More would need WebGL, which neither prints nor runs everywhere."""

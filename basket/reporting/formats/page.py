@@ -7,7 +7,6 @@ figures, the two long tables and the product view, from data that is embedded as
 from importlib.resources import files
 from typing import Any, BinaryIO
 
-import jinja2
 import msgspec
 import networkx as nx
 import polars as pl
@@ -19,6 +18,7 @@ from basket.reporting.figures import figures
 from basket.reporting.figures.charts import POINTS
 from basket.reporting.figures.heat_map import CATEGORIES
 from basket.reporting.figures.product_map import ISLANDS
+from basket.reporting.formats.templates import template
 from basket.reporting.table import Table
 from basket.reporting.topics import advice, overview, products
 
@@ -32,7 +32,7 @@ def write_page(contents: Contents, file: BinaryIO) -> None:
     drawn, assets = figures(contents), files("basket.reporting") / "assets"
     if "rules" in drawn:  # the script fills it from the table
         drawn["rules"]["data"][0].update(x=[], y=[], hovertext=[])
-    page = _template("page.html").render(
+    page = template("page.html").render(
         **_context(contents),
         figures=drawn,
         data=_json(_data(contents) | {"figures": drawn}),
@@ -44,24 +44,7 @@ def write_page(contents: Contents, file: BinaryIO) -> None:
 
 
 def notebook_summary(contents: Contents) -> str:
-    return _template("notebook.html").render(**_context(contents))
-
-
-def _template(name: str) -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("basket.reporting"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "count": lambda number: f"{number:,.0f}",
-        "percent": wording.percent,
-        "times": wording.times,
-        "rounded": wording.rounded,
-    }
-    return environment.get_template(name)
+    return template("notebook.html").render(**_context(contents))
 
 
 def _context(contents: Contents) -> dict[str, Any]:

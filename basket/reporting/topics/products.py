@@ -2,10 +2,12 @@
 
 import polars as pl
 
-from basket.recommenders.tables import NeighbourTable, spans
-from basket.reporting.shop import SIDES, Shop
+from basket.baskets.indexes import spans
+from basket.recommenders.tables import NeighbourTable
+from basket.reporting.shop import Shop
 from basket.reporting.table import Column, Table
 from basket.reporting.topics.missions import Mission
+from basket.settings.mining import SIDES
 
 SCORES = {"commonality": "Commonality", "jlh": "Significant terms"}
 _PRODUCTS, _NEIGHBOURS = 5000, 6

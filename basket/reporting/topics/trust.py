@@ -9,6 +9,7 @@ from basket.errors import SettingError
 from basket.reporting.shop import REBUILD, Shop
 from basket.reporting.table import Column, Table
 from basket.reporting.wording import percent, some
+from basket.settings.conditions import Condition
 
 GLOSSARY = {
     "Rule": "Orders with these products also had that one, more often than chance would explain.",
@@ -134,8 +135,6 @@ def _impersonal(reason: str, columns: dict[str, str]) -> str:
     """A condition keeps its value only if its column is known to hold nothing about a person."""
     if not (condition := reason.partition("--where ")[2]):
         return reason
-    from basket.ingest.cleaning.selection import Condition
-
     column = Condition.parse(condition).column
     safe = {name.casefold() for role in _IMPERSONAL_ROLES for name in (role, columns.get(role, role))}
     return reason if column.casefold() in safe else f"outside a condition on {column}"

@@ -90,6 +90,7 @@ _ITEM_TABLE = _implicit_table("cosine", Implicit.item_table)
 _CUSTOMER_TABLE = _implicit_table("ALS", Implicit.customer_table)
 _A_STORED_LIST = floor("implicit reads a stored list", _SIMILAR.timed)
 _ALL_STORED_LISTS = floor("implicit reads all stored lists", _ITEM_TABLE.timed)
+_A_CART = floor("implicit's cosine for a cart", _CART.timed)
 _A_CUSTOMER = floor("implicit's cosine for a customer", _NEIGHBOURS.timed)
 _FILTER = peer("a polars filter", _asking(lambda shop: shop.model().rules, _rules_with))
 _RATED = {"model": "ratings-model", "shop": "club"}
@@ -108,8 +109,9 @@ CASES = [
     _lookup(
         "cart-by-rules",
         lambda m, q: m.complete_cart(q.cart, using="rules"),
-        floor("implicit's cart", _CART.timed),
+        _A_CART,
     ),
+    _lookup("cart-with-history", lambda m, q: m.complete_cart(q.cart, customer=q.customer), _A_CART),
     _lookup("for-customer", lambda m, q: m.for_customer(q.customer), _FACTORS),
     _lookup("for-customer-cosine", lambda m, q: m.for_customer(q.customer, using="commonality"), _NEIGHBOURS),
     _lookup(
@@ -117,6 +119,7 @@ CASES = [
         lambda m, q: m.for_customer(q.customer, using="weighted(blend, jlh)"),
         _A_CUSTOMER,
     ),
+    _lookup("for-customer-segment", lambda m, q: m.for_customer(q.customer, using="segment"), _A_CUSTOMER),
     _lookup("buy-again", lambda m, q: m.buy_again(q.customer), _A_CUSTOMER),
     _lookup("for-customer-als", lambda m, q: m.for_customer(q.customer, using="als"), _FACTORS, **_RATED),
     _lookup(

@@ -37,6 +37,12 @@ def by_item(shop: Inputs) -> csr_matrix:
     return matrix(shop).T.tocsr()
 
 
+def _by_item_and_customer(shop: Inputs) -> csr_matrix:
+    bought = shop.lines().select("sku", "customer_id").unique()
+    cells = tuple(column.rank("dense").to_numpy() - 1 for column in bought)
+    return csr_matrix((np.ones(bought.height, np.float32), cells))
+
+
 def _pyfim(function: Any, **options: Any) -> Beside:
     return peer("pyfim", on(Inputs.lists, function, **options))
 
@@ -125,6 +131,11 @@ CASES = [
     ),
     Case("similar-items", ours("similar_items", min_count=1), _SIMILARIPY),
     Case("similar-items-long-tail", ours("similar_items", min_count=1), _SIMILARIPY, "bazaar"),
+    Case(
+        "similar-items-by-customer",
+        ours("similar_items", per="customer", min_count=1),
+        peer("similaripy", on(_by_item_and_customer, similaripy.cosine, k=50, verbose=False)),
+    ),
     Case("similar-items-llr", ours("similar_items", score="llr", min_count=1), _ALL_PAIRS),
     Case("significant-terms", Call(_terms), floor("SciPy counts them", on(matrix, _terms_in_scipy))),
 ]

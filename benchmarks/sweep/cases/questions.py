@@ -14,12 +14,17 @@ def _lists(lines: pl.DataFrame, level: str = "sku") -> list[list[str]]:
     return lines.group_by("order_id").agg(level)[level].to_list()
 
 
+def _rolled_up(lines: pl.DataFrame) -> pl.DataFrame:
+    return lines.group_by("order_id", "category").agg((pl.col("unit_price") * pl.col("quantity")).sum())
+
+
 def _by_category(lines: pl.DataFrame) -> Any:
     return pyfim_rules(_lists(lines, "category"), zmax=3)
 
 
-def _by_store(lines: pl.DataFrame) -> Any:
-    return [pyfim_rules(_lists(store)) for store in lines.partition_by("store")]
+def _by_segment(lines: pl.DataFrame, column: str, min_orders: int = 1) -> Any:
+    orders = lines.group_by("order_id", column).agg("sku").filter(pl.len().over(column) >= min_orders)
+    return [pyfim_rules(segment["sku"].to_list()) for segment in orders.partition_by(column)]
 
 
 def _by_half(lines: pl.DataFrame) -> Any:
@@ -37,14 +42,7 @@ def _later(lines: pl.DataFrame) -> pl.DataFrame:
 
 
 CASES = [
-    Case(
-        "roll-up",
-        ours("roll_up"),
-        peer(
-            "polars group_by",
-            on(Inputs.lines, lambda x: x.group_by("order_id").agg(pl.col("category").unique())),
-        ),
-    ),
+    Case("roll-up", ours("roll_up"), peer("polars group_by", on(Inputs.lines, _rolled_up))),
     Case(
         "categories",
         ours("category_rules", max_len=3, **RULES),
@@ -53,7 +51,12 @@ CASES = [
     Case(
         "segments",
         ours("segment_rules", "store", **RULES),
-        peer("pyfim in each, with no test", on(Inputs.lines, _by_store)),
+        peer("pyfim in each, with no test", on(Inputs.lines, _by_segment, "store")),
+    ),
+    Case(
+        "segments-many",
+        ours("segment_rules", "customer", min_orders=12, **RULES),
+        peer("pyfim in each, with no test", on(Inputs.lines, _by_segment, "customer_id", 12)),
     ),
     Case(
         "changes",

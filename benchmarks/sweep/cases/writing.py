@@ -92,6 +92,11 @@ CASES = [
         "to-one-hot", ours("to_one_hot"), peer("mlxtend's encoder", on(Inputs.lists, _encoded, sparse=False))
     ),
     Case(
+        "to-one-hot-pandas",
+        ours("to_one_hot", "pandas"),
+        peer("mlxtend's encoder", on(Inputs.lists, _encoded, sparse=False)),
+    ),
+    Case(
         "report-page",
         _report("report.html"),
         floor("its tables and plotly, written", _report_tables(_as_page)),

@@ -20,6 +20,7 @@ from basket.settings.analysis import CALENDAR, SegmentSettings
 from basket.settings.mining import SIDES
 
 _MOST_SEGMENTS = 5_000
+_LEADING = (*SIDES, "count", "support", "confidence", "lift", "antecedent_count")
 _VERDICTS = pl.Series(["higher", "lower", "commoner", "rarer", None])
 _log = logging.getLogger("basket")
 
@@ -81,7 +82,7 @@ def segment_rules(
         segment=found.segment,
     )
     table = by_leverage(table, "q_value", "segment")
-    return table.drop("segment").insert_column(0, segments.names[table["segment"]])
+    return table.select(segments.names[table["segment"]], *_LEADING, pl.exclude("segment", *_LEADING))
 
 
 def _test(

@@ -16,7 +16,7 @@ ENV PATH=/opt/basket/bin:$PATH NUMBA_CACHE_DIR=/var/cache/basket PYTHONUNBUFFERE
 COPY --from=build /opt/basket /opt/basket
 COPY --from=build --chown=10001:10001 /var/cache/basket /var/cache/basket
 COPY --from=build --chown=10001:10001 /data /data
-# numba uses only a cache that it may write to, and volumes stay writable under --read-only.
+# Volumes stay writable under --read-only.
 VOLUME ["/data", "/var/cache/basket"]
 WORKDIR /data
 USER 10001:10001

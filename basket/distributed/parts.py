@@ -1,21 +1,16 @@
-"""`Parts` on Spark: part `n` is partition `n` of a DataFrame, and all work runs in `mapInArrow`.
+"""`Parts` on Spark: part `n` is partition `n` of a DataFrame, and all work runs in `mapInArrow`."""
 
-Between steps a value travels pickled, in a few long binary cells. The JVM only moves bytes, and never
-handles an order line as a row.
-"""
-
-import io
+import itertools
 import os
-import pickle
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial, reduce
-from itertools import groupby
 from math import ceil
-from operator import add, itemgetter
+from operator import add
 from typing import Any, TypeVar
+from uuid import uuid4
 
 import pyarrow as pa
 from pyspark import TaskContext
@@ -23,6 +18,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from basket import __version__
 from basket.baskets.parts import Parts
+from basket.distributed import cells
 from basket.distributed.session import PARTS, blaming_spark
 from basket.errors import BasketError, ClusterError
 
@@ -32,11 +28,10 @@ P = TypeVar("P")
 Batches = Iterable[pa.RecordBatch]
 Load = Callable[[int, Batches], T]
 """A part's number and its partition's rows -> its value."""
+Split = Callable[[T], Iterable[tuple[int, Any]]]
 
-_CELLS = "part int, origin int, serial int, bytes binary"
-_CELL_BYTES = 16 << 20
 _FEWEST_LINES, _MOST_LINES = 20_000, 4_000_000
-"""In a part. Below the first, a task costs more than its work; the second takes about a gigabyte to build."""
+"""In a part. Below the first, a task costs more than its work; the second bounds an executor's memory."""
 _FAN_IN = 8
 """The most results that are added up in one place."""
 
@@ -95,8 +90,11 @@ class SparkParts(Parts[T]):
         frame = self._cells(split, count).repartitionById(count, "part")
         return SparkParts(frame, _Joined(join), count, self._caches)
 
-    def _cells(self, split: Callable[[T], Iterable[tuple[int, Any]]], count: int) -> DataFrame:
-        return self._frame.mapInArrow(partial(_task, __version__, self._load, split, count), _CELLS)
+    def _cells(self, split: Split[T], count: int) -> DataFrame:
+        task = partial(_task, __version__, self._load, split, count)
+        # Spark answers a plan from the cache of any equal one, though the files behind it may have changed.
+        vars(task)["unlike_any_other"] = uuid4()
+        return self._frame.mapInArrow(task, cells.SCHEMA)
 
 
 class _Joined:
@@ -115,9 +113,8 @@ class _Cache:
     def __init__(self, frame: DataFrame) -> None:
         frame.persist()
         # On a thread of its own, as garbage may be collected in the middle of another call to the JVM.
-        weakref.finalize(
-            self, threading.Thread(target=_release, args=[frame], daemon=True).start
-        ).atexit = False
+        release = threading.Thread(target=_release, args=[frame], daemon=True)
+        weakref.finalize(self, release.start).atexit = False
 
 
 def _release(frame: DataFrame) -> None:
@@ -126,47 +123,26 @@ def _release(frame: DataFrame) -> None:
 
 
 def _task(
-    release: str, load: Load[T], split: Callable[[T], Iterable[tuple[int, Any]]], count: int, batches: Batches
+    release: str, load: Load[T], split: Split[T], count: int, batches: Batches
 ) -> Iterator[pa.RecordBatch]:
-    """What an executor runs. A user's error travels on in place of the value, or Spark would retry."""
-    task = _context()
+    """What an executor runs.
+
+    A user's error goes to all `count` parts in place of their pieces. Were it raised, Spark would try again.
+    """
+    task, serials = _context(), itertools.count()
     os.environ["BASKET_THREADS"] = str(task.cpus())
-    serial = 0
-    for part, value in _pieces(release, lambda: split(load(task.partitionId(), batches)), count):
-        data = memoryview(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
-        for start in range(0, len(data), _CELL_BYTES):
-            numbers = [pa.array([number], pa.int32()) for number in (part, task.partitionId(), serial)]
-            cell = pa.array([data[start : start + _CELL_BYTES]], pa.binary())
-            yield pa.record_batch([*numbers, cell], ["part", "origin", "serial", "bytes"])
-            serial += 1
-
-
-def _pieces(
-    release: str, make: Callable[[], Iterable[tuple[int, Any]]], count: int
-) -> Iterator[tuple[int, Any]]:
     try:
         if release != __version__:
             raise ClusterError(f"An executor has basket {__version__}; install {release}, as on the driver.")
-        yield from make()
+        for part, piece in split(load(task.partitionId(), batches)):
+            yield from cells.of(piece, part, task.partitionId(), serials)
     except BasketError as error:
-        yield from ((part, error) for part in range(count))
+        for part in range(count):
+            yield from cells.of(error, part, task.partitionId(), serials)
 
 
 def _values(batches: Batches) -> list[Any]:
-    """The values in these cells, in the order in which they were made."""
-    cells = sorted(
-        (origin, serial, data.as_buffer())
-        for batch in batches
-        for origin, serial, data in zip(
-            batch["origin"].to_pylist(), batch["serial"].to_pylist(), batch["bytes"], strict=True
-        )
-    )
-    values = []
-    for _, own in groupby(cells, itemgetter(0)):
-        data = b"".join(cell for *_, cell in own)
-        stream = io.BytesIO(data)
-        while stream.tell() < len(data):
-            values.append(pickle.load(stream))
+    values = cells.values(batches)
     for value in values:
         if isinstance(value, BasketError):
             raise value

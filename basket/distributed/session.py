@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -20,7 +21,9 @@ PARTS = "spark.basket.parts"
 _USUAL = {
     "spark.app.name": "basket",
     "spark.driver.maxResultSize": "0",  # the model comes to the driver, whatever its size
+    "spark.driver.memory": "4g",
     "spark.log.level": "ERROR",
+    "spark.sql.execution.arrow.maxBytesPerBatch": "8m",  # the JVM holds several copies of a batch
     "spark.ui.enabled": "false",  # it would listen on every interface, with no password
     "spark.ui.showConsoleProgress": "false",
 }
@@ -39,6 +42,7 @@ def spark_session(settings: SparkSettings) -> Iterator["SparkSession"]:
         return
     if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
         raise ClusterError("Spark needs Java 17 or later; install it, or set JAVA_HOME.")
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # none passes through it
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     config = _USUAL | settings.config
     if settings.master.startswith("local"):

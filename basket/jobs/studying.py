@@ -7,11 +7,11 @@ from pathlib import Path
 from basket.errors import SettingError
 from basket.exports import write_table
 from basket.exports.delivery import Writers, drafted
-from basket.exports.files import destination
 from basket.jobs.outputs import writing
 from basket.jobs.records import Run, describe_input
 from basket.jobs.sources import check_apart, inputs, read_orders
 from basket.model.store import check_place
+from basket.model.store_files import destination
 from basket.reporting.study_page import study_page
 from basket.settings.job import StudyJob
 from basket.settings.urls import scheme_of

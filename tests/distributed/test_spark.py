@@ -104,17 +104,25 @@ def test_parts_keep_their_order_their_large_values_and_their_errors(spark):
     def refuse(number):
         if number == 1:
             raise InputError("This part is wrong; mend it.")
-        return [(0, bytes([number]) * 20_000_000)]
+        return [(0, bytes([number]) * 9_000_000)]
 
     def regrouped(values):
         return SparkParts.of(spark, values).regroup(refuse, lambda _, pieces: pieces, 2)
 
     summary = regrouped([2, 0]).gather(lambda pieces: [(len(piece), piece[-1]) for piece in pieces])
-    assert summary == [[(20_000_000, 2), (20_000_000, 0)], []]
+    assert summary == [[(9_000_000, 2), (9_000_000, 0)], []]
     with pytest.raises(InputError, match="This part is wrong"):
         regrouped([1]).gather(len)
     with pytest.raises(ClusterError, match=r"no_such_package.*PYSPARK_PYTHON"):
         SparkParts.of(spark, [0]).gather(lambda _: __import__("no_such_package"))
+
+
+def test_kept_parts_are_not_taken_for_those_of_a_changed_file(spark, tmp_path):
+    file, kept = tmp_path / "orders.txt", []
+    for text in ("monday", "tuesday"):
+        file.write_text(text)
+        kept.append(SparkParts.of(spark, [file]).map(Path.read_text).kept())
+        assert kept[-1].gather(str) == [text]
 
 
 def test_the_job_publishes_the_local_model_and_the_service_opens_it(spark, tmp_path):

@@ -1,7 +1,6 @@
 """The Dockerfile's steps without Docker: each stage is a folder, and the last runs as the image's user.
 
-Two shortcuts save minutes. Dependencies are linked from this environment, not downloaded. The kernel cache
-starts with this checkout's kernels, and afterwards loses every one that the Dockerfile's steps did not use.
+To save minutes, dependencies are linked from this environment, not downloaded.
 """
 
 import json
@@ -20,9 +19,6 @@ from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from numba.core.caching import UserProvidedCacheLocator
-
-import basket
 
 CHECKOUT = Path(__file__).parents[2]
 PYTHON = f"python3.{sys.version_info.minor}"
@@ -36,7 +32,7 @@ class Image:
         self.home, self.root, self.stage = home, home / "root", None
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        self.facts, self.kernel_log = {}, ""
+        self.facts = {}
         for line in (CHECKOUT / "Dockerfile").read_text().splitlines():
             verb, _, rest = line.partition(" ")
             if verb in ("FROM", "ENV", "WORKDIR", "COPY", "RUN"):
@@ -59,7 +55,6 @@ class Image:
 
     def _from(self, rest):
         if self.stage:
-            self._drop_unused_kernels()
             self.root.rename(self.home / self.stage)
         self.stage, self.folder = rest.split()[-1], self.root
         self.root.mkdir()
@@ -95,12 +90,10 @@ class Image:
         makes_environment = rest.startswith("python -m venv")
         command = self.local(rest).replace("python -m venv", f"{SYSTEM_PYTHON} -m venv --without-pip")
         command = command.replace("pip install", "python -m pip install --no-index --no-build-isolation")
-        environment = self.environment | {"NUMBA_DEBUG_CACHE": "1"}
         done = subprocess.run(
-            command, shell=True, cwd=self.folder, env=environment, capture_output=True, text=True
+            command, shell=True, cwd=self.folder, env=self.environment, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
-        self.kernel_log += done.stdout
         if makes_environment:
             self._lend(Path(shlex.split(command)[-1], "lib", PYTHON, "site-packages"))
 
@@ -116,26 +109,12 @@ class Image:
         elif subprocess.run(["cp", "-al", *paths, lent], capture_output=True).returncode:
             subprocess.run(["cp", "-an", *paths, lent], check=True)
         (packages / "dependencies.pth").write_text(str(lent))
-        for kernel in (CHECKOUT / "basket").rglob("__pycache__/*.nb[ic]"):
-            source = packages / kernel.parent.relative_to(CHECKOUT)
-            cache = Path(
-                self.environment["NUMBA_CACHE_DIR"],
-                UserProvidedCacheLocator.get_suitable_cache_subpath(source),
-            )
-            cache.mkdir(parents=True, exist_ok=True)
-            shutil.copy(kernel, cache)
-
-    def _drop_unused_kernels(self):
-        for kernel in Path(self.environment["NUMBA_CACHE_DIR"]).rglob("*.nb[ic]"):
-            if kernel.name not in self.kernel_log:
-                kernel.unlink()
 
 
 @pytest.fixture
 def image():
     if not SYSTEM_PYTHON.exists():
         pytest.skip(f"Debian's {PYTHON} is not installed")
-    basket.build(CHECKOUT / "data" / "synthetic-orders.csv")  # compiles only if no test has before
     with tempfile.TemporaryDirectory() as home:
         Path(home).chmod(0o755)
         image = Image(Path(home))

@@ -125,6 +125,12 @@ class Baskets(AnyBaskets):
         return [items[start:end] for start, end in pairwise(bounds)]
 
 
-def check_baskets(baskets: object) -> None:
-    if not isinstance(baskets, Baskets):
-        raise SettingError(f"Expected Baskets, not {type(baskets).__name__}; pass basket.read(source).")
+def check_baskets(baskets: object, split: bool = False) -> None:
+    """With `split`, they may be on a cluster."""
+    if isinstance(baskets, AnyBaskets if split else Baskets):
+        return
+    if isinstance(baskets, AnyBaskets) or (type(baskets).__module__.startswith("pyspark.") and not split):
+        raise SettingError(
+            "This needs the baskets on one machine, and these are on Spark; read the orders without Spark."
+        )
+    raise SettingError(f"Expected Baskets, not {type(baskets).__name__}; pass basket.read(source).")

@@ -1,4 +1,4 @@
-"""The transpose of the baskets: for each item, the rows that hold it. Importing this imports numba."""
+"""The transpose of the baskets: for each item, the rows that hold it."""
 
 import numpy as np
 from numpy.typing import NDArray

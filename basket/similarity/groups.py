@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from basket.baskets import AnyBaskets, Baskets
 from basket.baskets.indexes import count_codes, owners, pieces, row_numbers, starts, take_rows
+from basket.similarity.kernels import add_up
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +54,6 @@ class Groups:
 
     def per_item(self, per_group: NDArray[Any]) -> NDArray[np.float64]:
         """Code -> the sum over the groups that hold the item."""
-        from basket.similarity.kernels import add_up
-
         sums = np.zeros(self.n_items)
         add_up(self.offsets, self.codes.view(np.uint32), np.asarray(per_group, np.float64), sums)
         return sums

@@ -243,13 +243,12 @@ def _order_many(keys: Offsets, ties: Offsets, k: int, order: Offsets) -> None:
         order[place] = place
     for place in range(k // 2 - 1, -1, -1):
         _sink(order[place], place, k, keys, ties, order)
-    root = len(order) * 0  # not a literal, for which numba would compile `_sink` once more
     for one in range(k, len(keys)):
         if _beats(one, order[0], keys, ties):
-            _sink(one, root, k, keys, ties, order)
+            _sink(one, 0, k, keys, ties, order)
     for size in range(k - 1, 0, -1):
         last, order[size] = order[size], order[0]
-        _sink(last, root, size, keys, ties, order)
+        _sink(last, 0, size, keys, ties, order)
 
 
 @step

@@ -1,8 +1,9 @@
 """Each item's closest neighbours, by any four-count score."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,17 +13,18 @@ from basket.baskets import AnyBaskets
 from basket.baskets.parts import Parts
 from basket.baskets.shares import ItemRows, Share, by_item
 from basket.errors import TooManyRowsError
-from basket.measures.scores import Formula, formula_named
+from basket.measures.scores import BUILT_IN, Formula, formula_named
 from basket.native.threads import side_by_side
 from basket.settings.similarity import NeighbourSettings
 from basket.similarity.groups import Groups, id_order
+from basket.similarity.pairs import PairCounter, Pairs
 from basket.similarity.selection import background_size, narrowed, prepare
-
-if TYPE_CHECKING:
-    from basket.similarity.pairs import Pairs
+from basket.similarity.set_aside import SetAside, outliers
 
 Block = tuple[NDArray[Any], ...]
 """For some items: the lengths of their lists, and the lists' neighbours, scores and counts."""
+
+_MOST_ENORMOUS = 4
 
 
 def similar_items(
@@ -73,18 +75,16 @@ class _Lister:
     id_order: NDArray[np.uint32]
 
     def lists(self, share: Share) -> list[Block]:
-        from basket.similarity.pairs import PairCounter
-        from basket.similarity.set_aside import SetAside, outliers
+        groups, min_count = (
+            Groups(share.rows.offsets, share.rows.codes, len(self.lefts)),
+            self.settings.min_count,
+        )
+        counter, completed = self._counter(groups)
+        lengths = []
 
-        groups = Groups(share.rows.offsets, share.rows.codes, len(self.lefts))
-        # A pair that qualifies is in one of the other groups too, so it is enough to walk those.
-        min_count = self.settings.min_count
-        enormous = outliers(groups.sizes, at_most=min_count - 1)
-        aside, spared, lengths = SetAside(groups, enormous), int(enormous.sum()), []
-
-        def best(pairs: "Pairs") -> Block:
-            if spared:
-                pairs = replace(pairs, counts=aside.whole_counts(pairs))
+        def best(pairs: Pairs) -> Block:
+            if completed is not None:
+                pairs = replace(pairs, counts=completed(pairs))
                 pairs = pairs.keeping(pairs.counts >= min_count)
             values = pairs.score(self.formula, self.lefts, self.rights, self.total, self.settings.negatives)
             sizes, places = pairs.best(values, self.settings.k, self.id_order)
@@ -92,7 +92,25 @@ class _Lister:
             self.check_size(sum(lengths))
             return sizes, pairs.neighbours.take(places), values.take(places), pairs.counts.take(places)
 
-        return PairCounter(aside.rest, min_count - spared).map(best, share.items)
+        return counter.map(best, share.items)
+
+    def _counter(self, groups: Groups) -> tuple[PairCounter, Callable[[Pairs], NDArray[np.uint32]] | None]:
+        """It walks no enormous group, where that is exact; the function then gives the whole counts."""
+        min_count, k = self.settings.min_count, min(self.settings.k, groups.n_items)
+        prefers_rare = self.formula in BUILT_IN and not self.settings.negatives
+        enormous = outliers(groups.sizes, at_most=max(min_count - 1, _MOST_ENORMOUS * prefers_rare))
+        if not enormous.any():
+            return PairCounter(groups, min_count), None
+        aside = SetAside(groups, enormous)
+        if (elsewhere := min_count - int(enormous.sum())) > 0:  # a pair must be in other groups too
+            return PairCounter(aside.rest, elsewhere), aside.whole_counts
+        leading = aside.leading(self.rights, self.id_order, k)
+        walked = groups.keeping(leading[groups.codes] | (~enormous).repeat(groups.sizes))
+
+        def completed(pairs: Pairs) -> NDArray[np.uint32]:
+            return np.where(leading[pairs.neighbours], pairs.counts, aside.whole_counts(pairs))
+
+        return PairCounter(groups, 1, walked), completed
 
     def check_size(self, rows: int) -> None:
         if rows > (limit := self.settings.max_rows):

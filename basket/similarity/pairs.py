@@ -15,6 +15,7 @@ from basket.measures import scores
 from basket.native.threads import parallel_map_with
 from basket.similarity import kernels
 from basket.similarity.groups import Groups
+from basket.similarity.weighing import weigh_pairs
 
 T = TypeVar("T")
 
@@ -76,15 +77,17 @@ class Pairs:
 class PairCounter:
     """Counts the pairs that occur in at least `min_count` groups, and touches no others."""
 
-    def __init__(self, groups: Groups, min_count: int) -> None:
+    def __init__(self, groups: Groups, min_count: int, walked: Groups | None = None) -> None:
+        """`walked` has the same groups with fewer items: only those count as a seed's neighbours there."""
         self.min_count = min(min_count, len(groups) + 1)
         counts = groups.counts
         rare = counts < min_count
         if counts[rare].sum() > len(groups.codes) / 200:  # enough of them to pay for a copy without
             groups, counts = groups.keeping(~rare[groups.codes]), counts * ~rare
-        self.offsets, self.codes = groups.offsets, groups.codes.view(np.uint32)
+        walked = groups if walked is None else walked
+        self.offsets, self.codes = walked.offsets, walked.codes.view(np.uint32)
         self.item_offsets, self.holders = holders(groups.offsets, groups.codes, counts)
-        self.work = groups.per_item(groups.sizes).astype(np.int64)
+        self.work = groups.per_item(walked.sizes).astype(np.int64)
         """Code -> the total size of the groups that hold the item."""
 
     def map(self, use: Callable[[Pairs], T], seeds: range) -> list[T]:
@@ -111,8 +114,6 @@ class PairCounter:
         self, pairs: Pairs, owners: NDArray[np.uint32], weights: NDArray[np.float64]
     ) -> tuple[NDArray[np.uint32], NDArray[np.float64]]:
         """Each pair's number of different owners, and its groups' total weight. `owners` must ascend."""
-        from basket.similarity.weighing import weigh_pairs
-
         slots = np.zeros(len(self.work), np.uint32)
         weighted = np.zeros(len(pairs.counts) + 1)
         last_owner, buyers = np.zeros((2, len(weighted)), np.uint32)

@@ -23,8 +23,7 @@ S = TypeVar("S", bound=ScoreSettings)
 
 def prepare(baskets: B, kind: type[S], options: Mapping[str, Any]) -> tuple[B, S]:
     """Check a caller's arguments, and merge variants if they ask for it."""
-    if not isinstance(baskets, AnyBaskets):
-        check_baskets(baskets)
+    check_baskets(baskets, split=True)
     if isinstance(background := options.get("background"), Mapping):
         OrderFilter.of(background)  # nested keys are not checked on conversion
     settings = kind.of(options)

@@ -1,6 +1,7 @@
 """Groups too large to walk: one of n items has n² pairs, but a given pair is found in it at once."""
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from basket.native.jit import kernel
@@ -29,6 +30,16 @@ class SetAside:
         counts = pairs.counts.copy()
         _add_shared(pairs.seeds, pairs.bounds, pairs.neighbours, self._bits, counts)
         return counts
+
+    def leading(self, rights: NDArray[np.float64], id_order: NDArray[np.uint32], k: int) -> NDArray[np.bool_]:
+        """Code -> whether these groups alone, of which there are few, can put it on a list of `k`.
+
+        Take the items that are in the same ones. A built-in score prefers the rarer of them, or is the same
+        for all and leaves it to their ids. One more than `k` allows for the seed itself.
+        """
+        items = pl.DataFrame({"groups": self._bits[:, 0], "right": rights, "id": id_order})
+        places = (pl.struct(*keys).rank("ordinal").over("groups") for keys in (["right", "id"], ["id"]))
+        return items.select(pl.min_horizontal(places) <= k + 1).to_series().to_numpy()
 
 
 def outliers(sizes: NDArray[np.int64], at_most: int) -> NDArray[np.bool_]:

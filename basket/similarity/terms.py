@@ -13,6 +13,7 @@ from basket.measures.scores import formula_named
 from basket.settings.ids import id_text
 from basket.settings.similarity import TermsSettings
 from basket.similarity.groups import Groups, id_order
+from basket.similarity.pairs import Pairs
 from basket.similarity.selection import background_size, narrows, prepare, select, subset
 
 
@@ -39,8 +40,6 @@ def significant_terms(baskets: Baskets, items: Any = (), **options: Any) -> pl.D
     foreground = Groups.of(subset(baskets, inside), settings.per)
     background = Groups.of(subset(baskets, inside | usual), settings.per)
     total = background_size(settings, len(background))
-
-    from basket.similarity.pairs import Pairs
 
     frequent = foreground.counts >= settings.min_count
     frequent[seeds] = False

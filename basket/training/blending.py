@@ -27,6 +27,7 @@ from basket.training.whole_shop import WholeShop
 
 _HELD_OUT = 0.2
 _MIN_ORDERS = 300  # fewer leave too little to tune or measure on
+_SIDE_BY_SIDE_LINES = 2_000_000  # with more, each table keeps the cores busy, and memory would add up
 _MIN_CHECKS, _MAX_CHECKS = 20, 3000
 
 
@@ -94,7 +95,8 @@ def blend_tables(shop: WholeShop, blend: Blend, histories: bool = True) -> dict[
         discovery = discovery_table(shop, blend.discovery_ridge) if shop.n_customers else {}
         return discovery | joined(shop.parts.gather(of_part))
 
-    carts, customers = side_by_side(for_carts, for_customers, in_turn=shop.is_large)
+    in_turn = shop.baskets.counts.sum() > _SIDE_BY_SIDE_LINES
+    carts, customers = side_by_side(for_carts, for_customers, in_turn=in_turn)
     return carts | customers
 
 

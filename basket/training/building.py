@@ -9,6 +9,7 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from basket.baskets import AnyBaskets, Baskets
+from basket.distributed.reading import read
 from basket.errors import InputError, SettingError, unknown
 from basket.measures.scores import commonality, formula_named
 from basket.model import Model
@@ -60,8 +61,6 @@ def build(source: Any, out: Folder | None = None, **options: Any) -> Model:
 
 def read_with(source: Any, kind: type[S], options: dict[str, Any]) -> tuple[AnyBaskets, S]:
     """Hand `read` its share of the options, once the rest has been checked."""
-    from basket.ingest import read
-
     reading, own = ([field.name for field in fields(each)] for each in (ReadSettings, kind))
     for name in options.keys() - {*reading, *own}:
         raise unknown("setting", name, [*own, *reading])
@@ -70,8 +69,7 @@ def read_with(source: Any, kind: type[S], options: dict[str, Any]) -> tuple[AnyB
     }
     settings = cast(S, kind.of({name: options[name] for name in own if name in options}))
     check_settings(settings)
-    options = {name: value for name, value in options.items() if name not in own}
-    return source if isinstance(source, AnyBaskets) and not options else read(source, **options), settings
+    return read(source, **{name: value for name, value in options.items() if name not in own}), settings
 
 
 def check_settings(settings: BuildSettings | StudySettings) -> None:
@@ -104,10 +102,10 @@ def fit(baskets: AnyBaskets, settings: BuildSettings, to_publish: bool = False) 
         return tuned, _score_tables(shop, per, settings) | blend_tables(shop, tuned.blend, histories)
 
     # Mining may refuse a given threshold, and the user should not have to wait for the rest to hear of it.
-    in_turn = shop.is_large or settings.given_count(len(baskets)) is not None
+    may_be_refused = settings.given_count(len(baskets)) is not None
     # Our own threads share out the linear algebra, in pieces that are the same on any number of cores.
     with threadpool_limits(limits=1, user_api="blas"):
-        (mined, findings), (tuned, tables) = side_by_side(mine, learn, in_turn=in_turn)
+        (mined, findings), (tuned, tables) = side_by_side(mine, learn, in_turn=may_be_refused)
         further = further_methods(shop, tables["histories.rows"]["customer"], settings)
     selling = sales(shop, settings.inactive_days)
     tables |= {"catalogue": baskets.catalogue, "itemsets": mined.itemsets, "rules": mined.rules} | findings

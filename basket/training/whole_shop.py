@@ -21,8 +21,6 @@ from basket.training.purchases import Floats, Ints, Purchases, Weighting
 
 T = TypeVar("T")
 
-_LARGE_SHOP = 20_000_000  # lines
-
 
 @dataclass(frozen=True)
 class Pairing:
@@ -65,11 +63,6 @@ class WholeShop:
         """For a shop in memory: all of them."""
         (purchases,) = self.parts.gather(lambda part: part)
         return purchases
-
-    @property
-    def is_large(self) -> bool:
-        """Steps then take turns, so that their memory does not add up."""
-        return int(self.baskets.counts.sum()) > _LARGE_SHOP
 
     def total_by_piece(self, work: Callable[[Purchases], T]) -> T:
         """The sum of `work` over the shop, a few customers at a time."""

@@ -78,16 +78,23 @@ def test_parts_give_the_same_table(options):
     assert basket.similar_items(in_parts(shop()), **options).equals(table)
 
 
-@pytest.mark.parametrize(("min_count", "enormous"), [(1, 1), (2, 1), (3, 1), (3, 2), (3, 3)])
-@pytest.mark.parametrize("per", ["basket", "customer"])
-def test_enormous_groups_are_counted_exactly(monkeypatch, min_count, enormous, per):
+@pytest.mark.parametrize(("min_count", "enormous"), [(1, 1), (2, 1), (3, 1), (1, 2), (3, 2), (3, 3), (2, 5)])
+def test_enormous_groups_are_counted_exactly(monkeypatch, min_count, enormous):
     random = np.random.default_rng(0)
-    lists = random.integers(200, size=(600, 3)).tolist() + random.integers(220, size=(enormous, 500)).tolist()
+    lists = (200 * random.random((300, 3)) ** 2).astype(int).tolist()
+    lists += random.integers(260, size=(enormous, 400)).tolist()
     baskets = baskets_of(lists, range(len(lists)))
-    walked = basket.similar_items(baskets, min_count=min_count, k=5, per=per)
+    asked = [{"score": formula.__name__} for formula in scores.BUILT_IN]
+    asked += [{"per": "customer"}, {"score": "llr", "negatives": True}, {"k": 10**12}]
+
+    def tables():
+        return [basket.similar_items(baskets, min_count=min_count, **{"k": 5} | each) for each in asked]
+
+    walked = tables()
     monkeypatch.setattr(set_aside, "LARGE", 10)
     assert set_aside.outliers(baskets.sizes, at_most=enormous).sum() == enormous
-    assert basket.similar_items(baskets, min_count=min_count, k=5, per=per).equals(walked)
+    for options, table, expected in zip(asked, tables(), walked, strict=True):
+        assert table.equals(expected), options
 
 
 def test_per_customer_a_repeat_counts_once_and_a_guest_stands_alone():

@@ -1,4 +1,4 @@
-"""A model with millions of customers, from saving to erasing: `python -m benchmarks.large_model MODEL`.
+"""A model with a million customers, from saving to erasing: `python -m benchmarks.large_model MODEL`.
 
 It gives a built model synthetic customers, of 15 items each on average. Each step is a process of its own, so
 that its time includes start-up and its peak memory is its own. It needs Linux.
@@ -58,23 +58,21 @@ def command(name: str, *arguments: object) -> None:
     step(name, "import sys; from basket.cli import main; sys.exit(main())", *arguments)
 
 
-def until_serving(url: str, folder: Path) -> None:
-    while httpx.get(f"{url}/health/ready", trust_env=False, timeout=60).json()["model"] != store.current_id(
-        folder
-    ):
+def until_serving(name: str, url: str, pid: int, folder: Path, start: float) -> None:
+    current = store.current_id(folder)
+    while httpx.get(f"{url}/health/ready", trust_env=False, timeout=60).json()["model"] != current:
         time.sleep(0.05)
+    print(f"{name:32}{time.perf_counter() - start:7.2f} s   worker: {worker_memory(pid)}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path, help="a model folder, built from orders with customers")
-    parser.add_argument("--customers", type=int, default=2_000_000)
+    parser.add_argument("--customers", type=int, default=1_000_000)
     options = parser.parse_args()
     base = basket.load(options.model)
     tables, item = enlarged(base.version, options.customers), base.catalogue["item"][0]
-    print(
-        f"{options.customers:,} customers, {tables['histories'].height:,} rows, {base.catalogue.height:,} products"
-    )
+    print(f"{tables['histories'].height:,} rows of histories, {base.catalogue.height:,} products")
     with tempfile.TemporaryDirectory() as name:
         folder, start = Path(name), time.perf_counter()
         store.publish(folder, tables, {**base.version.info, "customers": options.customers})
@@ -89,16 +87,9 @@ def main() -> None:
             step(f"customer_table({lookup})", code)
         start = time.perf_counter()
         with server(max(os.sched_getaffinity(0)), "basket", "serve", folder) as (url, pid):
-            until_serving(url, folder)
-            print(
-                f"{'serve, until ready':32}{time.perf_counter() - start:7.2f} s   worker: {worker_memory(pid)}"
-            )
+            until_serving("serve, until ready", url, pid, folder, start)
             command("erase", "erase", folder, CUSTOMER)
-            start = time.perf_counter()
-            until_serving(url, folder)
-            print(
-                f"{'swap to that version':32}{time.perf_counter() - start:7.2f} s   worker: {worker_memory(pid)}"
-            )
+            until_serving("swap to that version", url, pid, folder, time.perf_counter())
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ import polars as pl
 
 from basket.errors import ModelError
 
+_READ_WHOLE_BYTES = 8 << 20
+
 
 @dataclass
 class StoredFile:
@@ -25,13 +27,14 @@ class StoredFile:
         self.checked = True
 
     def columns(self) -> Iterator[pl.Series]:
-        """Each in one stretch of memory, which takes a copy; so they come one at a time."""
+        """Each in one stretch of memory. That takes a copy, so a long table's are read one at a time."""
         try:
             self.check()
             with self.path.open("rb") as file:
                 table = pl.scan_parquet(file)
-                for number in range(len(table.collect_schema())):
-                    yield table.select(pl.nth(number)).collect().to_series().rechunk()
+                is_long = self.path.stat().st_size > _READ_WHOLE_BYTES
+                for some in map(pl.nth, range(len(table.collect_schema()))) if is_long else [pl.all()]:
+                    yield from table.select(some).collect().rechunk()
         except (OSError, pl.exceptions.PolarsError) as error:
             raise ModelError(f"Cannot read the table {self.path} ({error}); load the model again.") from None
 

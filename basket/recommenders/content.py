@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from basket.baskets.indexes import row_numbers, spans
 from basket.measures.scores import jlh
 from basket.recommenders.items import Items
-from basket.recommenders.query import Query, Sources
+from basket.recommenders.query import Query
 from basket.recommenders.ranking import Ranking, best_places
 from basket.recommenders.recommendation import Reason
+from basket.recommenders.sources import Sources
 from basket.recommenders.tables import NeighbourTable, Rows, Tables, joined
 from basket.recommenders.tally import Tally, add_up
 

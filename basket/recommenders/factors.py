@@ -26,7 +26,7 @@ class Factors:
     def offer(self, ranking: Ranking, query: Query) -> None:
         seeds, items = [code for code, weight in query.sources.items() if weight > 0], self._items
         own = self.of_items[seeds].astype(np.float64)
-        system = self._background + (self._confidence - 1) * own.T @ own
+        system = self._background + (self._confidence - 1) * (own.T @ own)
         profile = np.linalg.solve(system, self._confidence * own.sum(axis=0))
 
         def explain(codes: list[int]) -> list[Reason]:

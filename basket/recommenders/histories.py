@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from basket.baskets.indexes import row_numbers, spans
 from basket.recommenders.customer_key import CustomerKey
 from basket.recommenders.recommendation import Reason
+from basket.recommenders.sources import Sources, StoredSources
 from basket.recommenders.tables import Rows, Tables
 from basket.settings.ids import id_text
 
@@ -46,10 +47,10 @@ class History(msgspec.Struct):
         columns: tuple[Any, ...] = (self.items, self.count, self.interest, self.boost, self.habit, self.again)
         return History(self.orders, *(column[kept] for column in columns))
 
-    def sources(self, limit: int) -> dict[int, float]:
+    def sources(self, limit: int) -> Sources:
         interest = self.interest[:limit]
         weights = _source_weights(interest, np.zeros(len(interest), np.intp))
-        return dict(zip(self.items[:limit].tolist(), weights.tolist(), strict=True))
+        return StoredSources(self.items[:limit], weights)
 
     def lift(self, totals: NDArray[np.float64], cart_size: int) -> tuple[NDArray[Any], NDArray[Any]]:
         """The two parts of an item's score in a cart: the cart's evidence, boosted, and the habit."""

@@ -1,14 +1,12 @@
 """What a lookup asks of a method."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import msgspec
 
 from basket.recommenders.histories import History
 from basket.recommenders.ranking import Ranking
-
-Sources = Mapping[int, float]
-"""Item code -> the interest in it."""
+from basket.recommenders.sources import Sources
 
 
 class Query(msgspec.Struct, gc=False):

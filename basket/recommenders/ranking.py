@@ -18,7 +18,9 @@ _PINNED = Reason("chosen by the shop")
 
 def best_places(items: NDArray[Any], scores: NDArray[np.float64], k: int, id_order: NDArray[Any]) -> Any:
     """The positions of the `k` highest scores above 0, best first. Ties break by id."""
-    floor = kth_highest(scores, k) if 0 < k < len(scores) else 0.0
+    # Partitioning crawls through a long array that is mostly zeros.
+    candidates = scores if len(scores) < 1024 else scores.take((scores > 0).nonzero()[0])
+    floor = kth_highest(candidates, k) if 0 < k < len(candidates) else 0.0
     places = (scores >= floor if floor > 0 else scores > 0).nonzero()[0]
     return places[np.lexsort((id_order[items[places]], -scores[places]))[:k]]
 
@@ -74,9 +76,11 @@ class Ranking:
         codes = table.neighbours[entries].tolist()
 
         def explain(asked: list[int]) -> list[Reason]:
-            entry_of = dict(zip(codes, entries.tolist(), strict=True))
+            found = entries.tolist()
+            if asked != codes:
+                found = list(map(dict(zip(codes, found, strict=True)).__getitem__, asked))
             label, because = items.labels[source], items.ids[source]
-            return [table.reason(source, entry_of[code], label, because) for code in asked]
+            return [table.reason(source, entry, label, because) for entry in found]
 
         self.add(codes, table.weights[entries].tolist(), "similar", explain)
 

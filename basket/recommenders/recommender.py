@@ -10,9 +10,10 @@ from basket.recommenders.diversity import DiverseRanking
 from basket.recommenders.histories import CART_MEMORY, History
 from basket.recommenders.knowledge import Knowledge
 from basket.recommenders.methods import Methods, also_viewed, best_sellers
-from basket.recommenders.query import Query, Sources
+from basket.recommenders.query import Query
 from basket.recommenders.ranking import Ranking
 from basket.recommenders.shelf import Shelf
+from basket.recommenders.sources import Sources
 from basket.recommenders.tables import NeighbourTable
 from basket.recommenders.tally import Tally
 from basket.settings.lookup import Filters
@@ -92,10 +93,14 @@ class Recommender:
         ranking = self._start(k, filters, owned, disliked)
         ranking.pin(())
         sources = history.without(ignore).sources(histories.source_limit)
-        unwanted = dict.fromkeys((c for c in disliked if c not in ignore), max(sources.values(), default=1.0))
+        unwanted = {}
+        if disliked:
+            unwanted = dict.fromkeys(
+                (c for c in disliked if c not in ignore), max(sources.values(), default=1.0)
+            )
         known = customer if customer is not None and histories.tells_of(customer) else None
-        for code, weight in today.items():
-            sources[code] = sources.get(code, 0) + weight
+        if today:
+            sources = dict(sources.items()) | {code: sources.get(code, 0) + today[code] for code in today}
         query = Query(sources, customer=known, disliked=unwanted, segments=segments, community=community)
         self._offer(ranking, using, query, for_customer=True)
         if using == "blend" and known is None and has_segments and ranking.room:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from basket.errors import SettingError, unknown
 from basket.recommenders.items import Items
 from basket.recommenders.merchandising import Merchandising
+from basket.settings.conditions import Condition
 from basket.settings.lookup import Filters
 
 
@@ -120,8 +121,7 @@ class _Sieve:
         return passing
 
     def _meeting(self, text: str) -> NDArray[np.bool_]:
-        from basket.ingest.cleaning.selection import Condition
-        from basket.settings.reading import ReadSettings
+        from basket.ingest import meets
 
         catalogue = self._items.catalogue.with_columns(price=pl.Series(self._prices, nan_to_null=True))
         fields = {column.name: column for column in catalogue if not column.dtype.is_nested()}
@@ -134,9 +134,9 @@ class _Sieve:
                 fields[name].to_frame().with_row_index().with_columns(pl.col(name).str.extract_all("[^|,;]+"))
             )
             tags = tags.explode(name)
-            tagged = tags["index"].filter(replace(condition, sign="=").holds(tags[name], ReadSettings()))
+            tagged = tags["index"].filter(meets(replace(condition, sign="="), tags[name]))
             return np.isin(np.arange(catalogue.height), tagged.to_numpy(), invert=condition.sign == "!=")
-        return condition.holds(fields[name], ReadSettings()).to_numpy()
+        return meets(condition, fields[name]).to_numpy()
 
 
 def _sold_out(items: Items, ids: Collection[str]) -> list[int]:

@@ -1,7 +1,6 @@
 """The one scorer's first step: add up the weighted rows of the source items."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -13,7 +12,8 @@ from basket.recommenders.histories import History
 from basket.recommenders.items import Items
 from basket.recommenders.ranking import Ranking
 from basket.recommenders.recommendation import Explain, Reason, explained_by
-from basket.recommenders.tables import NeighbourTable, joined
+from basket.recommenders.sources import Sources, weighted_rows
+from basket.recommenders.tables import NeighbourTable
 
 
 def add_up(codes: NDArray[np.intp], weights: NDArray[Any], items: Items) -> tuple[NDArray[Any], ...]:
@@ -34,21 +34,17 @@ def add_up(codes: NDArray[np.intp], weights: NDArray[Any], items: Items) -> tupl
 class Tally:
     """The sources' rows laid end to end, and each item's total. With a history, its items follow at 0."""
 
-    __slots__ = ("_codes", "_history", "_items", "_sources", "_spans", "_sums", "_table", "_weights")
+    __slots__ = ("_codes", "_history", "_items", "_sources", "_sums", "_table", "_weights")
 
     def __init__(
         self,
         items: Items,
         table: NeighbourTable,
-        sources: Mapping[int, float],
+        sources: Sources,
         history: History | None = None,
     ) -> None:
         self._items, self._table, self._sources, self._history = items, table, sources, history
-        self._spans = spans = table.spans_of(sources)
-        codes, weights = joined(table.neighbours, spans), joined(table.weights, spans)
-        if set(sources.values()) != {1}:
-            sizes = np.array([span.stop - span.start for span in spans], np.intp)
-            weights *= np.fromiter(sources.values(), np.float64, len(spans)).repeat(sizes)
+        codes, weights = weighted_rows(table, sources)
         if history is not None:
             codes = np.concatenate((codes, history.items))
             weights = np.concatenate((weights, np.zeros(len(history.items))))
@@ -58,7 +54,7 @@ class Tally:
     def keep_common(self, rows: int) -> None:
         """Keep only the items that each of the first `rows` sources speaks for."""
         slots, _, totals = self._sums
-        end = sum(span.stop - span.start for span in self._spans[:rows])
+        end = sum(span.stop - span.start for span in self._table.spans_of(self._sources)[:rows])
         totals *= np.bincount(slots[:end], self._weights[:end] > 0, len(totals)) == rows
 
     def offer(self, ranking: Ranking, cart_size: int = 1, kind: str = "similar") -> None:
@@ -99,8 +95,9 @@ class Tally:
         entries: NDArray[np.intp] = wanted.take(self._codes).nonzero()[0]
         entries = entries[self._weights[entries].argsort(kind="stable")]
         heaviest = dict(zip(self._codes[entries].tolist(), entries.tolist(), strict=True))
-        ends = list(accumulate([span.stop - span.start for span in self._spans]))
-        sources, spans = list(self._sources), self._spans
+        sources = list(self._sources)
+        spans = self._table.spans_of(sources)
+        ends = list(accumulate([span.stop - span.start for span in spans]))
         labels, ids = self._table.names or (self._items.labels, self._items.ids)
         reason, reasons = self._table.reason, []
         for place in map(heaviest.__getitem__, codes):

@@ -11,6 +11,7 @@ from basket.model import Model
 from basket.model.store import Version
 from basket.service.problems import RefusalError
 from basket.service.visit import Visit
+from basket.settings.conditions import Condition
 
 _USUAL = ("name", "price", "url", "image")
 _TAKEN = {"id", "score", "kind", "fallback", "reason"}
@@ -36,8 +37,6 @@ def chosen_fields(visit: Visit, asked: Sequence[str]) -> list[str]:
 
 def check_conditions(visit: Visit, conditions: Sequence[str]) -> None:
     """A condition tells of its field, so it needs the key wherever the field does."""
-    from basket.ingest.cleaning.selection import Condition
-
     for text in conditions:
         try:
             name = Condition.parse(text).column.lower()

@@ -59,3 +59,8 @@ def several(values: Any) -> Iterable[Any]:
     if values is None:
         return ()
     return (values,) if isinstance(values, str | bytes) or not hasattr(values, "__iter__") else values
+
+
+def comma_separated(values: Iterable[str]) -> tuple[str, ...]:
+    """The names of a repeated flag, each of which may list several."""
+    return tuple(name for value in values for part in value.split(",") if (name := part.strip()))

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from basket.errors import SettingError, unknown
 from basket.settings.base import Settings
+from basket.settings.lookup import comma_separated
 
 SIMILARITIES = ("cosine", "pearson", "llr")
 USER_USER = tuple(f"user_{name}" for name in SIMILARITIES)
@@ -70,6 +71,7 @@ class MethodSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        object.__setattr__(self, "methods", comma_separated(self.methods))
         self.check_at_least(1, "neighbours", "factors")
         self.check_at_least(0, "shrinkage")
         if self.factors > 1024:

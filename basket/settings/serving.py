@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from basket.errors import SettingError
 from basket.settings.base import Settings
+from basket.settings.lookup import comma_separated
 
 _ORIGIN = re.compile(r"\*|https?://(\*\.)?[^/\s*]+")
 
@@ -44,12 +45,8 @@ class ServeSettings(Settings):
     @property
     def origins(self) -> list[str]:
         """As browsers send them."""
-        return [origin.rstrip("/").lower() for origin in _split(self.allow_origin)]
+        return [origin.rstrip("/").lower() for origin in comma_separated(self.allow_origin)]
 
     @property
-    def public_fields(self) -> list[str]:
-        return _split(self.public_field)
-
-
-def _split(values: tuple[str, ...]) -> list[str]:
-    return [part.strip() for value in values for part in value.split(",") if part.strip()]
+    def public_fields(self) -> tuple[str, ...]:
+        return comma_separated(self.public_field)

@@ -150,6 +150,8 @@ def _orders(sales: Sales, verdict: Verdict, kept: Mask) -> tuple[pl.DataFrame, N
     lines, basket, baskets = sales.lines, sales.lines.basket, sales.lines.baskets
     if sales.context.keeps_empty:
         counting = verdict.ledger.is_kept("head", len(basket))
+    elif kept.all():
+        counting = np.ones(len(basket), bool)
     else:
         counting = np.zeros(len(basket), bool)
         by_piece(lambda piece: counting.put(lines.head[piece][kept[piece]], True), len(kept))

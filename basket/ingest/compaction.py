@@ -1,11 +1,12 @@
 """Some columns of a stream of lines, reduced to the rows that say something new and a number a line."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from basket.ingest.lines import stack
-from basket.ingest.numbering import Numbering, Numbers, Rows, run_starts
+from basket.ingest.numbering import Numbering, Numbers, Rows, Runs
 
 
 class Compactor:
@@ -19,7 +20,7 @@ class Compactor:
         self._first = 0
         self._start = (0, 0, 0)
 
-    def start_table(self, numbering: "Numbering | Runs | None") -> None:
+    def start_table(self, numbering: Numbering | Runs | None) -> None:
         """Without a new numbering, the table shares the rows of the one before."""
         if numbering is not None:
             self._numbering, self._first = numbering, self._size
@@ -35,12 +36,15 @@ class Compactor:
     def rows_of_table(self) -> list[pl.DataFrame]:
         return self._rows[self._start[0] :]
 
-    def add(self, batch: pl.DataFrame, keys: pl.Series, columns: list[pl.Expr]) -> None:
-        """Lines with one key share a row, which holds `columns` of the first of them."""
+    def add(
+        self, batch: pl.DataFrame, key: str, make_rows: Callable[[pl.DataFrame, Rows], pl.DataFrame]
+    ) -> None:
+        """Lines with one hash in the column `key` share a row, which is made from the first of them."""
         start, self._lines = self._lines, self._lines + batch.height
-        numbers, new = self._numbering.number(keys.to_numpy())
+        numbers = np.empty(batch.height, np.int32)
+        new = self._numbering.number(batch[key].to_numpy(), numbers)
         if len(new) or not self._rows:
-            self._rows.append(batch[new].select(columns))
+            self._rows.append(make_rows(batch, new))
         self._size += len(new)
         if self._size > 1:  # while all lines have the first row, they take no memory
             self._make_room(start)
@@ -63,19 +67,3 @@ class Compactor:
             former = self._numbers[:filled]
             self._numbers = np.zeros(self._lines * (16 if self._lines < 1 << 20 else 2), np.int32)
             self._numbers[: len(former)] = former
-
-
-class Runs:
-    """A `Numbering` with a number for each stretch of equal values, which needs no table."""
-
-    def __init__(self) -> None:
-        self._size, self._last = 0, None
-
-    def number(self, hashes: NDArray[np.uint64]) -> tuple[Numbers, Rows]:
-        starts = run_starts(hashes)
-        if not len(starts):
-            return starts.astype(np.int32), starts
-        goes_on = int(hashes[0] == self._last)
-        numbers = np.arange(len(starts), dtype=np.int32) + (self._size - goes_on)
-        self._size, self._last = self._size + len(starts) - goes_on, hashes[-1]
-        return numbers.repeat(np.diff(starts, append=len(hashes))), starts[goes_on:]

@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.native.jit import kernel
+
 Numbers = NDArray[np.int32]
 Rows = NDArray[np.intp]
 
@@ -15,65 +17,87 @@ _STRETCH = 1 << 20
 
 
 class Numbering:
-    """A hash table with linear probing, worked on whole arrays. Numbers follow first appearance.
+    """A hash table with linear probing. Numbers follow first appearance.
 
     Values are known by a 64-bit hash: among ten million, two are confused once in 400,000 runs.
     """
 
     def __init__(self) -> None:
         self.size = 0
-        self._hashes = np.zeros(1, np.uint64)
-        self._slots = np.full(4, -1, np.int32)
+        self._hashes = np.zeros(0, np.uint64)
+        self._slots = np.full(1, -1, np.int32)
 
-    def number(self, hashes: NDArray[np.uint64]) -> tuple[Numbers, Rows]:
-        """The number of each hash, and the positions at which a new one first appears."""
-        if self.size == 1 and (hashes == self._hashes[0]).all():
-            return np.zeros(len(hashes), np.int32), np.zeros(0, np.intp)
-        numbers = self.find(hashes)
-        missing = np.flatnonzero(numbers < 0)
-        if not len(missing):
-            return numbers, missing
-        new = missing[pl.Series(hashes[missing]).is_first_distinct().to_numpy()]
-        self._add(hashes[new])
-        numbers[missing] = self.find(hashes[missing])
-        return numbers, new
+    def number(self, hashes: NDArray[np.uint64], out: Numbers) -> Rows:
+        """Writes the number of each hash. Returns the positions at which a new one first appears."""
+        if self.size + len(hashes) > len(self._hashes):
+            self._grow(1 << (self.size + len(hashes)).bit_length())
+        new = np.empty(len(hashes), np.intp)
+        former, self.size = self.size, _number(self._slots, self._hashes, self.size, hashes, out, new)
+        return new[: self.size - former]
 
     def find(self, hashes: NDArray[np.uint64]) -> Numbers:
         """The number of each hash, or -1."""
-        slots = self._home(hashes)
-        numbers = self._slots.take(slots)
-        probing = np.flatnonzero((self._hashes.take(numbers) != hashes) & (numbers >= 0))
-        slots = slots[probing]
-        while len(probing):
-            slots = (slots + 1) & (len(self._slots) - 1)
-            numbers[probing] = found = self._slots.take(slots)
-            wrong = (self._hashes.take(found) != hashes.take(probing)) & (found >= 0)
-            probing, slots = probing[wrong], slots[wrong]
+        numbers = np.empty(len(hashes), np.int32)
+        _number(self._slots, self._hashes, self.size, hashes, numbers, np.empty(0, np.intp))
         return numbers
 
-    def _add(self, hashes: NDArray[np.uint64]) -> None:
-        start, self.size = self.size, self.size + len(hashes)
-        if self.size > len(self._hashes):
-            room = 1 << self.size.bit_length()
-            self._hashes = np.concatenate((self._hashes[:start], np.zeros(room - start, np.uint64)))
-            # A small table is kept nearly empty, for speed; a large one up to half full, for memory.
-            self._slots = np.full(max(2 * room, min(8 * room, _STRETCH)), -1, np.int32)
-            self._hashes[start : self.size], start = hashes, 0
-        else:
-            self._hashes[start : self.size] = hashes
-        for first in range(start, self.size, _STRETCH):
-            self._place(np.arange(first, min(first + _STRETCH, self.size), dtype=np.int32))
+    def _grow(self, room: int) -> None:
+        """The table stays at most half full."""
+        known, self.size = self._hashes[: self.size], 0
+        self._hashes, self._slots = np.empty(room, np.uint64), np.full(2 * room, -1, np.int32)
+        for start in range(0, len(known), _STRETCH):
+            some = known[start : start + _STRETCH]
+            self.number(some, np.empty(len(some), np.int32))
 
-    def _place(self, numbers: Numbers) -> None:
-        slots = self._home(self._hashes.take(numbers))
-        while len(numbers):
-            free = self._slots.take(slots) < 0
-            self._slots[slots[free]] = numbers[free]
-            waiting = self._slots.take(slots) != numbers
-            numbers, slots = numbers[waiting], (slots[waiting] + 1) & (len(self._slots) - 1)
 
-    def _home(self, hashes: NDArray[np.uint64]) -> NDArray[np.int64]:
-        return hashes.view(np.int64) & (len(self._slots) - 1)
+class Runs:
+    """A `Numbering` with a number for each stretch of equal values, which needs no table."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._last = np.zeros(1, np.uint64)
+
+    def number(self, hashes: NDArray[np.uint64], out: Numbers) -> Rows:
+        new = np.empty(len(hashes), np.intp)
+        former, self.size = self.size, _number_runs(self._last, self.size, hashes, out, new)
+        return new[: self.size - former]
+
+
+def numbered(hashes: NDArray[np.uint64]) -> tuple[Numbering, Numbers, Rows]:
+    """A numbering of these hashes, the number of each, and the first position of each number."""
+    numbering, numbers = Numbering(), np.empty(len(hashes), np.int32)
+    return numbering, numbers, numbering.number(hashes, numbers)
+
+
+@kernel
+def _number(
+    slots: Numbers, known: NDArray[np.uint64], size: int, hashes: NDArray[np.uint64], out: Numbers, new: Rows
+) -> int:
+    """Returns the new size. With no room in `new`, nothing is added."""
+    mask, former = np.uint64(len(slots) - 1), size
+    for position in range(len(hashes)):
+        value = hashes[position]
+        slot = value & mask
+        while slots[slot] >= 0 and known[np.uint32(slots[slot])] != value:
+            slot = (slot + np.uint64(1)) & mask
+        if slots[slot] < 0 and len(new):
+            slots[slot], known[size], new[size - former] = size, value, position
+            size += 1
+        out[position] = slots[slot]
+    return size
+
+
+@kernel
+def _number_runs(
+    last: NDArray[np.uint64], size: int, hashes: NDArray[np.uint64], out: Numbers, new: Rows
+) -> int:
+    former, before = size, last[0]
+    for position in range(len(hashes)):
+        new[size - former] = position  # stands only if a run starts here, which spares a branch
+        size += (hashes[position] != before) | (size == 0)
+        out[position], before = size - 1, hashes[position]
+    last[0] = before
+    return size
 
 
 def row_hash(columns: Sequence[str | pl.Expr]) -> pl.Expr:
@@ -83,27 +107,8 @@ def row_hash(columns: Sequence[str | pl.Expr]) -> pl.Expr:
 
 
 def number_rows(frame: pl.DataFrame) -> tuple[Numbers, Rows]:
-    """A number for each distinct row, and the first row of each. Mostly, equal rows stand together."""
-    hashes = frame.select(row_hash(frame.columns)).to_series().to_numpy()
-    opens = changes(hashes)
-    if not (all_open := opens.all()):
-        hashes = hashes[opens]
-    if not len(twice := _repeated(hashes)):
-        return np.cumsum(opens, dtype=np.int32) - 1, np.flatnonzero(opens)
-    again = np.flatnonzero(pl.Series(hashes).is_in(pl.Series(twice).implode()).to_numpy())
-    which, firsts = Numbering().number(hashes[again])
-    is_first = np.ones(len(hashes), bool)
-    is_first[again], is_first[again[firsts]] = False, True
-    numbers = np.cumsum(is_first, dtype=np.int32) - 1
-    numbers[again] = numbers[again[firsts]][which]
-    if not all_open:
-        numbers = numbers[np.cumsum(opens, dtype=np.int32) - 1]
-    return numbers, np.flatnonzero(opens)[is_first]
-
-
-def _repeated(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    ordered = np.sort(hashes)
-    return ordered[~changes(ordered)]
+    """A number for each distinct row, and the first row of each."""
+    return numbered(frame.select(row_hash(frame.columns)).to_series().to_numpy())[1:]
 
 
 def count_distinct(hashes: NDArray[np.uint64]) -> int:

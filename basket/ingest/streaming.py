@@ -7,11 +7,11 @@ from typing import Any
 
 import polars as pl
 
-from basket.ingest.compaction import Compactor, Runs
+from basket.ingest.compaction import Compactor
 from basket.ingest.context import Context
 from basket.ingest.headers import PRODUCT_FACTS
 from basket.ingest.lines import HAS_ORDER, SOURCE, Lines, role_of
-from basket.ingest.numbering import Numbering, row_hash
+from basket.ingest.numbering import Numbering, Rows, Runs, row_hash
 from basket.ingest.planning import Plan, plan_table, plan_tables, record_plans
 from basket.ingest.sample import Column
 from basket.ingest.sources import blaming, open_tables, with_second_try
@@ -78,15 +78,19 @@ class _Collector:
         keys = _head_key(heads, schema, plan), row_hash(products), row_hash(figures)
         copies = {name: self._own_copy(name, dtype).alias(name) for name, dtype in schema.items()}
         origin = pl.lit(number, pl.UInt32).alias(SOURCE), pl.lit("order" in plan.roles).alias(HAS_ORDER)
-        columns = (
-            [*map(copies.get, heads), *origin],
-            [_unless_header(copies[name], plan, schema).alias(name) for name in products],
-            [*map(copies.get, figures)],
+        makers = (
+            partial(_picked, heads, [*map(copies.__getitem__, heads), *origin]),
+            partial(
+                _picked,
+                products,
+                [_unless_header(copies[name], plan, schema).alias(name) for name in products],
+            ),
+            partial(_picked, figures, [*map(copies.__getitem__, figures)]),
         )
         rows = rows.with_columns(key.alias(name) for name, key in zip(_KEYS, keys, strict=True))
         for batch in _batches(rows, plan.table):
-            for n, names in enumerate((heads, products, figures)):
-                self._all[n].add(batch[names], batch[_KEYS[n]], columns[n])
+            for compactor, key, make_rows in zip(self._all, _KEYS, makers, strict=True):
+                compactor.add(batch, key, make_rows)
 
     def _own_copy(self, name: str, dtype: pl.DataType) -> pl.Expr:
         """Text that is picked from a batch still points into it, and would keep it all in memory."""
@@ -95,6 +99,11 @@ class _Collector:
         if role_of(name) in _RECURRING_ROLES:
             return pl.col(name).cast(pl.Categorical(self._categories[name]))
         return pl.col(name) + ""
+
+
+def _picked(names: list[str], columns: list[pl.Expr], batch: pl.DataFrame, lines: Rows) -> pl.DataFrame:
+    places = pl.Series(lines, dtype=pl.get_index_type())
+    return pl.DataFrame([batch[name].gather(places) for name in names]).select(columns)
 
 
 def _batches(rows: pl.LazyFrame, table: Table) -> Iterator[pl.DataFrame]:

@@ -13,7 +13,7 @@ from basket.ingest.cleaning.charges import KINDS, charge_kinds
 from basket.ingest.cleaning.copies import older_copies
 from basket.ingest.cleaning.ledger import KEPT, Ledger
 from basket.ingest.cleaning.sales import Sales
-from basket.ingest.cleaning.selection import listed, meets, left_out_by_period
+from basket.ingest.cleaning.selection import left_out_by_period, listed, meets
 from basket.ingest.cleaning.values import is_keyword, where_value
 from basket.ingest.lines import HOMELESS, LABEL, of_role
 from basket.ingest.pieces import Mask, rows_where

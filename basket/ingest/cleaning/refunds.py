@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from basket.ingest.cleaning.reasons import RETURNS, Verdict
 from basket.ingest.cleaning.sales import Sales
 from basket.ingest.lines import BASKET, POSITION
-from basket.ingest.numbering import Numbering, Rows, row_hash, run_starts
+from basket.ingest.numbering import Rows, numbered, row_hash, run_starts
 from basket.ingest.pieces import Mask, by_piece, in_shares, look_up, rows_where
 
 NO_REFUNDS = pl.DataFrame(schema={"line": pl.Int64, "taken": pl.Float64})
@@ -123,8 +123,7 @@ class Returns:
 def allot(claims: pl.DataFrame) -> pl.DataFrame:
     """The refunds that the returns among the claims take from the sales among them."""
     returns, sales = claims.filter("returned"), claims.filter(~pl.col("returned"), pl.col("money") > 0)
-    numbering = Numbering()
-    key, _ = numbering.number(returns["key"].to_numpy())
+    numbering, key, _ = numbered(returns["key"].to_numpy())
     sales = sales.with_columns(key=numbering.find(sales["key"].to_numpy())).filter(pl.col("key") >= 0)
 
     first_sale = np.full(numbering.size, np.iinfo(np.int64).max)

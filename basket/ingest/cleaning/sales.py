@@ -52,7 +52,8 @@ def parse(lines: Lines, context: Context) -> None:
 
 def find_items(products: pl.DataFrame, lines: NDArray[np.int64], context: Context) -> Items:
     """`lines` counts each product's lines."""
-    concepts = headers.meaning(context.report.columns.get("item", "")).concepts
+    column = context.report.columns.get("item")
+    concepts = headers.meaning(column).concepts if column else frozenset()
     items = identify(products, lines, context.clean, are_codes=bool(concepts & {"sku", "id", "barcode"}))
     if context.settings.catalogue is None or not items.table.height:
         return items

@@ -10,7 +10,7 @@ from basket.ingest.cleaning.items import Items
 from basket.ingest.cleaning.sales import find_items
 from basket.ingest.context import Context
 from basket.ingest.lines import Lines, stack
-from basket.ingest.numbering import Numbering, number_rows, row_hash
+from basket.ingest.numbering import number_rows, numbered, row_hash
 from basket.ingest.parts.poll import Minutes
 from basket.ingest.pieces import count
 
@@ -55,8 +55,8 @@ class Vocabulary(NamedTuple):
     def shortened(self, lines: Lines) -> Lines:
         """The lines with a number for each product, which is less to send."""
         own = stack([self.products.clear(), lines.products])
-        key, numbering = row_hash(self.products.columns), Numbering()
-        numbering.number(self.products.select(key).to_series().to_numpy())
+        key = row_hash(self.products.columns)
+        numbering, _, _ = numbered(self.products.select(key).to_series().to_numpy())
         return replace(
             lines, products=pl.DataFrame({"number": numbering.find(own.select(key).to_series().to_numpy())})
         )

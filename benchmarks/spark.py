@@ -28,19 +28,19 @@ from basket.settings.spark import SparkSettings
 from benchmarks.large_shops import SHAPES, write_shop
 from benchmarks.mining import load
 
-CLUSTER = "local-cluster[2,1,6144]"
+CLUSTER = "local-cluster[2,1,4096]"
 ITEMS = 100_000
 RACES = [
     # data, task, min_count
-    ("retail", "itemsets", 50),
+    ("retail", "itemsets", 882),
     ("retail", "itemsets", 7),
     ("T10I4D100K", "itemsets", 20),
     ("T10I4D100K", "rules", 60),
     ("mushroom", "itemsets", 813),
     ("connect", "itemsets", 54046),
-    ("5,000,000", "itemsets", 50),
+    ("2,000,000", "itemsets", 20),
 ]
-LINES = (1_000_000, 4_000_000, 16_000_000, 64_000_000)
+LINES = (1_000_000, 10_000_000, 100_000_000)
 
 
 def ours(task: str, frame: DataFrame, count: int, _: int) -> DataFrame:
@@ -88,7 +88,7 @@ def as_lists(spark: SparkSession, name: str, folder: Path) -> DataFrame:
 def race(spark: SparkSession, folder: Path) -> None:
     print("data, task, min_count | rows | MLlib s | basket s | ratio")
     ratios = []
-    for number, (name, task, count) in enumerate([("retail", "rules", 200), *RACES]):
+    for number, (name, task, count) in enumerate([("mushroom", "rules", 3000), *RACES]):
         frame = as_lists(spark, name, folder)
         asked = task, frame, count, frame.count()
         (theirs, expected), (own, found) = (digest(partial(tool, *asked)) for tool in (mllib, ours))
@@ -147,7 +147,7 @@ def main() -> None:
         (events := folder / "events").mkdir()
         config = {
             "spark.driver.memory": "3g",
-            "spark.executor.memory": "6g",
+            "spark.executor.memory": "4g",
             "spark.eventLog.enabled": "true",
             "spark.eventLog.dir": events.as_uri(),
             "spark.eventLog.compress": "false",

@@ -71,7 +71,7 @@ def find(source: Source | SplitSource, query: Query, *, record: bool = True) -> 
         return search(source, query, record=record)
     witnesses = query.kind >= trail.CLOSED
     frequent = source.counts[: None if witnesses else source.joinable] >= query.min_count
-    shares = _shares(source, query.min_count, witnesses)
+    shares = _shares(source, query.min_count, witnesses, is_trial=not record)
     wide = bool(frequent.sum() > WIDEST)
     work = partial(_search_share, source.items, source.joinable, source.required, wide, query, record)
 
@@ -88,16 +88,20 @@ def find(source: Source | SplitSource, query: Query, *, record: bool = True) -> 
     return found if found.rows <= query.max_rows else None
 
 
-def _shares(source: SplitSource, min_count: int, witnesses: bool) -> Parts[Share]:
-    if not any(known <= min_count for known in source.shares):
-        counts = source.counts[: source.joinable]
-        counts = np.trim_zeros(counts * (counts >= min_count), "b")
-        # An item brings the more frequent items of its baskets along, or as witnesses all the others.
-        work = counts * (1.0 if witnesses else 1 + np.cumsum(counts) / max(source.total, 1))
-        work = np.ceil(work * counts.sum() / max(work.sum(), 1)).astype(np.int64)
+def _shares(source: SplitSource, min_count: int, witnesses: bool, is_trial: bool) -> Parts[Share]:
+    for known, shares in source.shares.items():
+        if known <= min_count:
+            return shares
+    counts = source.counts[: source.joinable]
+    counts = np.trim_zeros(counts * (counts >= min_count), "b")
+    # An item brings the more frequent items of its baskets along, or as witnesses all the others.
+    work = counts * (1.0 if witnesses else 1 + np.cumsum(counts) / max(source.total, 1))
+    work = np.ceil(work * counts.sum() / max(work.sum(), 1)).astype(np.int64)
+    shares = by_item(source.rows, work, prefixes=not witnesses)
+    if is_trial:
         source.shares.clear()
-        source.shares[min_count] = by_item(source.rows, work, prefixes=not witnesses).kept()
-    return next(iter(source.shares.values()))
+        shares = source.shares[min_count] = shares.kept()
+    return shares
 
 
 def _search_share(

@@ -32,8 +32,7 @@ class Constraints:
     @classmethod
     def of(cls, baskets: AnyBaskets, settings: MiningSettings) -> Self:
         """Look up the items, and refuse constraints that nothing could meet."""
-        if not isinstance(baskets, AnyBaskets):
-            check_baskets(baskets)
+        check_baskets(baskets, split=True)
         named = [settings.containing, settings.without]
         if isinstance(settings, RuleSettings):
             named += [settings.antecedent, settings.consequent]

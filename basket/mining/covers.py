@@ -112,6 +112,8 @@ class _Room(NamedTuple):
     members: NDArray[np.int64]
     """The reverse."""
     bits: NDArray[np.int64]
+    labels: NDArray[np.int64]
+    """Those of the anchor's baskets, side by side: each is read once for every set that it holds."""
     latest: NDArray[np.int64]
     """Label -> the last set in which it was seen, plus 1."""
 
@@ -142,10 +144,11 @@ class _Part:
         # No group has more items than cells, and all of them are in the catalogue before its anchor.
         anchors = sets.items[sets.bounds[sets.groups[1:]] - 1]
         slots = np.minimum(np.diff(sets.bounds[sets.groups]), anchors + 1) + 1
-        words = int((slots * ((baskets.counts[anchors] + 63) >> 6)).max())
+        holding = baskets.counts[anchors]
+        words = int((slots * ((holding + 63) >> 6)).max())
 
         def cover(share: int) -> None:
-            sizes = baskets.n_items, baskets.n_items + 1, words, len(owner)
+            sizes = baskets.n_items, baskets.n_items + 1, words, int(holding.max()), len(owner)
             _cover(
                 rows, sets, mode, _Room(*(np.zeros(size, np.int64) for size in sizes)), result, share, shares
             )
@@ -176,14 +179,15 @@ def _cover(
                     result[row, 0] += popcount(covered)
                     continue
                 while covered:
-                    basket = rows.holding[rows.firsts[anchor] + 64 * word + lowest_bit(covered)]
+                    position = 64 * word + lowest_bit(covered)
                     covered &= covered - 1
                     if mode == _HISTOGRAM:
-                        result[row, rows.labels[basket]] += 1
+                        result[row, room.labels[position]] += 1
                     elif mode == _DISTINCT:
-                        result[row, 0] += room.latest[rows.labels[basket]] != row + 1
-                        room.latest[rows.labels[basket]] = row + 1
+                        result[row, 0] += room.latest[room.labels[position]] != row + 1
+                        room.latest[room.labels[position]] = row + 1
                     else:
+                        basket = rows.holding[rows.firsts[anchor] + position]
                         start, stop = rows.offsets[basket], rows.offsets[basket + 1]
                         for cell in range(bounds[row], bounds[row + 1]):
                             result[row, 0] += rows.amounts[_place(rows.codes, start, stop, items[cell])]
@@ -199,6 +203,8 @@ def _fill_bitsets(rows: _Rows, room: _Room, anchor: int, slots: int) -> int:
     words = (baskets + 63) >> 6
     for word in range(slots * words):
         bits[word] = 0
+    for position in range(baskets if len(rows.labels) else 0):
+        room.labels[position] = rows.labels[rows.holding[first + position]]
     for position in range(baskets):
         word, bit = position >> 6, 1 << (position & 63)
         bits[slot[anchor] * words + word] |= bit

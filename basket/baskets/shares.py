@@ -63,7 +63,8 @@ def _pieces(ranges: list[range], prefixes: bool, rows: ItemRows) -> Iterator[tup
         chosen = row[lasts[first:stop]]
         begins = rows.offsets[chosen]
         ends = lasts[first:stop] + 1 if prefixes else rows.offsets[chosen + 1]
-        owners, weights = (None if column is None else column[chosen] for column in rows[2:])
+        owners = None if rows.owners is None else rows.owners[chosen]
+        weights = None if rows.weights is None else rows.weights[chosen]
         yield number, ItemRows(starts(ends - begins), rows.codes[spans(begins, ends)], owners, weights)
 
 

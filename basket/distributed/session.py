@@ -49,7 +49,7 @@ def spark_session(settings: SparkSettings) -> Iterator["SparkSession"]:
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         config = _LOOPBACK | config
     with blaming_spark(settings.config):
-        spark = SparkSession.builder.master(settings.master).config(map=config).getOrCreate()
+        spark = SparkSession.builder.master(settings.master).config(map={**config}).getOrCreate()
     try:
         yield spark
     finally:

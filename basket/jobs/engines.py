@@ -48,7 +48,7 @@ def read_spread(job: Job, spread: Callable[[Sequence[Stretch]], Parts[Stretch]])
     with Scratch.open(job.source) as scratch:
         sides = scratch.side_files(job)
         # Workers cannot see this machine's scratch files, so those travel as frames.
-        copies = {name: read_frame(file) for name, file in sides.items() if file in scratch.origins}
+        copies: dict[str, Any] = {n: read_frame(file) for n, file in sides.items() if file in scratch.origins}
         stretches: list[Stretch] = []
         samples: list[Any] = []
         for some, sample in _listed(job, scratch):

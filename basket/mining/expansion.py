@@ -13,10 +13,11 @@ from basket.mining.search.trail import HEADER
 from basket.native.jit import inline, kernel
 from basket.native.machine import OVERRUN, copy, float64s, int32s, int64s, popcount
 from basket.native.memory import address, allocate
-from basket.native.threads import in_parallel, thread_count
+from basket.native.threads import in_parallel, shares_for
 
 _TABLED = 8
 """The subsets of this many perfect extensions are kept ready, `OVERRUN` bytes each."""
+_ROWS_A_THREAD = 20_000
 
 
 def itemset_frame(found: Found, ids: pl.Series, total: int) -> pl.DataFrame:
@@ -24,8 +25,7 @@ def itemset_frame(found: Found, ids: pl.Series, total: int) -> pl.DataFrame:
     rows = found.rows
     items = ListColumn(ids, rows, int(found.tasks["cells"].sum()))
     counts, supports = allocate(rows, np.int64), allocate(rows, np.float64)
-    shares = min(thread_count(), 1 + rows // 20_000)
-
+    shares = shares_for(rows, _ROWS_A_THREAD)
     cuts = _even_cuts(found.tasks, shares)
 
     def write(share: int) -> None:
@@ -40,6 +40,8 @@ def itemset_frame(found: Found, ids: pl.Series, total: int) -> pl.DataFrame:
 
 def _even_cuts(tasks: NDArray[Any], shares: int) -> list[int]:
     """Rows at which to split the work. A byte of trail takes about a third as long as a row."""
+    if shares == 1:
+        return [0, int(tasks["rows"].sum())]
     rows = starts(tasks["rows"])
     work = starts(tasks["stop"] - tasks["start"]) + 3 * rows
     return [

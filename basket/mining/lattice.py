@@ -4,6 +4,7 @@ Rules and generators compare an itemset's count with those of its subsets. The l
 lookup, with no hashing.
 """
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +17,12 @@ from basket.mining.search import Found
 from basket.native.jit import inline, kernel
 from basket.native.machine import int32s, int64s, store_low_bytes
 from basket.native.memory import address, allocate
-from basket.native.threads import in_parallel, thread_count
+from basket.native.threads import parallel_map, shares_for
 
 MISSING = -1
 DEEPEST = 62
 _RECORD = 16  # bytes: count, depth of the parent, 1, item
+_LINKS_A_THREAD = 30_000
 
 
 class Tree(NamedTuple):
@@ -34,6 +36,8 @@ class Tree(NamedTuple):
     parent: int
     first_child: int
     """The children of `node` stop where those of `node + 1` start."""
+    single: int
+    """By item: the node of that item alone."""
     levels: int
     """int64 by size: the first node of that size."""
     links: int
@@ -54,6 +58,8 @@ def tally_of(tree: Tree, node: int) -> int:
 @inline
 def child_with(tree: Tree, node: int, item: int, start: int) -> int:
     """The child of `node` that adds `item`, or `MISSING`. It is not before `start`."""
+    if not node:
+        return int32s(tree.single)[item]
     stop = int32s(tree.first_child)[node + 1]
     if start < stop and int32s(tree.item)[start] != item:
         length = stop - start
@@ -69,32 +75,33 @@ class Lattice:
 
     def __init__(self, found: Found, total: int) -> None:
         sizes = np.zeros(DEEPEST + 2, np.int64)
-        _count_levels(found.tasks, sizes)
+        self._singles = allocate(_count_levels(found.tasks, sizes), np.int32)
         self.levels = starts(sizes)
         self.depth = int(np.flatnonzero(sizes)[-1])
         self.nodes = int(self.levels[-1])
         self._arrays = allocate(4 * (self.nodes + 1), np.int32).reshape(4, -1)
         self.counts = self._arrays[1, :-1]
-        cells = starts(sizes * np.arange(len(sizes)))
+        self._cells = cells = starts(sizes * np.arange(len(sizes)))
         self._links = allocate(int(cells[-1]), np.int32)
         self._bases = address(self._links) + 4 * (cells - self.levels * np.arange(len(cells)))
-        self.tree = Tree(*map(address, (*self._arrays, self.levels, self._bases)))
+        self.tree = Tree(*map(address, (*self._arrays, self._singles, self.levels, self._bases)))
         _place_nodes(found.tasks, self.tree, total, self.levels.copy())
-        for size in range(1, self.depth + 1):
-            self._link(size)
+        self._link()
 
-    def _link(self, size: int) -> None:
-        first, nodes = self.levels[size], self.levels[size + 1] - self.levels[size]
-        shares = min(thread_count(), 1 + nodes // 5_000)
-        cuts = first + nodes * np.arange(shares + 1) // shares
-        in_parallel(lambda share: _link_level(self.tree, size, cuts[share], cuts[share + 1]), shares)
+    def _link(self) -> None:
+        """A large level is shared among the threads, and a run of small ones takes one call."""
+        linked, levels = 1, self.levels[: self.depth + 2].tolist()
+        for size, (first, last) in enumerate(pairwise(levels)):
+            if (shares := shares_for(size * (last - first), _LINKS_A_THREAD)) > 1:
+                _link(self.tree, linked, first)
+                cuts = [first + (last - first) * share // shares for share in range(shares + 1)]
+                parallel_map(lambda nodes: _link(self.tree, *nodes), pairwise(cuts))
+                linked = last
+        _link(self.tree, linked, self.nodes)
 
     def subsets(self, size: int) -> NDArray[np.int32]:
         """For each node of this size, a row of the nodes with one item less."""
-        start = (self._bases[size] - address(self._links)) // 4 + size * self.levels[size]
-        return self._links[start : start + size * (self.levels[size + 1] - self.levels[size])].reshape(
-            -1, size
-        )
+        return self._links[self._cells[size] : self._cells[size + 1]].reshape(-1, size)
 
     def sizes(self, nodes: NDArray[np.int64]) -> NDArray[np.int64]:
         return np.searchsorted(self.levels, nodes, side="right") - 1
@@ -107,11 +114,14 @@ class Lattice:
 
 
 @kernel
-def _count_levels(tasks: NDArray[Any], sizes: NDArray[np.int64]) -> None:
-    sizes[0] = 1
+def _count_levels(tasks: NDArray[Any], sizes: NDArray[np.int64]) -> int:
+    """Count the nodes of each size. Returns a number above every item."""
+    sizes[0], items = 1, 0
     for task in tasks:
         for record in range(task.start, task.stop, _RECORD):
             sizes[min(int32s(record)[1] + 1, len(sizes) - 1)] += 1
+            items = max(items, int32s(record)[3] + 1)
+    return items
 
 
 @kernel
@@ -126,10 +136,22 @@ def _place_nodes(tasks: NDArray[Any], tree: Tree, total: int, vacant: NDArray[np
             vacant[size] += 1
             int32s(tree.tally)[node], int32s(tree.item)[node] = int32s(record)[0], int32s(record)[3]
             int32s(tree.parent)[node], int32s(tree.first_child)[node] = vacant[size - 1] - 1, vacant[size + 1]
+            if size == 1:
+                int32s(tree.single)[int32s(record)[3]] = node
     int32s(tree.first_child)[vacant[-1]] = vacant[-1]
 
 
 @kernel
+def _link(tree: Tree, first: int, last: int) -> None:
+    """Link the nodes `first` to `last`. Those of every level above theirs have their links."""
+    size = 1
+    while first < last:
+        stop = min(int64s(tree.levels)[size + 1], last)
+        _link_level(tree, size, first, stop)
+        size, first = size + 1, max(first, stop)
+
+
+@inline
 def _link_level(tree: Tree, size: int, first: int, last: int) -> None:
     """A node less an earlier item is the child, by the node's own item, of its parent less that item."""
     links = int32s(int64s(tree.links)[size])

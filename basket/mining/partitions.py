@@ -10,21 +10,19 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.measures import scores
-from basket.measures.rules import support
-from basket.mining.columns import ListColumn, Lists
 from basket.mining.lattice import DEEPEST, Lattice, Tree, child_with, tally_of, without
+from basket.mining.rule_rows import NOWHERE, Columns, Place, RuleColumns, write_numbers, write_sides
 from basket.native.jit import inline, kernel, step
-from basket.native.machine import float64s, int32s, int64s, lowest_bit, store_low_bytes
+from basket.native.machine import int32s, int64s, lowest_bit, popcount, store_low_bytes
 from basket.native.memory import address, allocate
-from basket.native.threads import in_parallel, thread_count
+from basket.native.threads import in_parallel, shares_for
 
 MAY_LEFT, MAY_RIGHT, REQUIRED = 1, 2, 4
 _BLOCK = 1024
 """Itemsets that a thread takes at a time."""
-
-for _formula in (support, scores.confidence, scores.lift):
-    inline(_formula)
+_STEPS_A_THREAD = 8_000
+_ROOM = DEEPEST + 10
+"""Entries of a stack, with room for a copy to overrun."""
 
 
 class Wanted(NamedTuple):
@@ -37,26 +35,13 @@ class Wanted(NamedTuple):
     max_rows: int
 
 
-class _Columns(NamedTuple):
-    """Addresses; 0 where a column is not to be written."""
-
-    antecedents: Lists
-    consequents: Lists
-    counts: int
-    supports: int
-    confidences: int
-    lifts: int
-    lefts: int
-    rights: int
-
-
 class _Stacks(NamedTuple):
     """A thread's int64 arrays, by address: the first three by position in the itemset, the rest by depth."""
 
     items: int
+    labels: int
+    """The items as they are written, each as wide as in the result."""
     ancestors: int
-    singles: int
-    """The node of the item alone; 0 until it is needed."""
     siblings: int
     """The confident items that have yet to be joined."""
     moved: int
@@ -65,7 +50,17 @@ class _Stacks(NamedTuple):
     rights: int
 
 
-_NOWHERE = _Columns(Lists(0, 0, 0, 0), Lists(0, 0, 0, 0), 0, 0, 0, 0, 0, 0)
+class _Walk(NamedTuple):
+    """What both runs share."""
+
+    tree: Tree
+    wanted: Wanted
+    roles: NDArray[np.int32]
+    barred: NDArray[np.bool_]
+    openings: NDArray[np.int32]
+    """By node: the items that make a confident consequent alone. The first run finds them."""
+    sizes: NDArray[np.int64]
+    """By block of nodes: rules, left cells and right cells. For the second run, the sums before each."""
 
 
 class Partitions:
@@ -78,145 +73,147 @@ class Partitions:
     def __init__(
         self, lattice: Lattice, wanted: Wanted, roles: NDArray[np.int32], barred: NDArray[np.bool_]
     ) -> None:
-        self._lattice, self._question = lattice, (wanted, roles, barred)
-        self._sizes = np.zeros((lattice.nodes // _BLOCK + 1, 3), np.int64)
-        self._run(_NOWHERE, self._sizes)
-        self.rows = int(self._sizes[:, 0].sum())
+        self._lattice = lattice
+        sizes = np.zeros((lattice.nodes // _BLOCK + 2, 3), np.int64)
+        self._walk = _Walk(lattice.tree, wanted, roles, barred, allocate(lattice.nodes, np.int32), sizes)
+        self._run(NOWHERE, lattice.nodes)
+        self.rows = int(sizes.cumsum(axis=0, out=sizes)[-1, 0])
         """Exact up to `wanted.max_rows`."""
 
     def frame(self, ids: pl.Series, sides: bool) -> pl.DataFrame:
         """The rules; with `sides`, also `antecedent_count` and `consequent_count`."""
-        lists = {
-            name: ListColumn(ids, self.rows, int(self._sizes[:, side].sum()))
-            for side, name in ((1, "antecedent"), (2, "consequent"))
-        }
-        names = ["count", "support", "confidence", "lift", *["antecedent_count", "consequent_count"] * sides]
-        numbers = {name: allocate(self.rows, np.int64 if "count" in name else np.float64) for name in names}
-        addresses = [*map(address, numbers.values()), 0, 0][:6]
-        columns = _Columns(lists["antecedent"].lists, lists["consequent"].lists, *addresses)
+        result = RuleColumns(ids, Place(*self._walk.sizes[-1].tolist()), sides)
         if self.rows:
-            self._run(columns, np.cumsum(self._sizes, axis=0) - self._sizes)
-        return pl.DataFrame({name: column.finish(name) for name, column in lists.items()} | numbers)
+            self._run(result.columns, self.rows + self._lattice.nodes)
+        return result.finish()
 
-    def _run(self, columns: _Columns, sizes: NDArray[np.int64]) -> None:
-        shares = min(thread_count(), len(sizes))
-        tree, nodes = self._lattice.tree, self._lattice.nodes
+    def _run(self, columns: Columns, steps: int) -> None:
+        shares = shares_for(steps, _STEPS_A_THREAD)
 
         def walk(share: int) -> None:
-            stacks = np.zeros((len(_Stacks._fields), DEEPEST + 2), np.int64)
-            _walk(tree, nodes, *self._question, columns, sizes, share, shares, _Stacks(*map(address, stacks)))
+            room = np.zeros((len(_Stacks._fields), _ROOM), np.int64)
+            start = address(room)
+            stacks = _Stacks(*range(start, start + room.nbytes, room.strides[0]))
+            _walk_blocks(self._walk, columns, stacks, share, shares)
 
         in_parallel(walk, shares)
 
 
 @kernel
-def _walk(
-    tree: Tree,
-    nodes: int,
-    wanted: Wanted,
-    roles: NDArray[np.int32],
-    barred: NDArray[np.bool_],
-    columns: _Columns,
-    sizes: NDArray[np.int64],
-    share: int,
-    shares: int,
-    stacks: _Stacks,
-) -> None:
-    """For each block of nodes, advance `sizes` (rules, left cells, right cells) past its rules.
+def _walk_blocks(walk: _Walk, columns: Columns, stacks: _Stacks, share: int, shares: int) -> None:
+    """Count the rules of every `shares`-th block of nodes or, given columns, write them."""
+    sizes, levels = walk.sizes, int64s(walk.tree.levels)
+    size, room = 1, walk.wanted.max_rows
+    for block in range(share, len(sizes) - 1, shares):
+        place = end = Place(0, 0, 0)
+        if columns.counts:
+            place = Place(sizes[block, 0], sizes[block, 1], sizes[block, 2])
+            end = Place(sizes[block + 1, 0], sizes[block + 1, 1], sizes[block + 1, 2])
+        for node in range(max(block * _BLOCK, levels[2]), min((block + 1) * _BLOCK, len(walk.openings))):
+            while node >= levels[size + 1]:
+                size += 1
+            if not columns.counts:
+                walk.openings[node] = _openings(walk, columns, stacks, node, size)
+            if walk.openings[node] and place.row <= room:
+                place = _partition(walk, columns, stacks, node, size, place, end)
+        if not columns.counts:
+            sizes[block + 1, 0], sizes[block + 1, 1], sizes[block + 1, 2] = place
+            room -= place.row
+
+
+@inline
+def _openings(walk: _Walk, columns: Columns, stacks: _Stacks, node: int, size: int) -> int:
+    if size < walk.wanted.min_len or (len(walk.barred) and walk.barred[node]):
+        return 0
+    may_move = (1 << size) - 1
+    if len(walk.roles):
+        _spell_out(walk.tree, node, size, stacks, columns)
+        may_move = _movable(stacks.items, size, walk.roles, walk.wanted.required)[0]
+    return _confident(walk, node, size, 0, may_move, tally_of(walk.tree, node))
+
+
+@inline
+def _partition(
+    walk: _Walk, columns: Columns, stacks: _Stacks, node: int, size: int, place: Place, end: Place
+) -> Place:
+    """Advance `place` past the rules of one itemset.
 
     Sets of items are masks of their positions in the itemset. Items move to the right in rising position,
     so at `depth` the item at `position` is found at `position - depth` in what is left.
     """
+    tree, wanted = walk.tree, walk.wanted
     siblings, moved = int64s(stacks.siblings), int64s(stacks.moved)
     lefts, rights = int64s(stacks.lefts), int64s(stacks.rights)
-    size, found = 1, 0
-    for block in range(share, len(sizes), shares):
-        row, left_cell, right_cell = sizes[block, 0], sizes[block, 1], sizes[block, 2]
-        for node in range(max(block * _BLOCK, int64s(tree.levels)[2]), min((block + 1) * _BLOCK, nodes)):
-            while node >= int64s(tree.levels)[size + 1]:
-                size += 1
-            if size < wanted.min_len or (len(barred) and barred[node]):
-                continue
-            if len(roles) or columns.counts:
-                _spell_out(tree, node, size, stacks)
-            whole = may_move = (1 << size) - 1
-            must_move = 0
-            if len(roles):
-                may_move, must_move = _movable(stacks.items, size, roles, wanted.required)
+    if len(walk.roles) or columns.counts:
+        _spell_out(tree, node, size, stacks, columns)
+    must_move = _movable(stacks.items, size, walk.roles, wanted.required)[1] if len(walk.roles) else 0
+    only_counted = not (columns.counts or must_move or wanted.drop_redundant)
+    both, deepest = tally_of(tree, node), min(wanted.max_consequent, size - 1)
 
-            both = tally_of(tree, node)
-            most = _most_left(both, wanted.min_confidence)
-            depth, lefts[0] = 0, node
-            siblings[0] = _confident(tree, node, size, depth, may_move, most)
-            while depth >= 0 and row - sizes[block, 0] + found <= wanted.max_rows:
-                if not siblings[depth]:
-                    depth -= 1
-                    continue
-                # Join: the next confident sibling moves to the right too.
-                position = lowest_bit(siblings[depth])
-                siblings[depth] &= siblings[depth] - 1
-                left = without(tree, lefts[depth], size - depth, position - depth)
-                mask = moved[depth] | 1 << position
-                if columns.counts:
-                    rights[depth + 1] = _with_item(tree, rights[depth], position, stacks)
-                depth += 1
-                lefts[depth], moved[depth] = left, mask
+    depth, lefts[0], siblings[0] = 0, node, walk.openings[node]
+    while depth >= 0 and place.row <= wanted.max_rows:
+        if only_counted and depth + 1 == deepest:
+            place, siblings[depth] = _past(place, popcount(siblings[depth]), size, deepest), 0
+        if not siblings[depth]:
+            depth -= 1
+            continue
+        # Join: the next confident sibling moves to the right too.
+        position = lowest_bit(siblings[depth])
+        siblings[depth] &= siblings[depth] - 1
+        left, mask = without(tree, lefts[depth], size - depth, position - depth), moved[depth] | 1 << position
+        right = rights[depth]
+        if columns.counts:
+            right = child_with(tree, right, int64s(stacks.items)[position], int32s(tree.first_child)[right])
 
-                keep = not must_move & ~mask
-                if keep and wanted.drop_redundant:
-                    count = tally_of(tree, left)
-                    keep = not _has_rival(tree, node, left, size, size - depth, whole & ~mask, both, count)
-                if keep:
-                    if columns.counts:
-                        _write_list(columns.antecedents, row, left_cell, stacks.items, whole & ~mask)
-                        _write_list(columns.consequents, row, right_cell, stacks.items, mask)
-                        _write_numbers(columns, row, tree, both, left, rights[depth])
-                    row, left_cell, right_cell = row + 1, left_cell + size - depth, right_cell + depth
+        keep = not must_move & ~mask
+        if keep and wanted.drop_redundant:
+            rest, count = (1 << size) - 1 & ~mask, tally_of(tree, left)
+            keep = not _has_rival(tree, node, left, size, size - depth - 1, rest, both, count)
+        if keep:
+            if columns.counts:
+                write_sides(columns, place, end, stacks.labels, size, mask)
+                counts = both, tally_of(tree, left), tally_of(tree, right), tally_of(tree, 0)
+                write_numbers(columns, place.row, *counts)
+            place = _past(place, 1, size, depth + 1)
 
-                may_grow = depth < min(wanted.max_consequent, size - 1)
-                siblings[depth] = _confident(tree, left, size, depth, siblings[depth - 1] * may_grow, most)
-        found += row - sizes[block, 0]
-        sizes[block, 0], sizes[block, 1], sizes[block, 2] = row, left_cell, right_cell
+        if depth + 1 < deepest and siblings[depth]:
+            depth += 1
+            lefts[depth], rights[depth], moved[depth] = left, right, mask
+            siblings[depth] = _confident(walk, left, size, depth, siblings[depth - 1], both)
+    return place
 
 
 @inline
-def _spell_out(tree: Tree, node: int, size: int, stacks: _Stacks) -> None:
+def _past(place: Place, rules: int, size: int, right_size: int) -> Place:
+    return Place(
+        place.row + rules, place.left + rules * (size - right_size), place.right + rules * right_size
+    )
+
+
+@inline
+def _spell_out(tree: Tree, node: int, size: int, stacks: _Stacks, columns: Columns) -> None:
     """List the node's items, up to the ancestor that it shares with the node before."""
-    position = size - 1
+    position, lists = size - 1, columns.antecedents
     while position >= 0 and int64s(stacks.ancestors)[position] != node:
         int64s(stacks.ancestors)[position] = node
-        int64s(stacks.items)[position] = int32s(tree.item)[node]
-        int64s(stacks.singles)[position] = 0
+        int64s(stacks.items)[position] = item = int32s(tree.item)[node]
+        if columns.counts:
+            store_low_bytes(stacks.labels + lists.width * position, int64s(lists.labels)[item], lists.width)
         position, node = position - 1, int32s(tree.parent)[node]
 
 
 @inline
-def _with_item(tree: Tree, right: int, position: int, stacks: _Stacks) -> int:
-    """The node of a consequent with one item more."""
-    if not right and int64s(stacks.singles)[position]:
-        return int64s(stacks.singles)[position]
-    grown = child_with(tree, right, int64s(stacks.items)[position], int32s(tree.first_child)[right])
-    if not right:
-        int64s(stacks.singles)[position] = grown
-    return grown
+def _confident(walk: _Walk, left: int, size: int, depth: int, candidates: int, both: int) -> int:
+    """The prune step: those of the candidates that can move right too, and leave a confident rule.
 
-
-@inline
-def _most_left(both: int, min_confidence: float) -> int:
-    """The highest count of an antecedent at which the rule is confident: 3 of 5 is 0.6 exactly."""
-    most = int(min(both / min_confidence, 2.0**40))
-    most += both / (most + 1) >= min_confidence
-    return most - (both / most < min_confidence)
-
-
-@inline
-def _confident(tree: Tree, left: int, size: int, depth: int, candidates: int, most: int) -> int:
-    """The prune step: those of the candidates that can move right too, and leave a confident rule."""
+    A division is rounded correctly, so 3 of 5 is the very float that 0.6 is.
+    """
     confident = 0
     while candidates:
         position = lowest_bit(candidates)
         candidates &= candidates - 1
-        confident |= (tally_of(tree, without(tree, left, size - depth, position - depth)) <= most) << position
+        count = tally_of(walk.tree, without(walk.tree, left, size - depth, position - depth))
+        confident |= (both / count >= walk.wanted.min_confidence) << position
     return confident
 
 
@@ -250,24 +247,3 @@ def _has_rival(
             return True
         rank, earlier, droppable = rank + 1, earlier | 1 << position, droppable & droppable - 1
     return False
-
-
-@inline
-def _write_list(lists: Lists, row: int, cell: int, items: int, mask: int) -> None:
-    while mask:
-        label = int64s(lists.labels)[int64s(items)[lowest_bit(mask)]]
-        store_low_bytes(lists.values + lists.width * cell, label, lists.width)
-        mask, cell = mask & mask - 1, cell + 1
-    int64s(lists.offsets)[row + 1] = cell
-
-
-@inline
-def _write_numbers(columns: _Columns, row: int, tree: Tree, both: int, left: int, right: int) -> None:
-    tally = int32s(tree.tally)
-    counts = float(both), float(tally[left]), float(tally[right]), float(tally[0])
-    int64s(columns.counts)[row] = both
-    float64s(columns.supports)[row] = support(*counts)
-    float64s(columns.confidences)[row] = scores.confidence(*counts)
-    float64s(columns.lifts)[row] = scores.lift(*counts)
-    if columns.lefts:
-        int64s(columns.lefts)[row], int64s(columns.rights)[row] = tally[left], tally[right]

@@ -35,12 +35,19 @@ def thread_count() -> int:
     return pl.thread_pool_size()
 
 
+def shares_for(work: int, worth_a_thread: int) -> int:
+    """How many threads to use. Waking one takes a tenth of a millisecond, which small work cannot repay."""
+    return 1 if work < worth_a_thread else min(thread_count(), 1 + work // worth_a_thread)
+
+
 def in_parallel(work: Callable[[int], T], shares: int) -> list[T]:
     """`[work(0), ..., work(shares - 1)]`, each on a thread of its own. The caller's thread takes share 0.
 
     After an error or Ctrl-C, the other threads stop at their next parallel step or piece.
     """
     _stop_if_given_up()
+    if shares == 1:
+        return [work(0)]
     caller = _Caller()
     callers = (*_callers.get(), caller)
 

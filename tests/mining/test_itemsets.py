@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import basket
 from basket.errors import TooManyRowsError
 from basket.mining import search
+from basket.mining.search import worker
 from tests.mining import naive
 from tests.mining.naive import as_itemsets
 
@@ -138,7 +139,9 @@ def test_order_is_the_same_for_any_threads_and_any_first_memory(shape, monkeypat
         basket.frequent_itemsets(baskets, min_count=24),
         basket.association_rules(baskets, **options),
     )
-    monkeypatch.setattr(search, "_FIRST_BYTES", 256)
+    monkeypatch.setattr(worker, "_FIRST_BYTES", 256)
+    monkeypatch.setattr(search, "_CELLS_TO_SEARCH", 1)
+    monkeypatch.setattr(search, "_CELLS_TO_INDEX", 1)
     for threads in ("1", "3", "7"):
         monkeypatch.setenv("BASKET_THREADS", threads)
         assert basket.frequent_itemsets(baskets, min_count=24).equals(expected[0])

@@ -7,7 +7,7 @@ since deeper joins only see what stayed. The first `joinable` members may be add
 
 from typing import NamedTuple
 
-from basket.mining.search.trail import MAXIMAL, State, condensed
+from basket.mining.search.trail import CLOSED, MAXIMAL, State
 from basket.native.jit import inline, step
 from basket.native.machine import LANES, int32s, int64s, intersect, popcount
 
@@ -104,6 +104,8 @@ def join(
     """Join a member with its siblings into `child`. Siblings that reach the count `perfect` go after the
     path instead. Returns the child, and their number or `SUBSUMED`."""
     own, stride, min_count = bitset(group, member), 8 * group.words, state.min_count
+    if state.kind == CLOSED and _is_implied(group, member, child.bits):
+        return child, SUBSUMED
     members, path = int64s(child.members), int32s(state.path + 4 * length)
     for sibling in range(member):
         slot = int64s(group.members)[sibling] & LOW
@@ -119,9 +121,9 @@ def join(
             extensions += 1
         size += (count >= min_count) & (count != perfect)
     joinable = size
-    if condensed(state):
+    if state.kind == MAXIMAL or (state.kind == CLOSED and joinable):
         # A maximal leaf falls to any frequent witness; all else only to one in all its baskets.
-        fatal = min_count if state.kind == MAXIMAL and not joinable else perfect
+        fatal = perfect if joinable else min_count
         for witness in range(member + 1, group.size):
             slot = int64s(group.members)[witness] & LOW
             count = count_both(group, child.bits + stride * slot, own, group.bits + stride * slot)
@@ -130,6 +132,20 @@ def join(
             members[size] = count << 32 | slot
             size += count >= min_count
     return filled(child, joinable, size), extensions
+
+
+@inline
+def _is_implied(group: Bitsets, member: int, scratch: int) -> bool:
+    """Whether a witness is in all the member's baskets. One word of those rules out nearly every witness."""
+    own, word = bitset(group, member), 0
+    while word < group.words - 1 and not int64s(own)[word]:
+        word += 1
+    sample, count = int64s(own)[word], int64s(group.members)[member] >> 32
+    for witness in range(member + 1, group.size):
+        other = bitset(group, witness)
+        if not sample & ~int64s(other)[word] and count_both(group, scratch, own, other) == count:
+            return True
+    return False
 
 
 @step

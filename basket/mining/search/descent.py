@@ -53,8 +53,7 @@ def _grow_bitsets(
             record(state, length, optional, count)
         if _leads_further(state, length, child.joinable):
             top = end_of(child)
-            if not state.as_tree:
-                bitsets.commonest_first(child.members, child.joinable)
+            _put_in_order(state, child, length)
             if state.kind != MAXIMAL or not _settled_by_looking_ahead(state, child, top, length):
                 if merging_pays(state, child, count):
                     child = merge_identical(state, child, top)
@@ -72,6 +71,13 @@ def _may_grow(state: State, length: int) -> bool:
 @inline
 def _leads_further(state: State, length: int, joinable: int) -> bool:
     return joinable > 0 and state.min_len - joinable <= length < state.max_len
+
+
+@inline
+def _put_in_order(state: State, group: Bitsets, length: int) -> None:
+    """The order of the members matters only to their joins."""
+    if _may_grow(state, length + 1) and not state.as_tree:
+        bitsets.commonest_first(group.members, group.joinable)
 
 
 @inline
@@ -129,7 +135,8 @@ def _grow_rows(
                 packed = bitsets.reserve(top + 8 * words, size, words, top)
                 if not has_room(state, end_of(packed), state.arena_end - scratch):
                     return
-                packed = rows.as_bitsets(state, members, kept, joinable, packed, gathered, total, scratch + 8)
+                packed = rows.as_bitsets(members, kept, joinable, packed, gathered, total, scratch + 8)
+                _put_in_order(state, packed, length)
                 if merging_pays(state, packed, count):
                     packed = merge_identical(state, packed, end_of(packed))
                 _grow_bitsets(state, packed, 0, joinable, length, optional, end_of(packed))
@@ -183,13 +190,8 @@ def search_tasks(
     return True
 
 
-def merge_root(states: NDArray[Any], root: Bitsets) -> Bitsets:
-    fields = np.zeros(len(root), np.int64)
-    _merge_root(states, root, fields)
-    return Bitsets(*fields.tolist())
-
-
 @kernel
-def _merge_root(states: NDArray[Any], root: Bitsets, fields: NDArray[np.int64]) -> None:
+def merge_root(states: NDArray[Any], root: Bitsets, fields: NDArray[np.int64]) -> None:
+    """Write the `fields` of the merged class."""
     for place, field in enumerate(merge_identical(states[0], root, states[0].arena)):
         fields[place] = field

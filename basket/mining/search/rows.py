@@ -12,7 +12,6 @@ from basket.mining.search.bitsets import (
     SUBSUMED,
     Bitsets,
     aligned,
-    commonest_first,
     filled,
     words_for,
 )
@@ -144,7 +143,6 @@ def bitsets_pay(members: int, size: int, baskets: int) -> bool:
 
 @inline
 def as_bitsets(
-    state: State,
     members: int,
     kept: int,
     joinable: int,
@@ -173,8 +171,6 @@ def as_bitsets(
             bit, cell = bit << (sibling == END), cell + 1
         for member in range(size):
             int64s(group.bits)[words * member + word] = int64s(column)[int32s(kept)[member]]
-    if not state.as_tree:
-        commonest_first(group.members, joinable)
     return filled(group, joinable, size)
 
 

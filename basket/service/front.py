@@ -74,6 +74,7 @@ class Front:
             messages.append(message)
 
         await self._app(scope, receive, collect)
+        del scope["visit"]  # the two refer to each other, and would keep a replaced model alive
         head, whole = messages  # no route streams
         status, body, route = head["status"], whole["body"], scope.get("path_template", UNROUTED) or "/"
         if status == 200 and token is None and scope["method"] == "GET" and route not in self._never_public:

@@ -1,6 +1,7 @@
 """Keeps one worker's model, merchandising and named recommenders in step with the model folder."""
 
 import asyncio
+import gc
 import logging
 import shutil
 import time
@@ -84,6 +85,7 @@ class Live:
             self.refusal = None
             _log.info("Now serving model %s.", published)
             shutil.rmtree(self._scratch / serving, ignore_errors=True)  # what is mapped stays readable
+            gc.collect()  # a refused request's traceback may still hold the old model, and so its files
 
     def _serve(self, model: Model) -> None:
         merchandising = self.merchandising.get()

@@ -283,6 +283,6 @@ def test_lookups_load_no_compiler(model, tmp_path):
     script = (
         "import basket, sys; m = basket.load(sys.argv[1]); m.item_table(); m.customer_table();"
         "print(m.complete_cart(['a3/0'], customer='c7'), m.bought_together('a0/0'), m.rules_for('a0/0'));"
-        "sys.exit('numba' in sys.modules)"
+        "sys.exit('llvmlite' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True).returncode == 0

@@ -76,6 +76,9 @@ def test_models_are_swapped_under_load_with_no_failed_request(serve, folder, mod
         assert [load.result() for load in loads] == [published] * 3
         unpacked = [path.name for path in folder.parent.glob("basket-serve-*/*") if path.is_dir()]
         assert unpacked == published[-1:]  # older copies are gone
+        for pid in workers(server) if sys.platform == "linux" else ():
+            maps = Path(f"/proc/{pid}/maps")
+            server.wait_for(lambda maps=maps: ".arrow (deleted)" not in maps.read_text())
 
     with serve(folder) as restarted:
         assert restarted.ids("/_recommendations/named/COF-1008")[0] == "COF-1010"

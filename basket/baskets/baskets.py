@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets.any_baskets import AnyBaskets
-from basket.baskets.indexes import count_codes, take_rows
+from basket.baskets.indexes import count_codes, owners, take_rows
 from basket.baskets.packing import pack
 from basket.baskets.parts import Parts
 from basket.baskets.report import Report
@@ -87,6 +87,11 @@ class Baskets(AnyBaskets):
     @property
     def sizes(self) -> NDArray[np.int64]:
         return np.diff(self.offsets)
+
+    @cached_property
+    def owners(self) -> NDArray[np.int64]:
+        """Basket -> the number of its customer, in the order of their ids. Each guest follows alone."""
+        return owners(self)
 
     @cached_property
     def disliked(self) -> "Baskets | None":

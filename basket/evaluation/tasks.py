@@ -11,7 +11,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets import Baskets
-from basket.baskets.indexes import owners
 from basket.errors import InputError
 from basket.evaluation.metrics import summarise
 from basket.evaluation.splits import Carts, first_orders, on_their_own, split
@@ -90,7 +89,7 @@ def cart_task(test: Baskets, limit: int, random: np.random.Generator) -> Task:
     carts, ids = Carts.of(test, rows, random), test.catalogue["item"]
     shown = _lists(ids, carts.shown.offsets, carts.shown.codes)
     cases = map(Case, carts.customers.to_list(), shown, ({item} for item in ids.gather(carts.hidden)))
-    return Task("cart", list(cases), owners(test)[rows])
+    return Task("cart", list(cases), test.owners[rows])
 
 
 def customer_tasks(

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets import AnyBaskets, Baskets
-from basket.baskets.indexes import count_codes, owners, pieces, row_numbers, starts, take_rows
+from basket.baskets.indexes import count_codes, pieces, row_numbers, starts, take_rows
 from basket.similarity.kernels import add_up
 
 
@@ -28,8 +28,7 @@ class Groups:
         orders = cls(baskets.offsets, baskets.codes, baskets.n_items)
         if per == "basket":
             return orders
-        owner = owners(baskets)
-        return orders.take(np.argsort(owner)).merged(starts(np.bincount(owner)))
+        return orders.take(np.argsort(baskets.owners)).merged(starts(np.bincount(baskets.owners)))
 
     @classmethod
     def from_entries(
@@ -105,4 +104,6 @@ class Groups:
 
 def id_order(baskets: AnyBaskets) -> NDArray[np.uint32]:
     """Code -> the item's place among the sorted ids, by which ties break."""
-    return baskets.catalogue["item"].rank("ordinal").cast(pl.UInt32).to_numpy(writable=True)
+    is_text = baskets.catalogue["item"].dtype == pl.String
+    places = baskets.ids.to_physical().cast(pl.UInt32) + 1 if is_text else baskets.ids.rank("ordinal")
+    return places.cast(pl.UInt32).to_numpy(writable=True)

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets import Baskets, check_baskets
-from basket.baskets.indexes import owners, starts
+from basket.baskets.indexes import starts
 from basket.errors import SettingError, unknown
 from basket.measures.scores import formula_named
 from basket.settings.ids import id_text
@@ -77,5 +77,5 @@ def _foreground(baskets: Baskets, seeds: list[int], settings: TermsSettings) -> 
         groups = Groups.of(passing, settings.per)
         held = np.diff(starts(np.isin(groups.codes, seeds))[groups.offsets])
         holds = held >= (len(seeds) if settings.match == "all" else 1)
-        passes[passes.copy()] = holds if settings.per == "basket" else holds[owners(passing)]
+        passes[passes.copy()] = holds if settings.per == "basket" else holds[passing.owners]
     return passes

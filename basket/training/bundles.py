@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from basket.baskets import AnyBaskets, Baskets
 from basket.baskets.holders import holders
-from basket.baskets.indexes import count_codes, owners, starts, take_rows
+from basket.baskets.indexes import count_codes, starts, take_rows
 from basket.baskets.shares import ItemRows, Share, by_item
 from basket.measures.rules import measure
 from basket.mining.chance import Strata
@@ -69,7 +69,7 @@ def _candidates(baskets: AnyBaskets, min_customers: int) -> pl.DataFrame:
 
 
 def _by_customer(part: Baskets) -> ItemRows:
-    owner = owners(part).astype(np.uint32)
+    owner = part.owners.astype(np.uint32)
     rows = np.argsort(owner)
     offsets, codes = take_rows(part.offsets, rows, part.codes)
     return ItemRows(offsets, codes, owner[rows])

@@ -10,7 +10,7 @@ from basket.analysis.differences import Floats, Panels, Rows, Shares, discoverie
 from basket.analysis.inputs import segment_columns
 from basket.analysis.parts import Coded
 from basket.baskets import Baskets
-from basket.baskets.indexes import owners, pieces, row_numbers
+from basket.baskets.indexes import pieces, row_numbers
 from basket.ingest.headers import meaning
 from basket.training.findings_change import ALPHA
 
@@ -57,7 +57,7 @@ def _order_facts(baskets: Baskets) -> pl.DataFrame:
         spend, sizes = np.zeros(len(baskets)), baskets.sizes
         for rows, entries in pieces(baskets.offsets):
             spend[rows] = np.bincount(row_numbers(sizes[rows]), baskets.amounts[entries], len(sizes[rows]))
-    return pl.DataFrame({"owner": owners(baskets), "size": baskets.sizes}).with_columns(
+    return pl.DataFrame({"owner": baskets.owners, "size": baskets.sizes}).with_columns(
         spend=pl.lit(spend, pl.Float64)
     )
 

@@ -1,6 +1,6 @@
 """Each item's best pairs under the privacy rule, counted in orders or in customers' histories."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -40,8 +40,15 @@ class PairLists(NamedTuple):
     weighted: NDArray[Any]
 
     @classmethod
-    def joined(cls, blocks: Iterable["PairLists"]) -> "PairLists":
-        return cls(*map(np.concatenate, zip(*blocks, strict=True)))
+    def joined(cls, blocks: Sequence["PairLists"]) -> "PairLists":
+        """A column that is `counts` itself in every block stays so, and takes no memory of its own."""
+        counts = np.concatenate([block.counts for block in blocks])
+
+        def column(parts: tuple[NDArray[Any], ...]) -> NDArray[Any]:
+            is_counts = all(part is block.counts for part, block in zip(parts, blocks, strict=True))
+            return counts if is_counts else np.concatenate(parts)
+
+        return cls(*map(column, zip(*blocks, strict=True)))
 
     def sizes(self, n_items: int) -> Ints:
         return np.bincount(self.items, minlength=n_items)
@@ -133,7 +140,8 @@ def _best_of_share(
                 values *= allowed
             sizes, at = pairs.best(values, depth, pairing.id_order)
             kept = Pairs(pairs.seeds, starts(sizes), pairs.neighbours[at], pairs.counts[at])
-            figures = values[at], kept.counts, aside.whole_counts(kept), buyers[at], weighted[at]
+            weighed = (kept.counts,) * 2 if owners is None else (buyers[at], weighted[at])
+            figures = values[at], kept.counts, aside.whole_counts(kept), *weighed
             lists.append(PairLists(kept.per_pair(kept.seeds), kept.neighbours, *figures))
         return lists
 

@@ -63,7 +63,8 @@ class Purchases:
 
     @classmethod
     def of(cls, baskets: Baskets, calendar: Calendar) -> "Purchases":
-        age, owner = calendar.ages(baskets.orders["time"]), owners(baskets, by_text=True)
+        age, is_text = calendar.ages(baskets.orders["time"]), baskets.orders.schema["customer"] == pl.String
+        owner = baskets.owners if is_text else owners(baskets, by_text=True)
         rows = np.lexsort((-age, owner))
         needed = replace(baskets, amounts=None, orders=baskets.orders.drop("order", strict=False))
         return cls(needed.take(rows), starts(np.bincount(owner)), age[rows], calendar)

@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 RETAIL = Path(__file__).parents[2] / "shared" / "data" / "online_retail.parquet"
@@ -45,7 +46,35 @@ def ids(lines: int) -> pl.DataFrame:
     return shop(lines).select("order_id", product_id=pl.col("sku").rank("dense"))
 
 
-KINDS: dict[str, Callable[[int], pl.DataFrame]] = {"retail": retail, "shop": shop, "ids": ids}
+def narrow(lines: int) -> pl.DataFrame:
+    return shop(lines).select("order_id", "sku", "quantity", "unit_price")
+
+
+def chain(lines: int) -> pl.DataFrame:
+    """The most memory a line: long text ids, 100,000 products, small orders, half of them one `guest`'s,
+    and returns that name no order."""
+    random, orders = np.random.default_rng(0), lines // 5
+    order = np.sort(random.integers(0, orders, lines))
+    customer = (random.random(orders) ** 2 * orders / 6).astype(int) * (random.random(orders) < 0.5)
+    item = (random.random(lines) ** 4 * 100_000).astype(int)
+    sign = np.where(random.random(orders) < 0.02, -1, 1)
+    numbers = pl.DataFrame({"order": order, "customer": customer[order], "item": item})
+    email = pl.when(pl.col("customer") > 0).then(pl.format("first.last{}@example.com", "customer"))
+    return numbers.select(
+        order_id=pl.format("{}-{}", pl.col("order").hash(1) // 1000, pl.col("order").hash(2) // 10),
+        order_date=pl.from_epoch(pl.col("order") * 60_000_000 // orders + 1_700_000_000),
+        customer_id=email.otherwise(pl.lit("guest")),
+        sku=pl.format("SKU-{}", "item"),
+        product_name=pl.format("A fine product number {}", "item"),
+        quantity=random.geometric(0.6, lines) * sign[order],
+        unit_price=(random.integers(50, 9000, 100_000)[item] * random.choice([1, 1, 0.9], lines)).round()
+        / 100,
+    )
+
+
+KINDS: dict[str, Callable[[int], pl.DataFrame]] = {
+    kind.__name__: kind for kind in (retail, shop, chain, narrow, ids)
+}
 
 
 def measure(reader: str, path: str) -> None:

@@ -1,6 +1,6 @@
 """What the steps of one read share: the settings, the report, and the choices that need all the input."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -47,7 +47,7 @@ class Context:
         self.remark(str(error), error, _raise_first)
 
 
-def first_given(values: list[Evidence | None]) -> Evidence | None:
+def first_given(values: Iterable[Evidence | None]) -> Evidence | None:
     return next((value for value in values if value is not None), None)
 
 

@@ -74,11 +74,8 @@ def to_clock(values: pl.Series) -> pl.Series:
     return values.replace_strict(distinct, times.cast(pl.Int64), default=None).cast(pl.Duration("us"))
 
 
-def choose_order(parts: list[Readings | None]) -> tuple[str | None, str | None]:
+def choose_order(found: list[Readings]) -> tuple[str, str | None]:
     """The order that reads most values; at a tie, that of the shorter period, with a value in doubt."""
-    found = [readings for readings in parts if readings is not None]
-    if not found:
-        return None, None
     orders = [order for order in _ORDERS if all(order in readings.unread for readings in found)]
     unread = {order: sum(readings.unread[order] for readings in found) for order in orders}
     tied = [order for order in orders if unread[order] == min(unread.values())]
@@ -123,7 +120,7 @@ def _either_way(text: pl.Series, spellings: list[Spelling], order: str | None) -
         doubt=text[differing[0]] if len(differing) and not dotted else None,
     )
     order, doubt = choose_order([readings])
-    return Dates(times[str(order)], order, doubt, readings)
+    return Dates(times[order], order, doubt, readings)
 
 
 def _ends(times: pl.Series) -> list[int]:

@@ -36,10 +36,10 @@ def count_prices(item: Numbers, figure: Numbers, kept: Mask, unit: NDArray[np.fl
     )
     keys.sort()
     firsts = run_starts(keys)
-    found = Prices(
-        keys[firsts] >> bits, prices[keys[firsts] & (1 << bits) - 1], np.diff(firsts, append=len(keys))
-    )
-    return Prices(*(column[np.isfinite(found.price)] for column in found))
+    keys, lines = keys[firsts], np.diff(firsts, append=len(keys))
+    price = prices[keys & (1 << bits) - 1]
+    priced = np.isfinite(price)
+    return Prices(keys[priced] >> bits, price[priced], lines[priced])
 
 
 def add_prices(parts: list[Prices]) -> Prices:

@@ -47,7 +47,7 @@ def _read(source: Any, context: Context) -> Baskets:
     verdict = judge(sales)
     views, ratings = gather_views(sales, verdict), gather_ratings(sales, verdict)
     returns = find_returns(sales, verdict)
-    packed, orders, tally = assemble(sales, verdict, returns and returns.refunds())
+    packed, orders, tally = assemble(sales, verdict, returns.refunds() if returns else None)
     finish_report(items, tally, context)
     catalogue, code_of = make_catalogue(items, tally, context)
     if ratings is not None:

@@ -1,6 +1,7 @@
 """How a source is read, and which of its orders count."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -12,7 +13,7 @@ from basket.settings.ids import id_text
 from basket.settings.lookup import several
 
 SIDE_FILES = ("catalogue", "customers", "orders")
-_COLUMNS = ("order", "item", "name", "customer", "time", "quantity", "price", "total", "status", "rating")
+COLUMN_ROLES = ("order", "item", "name", "customer", "time", "quantity", "price", "total", "status", "rating")
 _LISTS = ("segments", "where", "exclude_items", "exclude_customers", "keep_items", "keep_customers")
 
 
@@ -97,6 +98,11 @@ class ReadSettings(Settings):
         if self.separator == "":
             raise SettingError("The separator is empty; give one such as ';', or 'tab' or 'space'.")
 
+    @property
+    def names_labels(self) -> bool:
+        """Whether a column is named by an integer label."""
+        return any(re.search(r"(^|\+)\[\d+\]($|\+)", getattr(self, role) or "") for role in COLUMN_ROLES)
+
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
         """From Python, a side file may be a frame, a list may be one value, and `order` may be a list."""
@@ -107,9 +113,14 @@ class ReadSettings(Settings):
             elif name in _LISTS:
                 plain[name] = list(map(id_text, several(value)))
             elif name in ("order", "status") and isinstance(value, list | tuple):
-                plain[name] = "+".join(map(str, value))
-            elif name in _COLUMNS and isinstance(value, Integral) and not isinstance(value, bool):
-                plain[name] = str(value)  # as pandas labels columns that have no names
+                plain[name] = "+".join(str(label_name(each)) for each in value)
+            elif name in COLUMN_ROLES:
+                plain[name] = label_name(value)
             elif name in ("since", "until") and value is not None:
                 plain[name] = str(value)
         return replace(super().of(plain), **frames)
+
+
+def label_name(label: Any) -> Any:
+    """pandas' column 1 is `[1]`, since `1` is the first column of a file without a header."""
+    return f"[{label}]" if isinstance(label, Integral) and not isinstance(label, bool) else label

@@ -95,7 +95,7 @@ def shop(orders=120):
 def test_every_sample_export(shared):
     cases = json.loads((shared / "exports" / "expected.json").read_text(encoding="utf-8"))
     for name, case in cases.items():
-        if not case.get("no_items") and basket.read(shared / "exports" / name).ratings is None:
+        if not case.get("no_items") and "rating" not in name:
             assert_alike(shared / "exports" / name)
 
 

@@ -314,3 +314,39 @@ def test_other_columns_of_a_pandas_frame_may_hold_anything():
 def test_one_column_is_not_both_order_and_item(save):
     with pytest.raises(SettingError, match="both name the column 'sku'"):
         basket.read(save(LINES), order="sku", item="sku")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [LINES.decode(), "A,B\nA\n", '{"order": 1, "items": ["A", "B"]}\n{"order": 2, "items": ["A"]}\n'],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_markdown_code_fence_is_no_part_of_the_data(save, contents, content, encoding):
+    baskets = basket.read(save(f"\n```csv\r\n{content}```\n".encode(encoding)))
+    assert (contents(baskets), baskets.report.dropped) == (["A+B", "A"], {})
+
+
+def test_pandas_columns_go_by_their_integer_labels(contents):
+    frame = pd.DataFrame([["x", "o1", "A"], ["x", "o1", "B"], ["y", "o2", "A"]])
+    assert contents(basket.read(frame, order=1, item=2)) == ["A+B", "A"]
+    assert contents(basket.read(frame, order=[0, 1], item=np.int64(2))) == ["A+B", "A"]
+    assert contents(basket.read(frame, order="1", item="2")) == ["o1", "o2"]  # counted from 1, as in a file
+
+
+def test_a_cut_order_with_an_item_on_both_sides_is_no_copy(save, contents):
+    header = "order,sku,price\n"
+    files = [
+        save(header + "1,A,1\n1,B,1\n2,A,1\n2,C,1\n", "a.csv"),
+        save(header + "2,A,1\n2,D,1\n3,A,1\n3,B,1\n", "b.csv"),
+    ]
+    baskets = basket.read(files)
+    assert (contents(baskets), baskets.report.revenue) == (["A+B", "A+C+D", "A+B"], 8)
+    files[1] = save(header + "2,A,1\n2,C,1\n3,A,1\n3,B,1\n", "b.csv")
+    assert basket.read(files).report.dropped == {"older copies of an order": 2}
+
+
+def test_a_file_that_is_read_twice_leaves_nothing_of_its_first_try(save):
+    late = many_lines() + '77777,1,"Long spoon,1,2,01/02/2025\n77778,2,"Big" mug,1,2,01/02/2025\n'
+    first = "order,sku,name,qty,price,date\nA,1,Thing 1,1,2,01/02/2025\nA,99,Rare,1,5,01/02/2025\n"
+    report = basket.read([save(first, "a.csv"), save(late, "b.csv")]).report
+    assert (report.lines_read, report.items, report.revenue) == (40_004, 51, 80_011)

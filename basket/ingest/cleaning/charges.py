@@ -16,18 +16,29 @@ KINDS = ("shipping", "tips", "deposits", "fees", "adjustments")
 _AMOUNT = re.compile(r"\d+[.,]\d+|\d+\s*(%|[€$£¥円]|ct\b|cent\b)|[€$£¥]\s*\d+")
 _DETAIL = re.compile(r"[:：(（]| [-–] ")
 _LONGEST = 120
+_MANY = 2_000
 
 
 def charge_kinds(names: pl.Series) -> pl.Series:
     """For each name, one of `KINDS` or null."""
     text = names.cast(pl.String)
-    distinct = text.drop_nulls().unique().to_frame("name").filter(pl.col("name").str.len_chars() <= _LONGEST)
-    hints = [phrase for key in (*KINDS, "alone", "endings") for phrase in _phrases(key)]
-    suspects = distinct.filter(knowledge.worded(pl.col("name")).str.contains_any(hints))["name"]
-    kinds = {name: kind for name in suspects if (kind := _kind(name))}
+    kinds = {name: kind for name in _suspects(text.drop_nulls()) if (kind := _kind(name))}
     return (
         text.replace_strict(kinds, default=None, return_dtype=pl.String) if kinds else text.clear(len(text))
     )
+
+
+def _suspects(names: pl.Series) -> set[str]:
+    """The names that hold a phrase of a charge. Of many, those that cannot are first sifted out."""
+    if not len(names):
+        return set()
+    hints = [phrase for key in (*KINDS, "alone", "endings") for phrase in _phrases(key)]
+    if len(names) > _MANY:
+        words = [max(hint.split(), key=len) for hint in hints if hint.isascii()]
+        is_ascii = names.str.len_chars() == names.str.len_bytes()
+        names = names.filter(~is_ascii | names.str.contains_any(words, ascii_case_insensitive=True))
+    distinct = names.filter(names.str.len_chars() <= _LONGEST).unique().to_frame("name")
+    return set(distinct.filter(knowledge.worded(pl.col("name")).str.contains_any(hints))["name"])
 
 
 def _kind(name: str) -> str | None:

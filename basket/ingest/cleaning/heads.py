@@ -52,10 +52,8 @@ def _times(heads: pl.DataFrame, context: Context) -> pl.Series:
     if "time" not in heads.columns:
         return pl.Series(dtype=pl.Datetime("us")).clear(heads.height)
     times = _dates(heads["time"], context)
-    unread = []
-    if times.null_count() > heads["time"].null_count():
-        text = as_ids(heads["time"].filter(times.is_null()).cast(pl.String)).drop_nulls()
-        unread = text.filter(text.str.contains("[1-9]"))
+    text = as_ids(heads["time"].filter(times.is_null()).cast(pl.String)).drop_nulls()
+    unread = text.filter(text.str.contains("[1-9]"))
     evidence = len(unread), next(iter(unread), None), times.count()
     context.remark("unread dates", evidence, partial(_unread_dates, context.settings.time))
     if "clock" in heads.columns:
@@ -81,7 +79,7 @@ def _dates(values: pl.Series, context: Context) -> pl.Series:
 
 def _unread_dates(named: str | None, parts: list[tuple[int, str | None, int]]) -> str | None:
     unread, examples, read = zip(*parts, strict=True)
-    if (example := first_given(list(examples))) is None:
+    if (example := first_given(examples)) is None:
         return None
     if named is not None and not sum(read):
         raise InputError(f"The column {named} holds {example!r}, which is no date; name another with --time.")

@@ -83,6 +83,8 @@ def _code_key(codes: pl.Expr) -> pl.Expr:
 
 
 def _spaced(text: pl.Series) -> pl.Series:
+    if not text.str.contains("[^ -~]|  ").any():
+        return text
     return text.str.normalize("NFC").str.replace_all(r"\s\s+|[^\S ]", " ")
 
 
@@ -90,9 +92,9 @@ def _merge_spellings(rows: pl.DataFrame, has_names: bool, are_codes: bool) -> pl
     item, name = pl.col("item"), pl.col("name")
     if rows["item"].dtype == pl.String and has_names:
         rows = rows.with_columns(blank_where(rows["item"], rows["item"].str.to_lowercase().is_in(_NO_CODE)))
-        if rows.select(_code_key(item).n_unique()).item() < rows["item"].n_unique():
+        if _has_variants(rows["item"]):
             rows = _merge_codes(rows)
-    elif rows["item"].dtype == pl.String and not are_codes:
+    elif rows["item"].dtype == pl.String and not are_codes and rows["item"].str.contains("[^0-9]").any():
         is_name = (~item.str.contains(r"\d") | item.str.contains(r"\s")).any().over(name_key(item))
         rows = rows.with_columns(_spaced(rows["item"]))
         rows = rows.with_columns(
@@ -110,6 +112,13 @@ def _merge_spellings(rows: pl.DataFrame, has_names: bool, are_codes: bool) -> pl
         item.min().over("key")
     )
     return rows.select(pl.coalesce(item, only_code, "spelled"), "name", "lines")
+
+
+def _has_variants(codes: pl.Series) -> bool:
+    """Whether two codes differ only in case or width."""
+    if not codes.str.contains("[^ -`]").any():  # no small letters
+        return False
+    return bool(codes.to_frame().select(_code_key(pl.first()).n_unique()).item() < codes.n_unique())
 
 
 def _merge_codes(rows: pl.DataFrame) -> pl.DataFrame:
@@ -139,6 +148,8 @@ def _commonest(values: pl.Series, number: Numbers, lines: np.ndarray, size: int)
     """For each number below `size`, its value with the most lines."""
     if not values.count():
         return values.clear(size)
+    if len(values) == size and np.array_equal(number[order := np.argsort(number)], np.arange(size)):
+        return values.gather(order)  # each number has one row
     rows = (
         pl.DataFrame({"number": number, "value": values, "lines": lines})
         .drop_nulls()

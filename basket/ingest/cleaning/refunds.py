@@ -69,7 +69,7 @@ class Returns:
         sieve = np.zeros(min(1 << (_HOLES_A_KEY * len(returns)).bit_length(), _MOST_HOLES), bool)
         chosen = np.empty(len(lines), bool)
 
-        def holes(rows: Rows | slice) -> NDArray[np.uint32]:
+        def holes(rows: Rows | slice) -> NDArray[np.integer]:
             return (of_owner.take(lines.head[rows]) + of_item.take(lines.product[rows])) & (len(sieve) - 1)
 
         sieve[holes(returns)] = True

@@ -8,14 +8,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.errors import unknown
-from basket.ingest import headers, side_files
+from basket.ingest import headers, knowledge, side_files
 from basket.ingest.cleaning.figures import parse_figures
 from basket.ingest.cleaning.first_rows import fill_from_first_rows
 from basket.ingest.cleaning.grouping import group_by_customer, group_orders
 from basket.ingest.cleaning.guests import without_guests
 from basket.ingest.cleaning.heads import tidy_heads
 from basket.ingest.cleaning.items import Items, identify
-from basket.ingest.cleaning.values import says
 from basket.ingest.context import Context
 from basket.ingest.lines import Lines
 from basket.ingest.pieces import Mask, rows_where
@@ -86,8 +85,11 @@ def _events(heads: pl.DataFrame, context: Context) -> Events:
     if "event" not in heads.columns:
         return Events(*np.zeros((3, heads.height), bool))
 
+    words = {event: knowledge.fold(str(event)) for event in heads["event"].drop_nulls().unique()}
+
     def are(*keys: str) -> Mask:
-        return says(heads["event"], *keys).to_numpy()
+        events = [event for event, word in words.items() if word in knowledge.keywords(*keys)]
+        return heads["event"].is_in(events).fill_null(False).to_numpy()
 
     # In a log of browsing, only what is known to be a purchase is one; a till's other types are sales.
     is_log = context.decide("browsing", bool(are("views", "browsing").any()), any)

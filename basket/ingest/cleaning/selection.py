@@ -12,19 +12,14 @@ from basket.errors import SettingError, close_matches
 from basket.ingest.context import Context
 from basket.ingest.dates import to_times
 from basket.ingest.numbers import to_numbers
-from basket.settings import conditions
+from basket.settings.conditions import Condition
 from basket.settings.periods import is_recent, period, recent
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
-class Condition(conditions.Condition):
-    def holds(self, column: pl.Series, settings: Any) -> pl.Series:
-        return meets(self, column)
-
-
 def meets(
-    condition: conditions.Condition, column: pl.Series, decimal: str | None = None, dates: str | None = None
+    condition: Condition, column: pl.Series, decimal: str | None = None, dates: str | None = None
 ) -> pl.Series:
     """Whether each value meets the condition. `decimal` and `dates` are the settings of those names."""
     if condition.sign in ("=", "!="):
@@ -80,10 +75,6 @@ def _vain_entry(flag: str, alike: list[str], missed: list[list[str]]) -> str | N
     vain = next((entry for entry in missed[0] if all(entry in part for part in missed)), None)
     hint = f"; did you mean {' or '.join(map(repr, alike))}?" if alike else "."
     return None if vain is None else f"--{flag} {vain!r} matches nothing{hint}"
-
-
-def outside_period(times: pl.Series, settings: Any, report: Any) -> dict[str, pl.Series]:
-    return left_out_by_period(times, Context(settings=settings, report=report))
 
 
 def left_out_by_period(times: pl.Series, context: Context) -> dict[str, pl.Series]:

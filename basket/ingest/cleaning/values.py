@@ -62,15 +62,12 @@ def where_value(values: pl.Series, holds: Callable[[str], bool]) -> pl.Series:
     return text.is_in([value for value in text.drop_nulls().unique() if holds(value)]).fill_null(False)
 
 
-def says(values: pl.Series, *keys: str) -> pl.Series:
-    """Whether a cell is one of the keywords under `keys`."""
-    return where_value(values, lambda value: knowledge.fold(value) in knowledge.keywords(*keys))
-
-
 def is_keyword(values: pl.Series, key: str) -> pl.Series:
-    """`says`, for columns of many distinct values."""
+    """Whether a cell is one of the keywords under `key`."""
     text = values.cast(pl.String)
-    suspects = text.filter(text.str.contains(r"^\D{1,24}$")).unique().to_frame("text")
+    suspects = (
+        text.filter(text.str.contains(r"^\D+$") & (text.str.len_chars() <= 24)).unique().to_frame("text")
+    )
     folded = knowledge.worded(pl.col("text")).str.replace_all(" ", "", literal=True)
     return text.is_in(suspects.filter(folded.is_in(list(knowledge.keywords(key))))["text"].implode())
 

@@ -51,7 +51,8 @@ class Minutes:
         """Question -> the choice that all the evidence leads to."""
         return {question: rule(evidence) for question, rule, evidence in _pooled(self.choices)}
 
-    def agree_with(self, settled: dict[str, Any]) -> bool:
+    def agree(self) -> bool:
+        settled = self.settled()
         return all(ballot.choice == settled[ballot.question] for ballot in self.choices)
 
     def conclude(self, context: Context) -> None:

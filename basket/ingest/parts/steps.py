@@ -64,6 +64,10 @@ class Steps:
     vocabulary: Vocabulary | None = None
     """Without one, the ids are taken as they are, so each part can find its own items."""
 
+    def after(self, minutes: Minutes) -> "Steps":
+        """The steps with the choices that these minutes settle."""
+        return replace(self, context=replace(self.context, settled=minutes.settled()))
+
     def survey(self, part: Part) -> Survey:
         return Survey.of(part.lines, self.parse(part).minutes)
 

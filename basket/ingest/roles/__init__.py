@@ -9,11 +9,9 @@ from basket.ingest.roles.orders import choose_order, guess_others
 from basket.ingest.roles.platforms import with_platform
 from basket.ingest.roles.statuses import choose_statuses
 from basket.ingest.table import ROW, Table
-from basket.settings.reading import ReadSettings
+from basket.settings.reading import COLUMN_ROLES, ReadSettings
 
 __all__ = ["NoOrdersError", "Roles", "find_column", "find_order_roles", "find_roles", "with_platform"]
-
-_SETTABLE = ("order", "item", "name", "customer", "time", "quantity", "price", "total", "status", "rating")
 
 
 def find_roles(table: Table, settings: ReadSettings, clean: bool) -> tuple[Roles, list[str]]:
@@ -75,7 +73,7 @@ def find_column(name: str, columns: list[str]) -> str | None:
 
 def _take_named(choice: Choice, settings: ReadSettings) -> None:
     columns = choice.table.columns
-    for role in _SETTABLE:
+    for role in COLUMN_ROLES:
         if (value := getattr(settings, role)) is None:
             continue
         if value == "none" and value not in columns:

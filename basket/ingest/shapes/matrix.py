@@ -106,7 +106,7 @@ def _kind(column: pl.Series) -> int:
         return _FLAGS
     if column.dtype.is_nested() or column.dtype.is_temporal():
         return _OTHER
-    values = [text for value in column.drop_nulls().unique() if not is_flag(text := str(value))]
+    values = [text for value in set(column.to_list()) - {None} if not is_flag(text := str(value))]
     if all(value == column.name for value in values):
         return _FLAGS
     if all(value.replace(".", "", 1).isdecimal() for value in values):

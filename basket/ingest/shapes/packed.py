@@ -90,7 +90,7 @@ def _mark(column: Column, settings: ReadSettings) -> str | None:
     cells = list(column.distinct)
     if _has_fields(cells):
         return next((mark for mark in ("\n", ";") if any(mark in cell for cell in cells)), "|")
-    for mark in _MARKS:
+    for mark in (mark for mark in _MARKS if any(mark in cell for cell in cells)):
         rows = [[_bare(piece) for piece in _pieces(cell, mark)] for cell in cells]
         several = [row for row in rows if len(row) > 1]
         if not several or (mark == " " and not all(re.search(r"\d", piece) for row in rows for piece in row)):

@@ -16,7 +16,8 @@ from basket.errors import InputError
 from basket.ingest.sources.documents import is_json, json_table
 from basket.ingest.sources.listing import BY_A_JOB, File, is_data, list_files, no_data
 from basket.ingest.sources.memory import memory_table
-from basket.ingest.sources.text import TextFile, text_table
+from basket.ingest.sources.text import text_table
+from basket.ingest.sources.text_file import TextFile
 from basket.ingest.sources.workbook import sheet_tables
 from basket.ingest.table import SAMPLE_ROWS, Table
 from basket.settings.reading import ReadSettings
@@ -35,7 +36,7 @@ def open_tables(source: Any, settings: ReadSettings) -> Iterator[list[Table]]:
         files = list_files(source)
     if files is None:
         frames = isinstance(source, list | tuple) and source and all(hasattr(x, "columns") for x in source)
-        tables = [memory_table(each, settings.item) for each in (source if frames else [source])]
+        tables = [memory_table(each, settings) for each in (source if frames else [source])]
         yield [replace(table, name=f"Frame {n}") for n, table in enumerate(tables, 1)] if frames else tables
         return
     with tempfile.TemporaryDirectory(prefix="basket-") as scratch:

@@ -10,8 +10,9 @@ import polars as pl
 
 from basket.errors import InputError
 from basket.ingest import headers
-from basket.ingest.sources.text import TextFile
+from basket.ingest.sources.text_file import TextFile
 from basket.ingest.table import Table, as_text, check_width
+from basket.native.collector import collector_paused
 
 MAX_NESTING = 32
 
@@ -21,14 +22,15 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 def is_json(head: str) -> bool:
     """Also below a stray first line, so that the parser refuses it and no record is taken for a basket."""
     starts = re.match(r'\s*(\{\s*["}]|\[\s*([\[{]|\]\s*$))', head)
-    return bool(starts or re.match(r'(?:(?:#|//|```).*\n)+\s*\[?\s*\{\s*"', head))
+    return bool(starts or re.match(r'(?:(?:#|//).*\n)+\s*\[?\s*\{\s*"', head))
 
 
 def json_table(text: TextFile) -> Table:
     data = text.whole().read_bytes().removeprefix(b"\xef\xbb\xbf").strip()
     _check_nesting(data, text.name)
     if not _is_one_object_a_line(data):
-        data = msgspec.json.Encoder().encode_lines(_records(data, text.name))
+        with collector_paused():
+            data = msgspec.json.Encoder().encode_lines(_records(data, text.name))
     if not data:
         raise InputError(f"{text.name} holds no orders; check the export.")
     try:
@@ -41,7 +43,9 @@ def json_table(text: TextFile) -> Table:
 
 
 def _check_nesting(data: bytes, name: str) -> None:
-    marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
+    if b"\\" in data:
+        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = data.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
     codes = np.frombuffer(marks, np.uint8)
     in_text = np.logical_xor.accumulate(codes == ord('"'))
     brackets = codes[~in_text & (codes != ord('"'))]

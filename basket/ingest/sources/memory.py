@@ -14,15 +14,15 @@ import polars as pl
 
 from basket.errors import InputError
 from basket.ingest.table import ROW, Table, numbered_columns
+from basket.settings.reading import ReadSettings, label_name
 
 _NAME = "The input"
 _KINDS = "give a path, a data frame or a list of lists"
 
 
-def memory_table(source: Any, item: str | None = None) -> Table:
-    """`item` is the column of products, if the caller named it."""
+def memory_table(source: Any, settings: ReadSettings) -> Table:
     if type(source).__module__.startswith("pandas") and hasattr(source, "columns"):
-        return _pandas_table(source, item)
+        return _pandas_table(source, settings)
     if hasattr(source, "tocoo"):
         cells = source.tocoo()
         return _sparse_table(cells, pl.Series(np.arange(cells.shape[1])))
@@ -54,7 +54,7 @@ def _frame(source: Any) -> pl.DataFrame:
         raise InputError(f"The input is no table ({cause}); {_KINDS}.") from error
 
 
-def _pandas_table(frame: Any, item: str | None) -> Table:
+def _pandas_table(frame: Any, settings: ReadSettings) -> Table:
     if len(frame.columns) and all(str(dtype).startswith("Sparse") for dtype in frame.dtypes):
         return _sparse_table(frame.sparse.to_coo(), _ids(list(frame.columns)))
     if frame.index.name is None and set(map(str, frame.dtypes)) == {"bool"}:
@@ -63,12 +63,14 @@ def _pandas_table(frame: Any, item: str | None) -> Table:
         frame = frame.reset_index(allow_duplicates=True)
     if len(set(map(str, frame.columns))) < len(frame.columns):
         raise InputError("The frame has two columns of one name; rename one.")
+    if settings.names_labels:
+        frame = frame.rename(columns=label_name)
     columns = {}
     for name, column in frame.items():
         try:
             columns[str(name)] = _pandas_column(column)
         except InputError:  # a jumble of lists or dicts matters only where the products may be in it
-            if item in (None, str(name)):
+            if settings.item in (None, str(name)):
                 raise
     rows = pl.DataFrame(columns)
     unnamed = rows.columns == [str(number) for number in range(rows.width)]

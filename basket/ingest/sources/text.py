@@ -1,101 +1,20 @@
-"""Text files: their encoding, and the table or the list of baskets that they hold."""
+"""The table, or the list of baskets, that a text file holds."""
 
-import codecs
 import csv
-import io
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
-from typing import IO
 
 import polars as pl
 
-from basket.errors import InputError, SettingError
+from basket.errors import InputError
 from basket.ingest import headers
 from basket.ingest.sources import grid
 from basket.ingest.sources.dialect import MAX_LINE, Dialect, find_dialect
+from basket.ingest.sources.text_file import HEAD, TextFile
 from basket.ingest.table import ROW, SAMPLE_ROWS, SURPLUS, Table, check_width, numbered_columns
 from basket.settings.reading import ReadSettings
-
-_HEAD = 1 << 18
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254"]
-_ENCODINGS += ["cp932", "euc-jp", "gb18030", "big5", "cp949"]
-
-
-class TextFile:
-    """A file in any encoding. `head` is its first lines."""
-
-    def __init__(self, path: Path, name: str, encoding: str | None, scratch: Path) -> None:
-        self.path, self.name, self.scratch, self._given = path, name, scratch, encoding
-        with path.open("rb") as file:
-            start = file.read(_HEAD)
-        self.encoding = self._detect(start)
-        with self.open() as text:
-            self.head = text.read(_HEAD)
-            while (
-                self.head.count("\n") < 20 and len(self.head) <= MAX_LINE and (more := text.read(_HEAD * 8))
-            ):
-                self.head += more
-            self.head += text.readline(MAX_LINE + 1)
-            self.is_plain = self.encoding in ("utf-8", "utf-8-sig") and text.newlines in (None, "\n", "\r\n")
-        self.head = self.head.removeprefix("\ufeff")
-        if not self.head.strip():
-            raise InputError(f"{name} is empty; check the export.")
-
-    @contextmanager
-    def open(self) -> Iterator[io.TextIOWrapper]:
-        try:
-            with self.path.open(encoding=self.encoding) as text:
-                yield text
-        except UnicodeError as error:
-            raise InputError(
-                f"{self.name} is not all in the encoding {self.encoding}; "
-                "save it as UTF-8, or name its encoding with --encoding."
-            ) from error
-
-    def look_further(self) -> None:
-        """An ASCII start says nothing of the encoding; the first lines with other bytes do."""
-        if self.encoding == "utf-8":
-            with self.path.open("rb") as file:
-                self.encoding = self._detect(b"".join(islice((x for x in file if not x.isascii()), 2000)))
-
-    def whole(self) -> Path:
-        """A copy in UTF-8, with one kind of line end."""
-        self.look_further()
-        with self.open() as text, self.scratch_file() as copy:
-            shutil.copyfileobj(text, copy, 1 << 20)
-        return Path(copy.name)
-
-    def scratch_file(self) -> IO[str]:
-        return tempfile.NamedTemporaryFile("w", encoding="utf-8", newline="", dir=self.scratch, delete=False)
-
-    def _detect(self, data: bytes) -> str:
-        if self._given is not None:
-            try:
-                "".encode(self._given)
-                return codecs.lookup(self._given).name
-            except LookupError:
-                raise SettingError(f"There is no encoding {self._given!r}; try utf-8 or cp1252.") from None
-        if data.isascii() and b"\0" not in data:
-            return "utf-8"
-        import chardet
-
-        if not re.search(rb"[\x00-\x08]", data):  # ids and numbers would drown the few words that tell
-            data = b" ".join(
-                dict.fromkeys(cell for cell in re.split(rb"[\n;,\t]", data) if not cell.isascii())
-            )
-        encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
-        if encoding is None:
-            raise InputError(
-                f"{self.name} is a binary file; export the orders as CSV, Excel, JSON or Parquet."
-            )
-        return codecs.lookup(encoding).name
 
 
 def text_table(text: TextFile, settings: ReadSettings, sample: int = SAMPLE_ROWS) -> Table:
@@ -121,7 +40,7 @@ def _first_lines(text: TextFile, count: int) -> list[str]:
     _check_line(text, max(map(len, lines)))
     if re.match(r"\s*<(\?xml|!doctype|html|table)", text.head, re.IGNORECASE):
         raise InputError(f"{text.name} is XML or HTML; export the orders as CSV, Excel, JSON or Parquet.")
-    if len(lines) == count or len(text.head) >= _HEAD:  # the last lines may stop within a value
+    if len(lines) == count or len(text.head) >= HEAD:  # the last lines may stop within a value
         quoted = [n for n, line in enumerate(lines) if line.count('"') % 2]
         if len(quoted) % 2 and quoted[-1] > 0.9 * len(lines):
             return lines[: quoted[-1]]

@@ -23,7 +23,7 @@ def run(
     """Run a job file: read, build, check, and only then replace the model, tables and report.
 
     The exit status is 2 for a wrong job or unreadable orders, 3 for a failed gate, 4 if another job is at
-    work on the model folder, and 5 if an output cannot be written.
+    work on the model folder, 5 if an output cannot be written, and 6 if Spark fails.
 
     Parameters
     ----------

@@ -45,7 +45,7 @@ _MEMBERS = {
     "Model": (
         basket.Model,
         "bought_together also_bought complete_cart for_customer buy_again alternatives best_sellers trending "
-        "rules_for predict_ratings item_table customer_table rules itemsets catalogue methods",
+        "rules_for predict_ratings item_table customer_table rules itemsets catalogue methods warm",
     ),
     "report": (ShopReport, "tables figures graph save"),
 }

@@ -21,7 +21,6 @@ from basket.model.store_files import durable, sync_folder
 from basket.model.store_tables import StoredFile, StoredTables, checksum_of, damaged, write_parquet
 
 FORMAT = 1
-LARGE_BYTES = 32 << 20
 
 _TABLE_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]*")
 _NOT_FOR_LOOKUPS = re.compile(r"itemsets|rules|findings\..*")
@@ -78,7 +77,7 @@ def read_version(home: Path, unpack_to: Path | None, quick: bool) -> Version:
         info = msgspec.json.decode((home / "info.json").read_bytes())
         files = {name: StoredFile(home / f"{name}.parquet", each) for name, each in manifest.tables.items()}
         for file in files.values():
-            if not quick or file.path.stat().st_size <= LARGE_BYTES:
+            if not (quick and file.is_large):
                 file.check()
     except FileNotFoundError as error:
         raise damaged(folder, f"{Path(error.filename).name} of version {home.name} is missing") from None

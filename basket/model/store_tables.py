@@ -1,64 +1,79 @@
 """A version's tables: written as Parquet, then read on first use, or mapped and shared between processes."""
 
 import hashlib
+import weakref
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from threading import Lock
+from typing import Any, BinaryIO
 
 import polars as pl
 
 from basket.errors import ModelError
 
+LARGE_BYTES = 32 << 20
+
 _READ_WHOLE_BYTES = 8 << 20
 
 
-@dataclass
 class StoredFile:
-    """A file of a version, and the checksum that the manifest has for it."""
+    """A file of a version. It stays readable if the version is removed: in memory, or if large, open."""
 
-    path: Path
-    checksum: str
-    checked: bool = False
+    def __init__(self, path: Path, checksum: str) -> None:
+        self._path, self._checksum, self._is_checked = path, checksum, False
+        self._size = path.stat().st_size
+        self.is_large = self._size > LARGE_BYTES
+        self.content: bytes | BinaryIO = path.open("rb") if self.is_large else path.read_bytes()
+        if not isinstance(self.content, bytes):
+            weakref.finalize(self, self.content.close)
 
     def check(self) -> None:
-        if not self.checked and checksum_of(self.path) != self.checksum:
-            raise damaged(self.path.parents[2], f"{self.path.name} has changed since it was written")
-        self.checked = True
+        if not self._is_checked and self._digest() != self._checksum:
+            raise damaged(self._path.parents[2], f"{self._path.name} has changed since it was written")
+        self._is_checked = True
 
     def columns(self) -> Iterator[pl.Series]:
         """Each in one stretch of memory. That takes a copy, so a long table's are read one at a time."""
         try:
             self.check()
-            with self.path.open("rb") as file:
-                table = pl.scan_parquet(file)
-                is_long = self.path.stat().st_size > _READ_WHOLE_BYTES
-                for some in map(pl.nth, range(len(table.collect_schema()))) if is_long else [pl.all()]:
-                    yield from table.select(some).collect().rechunk()
+            table, is_long = pl.scan_parquet(self.content), self._size > _READ_WHOLE_BYTES
+            for some in map(pl.nth, range(len(table.collect_schema()))) if is_long else [pl.all()]:
+                yield from table.select(some).collect().rechunk()
         except (OSError, pl.exceptions.PolarsError) as error:
-            raise ModelError(f"Cannot read the table {self.path} ({error}); load the model again.") from None
+            raise ModelError(f"Cannot read the table {self._path} ({error}); load the model again.") from None
+
+    def _digest(self) -> str:
+        if isinstance(self.content, bytes):
+            return hashlib.sha256(self.content).hexdigest()
+        digest = hashlib.file_digest(self.content, "sha256").hexdigest()  # type: ignore[arg-type]
+        self.content.seek(0)
+        return digest
 
 
 class StoredTables(Mapping[str, pl.DataFrame]):
-    """Name -> table. Each file is read once, when its table is first asked for."""
+    """Name -> table. A table takes the place of its file when it is first asked for."""
 
     def __init__(self, files: Mapping[str, StoredFile]) -> None:
-        self._files = files
-        self._read: dict[str, pl.DataFrame] = {}
+        self._tables: dict[str, StoredFile | pl.DataFrame] = dict(files)
+        self._reading = Lock()
 
     def __getitem__(self, name: str) -> pl.DataFrame:
-        if name not in self._read:
-            self._read[name] = pl.DataFrame(list(self._files[name].columns()))
-        return self._read[name]
+        with self._reading:
+            if isinstance(table := self._tables[name], StoredFile):
+                table = self._tables[name] = pl.DataFrame(list(table.columns()))
+            return table
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._files
+        return name in self._tables
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._files)
+        return iter(self._tables)
 
     def __len__(self) -> int:
-        return len(self._files)
+        return len(self._tables)
 
     def share(self, names: Iterable[str], scratch: Path) -> None:
         """Make these tables views of uncompressed files in `scratch`, which the first process writes."""
@@ -67,9 +82,10 @@ class StoredTables(Mapping[str, pl.DataFrame]):
         scratch.mkdir(parents=True, exist_ok=True)
         with FileLock(scratch / "lock"):
             for name in names:
-                if not (unpacked := scratch / f"{name}.columns").exists():
-                    _unpack(self._files[name], unpacked)
-                self._read[name] = _mapped(unpacked)
+                stored, unpacked = self._tables[name], scratch / f"{name}.columns"
+                if isinstance(stored, StoredFile) and not unpacked.exists():
+                    _unpack(stored, unpacked)
+                self._tables[name] = _mapped(unpacked)
 
 
 def write_parquet(table: pl.DataFrame, file: BinaryIO) -> None:

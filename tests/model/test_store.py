@@ -9,7 +9,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from basket import BasketError
-from basket.model import store, store_format
+from basket.model import store, store_tables
 
 
 def publish(folder, number):
@@ -172,7 +172,7 @@ def test_a_quick_opening_checks_a_large_table_before_it_is_read(tmp_path, monkey
     with pytest.raises(BasketError, match=r"damaged .second"):
         store.open_version(tmp_path, quick=True)
 
-    monkeypatch.setattr(store_format, "LARGE_BYTES", 1)
+    monkeypatch.setattr(store_tables, "LARGE_BYTES", 1)
     tables = store.open_version(tmp_path, quick=True).tables
     assert tables["first"].item() == 1
     with pytest.raises(BasketError, match=r"damaged .second"):

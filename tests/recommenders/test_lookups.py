@@ -1,6 +1,7 @@
 """What is particular to each lookup."""
 
 import gc
+import pickle
 import shutil
 import subprocess
 import sys
@@ -12,8 +13,8 @@ import polars as pl
 import pytest
 
 import basket
-from basket.errors import ModelError, SettingError
-from basket.model import Model
+from basket.errors import SettingError
+from basket.model import Model, store_tables
 from basket.model.store import Version, publish
 from basket.recommenders import histories
 from basket.recommenders.merchandising import Merchandising
@@ -252,17 +253,24 @@ def test_each_customer_is_found_and_nobody_between_them(model, monkeypatch, sign
 
 
 def test_a_lookup_reads_no_table_that_it_does_not_use(model, tmp_path):
-    home = tmp_path / "versions" / publish(tmp_path, model.version.tables, model.version.info).id
-    loaded, warm = basket.load(tmp_path), basket.load(tmp_path).warm()
+    tables = dict(model.version.tables)
     for name in ("histories", "histories.rows", "discovery", "neighbours.jlh", "words", "rules.directed"):
-        (home / f"{name}.parquet").unlink()
+        tables[name] = pl.DataFrame({"nonsense": [0]})
+    publish(tmp_path, tables, model.version.info)
+    loaded = basket.load(tmp_path)
     assert loaded.also_bought("a3/0") == model.also_bought("a3/0")
     assert loaded.complete_cart(["a3/0", "a5/0"]) == model.complete_cart(["a3/0", "a5/0"])
-    with pytest.raises(ModelError, match="load the model again"):
-        loaded.buy_again("c7")
-    shutil.rmtree(home)
+
+
+@pytest.mark.parametrize("large", [1, store_tables.LARGE_BYTES])
+def test_a_loaded_model_outlives_its_files(model, tmp_path, monkeypatch, large):
+    monkeypatch.setattr(store_tables, "LARGE_BYTES", large)
+    publish(tmp_path, model.version.tables, model.version.info)
+    loaded = basket.load(tmp_path)
+    shutil.rmtree(tmp_path / "versions")
     for using in model.methods["for_customer"]:
-        assert warm.for_customer("c7", using=using) == model.for_customer("c7", using=using)
+        assert loaded.for_customer("c7", using=using) == model.for_customer("c7", using=using)
+    assert pickle.loads(pickle.dumps(loaded)).rules.equals(model.rules)
 
 
 def test_a_dropped_model_is_freed_without_the_collector(model):

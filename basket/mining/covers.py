@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from basket.baskets import AnyBaskets, Baskets
 from basket.baskets.holders import holders, look_ahead
-from basket.baskets.indexes import owners, row_numbers, starts, take_rows
+from basket.baskets.indexes import row_numbers, starts, take_rows
 from basket.native.jit import inline, kernel
 from basket.native.machine import lowest_bit, popcount
 from basket.native.threads import in_parallel, thread_count
@@ -128,13 +128,9 @@ class _Part:
     def _holders(self) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
         return holders(self._baskets.offsets, self._baskets.codes, self._baskets.counts)
 
-    @cached_property
-    def _owners(self) -> NDArray[np.int64]:
-        return owners(self._baskets)
-
     def tally(self, sets: _Sets, mode: int, labels: Labels | None, width: int) -> NDArray[np.float64]:
         baskets, result = self._baskets, np.zeros((len(sets.bounds) - 1, width))
-        owner = self._owners if mode == _DISTINCT else np.zeros(0, np.int64)
+        owner = baskets.owners if mode == _DISTINCT else np.zeros(0, np.int64)
         amounts = _NO_AMOUNTS if baskets.amounts is None else baskets.amounts
         rows = _Rows(
             baskets.offsets, baskets.codes, amounts, *self._holders, labels(baskets) if labels else owner

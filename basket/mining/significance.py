@@ -5,8 +5,9 @@ its size, in the manner of Webb's layered critical values (2008). A rule that th
 counts as a test with p = 1.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import comb, log
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,8 +17,14 @@ from basket.measures.fisher import log_tails
 from basket.mining.chance import Strata, log_chances, meetings
 from basket.mining.columns import looked_up
 from basket.mining.covers import Covers
+from basket.native.threads import parallel_map
+
+Floats = NDArray[np.float64]
 
 _BATCH = 50_000
+"""Rules that are counted in one pass over the baskets."""
+_PIECE = 2000
+"""Rules whose figures, one a stratum, fit the processor's cache."""
 
 
 def significant(
@@ -43,7 +50,7 @@ def significant(
     return _discoveries(log_p + weights, fdr)
 
 
-def _log_possible_rules(rules: pl.DataFrame, items: int) -> NDArray[np.float64]:
+def _log_possible_rules(rules: pl.DataFrame, items: int) -> Floats:
     """Rules of 2, 3, 4, ... items get a half, a quarter, an eighth, ... of the error rate."""
     sizes = (
         rules.select(pl.col("antecedent").list.len() + pl.col("consequent").list.len()).to_series().to_numpy()
@@ -54,23 +61,32 @@ def _log_possible_rules(rules: pl.DataFrame, items: int) -> NDArray[np.float64]:
     return np.array([log(number) for number in possible])[sizes - 1]
 
 
-def _discoveries(log_weighted: NDArray[np.float64], fdr: float) -> NDArray[np.bool_]:
+def _discoveries(log_weighted: Floats, fdr: float) -> NDArray[np.bool_]:
     ordered = np.sort(log_weighted)
     within = ordered[ordered <= np.log(fdr * np.arange(1, len(ordered) + 1))]
     return log_weighted <= within.max(initial=-np.inf)
 
 
-def _against_chance(rules: pl.DataFrame, covers: Covers, strata: Strata) -> NDArray[np.float64]:
+def _against_chance(rules: pl.DataFrame, covers: Covers, strata: Strata) -> Floats:
+    def test(both: Floats, left: Floats, right: Floats, rarest: NDArray[np.int64]) -> Floats:
+        rates = strata.rates(left, rarest[:, 0]), strata.rates(right, rarest[:, 1])
+        expected = meetings(left, right, *rates, strata.size).sum(1)
+        return _log_p(both, left.sum(1), right.sum(1), np.full(len(both), strata.total), expected)
+
     sides = rules.columns[:2]
-    left, right = _histograms([rules[side] for side in sides], covers, strata)
+    histograms = _histograms([rules[side] for side in sides], covers, strata)
     rarest = rules.select(looked_up(side, covers.baskets.catalogue["count"]).list.min() for side in sides)
-    rates = strata.rates(left, rarest[:, 0].to_numpy()), strata.rates(right, rarest[:, 1].to_numpy())
-    expected = meetings(left, right, *rates, strata.size).sum(1)
-    return _log_p(rules["count"], left.sum(1), right.sum(1), np.full(rules.height, strata.total), expected)
+    return _by_piece(test, rules["count"].to_numpy(), *histograms, rarest.to_numpy())
 
 
-def _against_simpler_rules(rules: pl.DataFrame, covers: Covers, strata: Strata) -> NDArray[np.float64]:
+def _against_simpler_rules(rules: pl.DataFrame, covers: Covers, strata: Strata) -> Floats:
     """The weakest item on the left, each tested among the baskets that hold the others."""
+
+    def test(both: Floats, left: Floats, among: Floats, right: Floats) -> Floats:
+        rates = strata.rates_among(left, among), strata.rates_among(right, among)
+        expected = meetings(left, right, *rates, np.inf).sum(1)
+        return _log_p(both, left.sum(1), right.sum(1), among.sum(1), expected)
+
     numbered, antecedent = rules.with_row_index(), pl.col("antecedent").list
     tests = pl.concat(
         numbered.filter(antecedent.len() > max(position, 1)).with_columns(
@@ -79,23 +95,24 @@ def _against_simpler_rules(rules: pl.DataFrame, covers: Covers, strata: Strata) 
         for position in range(rules.select(antecedent.len().max()).item())
     )
     sets = tests["antecedent"], tests["others"], tests["others"].list.concat(tests["consequent"])
-    left, among, right = _histograms(sets, covers, strata)
-    expected = meetings(
-        left, right, strata.rates_among(left, among), strata.rates_among(right, among), np.inf
-    )
-    tested = _log_p(tests["count"], left.sum(1), right.sum(1), among.sum(1), expected.sum(1))
+    tested = _by_piece(test, tests["count"].to_numpy(), *_histograms(sets, covers, strata))
     log_p = np.full(rules.height, -np.inf)
     np.maximum.at(log_p, tests["index"].to_numpy(), tested)
     return log_p
 
 
-def _histograms(columns: Sequence[pl.Series], covers: Covers, strata: Strata) -> NDArray[np.float64]:
+def _histograms(columns: Sequence[pl.Series], covers: Covers, strata: Strata) -> Floats:
     """By column, row and stratum, from one pass over the baskets."""
     sets = pl.concat([column.rename("set") for column in columns])
     return covers.histogram(sets, strata.of, len(strata)).reshape(len(columns), -1, len(strata))
 
 
-def _log_p(*counts: pl.Series | NDArray[np.number]) -> NDArray[np.float64]:
+def _by_piece(test: Callable[..., Floats], *columns: NDArray[Any]) -> Floats:
+    pieces = [slice(start, start + _PIECE) for start in range(0, max(len(columns[0]), 1), _PIECE)]
+    return np.concatenate(parallel_map(lambda rows: test(*(column[rows] for column in columns)), pieces))
+
+
+def _log_p(*counts: Floats) -> Floats:
     result = np.empty(len(counts[0]))
-    log_chances(np.array([np.asarray(column) for column in counts], np.float64), result)
+    log_chances(np.array(counts, np.float64), result)
     return result

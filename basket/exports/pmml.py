@@ -1,9 +1,7 @@
 """Rules or itemsets as an association model in PMML 4.4, which R's arules reads with `read.PMML`."""
 
 import re
-from importlib.metadata import version
 from typing import BinaryIO
-from xml.sax.saxutils import quoteattr
 
 import polars as pl
 
@@ -38,6 +36,9 @@ _TAIL = " </AssociationModel>\n</PMML>\n"
 
 def write_pmml(frame: pl.DataFrame, file: BinaryIO) -> None:
     """Write a table of rules or itemsets. A folded rule is written in both directions."""
+    from importlib.metadata import version  # these two take 30 ms, which other formats are spared
+    from xml.sax.saxutils import quoteattr
+
     rules, itemsets = _rules_and_itemsets(frame)
     items = itemsets["items"].explode(empty_as_null=False).unique().sort()
     head = _HEAD.format(

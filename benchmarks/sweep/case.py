@@ -53,6 +53,8 @@ class Case(NamedTuple):
     ours: Timed
     beside: Beside
     shop: str = "market"
+    one_hot: bool = False
+    """Its input or result has a cell for each order and product, so its work grows a hundredfold."""
 
     @property
     def name(self) -> str:

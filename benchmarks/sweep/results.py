@@ -50,6 +50,8 @@ class Result(NamedTuple):
     @property
     def _work_growth(self) -> float:
         """Work is the order lines plus the rows of the result."""
+        if self.case.one_hot:
+            return 100
         lines, (small, large) = SHAPES[self.case.shop].lines, self.ours
         return (10 * lines + large.rows) / (lines + small.rows)
 

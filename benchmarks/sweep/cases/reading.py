@@ -56,7 +56,7 @@ CASES = [
     _file("events", "events.csv"),
     _file("ratings", "ratings.csv"),
     _file("excel", "orders.xlsx", pl.read_excel, "kiosk"),
-    _file("one-hot", "one_hot.csv", shop="kiosk"),
+    _file("one-hot", "one_hot.csv", shop="kiosk")._replace(one_hot=True),
     Case(
         "read-basket-lines", on(file("lists.csv"), _read), floor("str.split", on(file("lists.csv"), _split))
     ),

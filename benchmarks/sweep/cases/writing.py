@@ -76,6 +76,8 @@ def _as_page(tables: list[pl.DataFrame], path: Path) -> None:
     path.write_text(get_plotlyjs() + "".join(table.write_json() for table in tables))
 
 
+_ENCODER = peer("mlxtend's encoder", on(Inputs.lists, _encoded, sparse=False))
+
 CASES = [
     _format("csv", _bare_csv),
     _format("parquet", pl.DataFrame.write_parquet),
@@ -88,14 +90,8 @@ CASES = [
         floor("polars.read_csv", on(file("rules.csv"), pl.read_csv)),
     ),
     Case("to-sparse", ours("to_sparse"), peer("mlxtend's encoder", on(Inputs.lists, _encoded, sparse=True))),
-    Case(
-        "to-one-hot", ours("to_one_hot"), peer("mlxtend's encoder", on(Inputs.lists, _encoded, sparse=False))
-    ),
-    Case(
-        "to-one-hot-pandas",
-        ours("to_one_hot", "pandas"),
-        peer("mlxtend's encoder", on(Inputs.lists, _encoded, sparse=False)),
-    ),
+    Case("to-one-hot", ours("to_one_hot"), _ENCODER, one_hot=True),
+    Case("to-one-hot-pandas", ours("to_one_hot", "pandas"), _ENCODER, one_hot=True),
     Case(
         "report-page",
         _report("report.html"),

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from basket.settings.mining import SIDES
+
 SORTED = pl.element().sort()
 """For `list.eval`, which sorts short lists 50 times as fast as `list.sort` does."""
 
@@ -15,9 +17,9 @@ def rank_itemsets(itemsets: pl.DataFrame, k: int | None = None, by: str = "count
 def rank_rules(rules: pl.DataFrame, k: int | None = None, by: str = "count") -> pl.DataFrame:
     """The highest in the column `by` first, or the lowest p-value; only the first `k`, if given."""
     key = (pl.col(by) * (-1 if by == "fisher_p" else 1)).cast(pl.Float64).fill_nan(None)
-    table = _contenders(rules, key, k).with_columns(pl.col("antecedent", "consequent").list.eval(SORTED))
+    table = _contenders(rules, key, k).with_columns(pl.col(SIDES).list.eval(SORTED))
     size = pl.col("antecedent").list.len() + pl.col("consequent").list.len()
-    keys = -key, -pl.col("count"), -pl.col("confidence"), size, "antecedent", "consequent"
+    keys = -key, -pl.col("count"), -pl.col("confidence"), size, *SIDES
     return table.sort(*keys, nulls_last=True)[:k]
 
 

@@ -53,6 +53,10 @@ class Kernel:
             raise RuntimeError(f"The kernel {self._function.__name__} raised an exception.")
         return words[0]
 
+    def __reduce__(self) -> str:
+        """Pickled by name, as a function is."""
+        return self._function.__qualname__
+
     def _load(self, kinds: tuple[Kind, ...]) -> library.Entry:
         with _loading:
             if kinds not in self._entries:

@@ -48,7 +48,9 @@ def target() -> tuple[object, ...]:
     """What the code is made for and by: this processor, unless numba's variables name another."""
     llvm = _llvm()
     chosen = os.environ.get("NUMBA_CPU_NAME"), os.environ.get("NUMBA_CPU_FEATURES")
-    host = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    host = llvm.get_host_cpu_name(), ""
+    with suppress(RuntimeError):  # LLVM cannot list the features of every processor
+        host = host[0], llvm.get_host_cpu_features().flatten()
     return llvm.llvm_version_info, llvm.get_process_triple(), chosen, None if chosen[0] == "generic" else host
 
 

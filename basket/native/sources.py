@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,8 @@ def reached_from(kernel: Function) -> list[Function]:
     for function in found:
         if function not in OPERATIONS:
             for value in _globals_of(function):
-                if callable(value) and (value in INLINED or value in OPERATIONS) and value not in found:
+                is_compiled = isinstance(value, FunctionType) and (value in INLINED or value in OPERATIONS)
+                if is_compiled and value not in found:
                     found.append(value)
     return found
 
@@ -56,7 +57,8 @@ def _constant(value: Any) -> object:
         return value.dtype, value.tolist()
     if hasattr(value, "__name__"):  # a module, a function or a class, such as a named tuple
         return getattr(value, "__module__", None), value.__name__, getattr(value, "_fields", None)
-    return value
+    # Anything else only shares its name with an attribute, and its text may hold an address.
+    return value if isinstance(value, int | float | str | tuple | np.generic | np.dtype) else None
 
 
 @cache

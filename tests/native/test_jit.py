@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 from types import ModuleType
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 from numba.core.errors import NumbaError
 
+from basket.mining.search.descent import search_tasks
 from basket.native import jit
 from basket.native.jit import kernel, step
 
@@ -104,6 +106,10 @@ def test_a_kernel_that_raises_or_allocates_is_an_error():
         steps(0)
     with pytest.raises(NumbaError, match="zeros"):
         allocates(3)
+
+
+def test_a_kernel_travels_by_name():
+    assert pickle.loads(pickle.dumps(search_tasks)) is search_tasks
 
 
 def test_a_later_process_neither_says_that_it_compiles_nor_imports_numba():

@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets import Baskets
+from basket.baskets.indexes import row_numbers
 from basket.baskets.packing import pack
 from basket.errors import SettingError
 from basket.mining.columns import looked_up
@@ -106,6 +107,6 @@ def _stored(frame: pd.DataFrame) -> tuple[Cells, NDArray[Any]]:
             array = pd.arrays.SparseArray(array.to_dense(), fill_value=False)
         rows.append(array.sp_index.indices)
         values.append(array.sp_values)
-    cells = Cells(np.concatenate(rows), np.repeat(np.arange(len(rows)), list(map(len, rows))))
+    cells = Cells(np.concatenate(rows), row_numbers(np.fromiter(map(len, rows), np.int64)))
     stored = np.concatenate(values)
     return cells.where(stored != 0), stored[stored != 0]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from basket.baskets.indexes import row_numbers
 from basket.errors import SettingError, unknown
 
 Transactions = Iterable[Iterable[Any]]
@@ -39,7 +40,7 @@ class TransactionEncoder:
         lists: list[Any] = list(X)
         if not all(issubclass(kind, Sized) for kind in set(map(type, lists))):
             lists = list(map(list, lists))
-        rows = np.repeat(np.arange(len(lists)), np.fromiter(map(len, lists), np.intp))
+        rows = row_numbers(np.fromiter(map(len, lists), np.int64))
         columns = np.fromiter(map(self.columns_mapping_.__getitem__, chain.from_iterable(lists)), np.intp)
         shape = len(lists), len(self.columns_)
         if sparse:

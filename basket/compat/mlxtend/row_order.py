@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from basket.baskets import Baskets
 from basket.baskets.holders import holders
-from basket.baskets.indexes import starts
+from basket.baskets.indexes import row_numbers, starts
 from basket.compat.mlxtend.frozensets import Levels
 from basket.compat.mlxtend.subsets import SubsetIndex
 from basket.mining.ranking import SORTED
@@ -64,7 +64,7 @@ def by_growth(mined: Mined) -> Numbers:
 def by_descent(mined: Mined) -> Numbers:
     """FPmax takes the lowest rank first. Sets with one prefix are told apart by their next item, in turn."""
     lists, cover = mined.itemsets["items"], _Cover(mined)
-    row = np.repeat(np.arange(len(lists)), lists.list.len().to_numpy())
+    row = row_numbers(lists.list.len().to_numpy())
     item = lists.explode(empty_as_null=False).to_numpy().astype(np.int64)
     rank, prefix = cover.rank[item], np.zeros((len(lists), 0), np.int64)
     place = np.zeros(len(lists), np.int64)  # sets with the same prefix share the first of their places

@@ -1,17 +1,18 @@
-"""Mining beside pyfim, rusket and mlxtend, on the five FIMI sets.
+"""Mining beside pyfim, rusket and mlxtend, on the five FIMI sets and on inputs of other shapes.
 
-    python -m benchmarks.mining [itemsets rules closed maximal refusals counts] [--sets chess retail]
+    python -m benchmarks.mining [itemsets rules closed maximal shapes refusals counts] [--sets chess retail]
 
 Each tool gets a process of its own for each set, with the data loaded in its own form. A time is the best
 of a few calls that each return the whole result. Memory is the peak above that of the loaded process.
+The column `write` is the floor: the time to fill as many bytes as basket's result has, on all cores.
 """
 
 import argparse
 import gc
-import gzip
 import multiprocessing
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any, NamedTuple
@@ -21,7 +22,9 @@ import polars as pl
 
 import basket
 from basket.errors import TooManyRowsError
-from benchmarks.shops import SHARED
+from basket.native.memory import allocate
+from basket.native.threads import parallel_map, shares_for
+from benchmarks.mining_data import DATA, Lists, load
 
 CASES = {
     "itemsets": {
@@ -45,6 +48,19 @@ CASES = {
         "mushroom": (813, 81, 1),
         "connect": (54046, 30000, 15000),
     },
+    # Itemsets again. A pair is a count and a `max_len`.
+    "shapes": {
+        "groceries-100": (2,),
+        "groceries-1000": (10, 2),
+        "groceries": (100, 10, 3),
+        "retail": (880, (2, 2), (3, 3)),
+        "mushroom": (3500, (50, 4)),
+        "online-retail": (500, 120),
+        "movielens": (120, 70, (40, 3)),
+        "long-tail": (200,),
+        "one-giant": (20, 4),
+        "uniform": (1000,),
+    },
 }
 CASES["maximal"] = CASES["closed"]
 PEERS = {
@@ -52,25 +68,27 @@ PEERS = {
     "rules": ("pyfim",),
     "closed": ("pyfim",),
     "maximal": ("pyfim",),
+    "shapes": ("pyfim", "rusket"),
 }
-Lists = list[list[int]]
-Tool = tuple[Callable[[int], Any], Callable[[Any], tuple[Any, Any]]]
-"""Mine at a count; and from a result, each row's count and number of items."""
+Tool = tuple[Callable[..., Any], Callable[[Any], tuple[Any, Any]]]
+"""Mine at a count and a `max_len`; and from a result, each row's count and number of items."""
 
 
 class Run(NamedTuple):
     seconds: float
     megabytes: float
     digest: tuple[int, ...]
+    writing: float | None
 
 
 def ours(lists: list[list[Any]], task: str) -> Tool:
     baskets = basket.read(lists)
 
-    def mine(count: int) -> pl.DataFrame:
+    def mine(count: int, max_len: int | None = None) -> pl.DataFrame:
         if task == "rules":
             return basket.association_rules(baskets, min_count=count, min_confidence=0.5, max_consequent=1)
-        return basket.frequent_itemsets(baskets, min_count=count, kind=task.replace("itemsets", "all"))
+        kind = task if task in ("closed", "maximal") else "all"
+        return basket.frequent_itemsets(baskets, min_count=count, max_len=max_len, kind=kind)
 
     return mine, lambda table: (table["count"], table[:, 0].list.len())
 
@@ -82,12 +100,12 @@ def ours_on_text(lists: Lists, task: str) -> Tool:
 def pyfim(lists: Lists, task: str) -> Tool:
     import fim
 
-    def mine(count: int) -> list[Any]:
+    def mine(count: int, max_len: int = -1) -> list[Any]:
         if task == "rules":
             return fim.arules(lists, supp=-count, conf=50, zmin=2, mode="o", report="a")
-        if task == "itemsets":
-            return fim.eclat(lists, supp=-count, report="a")
-        return fim.fpgrowth(lists, target=task[0], supp=-count, report="a")
+        if task in ("closed", "maximal"):
+            return fim.fpgrowth(lists, target=task[0], supp=-count, report="a")
+        return fim.eclat(lists, supp=-count, zmax=max_len, report="a")
 
     return mine, lambda rows: ([row[-1] for row in rows], [len(row[-2]) for row in rows])
 
@@ -98,7 +116,9 @@ def rusket(lists: Lists, task: str) -> Tool:
 
     matrix, total = _matrix(lists), len(lists)
     return (
-        lambda count: rusket.mine(matrix, (count - 0.5) / total, method="fpgrowth", use_colnames=False),
+        lambda count, max_len=None: rusket.mine(
+            matrix, (count - 0.5) / total, method="fpgrowth", use_colnames=False, max_len=max_len
+        ),
         lambda table: (np.rint(table["support"] * total), pl.Series(pa.array(table["itemsets"])).list.len()),
     )
 
@@ -124,67 +144,67 @@ def _matrix(lists: Lists) -> Any:
     return csr_matrix((np.ones(len(items), bool), items, np.cumsum([0, *map(len, lists)])))
 
 
-def load(name: str) -> Lists:
-    with gzip.open(SHARED / "data/fimi" / f"{name}.dat.gz", "rt") as lines:
-        return [list(map(int, line.split())) for line in lines]
-
-
 def megabytes(field: str) -> float:
     """From Linux's account of this process."""
     return int(Path("/proc/self/status").read_text().split(field + ":")[1].split()[0]) / 1024
 
 
+def timed(work: Callable[[], Any], calls: int) -> tuple[float, Any]:
+    """The best time, and the result. Quick calls go on until they have taken a twentieth of a second."""
+    seconds, result = [], None
+    while len(seconds) < calls or sum(seconds) < 0.05:
+        del result
+        started = time.perf_counter()
+        result = work()
+        seconds.append(time.perf_counter() - started)
+    return min(seconds), result
+
+
+def write(size: int) -> None:
+    parts = np.array_split(allocate(size // 8, np.int64), shares_for(size, 2 << 20))
+    parallel_map(lambda part: part.fill(1), parts)
+
+
 def measure(tool: str, name: str, task: str, calls: int) -> list[Run]:
-    lists, counts = load(name), CASES[task][name]
+    lists, cases = load(name), [np.atleast_1d(case).tolist() for case in CASES[task][name]]
     mine, describe = TOOLS[tool](lists, task)
     if tool == "mlxtend":  # a hundred times slower, so once and on the smallest case
-        counts, calls = counts[:1], 1
+        cases, calls = cases[:1], 1
     else:
-        mine(2 * counts[0] if 2 * counts[0] < len(lists) else counts[0])  # load the kernels
+        mine(*cases[0])  # load the kernels
     gc.disable()
     loaded, runs = megabytes("VmRSS"), []
-    for count in counts:
+    for case in cases:
         Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
-        best = result = float("inf")
-        for _ in range(calls):
-            del result
-            started = time.perf_counter()
-            result = mine(count)
-            best = min(best, time.perf_counter() - started)
+        seconds, result = timed(partial(mine, *case), calls)
         peak = megabytes("VmHWM") - loaded
         found, sizes = (np.asarray(column, np.int64) for column in describe(result))
-        # pyfim leaves out the itemsets that every basket holds.
-        some = found < len(lists)
-        runs.append(
-            Run(best, peak, (int(some.sum()), int(found[some].sum()), int((found * sizes)[some].sum())))
-        )
+        size = result.estimated_size() if tool == "basket" else None
+        del result
+        some = found < len(lists)  # pyfim leaves out the itemsets that every basket holds
+        digest = int(some.sum()), int(found[some].sum()), int((found * sizes)[some].sum())
+        runs.append(Run(seconds, peak, digest, size and timed(partial(write, size), calls)[0]))
     return runs
 
 
 def compare(task: str, names: list[str], peers: list[str], calls: int) -> None:
     tools = ["basket", "text ids", *(peer for peer in PEERS[task] if peer in peers)]
-    print(
-        f"\n{task}: milliseconds (peak MB)\n{'':18}{'rows':>10}",
-        *(f"{tool:>16}" for tool in tools),
-        "  ratio",
-    )
+    print(f"\n{task}: milliseconds (peak MB)")
+    print(f"{'':28}{'rows':>10}{'write':>8}", *(f"{tool:>16}" for tool in tools), "  ratio")
     ratios, text_costs = [], []
     for name in names:
         runs = {tool: isolated(measure, tool, name, task, calls) for tool in tools}
-        for case, count in enumerate(CASES[task][name]):
-            row = {tool: runs[tool][case] for tool in tools if case < len(runs[tool])}
+        for place, case in enumerate(CASES[task][name]):
+            row = {tool: runs[tool][place] for tool in tools if place < len(runs[tool])}
             if len({run.digest for run in row.values()}) > 1:
-                raise SystemExit(f"The results differ on {name} at {count}: {row}")
-            ratios.append(min(row[tool].seconds for tool in tools[2:] if tool in row) / row["basket"].seconds)
-            text_costs.append(row["text ids"].seconds / row["basket"].seconds)
-            cells = [
-                f"{1e3 * row[tool].seconds:.1f} ({row[tool].megabytes:.0f})" if tool in row else ""
-                for tool in tools
-            ]
-            label = f"{name} @{count}"
+                raise SystemExit(f"The results differ on {name} at {case}: {row}")
+            own = row["basket"]
+            ratios.append(min(row[tool].seconds for tool in tools[2:] if tool in row) / own.seconds)
+            text_costs.append(row["text ids"].seconds / own.seconds)
+            cells = {tool: f"{1e3 * run.seconds:.2f} ({run.megabytes:.0f})" for tool, run in row.items()}
             print(
-                f"{label:18}{row['basket'].digest[0]:>10,}",
-                *(f"{cell:>16}" for cell in cells),
+                f"{f'{name} @{case}':28}{own.digest[0]:>10,}{1e3 * own.writing:8.2f}",
+                *(f"{cells.get(tool, ''):>16}" for tool in tools),
                 f"{ratios[-1]:6.1f}x",
                 flush=True,
             )
@@ -205,7 +225,7 @@ def refuse(function: str, **options: Any) -> str:
 
 def check_counts() -> None:
     """Every figure of counts.tsv, also those too large for the tests."""
-    answers = pl.read_csv(SHARED / "data/fimi/counts.tsv", separator="\t")
+    answers = pl.read_csv(DATA / "fimi/counts.tsv", separator="\t")
     for (name,), rows in answers.group_by("dataset", maintain_order=True):
         baskets = basket.read(load(str(name)))
         for _, count, *expected in rows.iter_rows():
@@ -228,7 +248,7 @@ def isolated(function: Callable[..., Any], *arguments: Any, **options: Any) -> A
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", default=[*CASES, "refusals", "counts"])
-    parser.add_argument("--sets", nargs="+", default=list(CASES["itemsets"]))
+    parser.add_argument("--sets", nargs="+")
     parser.add_argument("--peers", nargs="+", default=PEERS["itemsets"])
     parser.add_argument("--calls", type=int, default=3)
     asked = parser.parse_args()
@@ -242,7 +262,12 @@ def main() -> None:
         elif task == "counts":
             check_counts()
         else:
-            compare(task, asked.sets, asked.peers, asked.calls)
+            compare(
+                task,
+                [name for name in CASES[task] if name in (asked.sets or [name])],
+                asked.peers,
+                asked.calls,
+            )
 
 
 if __name__ == "__main__":

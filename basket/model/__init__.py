@@ -4,6 +4,7 @@
 `basket.recommenders` to rank. `state` is what changes between builds, and `versions` looks after the folder.
 """
 
-from basket.model.model import Model, load
+import lazy_loader
 
-__all__ = ["Model", "load"]
+# Loaded on first use: what only writes a file needs `store_files`, and none of the rest.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -65,5 +65,5 @@ class Compactor:
         """Room that is never written to takes no memory."""
         if self._lines > len(self._numbers):
             former = self._numbers[:filled]
-            self._numbers = np.zeros(self._lines * (16 if self._lines < 1 << 20 else 2), np.int32)
+            self._numbers = np.zeros(max(2 * self._lines, min(200 * self._lines, 1 << 24)), np.int32)
             self._numbers[: len(former)] = former

@@ -108,7 +108,10 @@ def row_hash(columns: Sequence[str | pl.Expr]) -> pl.Expr:
 
 def number_rows(frame: pl.DataFrame) -> tuple[Numbers, Rows]:
     """A number for each distinct row, and the first row of each."""
-    return numbered(frame.select(row_hash(frame.columns)).to_series().to_numpy())[1:]
+    hashes = frame.select(row_hash(frame.columns)).to_series().to_numpy()
+    if changes(hashes).all() and count_distinct(hashes) == len(hashes):  # usual, and quicker to see by a sort
+        return np.arange(len(hashes), dtype=np.int32), np.arange(len(hashes))
+    return numbered(hashes)[1:]
 
 
 def count_distinct(hashes: NDArray[np.uint64]) -> int:

@@ -136,7 +136,7 @@ def _by_role(plan: Plan) -> tuple[pl.LazyFrame, bool]:
             columns["order"], in_runs = pl.when(given).then(columns["order"]).forward_fill(), True
     columns[SURPLUS] = pl.lit(False)
     if SURPLUS in table.sample.columns:
-        columns[SURPLUS] = (pl.col(SURPLUS).str.strip_chars() != "").fill_null(False)
+        columns[SURPLUS] = pl.col(SURPLUS).str.contains(r"\S").fill_null(False)
     as_text = dict.fromkeys((pl.Categorical, pl.Enum, pl.Null), pl.String)
     return table.rows.select(**columns).cast(as_text), in_runs  # type: ignore[arg-type]
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from basket.settings.lookup import comma_separated
 from basket.settings.methods import MethodSettings
 from basket.settings.rule_table import RuleTableSettings
 
@@ -14,7 +15,7 @@ class BuildSettings(MethodSettings, RuleTableSettings):
     depth: int = 50
     """Neighbours to store for each item in those tables."""
     per: Literal["basket", "customer"] | None = None
-    """What those tables count; by default customers, where the orders name any."""
+    """What those tables count; by default customers, where the orders name any and few are enormous."""
     neighbour_days: float | None = None
     """Fill those tables from the orders of this many last days alone."""
     merge_variants: bool = False
@@ -30,5 +31,6 @@ class BuildSettings(MethodSettings, RuleTableSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        object.__setattr__(self, "scores", comma_separated(self.scores))
         self.check_at_least(1, "depth")
         self.check_days("neighbour_days", "inactive_days", "half_life")

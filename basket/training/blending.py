@@ -15,9 +15,10 @@ from basket.model import Model
 from basket.model.store import Version
 from basket.native.threads import side_by_side
 from basket.settings.building import BuildSettings
+from basket.training.description import about, wording
 from basket.training.discovery import discovery_table
 from basket.training.histories import history_tables, joined
-from basket.training.neighbour_tables import WORDING, counted_unit, neighbour_tables
+from basket.training.neighbour_tables import counted_unit, neighbour_tables
 from basket.training.pair_signals import PairSignals
 from basket.training.purchases import Purchases
 from basket.training.sales import Sales, sales
@@ -69,7 +70,7 @@ class Tuned:
         rates = f"{expected['guests']:.1%} for guests{known}; best sellers get {expected['best_sellers']:.1%}"
         cases = f"{expected['carts']:,} other held-out carts"
         if self.share < 1:
-            cases += f", learning from {100 * self.share:.2g}% of the customers"
+            cases += f", learning from {self.share:.1%} of the customers"
         return [*sentences, f"Expected hit rate (a cart's missing item is among ten): {rates} ({cases})."]
 
 
@@ -140,9 +141,8 @@ def _trial_model(
     per = counted_unit(past, settings.per)
     tables = {"catalogue": past.baskets.catalogue} | selling.tables | blend
     tables |= neighbour_tables(past, {"neighbours.commonality": commonality}, per, settings.depth)
-    info = {"orders": len(past.baskets), "customers": past.n_customers, "periods": selling.periods}
-    wording = {"commonality": WORDING[per], "blend": WORDING["basket"]}
-    return Model(Version(tables, info | {"neighbours": wording}))
+    info = about(past) | wording((), per, rated=False, further={}) | {"periods": selling.periods}
+    return Model(Version(tables, info))
 
 
 def _hit_rates(model: Model, task: Task) -> dict[str, Any]:

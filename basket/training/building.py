@@ -26,17 +26,19 @@ from basket.settings.study import StudySettings
 from basket.similarity.selection import narrowed
 from basket.similarity.variants import merge_variants
 from basket.training.blending import Tuned, blend_tables, tune
+from basket.training.description import about, counting_choices, wording
 from basket.training.findings import findings_tables
 from basket.training.further_methods import check_wanted, further_methods
 from basket.training.lookup_indexes import bundle_index, rule_index
-from basket.training.neighbour_tables import WORDING, counted_unit, neighbour_tables
-from basket.training.pair_lists import Counted
+from basket.training.neighbour_tables import counted_unit, neighbour_tables
 from basket.training.rule_table import MinedTables, mine_tables
 from basket.training.sales import sales
 from basket.training.views import with_shared_codes
 from basket.training.whole_shop import WholeShop
 
 S = TypeVar("S", bound=BuildSettings | StudySettings)
+
+_SIDE_BY_SIDE_ORDERS = 25_000_000  # with more, memory is scarcer than time
 
 _log = logging.getLogger("basket")
 
@@ -103,33 +105,31 @@ def fit(baskets: AnyBaskets, settings: BuildSettings, to_publish: bool = False) 
 
     # Mining may refuse a given threshold, and the user should not have to wait for the rest to hear of it.
     may_be_refused = settings.given_count(len(baskets)) is not None
+    in_turn = may_be_refused or len(baskets) > _SIDE_BY_SIDE_ORDERS
     # Our own threads share out the linear algebra, in pieces that are the same on any number of cores.
     with threadpool_limits(limits=1, user_api="blas"):
-        (mined, findings), (tuned, tables) = side_by_side(mine, learn, in_turn=may_be_refused)
+        (mined, findings), (tuned, tables) = side_by_side(mine, learn, in_turn=in_turn)
         further = further_methods(shop, tables["histories.rows"]["customer"], settings)
     selling = sales(shop, settings.inactive_days)
     tables |= {"catalogue": baskets.catalogue, "itemsets": mined.itemsets, "rules": mined.rules} | findings
     tables |= rule_index(mined.rules, baskets.catalogue["item"], settings.min_customers)
     tables |= bundle_index(mined.bundles, baskets.n_items) | selling.tables | further.tables
 
-    unit = "fan" if rated else per
-    wording = dict.fromkeys(("commonality", *settings.scores), WORDING[unit])
-    info = _about(shop) | {
+    choices = [
+        *mined.choices,
+        *counting_choices(shop, per, selling.active),
+        *tuned.sentences(),
+        *further.choices,
+    ]
+    info = about(shop) | wording(settings.scores, per, rated, further.neighbours)
+    info |= {
         "settings": msgspec.to_builtins(settings.options()),
         "thresholds": mined.thresholds,
-        "choices": [
-            *mined.choices,
-            *_choices(shop, per, int((~selling.active).sum())),
-            *tuned.sentences(),
-            *further.choices,
-        ],
+        "choices": choices,
         "bundle_share": mined.bundles["item"].n_unique() / int((baskets.counts > 0).sum()),
         "blend": tuned.info(),
         "expected": tuned.expected,
         "periods": selling.periods,
-        "neighbours": wording | further.neighbours | {"blend": WORDING["basket"]},
-        "views": WORDING["visit"],
-        "discovery": WORDING["fan" if rated else "customer"],
     }
     version = Version(tables, info | further.info)
     if settings.wanted:
@@ -157,30 +157,3 @@ def _score_tables(shop: WholeShop, per: str, settings: BuildSettings) -> dict[st
         shop = WholeShop(recent, settings.min_customers)
     formulas = {f"neighbours.{name}": formula_named(name) for name in ("commonality", *settings.scores)}
     return tables | neighbour_tables(shop, formulas, per, settings.depth)
-
-
-def _about(shop: WholeShop) -> dict[str, Any]:
-    return {
-        "orders": len(shop.baskets),
-        "customers": shop.n_customers,
-        "items": shop.n_items,
-        "first_order": msgspec.to_builtins(shop.calendar.first_order),
-        "last_order": msgspec.to_builtins(shop.calendar.last_order),
-        "report": msgspec.to_builtins(shop.baskets.report),
-    }
-
-
-def _choices(shop: WholeShop, per: str, stopped: int) -> list[str]:
-    counted = "customers' histories" if per == "customer" else "orders"
-    choices = [
-        f"Also bought: commonality over {counted}, for pairs of {shop.pairing.min_customers} or more buyers."
-    ]
-    units = {"Orders": "basket", "Histories": "customer"} if shop.n_customers else {"Orders": "basket"}
-    for noun, unit in units.items():
-        if enormous := Counted(shop, unit).set_aside:
-            choices.append(
-                f"{noun} of thousands of items are left out of the suggestions' weights: {enormous:,}."
-            )
-    if stopped:
-        choices.append(f"{stopped:,} of {shop.n_items:,} products have stopped selling, and are not offered.")
-    return choices

@@ -28,7 +28,7 @@ def evaluate(source: Any, **options: Any) -> pl.DataFrame:
     if isinstance(baskets, Baskets):
         return _compared(settings, baskets)
     if (share := sample_share(baskets)) < 1:
-        logging.getLogger("basket").info(f"Evaluating on a sample of {100 * share:.2g}% of the customers.")
+        logging.getLogger("basket").info(f"Evaluating on a sample of {share:.1%} of the customers.")
     return on_sample(baskets, partial(_compared, settings))
 
 

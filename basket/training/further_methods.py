@@ -16,7 +16,7 @@ from basket.recommenders.rating_matrix import Side, similarities
 from basket.recommenders.tables import Rows, pack
 from basket.settings.building import BuildSettings
 from basket.settings.methods import ITEM_ITEM, USER_USER
-from basket.training.neighbour_tables import WORDING
+from basket.training.description import WORDING
 from basket.training.segments import segment_tables
 from basket.training.taste import taste_tables
 from basket.training.whole_shop import WholeShop

@@ -13,14 +13,6 @@ from basket.training.whole_shop import WholeShop
 # These grow with the size of the shop. They are stored per group counted, so that no score tells its sales.
 _ABSOLUTE = (scores.terms, scores.chi_square, scores.llr)
 
-WORDING = {
-    "basket": {"lead": "in", "what": "orders with"},
-    "customer": {"lead": "bought by", "what": "customers who bought"},
-    "fan": {"lead": "liked by", "what": "customers who liked"},
-    "rater": {"lead": "rated by", "what": "customers who rated"},
-    "visit": {"lead": "viewed in", "what": "visits that viewed"},
-}
-
 
 def counted_unit(shop: WholeShop, per: str | None) -> str:
     """By default customers, unless there are none, or most of what they bought is in enormous histories."""

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from basket.baskets import AnyBaskets, Baskets
@@ -11,6 +10,7 @@ from basket.mining.columns import all_codes, looked_up
 from basket.mining.covers import Covers
 from basket.mining.itemsets import Itemsets
 from basket.mining.mirrors import fold_mirrored
+from basket.mining.outsize import outsize_orders
 from basket.mining.ranking import rank_itemsets, rank_rules
 from basket.mining.remeasure import BASIC, recounted, with_measures
 from basket.mining.rules import Rules
@@ -21,9 +21,6 @@ from basket.training.bundles import mine_bundles
 
 _FEWEST_CANDIDATES, _CANDIDATES_AN_ITEM = 50_000, 3
 """The threshold is the lowest that leaves this many itemsets to test."""
-_NEVER_OUTSIZE = 20
-_SWAMPING = 0.25
-"""Outsize orders are set aside once they make this share of all pairs."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +36,10 @@ class MinedTables:
 def mine_tables(baskets: AnyBaskets, settings: RuleTableSettings) -> MinedTables:
     """Ordinary orders decide what is kept. Every count that is stored is over all orders."""
     choices: list[str] = []
-    largest = _largest_ordinary_order(baskets, settings, choices)
-    ordinary = baskets if largest is None else _up_to(largest, baskets)
+    ordinary = baskets
+    if outsize := outsize_orders(baskets, settings.max_order_size):
+        ordinary = baskets.recoded(baskets.catalogue, Baskets.only).up_to(outsize.largest)
+        choices.append(f"{outsize}, so they cannot create a rule or bundle; they still count in its figures.")
     min_count = _threshold(ordinary, len(baskets), settings, choices)
     covers = Covers(baskets)
     itemsets = _itemsets(ordinary, covers, min_count, settings)
@@ -56,36 +55,10 @@ def mine_tables(baskets: AnyBaskets, settings: RuleTableSettings) -> MinedTables
         "min_confidence": settings.min_confidence,
         "max_len": settings.max_len,
         "fdr": settings.fdr,
-        "max_order_size": largest,
+        "max_order_size": outsize.largest if outsize else None,
         "min_customers": settings.min_customers,
     }
     return MinedTables(itemsets, rules, bundles, choices, thresholds)
-
-
-def _largest_ordinary_order(
-    baskets: AnyBaskets, settings: RuleTableSettings, choices: list[str]
-) -> int | None:
-    """An order of n items makes n(n - 1)/2 pairs, so a few wholesale ones can make most of the rules."""
-    orders, largest = baskets.size_counts, settings.max_order_size
-    if largest is None:
-        ranks = np.floor((len(baskets) - 1) * np.array([0.25, 0.75, 0.95]))
-        lower, upper, most = orders.cumsum().searchsorted(ranks, "right")
-        largest = int(max(upper + 3 * (upper - lower), most, _NEVER_OUTSIZE))  # Tukey's outer fence
-    sizes = np.arange(len(orders))
-    pairs, outsize = orders * sizes * (sizes - 1.0), sizes > largest
-    share = pairs[outsize].sum() / max(pairs.sum(), 1)
-    if not outsize.any() or (share < _SWAMPING and settings.max_order_size is None):
-        return None
-    choices.append(
-        f"Orders of over {largest:,} items ({orders[outsize].sum():,} of {len(baskets):,}) make {share:.0%} "
-        "of all pairs, so they cannot create a rule or bundle; they still count in its figures."
-    )
-    return largest
-
-
-def _up_to(largest: int, baskets: AnyBaskets) -> AnyBaskets:
-    lean = baskets.recoded(baskets.catalogue, Baskets.only)
-    return lean.where(lambda part: np.flatnonzero(part.sizes <= largest))
 
 
 def _threshold(ordinary: AnyBaskets, total: int, settings: RuleTableSettings, choices: list[str]) -> int:

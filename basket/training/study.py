@@ -21,8 +21,9 @@ from basket.settings.building import BuildSettings
 from basket.settings.study import StudySettings
 from basket.training.adjustment import Adjustment
 from basket.training.building import fit, read_with
+from basket.training.description import WORDING
 from basket.training.histories import history_tables
-from basket.training.neighbour_tables import WORDING, neighbour_tables
+from basket.training.neighbour_tables import neighbour_tables
 from basket.training.whole_shop import WholeShop
 
 _THESIS = ("jlh", "terms")

@@ -113,6 +113,10 @@ def test_the_decay_follows_a_shop_whose_pairs_change():
     assert half_lives[0] < 60 < (half_lives[1] or np.inf)
 
 
+def test_scores_may_be_listed_with_commas():
+    assert basket.build([["a", "b"]], scores="gnd, llr").methods["also_bought"][1:3] == ("gnd", "llr")
+
+
 def test_settings_shape_the_neighbour_tables():
     model = basket.build(
         shop(), scores=["gnd"], depth=3, per="basket", neighbour_days=5, half_life=7, tune=False

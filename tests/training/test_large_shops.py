@@ -84,7 +84,7 @@ def test_a_sample_has_the_same_whole_customers_however_the_orders_are_split(monk
     assert named.equals(whole.orders.filter(pl.col("customer").is_in(named["customer"].implode())))
     info = basket.build(whole).version.info
     assert info["orders"] == len(whole)
-    assert any("learning from 50% of the customers" in sentence for sentence in info["choices"])
+    assert any("learning from 50.0% of the customers" in sentence for sentence in info["choices"])
 
 
 def test_parts_are_evaluated_in_one_place():

@@ -14,6 +14,7 @@ from .errors import BasketError as BasketError
 from .exports import write_table as write_table
 from .exports.matrices import to_one_hot as to_one_hot
 from .exports.matrices import to_sparse as to_sparse
+from .exports.names import with_names as with_names
 from .jobs import run_job as run_job
 from .measures.scores import register_score as register_score
 from .mining.profile import support_profile as support_profile

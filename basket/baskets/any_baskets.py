@@ -42,6 +42,10 @@ class AnyBaskets(ABC):
     def recoded(self, catalogue: pl.DataFrame, work: "Callable[[Baskets], Baskets]") -> Self:
         """What `work` makes of each part, in the codes of this catalogue. Item counts are taken anew."""
 
+    def up_to(self, size: int) -> Self:
+        """The baskets of at most this many items."""
+        return self.where(lambda part: np.flatnonzero(part.sizes <= size))
+
     def __repr__(self) -> str:
         best = self.catalogue.filter(pl.col("count") > 0).top_k(3, by="count").sort("count", descending=True)
         sellers = f"; best sellers {', '.join(map(repr, best['item']))}" if best.height else ""

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from basket.cli.output import say
-from basket.errors import TooManyRowsError
+from basket.errors import SettingError, TooManyRowsError
 from basket.settings.mining import MiningSettings
 
 if TYPE_CHECKING:
@@ -17,6 +17,21 @@ if TYPE_CHECKING:
     from basket.baskets import Baskets
 
 S = TypeVar("S", bound=MiningSettings)
+
+
+def without_outsize(baskets: Baskets, largest: int | None) -> Baskets:
+    """Without a limit, all stay, with a hint where a few huge orders would lead the list."""
+    from basket.mining.outsize import outsize_orders
+
+    if largest is not None and largest < 1:
+        raise SettingError(f"--max-order-size is {largest}; give 1 or more.")
+    if not (outsize := outsize_orders(baskets, largest)):
+        return baskets
+    if largest is None:
+        say(f"{outsize}; --max-order-size {outsize.largest} leaves them out.")
+        return baskets
+    say(f"{outsize}, and are left out.")
+    return baskets.up_to(largest)
 
 
 def sorted_by(settings: S, column: str) -> S:
@@ -46,5 +61,7 @@ def explain_empty(
         return say(
             f"No {noun} occurs {need}; the most frequent is in {counts[0]:,}. Try --min-count {counts[-1]}."
         )
-    loosen = "--min-confidence lower, or fewer" if options.get("min_confidence") else "fewer"
+    loosen = "fewer"
+    if options.get("min_confidence") or options.get("min_lift"):
+        loosen = f"--min-{'lift' if options.get('min_lift') else 'confidence'} lower, or fewer"
     return say(f"No {noun} qualifies at any count; try {loosen} constraints, or look at `basket inspect`.")

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from basket.errors import SettingError
+from basket.settings.ids import ID_COLUMNS
 
 if TYPE_CHECKING:
     import polars as pl
@@ -23,16 +24,6 @@ if TYPE_CHECKING:
 OUTPUT = Parameter(name=["--output", "-o", "--out"])
 
 _PRINTED_ROWS = 25
-_ID_COLUMNS = {
-    "item",
-    "items",
-    "neighbour",
-    "antecedent",
-    "consequent",
-    "recommendation",
-    "substitute",
-    "later",
-}
 _MONEY_COLUMNS = {"price", "revenue", "at_stake"}
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -47,6 +38,8 @@ class Output:
     """Print the rows as JSON."""
     top: int | None = None
     """Give only the first rows. Without it a printed table shows 25, and a file or JSON holds all."""
+    names: bool = False
+    """Add the products' names to a file or JSON, which otherwise hold ids alone."""
 
     def __post_init__(self) -> None:
         if self.top is not None and self.top < 1:
@@ -75,12 +68,16 @@ class Output:
         total: int | None = None,
         unprinted: tuple[str, ...] = (),
     ) -> None:
-        """Files and JSON hold ids alone; a printed table has the catalogue's names beside them.
+        """A printed table has the catalogue's names beside the ids.
 
         `total` is the number of rows in all, where the frame holds only the first. A printed table goes
         without the columns whose names start with one of `unprinted`.
         """
         rows, total = frame[: self.wanted], total or frame.height
+        if self.names and catalogue is not None and not self.is_printed:
+            from basket.exports.names import with_names
+
+            rows = with_names(rows, catalogue)
         if self.output is not None:
             from basket.exports import write_table
 
@@ -149,7 +146,7 @@ def print_table(frame: pl.DataFrame, catalogue: pl.DataFrame | None = None, titl
         plain(column.name): [plain(_cell(column.name, value, names)) for value in column.to_list()]
         for column in frame
     }
-    numeric = [dtype.is_numeric() and name not in _ID_COLUMNS for name, dtype in frame.schema.items()]
+    numeric = [dtype.is_numeric() and name not in ID_COLUMNS for name, dtype in frame.schema.items()]
     if title:
         print(plain(title))
     (_print_wrapped if sys.stdout.isatty() else _print_lines)(columns, numeric)
@@ -189,7 +186,7 @@ def _cell(column: str, value: Any, names: Mapping[Any, str]) -> str:
         return ""
     if isinstance(value, list):
         return " + ".join(_cell(column, member, names) for member in value)
-    if column in _ID_COLUMNS:
+    if column in ID_COLUMNS:
         name = names.get(value)
         return f"{name} ({value})" if name and name != str(value) else str(value)
     if isinstance(value, float):

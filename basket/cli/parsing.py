@@ -1,6 +1,8 @@
 """From the words of a command line to values, and to a plain sentence where they make none."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from cyclopts import CycloptsError, MissingArgumentError, Token, UnusedCliTokensError, convert
@@ -9,10 +11,13 @@ from basket.errors import BasketError, SettingError
 
 
 def convert_exactly(hint: Any, tokens: Sequence[Token]) -> Any:
-    """The converter of every flag. cyclopts' own would round `--min-count 0.6` to 1."""
+    """The converter of every flag. cyclopts' own would round `--min-count 0.6` to 1, and refuse `1%`."""
     if hint in (int, int | None) and not _is_whole(tokens[0].value):
         # Not a SettingError: cyclopts rewords any ValueError.
         raise BasketError(f"{tokens[0].keyword} is {tokens[0].value}; give a whole number.")
+    if hint in (float, float | None) and tokens[0].value.endswith("%"):
+        with suppress(InvalidOperation):
+            return float(Decimal(tokens[0].value[:-1]) / 100)
     return convert(hint, tokens)
 
 

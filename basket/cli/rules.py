@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from basket.cli.flags import MINING, Orders, Reading
-from basket.cli.mined import explain_empty, sorted_by
+from basket.cli.mined import explain_empty, sorted_by, without_outsize
 from basket.cli.orders import read_orders
 from basket.cli.output import Output, Showing, progress, say
 from basket.settings.mining import RuleSettings
@@ -10,7 +10,8 @@ from basket.settings.reading import ReadSettings
 
 def rules(
     *files: Orders,
-    sort: str = "lift",
+    sort: str | None = None,
+    max_order_size: int | None = None,
     settings: Annotated[RuleSettings, MINING] = RuleSettings(),
     output: Showing = Output(),
     reading: Reading = ReadSettings(),
@@ -22,12 +23,16 @@ def rules(
     Parameters
     ----------
     sort
-        The measure that ranks the rules, such as count, confidence, leverage or at_stake.
+        The measure that ranks the rules, such as count, confidence or at_stake. By default a printed table
+        is ranked by leverage, which puts frequent rules first, and a file or JSON by lift.
+    max_order_size
+        Leave out orders with more items than this.
     """
     from basket.mining.ranking import rank_rules
     from basket.mining.rules import association_rules
 
-    baskets = read_orders(files, reading, output.output)
+    sort = sort or ("leverage" if output.is_printed else "lift")
+    baskets = without_outsize(read_orders(files, reading, output.output), max_order_size)
     with progress("Mining rules"):
         table = association_rules(baskets, **sorted_by(settings, sort).options())
         ranked = rank_rules(table, output.wanted, by=sort)

@@ -89,7 +89,9 @@ def _code(baskets: AnyBaskets, item: str) -> int:
         return int(named[0])
     if len(named):
         raise SettingError(f"Several items are named {item!r}; give an id: {', '.join(ids[named].head(10))}.")
-    matches = close_matches(item, [*ids, *names.drop_nulls()])
+    known = pl.concat([names.drop_nulls(), ids])
+    holding = known.filter(known.str.to_lowercase().str.contains(item.lower(), literal=True))
+    matches = holding.head(3).to_list() or close_matches(item, known)
     fix = f"did you mean {' or '.join(map(repr, matches))}?" if matches else "check it against the catalogue."
     raise SettingError(f"There is no item {item!r} in these baskets; {fix}")
 

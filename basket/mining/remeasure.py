@@ -26,6 +26,7 @@ def remeasure(table: pl.DataFrame, baskets: Baskets, measures: Any = ()) -> pl.D
     Items match on an id's text form; one that these baskets lack is in none of them. Where a side never
     occurs, confidence or lift is NaN. Itemsets take the measures `customers` and `revenue`.
     """
+    table = as_polars(table)
     coded, covers = in_codes(table, baskets)
     sides = coded.columns
     names = chosen_measures(
@@ -40,13 +41,20 @@ def remeasure(table: pl.DataFrame, baskets: Baskets, measures: Any = ()) -> pl.D
     return table.select(sides).hstack(measured)
 
 
+def as_polars(table: Any) -> Any:
+    """A table that went through pandas or Arrow is as good. Anything else stays as it is."""
+    is_foreign = hasattr(table, "__arrow_c_stream__") and hasattr(table, "columns")
+    return pl.DataFrame(table) if is_foreign and not isinstance(table, pl.DataFrame) else table
+
+
 def in_codes(table: pl.DataFrame, baskets: Baskets) -> tuple[pl.DataFrame, Covers]:
     """A caller's itemsets or rules as item codes. Unknown items share one further code, which never sold."""
     check_baskets(baskets)
+    table = as_polars(table)
     columns = table.columns if isinstance(table, pl.DataFrame) else []
     sides = ["items"] if "items" in columns else list(BASIC[:2])
     if not all(side in columns and table.schema[side] == pl.List for side in sides):
-        raise SettingError("Expected a polars table with lists in items, or in antecedent and consequent.")
+        raise SettingError("Expected a table with lists in items, or in antecedent and consequent.")
     if table.select(pl.any_horizontal(pl.col(sides).list.len().fill_null(0) == 0).any()).item():
         raise SettingError("A row of the table lists no item; remove it.")
     catalogue = pl.DataFrame({"count": np.append(baskets.counts, 0)})

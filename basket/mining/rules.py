@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets import AnyBaskets
+from basket.errors import SettingError
 from basket.mining import partitions
 from basket.mining.columns import all_codes, looked_up
 from basket.mining.constraints import Constraints, source_of
@@ -32,7 +33,7 @@ def association_rules(
     The columns are `antecedent`, `consequent`, `count`, `support`, `confidence` and `lift`.
 
     min_support, min_count: the threshold for both sides together. With neither, one is chosen and reported.
-    min_confidence: inclusive, like the others; 0 by default.
+    min_confidence, min_lift: inclusive, like the others; 0 by default.
     top_k: just the k most frequent, ranked.
     min_len, max_len, max_consequent: bounds on the items of both sides, and on those of the right.
     containing, without: items that must all be there, and that must not.
@@ -41,6 +42,8 @@ def association_rules(
     fdr, drop_redundant, fold_mirrored: keep fewer and truer rules.
     max_rows: a larger result is refused with a threshold that fits.
     """
+    if "support" in getattr(baskets, "columns", ()):
+        raise SettingError("Rules are mined from the baskets; pass those in place of their itemsets.")
     settings = RuleSettings.of({"min_support": min_support, "min_confidence": min_confidence, **options})
     return answer(Rules(baskets, settings), settings)
 
@@ -71,11 +74,11 @@ class Rules:
         settings = self.settings
         if not (self.measures or settings.fdr is not None or settings.fold_mirrored):
             rules = self._partitions(min_count, settings.max_rows, self._most_itemsets)
-            return None if rules is None else rules.frame(self.baskets.ids, sides=False)
+            return None if rules is None else self._lifted(rules.frame(self.baskets.ids, sides=False))
         table = self.in_codes(min_count)
         if table is None:
             return None
-        table = with_measures(table, self.measures, self.covers).select(*BASIC, *self.measures)
+        table = with_measures(self._lifted(table), self.measures, self.covers).select(*BASIC, *self.measures)
         table = table.with_columns(looked_up(side, self.baskets.ids) for side in BASIC[:2])
         return fold_mirrored(table) if settings.fold_mirrored else table
 
@@ -98,6 +101,10 @@ class Rules:
 
     def most_frequent(self, table: pl.DataFrame, k: int) -> pl.DataFrame:
         return rank_rules(table, k)
+
+    def _lifted(self, table: pl.DataFrame) -> pl.DataFrame:
+        least = self.settings.min_lift
+        return table if least is None else table.filter(pl.col("lift") >= least)
 
     @property
     def _most_itemsets(self) -> int:

@@ -29,7 +29,7 @@ class Settings:
         self._check(names, lambda value: value >= lowest, f"{lowest} or more")
 
     def check_share(self, *names: str) -> None:
-        self._check(names, lambda value: 0 <= value <= 1, "a share from 0 to 1, such as 0.05 for 5%")
+        self._check(names, lambda value: 0 <= value <= 1, "a share from 0 to 1, such as 0.5 for 50%")
 
     def check_days(self, *names: str) -> None:
         self._check(names, lambda value: value > 0, "a number of days above 0")

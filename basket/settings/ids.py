@@ -5,6 +5,18 @@ from typing import Any
 
 from basket.errors import SettingError
 
+ID_COLUMNS = {
+    "item",
+    "items",
+    "neighbour",
+    "antecedent",
+    "consequent",
+    "recommendation",
+    "substitute",
+    "later",
+}
+"""The columns of result tables that hold items."""
+
 
 def id_text(value: Any) -> str:
     """Ids match by their text. 7.0 is 7, as in reading: one blank turns a pandas column into floats."""

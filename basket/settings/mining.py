@@ -16,7 +16,7 @@ MAX_ROWS = 20_000_000
 Kind = Literal["all", "closed", "maximal", "generators"]
 SIDES = ("antecedent", "consequent")
 _LISTS = ("containing", "without", *SIDES, "measures")
-_SHARES = ("min_support", "min_confidence", "fdr")
+_FRACTIONS = ("min_support", "min_confidence", "min_lift", "fdr")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +47,7 @@ class Support(Settings):
                 plain[name] = list(map(id_text, several(value)))
                 if not plain[name] and name in SIDES and not isinstance(value, tuple | None):
                     raise SettingError(f"{name} lists no item; name some, or leave it out to allow all.")
-            elif name in _SHARES and isinstance(value, Real | Decimal) and not isinstance(value, bool):
+            elif name in _FRACTIONS and isinstance(value, Real | Decimal) and not isinstance(value, bool):
                 plain[name] = float(value) if isinstance(value, Rational) else float(str(value))
         return super().of(plain)
 
@@ -110,6 +110,8 @@ class ItemsetSettings(MiningSettings):
 class RuleSettings(MiningSettings):
     min_confidence: float = 0.0
     """Lowest share of the baskets with the left side that also hold the right."""
+    min_lift: float | None = None
+    """Lowest lift: how many times as often as by chance the two sides must occur together."""
     max_consequent: int | None = None
     """Most items on the right."""
     antecedent: tuple[str, ...] = ()
@@ -126,6 +128,7 @@ class RuleSettings(MiningSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.check_at_least(1, "max_consequent")
+        self.check_at_least(0, "min_lift")
         self.check_share("min_confidence", "fdr")
 
 

@@ -26,7 +26,17 @@ def orders(tmp_path):
 def test_rules_need_no_threshold_and_show_names(run, orders):
     done = run("rules", orders)
     assert "Chose min_count 2" in done.err
-    assert done.out.splitlines()[1].split() == ["Cup", "(7)", "Tea", "(007)", "2", "0.500", "1.00", "1.33"]
+    assert done.out.splitlines()[1].split() == [
+        "Cup",
+        "(7)",
+        "Tea",
+        "(007)",
+        "2",
+        "0.500",
+        "1.00",
+        "1.33",
+        "0.125",
+    ]
 
 
 def test_itemsets_sort_by_a_measure_that_was_not_asked_for(run, orders):
@@ -85,3 +95,23 @@ def test_a_result_never_replaces_what_is_read(run, orders, command, monkeypatch)
     done = run(*command.split(), status=2)
     assert orders.read_text() == ORDERS
     assert "among the files to read" in done.err
+
+
+def test_saved_rules_take_names_and_a_share_may_be_a_percentage(run, orders):
+    rows = json.loads(run("rules", orders, "--min-support", "50%", "--names", "--json").out)
+    assert [list(row.values())[:5] for row in rows] == [
+        [["7"], "Cup", ["007"], "Tea", 2],
+        [["007"], "Tea", ["7"], "Cup", 2],
+    ]
+
+
+def test_huge_orders_are_pointed_out_and_left_out_on_request(run, tmp_path):
+    baskets = [["tea", "cup"]] * 50 + [["tea", *(f"part{n}" for n in range(30))]] * 2
+    lines = (f"{number},{item}" for number, items in enumerate(baskets) for item in items)
+    (file := tmp_path / "orders.csv").write_text("\n".join(["order_id,sku", *lines]))
+    asked = "rules", file, "--min-count", 2, "--max-len", 2
+    done = run(*asked)
+    assert "(2 of 52) make 95% of all pairs; --max-order-size 20 leaves them out" in done.err
+    assert "part" in done.out
+    rows = json.loads(run(*asked, "--max-order-size", 20, "--json").out)
+    assert [(row["count"], row["support"]) for row in rows] == [(50, 1.0)] * 2

@@ -191,3 +191,22 @@ def test_a_wrong_argument_is_named(options, message):
 def test_lists_must_be_read_first():
     with pytest.raises(basket.BasketError, match=r"basket\.read"):
         basket.association_rules(pl.DataFrame({"a": [1]}), min_count=1)
+
+
+@pytest.mark.parametrize("options", [{}, {"measures": "conviction"}, {"top_k": 3}])
+def test_min_lift_is_inclusive_and_filters_before_the_top_k(options):
+    baskets = basket.read([["a", "b"]] * 3 + [["c", "d"]] * 2 + [["c", "e"], ["a", "c"], ["b"], []])
+    everything = basket.association_rules(baskets, min_count=1)
+    kept = basket.association_rules(baskets, min_count=1, min_lift=2.25, **options)
+    assert sorted(kept["lift"]) == [2.25] * options.get("top_k", 4)
+    assert everything["lift"].max() == 2.25 > everything["lift"].min()
+
+
+def test_tables_in_the_wrong_place_and_parts_of_names():
+    baskets = basket.read([["whole milk", "rolls"]] * 3 + [["UHT-milk", "silk"]])
+    with pytest.raises(basket.BasketError, match="in place of their itemsets"):
+        basket.association_rules(basket.frequent_itemsets(baskets, min_count=1))
+    with pytest.raises(basket.BasketError, match=r"mean 'whole milk' or 'UHT-milk'\?"):
+        basket.association_rules(baskets, antecedent="milk")
+    rules = basket.association_rules(baskets, min_count=1)
+    assert basket.remeasure(rules.to_pandas(), baskets).rows() == rules.rows()

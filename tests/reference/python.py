@@ -36,12 +36,18 @@ NAMES = {
         "study": ["Reading", "Study"],
         "run_job": [],
     },
-    "Output": {"report": ["Reading", "Building"], "write_table": [], "to_sparse": [], "to_one_hot": []},
+    "Output": {
+        "report": ["Reading", "Building"],
+        "with_names": [],
+        "write_table": [],
+        "to_sparse": [],
+        "to_one_hot": [],
+    },
     "Errors": {"BasketError": []},
 }
 # Name -> the class of what it is or returns, and that class's public members.
 _MEMBERS = {
-    "Baskets": (basket.Baskets, "catalogue orders report views ratings disliked to_lists take"),
+    "Baskets": (basket.Baskets, "catalogue orders report views ratings disliked to_lists take up_to"),
     "Model": (
         basket.Model,
         "bought_together also_bought complete_cart for_customer buy_again alternatives best_sellers trending "

@@ -1,0 +1,30 @@
+"""Products' names beside their ids, for tables that people take away."""
+
+from typing import Any
+
+import polars as pl
+
+from basket.errors import SettingError
+from basket.settings.ids import ID_COLUMNS
+
+
+def with_names(table: pl.DataFrame, source: Any) -> pl.DataFrame:
+    """After each column of items, one of their names as plain text, such as `antecedent_name`.
+
+    `source` is the baskets or the model that the table is from. A product with no name keeps its id.
+    """
+    catalogue = getattr(source, "catalogue", source)
+    if not isinstance(table, pl.DataFrame) or not {"item", "name"} <= set(getattr(catalogue, "columns", ())):
+        raise SettingError("Expected a polars table, and the baskets or the model that it is from.")
+    ids, names = catalogue.select(pl.col("item", "name").cast(pl.String)).drop_nulls()
+
+    def named(items: pl.Expr) -> pl.Expr:
+        return items.cast(pl.String).replace(ids, names)
+
+    columns = []
+    for column, kind in table.schema.items():
+        columns.append(own := pl.col(column))
+        if column in ID_COLUMNS and f"{column}_name" not in table.columns:
+            text = own.list.eval(named(pl.element())).list.join(" + ") if kind == pl.List else named(own)
+            columns.append(text.alias(f"{column}_name"))
+    return table.select(columns)

@@ -9,6 +9,10 @@ class Report(msgspec.Struct, kw_only=True):
     """Every choice made while reading. `lines_read` is `lines_kept` plus all that `dropped` counts."""
 
     sources: list[str] = []
+    empty_files: list[str] = []
+    """Those with no rows."""
+    passed_over: list[str] = []
+    """Files with rows, none of which is an order line."""
     layout: dict[str, str] = {}
     """Setting -> the value taken for it, such as `shape`, `separator` or `dates`."""
     columns: dict[str, str] = {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import NoReturn
 
 import numpy as np
 import polars as pl
@@ -32,6 +33,10 @@ class SplitBaskets(AnyBaskets):
     @property
     def parts(self) -> Parts[Baskets]:
         return self._parts
+
+    @property
+    def orders(self) -> NoReturn:
+        raise AttributeError("These baskets stay on Spark; only their catalogue and report are here.")
 
     @property
     def has_amounts(self) -> bool:

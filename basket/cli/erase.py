@@ -20,6 +20,6 @@ def erase(folder: Folder, /, *customers: Annotated[str, Parameter(required=True)
     ids = [line.strip() for line in sys.stdin] if customers == ("-",) else customers
     if changed := versions.erase(folder, ids):
         print(f"Erased from {changed} {'version' if changed == 1 else 'versions'}.")
-        say("Remove them from the orders too, or the next build learns them again.")
+        say("The next build learns them again, unless they leave the orders or exclude_customers names them.")
     else:
         print("No kept version knows of them.")

@@ -1,6 +1,7 @@
 """The Spark session of a job, and Spark's failures as one sentence."""
 
 import os
+import re
 import shutil
 import sys
 import warnings
@@ -27,6 +28,7 @@ _USUAL = {
     "spark.ui.enabled": "false",  # it would listen on every interface, with no password
     "spark.ui.showConsoleProgress": "false",
 }
+_MISSING = re.compile("ModuleNotFoundError|AttributeError: Can't get attribute")
 _LOOPBACK = dict.fromkeys(("spark.driver.host", "spark.driver.bindAddress"), "127.0.0.1")
 
 
@@ -66,13 +68,17 @@ def blaming_spark(config: Mapping[str, str] | None = None) -> Iterator[None]:
     except (PySparkException, Py4JError) as error:
         lines = [line.strip() for line in str(error).splitlines() if line.strip()]
         if isinstance(error, PythonException):
-            if missing := next((line for line in lines if line.startswith("ModuleNotFoundError")), None):
+            if missing := next(filter(_MISSING.match, lines), None):
                 raise ClusterError(
-                    f"An executor's Python lacks a package ({missing}); "
-                    "install basket there, and name that Python with PYSPARK_PYTHON."
+                    f"The executors' Python lacks this release of basket ({missing}); install it there, and "
+                    "name that Python with PYSPARK_PYTHON before the session starts."
                 ) from None
             raise
+        if "JAVA_GATEWAY_EXITED" in lines[0]:
+            raise ClusterError(
+                "Spark's JVM did not start, and says why above; check the master, and Java (17 or later)."
+            ) from None
         cause = next((line.removeprefix(": ") for line in lines if line.startswith(": ")), lines[0])
         raise ClusterError(
-            f"Spark failed ({complaint(Exception(cause), '', config)}); see its log."
+            f"Spark failed ({complaint(Exception(cause), '', config)}); its own messages are on stderr."
         ) from error

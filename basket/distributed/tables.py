@@ -9,6 +9,7 @@ import polars as pl
 from basket.baskets import AnyBaskets
 from basket.baskets.split import SplitBaskets
 from basket.distributed import is_spark_frame
+from basket.errors import SettingError
 from basket.mining import itemsets, rules
 from basket.similarity import neighbours
 
@@ -23,6 +24,10 @@ def _on_either_engine(
         if is_spark_frame(baskets):
             from basket.distributed.reading import read
 
+            if reading := sorted(options.keys() & {"order", "item", "customer", "time"}):
+                raise SettingError(
+                    f"{reading[0]} is a setting of reading; pass basket.read(frame, {reading[0]}=...)."
+                )
             baskets = read(baskets)
         result = function(baskets, *arguments, **options)
         if (

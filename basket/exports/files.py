@@ -53,7 +53,8 @@ def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     """Write CSV, Parquet, JSON, JSON Lines or PMML. An earlier file stays until the new one is whole."""
     if not isinstance(frame, pl.DataFrame):
         raise SettingError(
-            "Expected a polars table; pass a result such as model.rules, or polars.from_pandas(x)."
+            "Expected a polars table; pass a result such as model.rules, or make one of another kind "
+            "of table with polars.DataFrame(x), for Spark of x.toArrow()."
         )
     check_destination(path)
     with destination(Path(path)) as file:
@@ -77,7 +78,7 @@ def read_table(path: str | os.PathLike[str]) -> pl.DataFrame:
 def _format_of(path: Path) -> _Format:
     if path.suffix.lower() in (".db", ".sqlite", ".sqlite3"):
         raise SettingError(
-            f"{path} names a database; write one with `basket export DIR -o sqlite:///{path}`."
+            f"{path} names a database; `basket export` and jobs write one as sqlite:///{path}."
         )
     if path.suffix.lower() not in _FORMATS:
         raise SettingError(f"The name {path} tells no format; end it in one of {', '.join(_FORMATS)}.")

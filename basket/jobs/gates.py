@@ -5,10 +5,11 @@ from datetime import datetime, timedelta
 from math import sqrt
 from typing import Any
 
-import polars as pl
+import msgspec
 
 from basket.baskets import AnyBaskets
 from basket.errors import BasketError
+from basket.jobs.order_checks import LEEWAY, Timeline, breaks_with_the_past
 from basket.settings.job import Job
 
 Info = Mapping[str, Any]
@@ -22,7 +23,7 @@ _FIGURES = {
     "revenue": "Revenue",
 }
 _FREE_LAYOUT = ("sheet", "catalogue")  # sheets are named after months, and catalogues gain columns
-_LEEWAY = timedelta(days=1)  # for time zones, and for the last orders being cancelled
+_STRAY_ORDERS = 10  # a quiet month may lose this many to cancellations
 _STANDARD_ERRORS = 3  # a nightly test, so that two would cry wolf every few weeks
 
 
@@ -32,14 +33,8 @@ class GateError(BasketError):
     exit_status = 3
 
 
-def newest_order(baskets: AnyBaskets) -> datetime | None:
-    """A date in the future is a mistake, and must not make an old export look fresh."""
-    newest = pl.col("time").filter(pl.col("time") <= datetime.now() + _LEEWAY).max()
-    by_part = baskets.parts.gather(lambda part: part.orders.select(newest).item())
-    return max(filter(None, by_part), default=None)
-
-
-def input_failures(job: Job, report: Info, newest: datetime | None, published: Info) -> Iterator[str]:
+def input_failures(job: Job, baskets: AnyBaskets, times: Timeline, published: Info) -> Iterator[str]:
+    report, newest = msgspec.to_builtins(baskets.report), times.newest
     if report["baskets"] < job.gates.min_orders:
         yield f"There are {report['baskets']:,} orders, and min_orders is {job.gates.min_orders:,}."
     if (limit := job.gates.max_age_days) is not None:
@@ -49,8 +44,11 @@ def input_failures(job: Job, report: Info, newest: datetime | None, published: I
             yield f"The newest order ({newest:%Y-%m-%d}) is {age:,.1f} days old; max_age_days is {limit:g}."
     if published and job.gates.same_reading:
         yield from _read_differently(job, report, published["report"])
+        yield from _left_unread(report, published["report"])
+        yield from _new_and_unlike(baskets, times, published)
     if published and job.gates.max_drop < 1:
-        yield from _shrunk(job.gates.max_drop, report, published["report"])
+        shrunk = list(_shrunk(job.gates.max_drop, report, published["report"]))
+        yield from shrunk or _holes(job.gates.max_drop, times.months, published)
         yield from _ends_earlier(newest, published)
 
 
@@ -83,11 +81,37 @@ def _shrunk(max_drop: float, report: Info, before: Info) -> Iterator[str]:
             yield f"{name} fell from {old:,.0f} to {new:,.0f}; max_drop is {max_drop:g}."
 
 
+def _holes(max_drop: float, months: dict[str, int], published: Info) -> Iterator[str]:
+    """New orders can make up for a lost file. An export of a moving period rightly loses old months."""
+    first = next(iter(months), None)
+    for month, old in published.get("run", {}).get("months", {}).items():
+        new = months.get(month, 0)
+        if first and month > first and old - new > max(old * max_drop, _STRAY_ORDERS):
+            yield f"The orders of {month} fell from {old:,} to {new:,}; max_drop is {max_drop:g}."
+
+
 def _ends_earlier(newest: datetime | None, published: Info) -> Iterator[str]:
     """An export that is cut short may lose only a few of its orders, but those are the latest."""
-    text = published["run"]["newest_order"] if "run" in published else published["last_order"]
-    if newest and text and newest + _LEEWAY < (before := datetime.fromisoformat(text)) <= datetime.now():
+    if newest and (before := _newest_of(published)) and newest + LEEWAY < before <= datetime.now():
         yield f"The orders end on {newest:%Y-%m-%d}, and those of the published model on {before:%Y-%m-%d}."
+
+
+def _newest_of(published: Info) -> datetime | None:
+    text = published["run"]["newest_order"] if "run" in published else published["last_order"]
+    return datetime.fromisoformat(text) if text else None
+
+
+def _left_unread(report: Info, before: Info) -> Iterator[str]:
+    """A model that has no such list cannot tell which files are new."""
+    known = before.get("passed_over", report["passed_over"])
+    if files := [name for name in report["passed_over"] if name not in known]:
+        yield f"No orders can be read from {', '.join(files[:5])}, which is new or has changed its layout."
+
+
+def _new_and_unlike(baskets: AnyBaskets, times: Timeline, published: Info) -> Iterator[str]:
+    if times.newest and (since := _newest_of(published)) and times.newest > since:
+        for difference in breaks_with_the_past(baskets, since):
+            yield f"The orders after {since:%Y-%m-%d} look misread: {difference}."
 
 
 def _read_differently(job: Job, report: Info, before: Info) -> Iterator[str]:
@@ -97,5 +121,6 @@ def _read_differently(job: Job, report: Info, before: Info) -> Iterator[str]:
     old, new = before["layout"], report["layout"]
     changes |= {name: (old[name], new[name]) for name in old if name in new and name not in _FREE_LAYOUT}
     for name, (was, now) in changes.items():
-        if was != now and getattr(job.read, name, None) is None:
+        same_text = name == "encoding" and {was, now} <= {"utf-8", "utf-8-sig", "ascii"}
+        if was != now and not same_text and getattr(job.read, name, None) is None:
             yield f"The export is read differently: {name} was {was or 'none'!r}, now {now or 'none'!r}."

@@ -62,6 +62,10 @@ def _job(document: dict[str, Any]) -> Job | StudyJob:
         return _study_job(document)
     if "model" not in document:
         raise SettingError('No model folder is named; write model = "FOLDER" above the first section.')
+    if "spark" in document and "engine" not in document:
+        raise SettingError(
+            'There is a [spark] but no engine; write engine = "spark" above the first section.'
+        )
     exports = document.get("export", [])
     parts: dict[str, Any] = {
         name: _section(name, document[name])

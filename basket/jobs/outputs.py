@@ -1,5 +1,6 @@
 """What a job writes beside its model: exports, the report and the evaluation."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -76,6 +77,8 @@ class Outputs:
     def write(self, model: Model) -> dict[str, int | None]:
         """Each place -> its number of rows."""
         deliver(model, self._targets, self._frames, self._others)
+        for path in self._others:
+            logging.getLogger("basket").info("Wrote %s.", path)
         rows = {str(target): frame.height for target, frame in zip(self._targets, self._frames, strict=True)}
         return {**rows, **dict.fromkeys(map(str, self._others))}
 

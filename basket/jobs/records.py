@@ -41,6 +41,8 @@ class Run(msgspec.Struct, kw_only=True):
     settings: dict[str, Any] = {}
     rows: dict[str, int] = {}
     newest_order: datetime | None = None
+    months: dict[str, int] = {}
+    """The orders of each calendar month."""
     quality: dict[str, Any] | None = None
     outputs: dict[str, int | None] = {}
     """Each place that was written -> its rows."""

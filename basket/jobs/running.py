@@ -13,6 +13,7 @@ from basket.baskets import AnyBaskets
 from basket.errors import BasketError, ModelError
 from basket.jobs import gates
 from basket.jobs.engines import Reader, engine
+from basket.jobs.order_checks import timeline
 from basket.jobs.outputs import Outputs, writing
 from basket.jobs.records import Run, describe_input
 from basket.jobs.sources import inputs
@@ -102,17 +103,24 @@ class _Steps:
         with record.step("read"):
             record.inputs = [describe_input(place) for place in inputs(self._job)]
             baskets = read()
-        report = msgspec.to_builtins(baskets.report)
-        record.rows = {name: report[name] for name in ("lines_read", "lines_kept")}
-        record.rows |= {"orders": len(baskets), "items": report["items"], "customers": report["customers"]}
-        record.newest_order = gates.newest_order(baskets)
-        self._pass(gates.input_failures(self._job, report, record.newest_order, published))
+        report, times = baskets.report, timeline(baskets)
+        record.rows = {"lines_read": report.lines_read, "lines_kept": report.lines_kept}
+        record.rows |= {"orders": len(baskets), "items": report.items, "customers": report.customers}
+        record.newest_order, record.months = times
+        for name in report.empty_files:
+            _log.warning("%s is empty.", name)
+        for name in report.passed_over:
+            if name not in published.get("report", {}).get("passed_over", ()):
+                _log.warning("%s is passed over, as no orders can be read from it.", name)
+        self._pass(gates.input_failures(self._job, baskets, times, published))
         return baskets
 
     def _build(self, baskets: AnyBaskets, published: gates.Info) -> Model:
         with self.record.step("build"):
             model = training.build(baskets, **self._job.build.options())
         self.record.rows |= {"rules": model.rules.height, "itemsets": model.itemsets.height}
+        if model.rules.is_empty():
+            _log.warning("The model has no rules, as nothing in these orders stands out from chance.")
         self.record.quality = model.version.info["expected"]
         self._pass(gates.quality_failures(self._job, self.record.quality, published))
         return Model(model.version, read_merchandising(self._folder))

@@ -85,8 +85,8 @@ class Scratch:
         return files | {name: self.query(query) for name, query in job.source.side_queries.items()}
 
     def rename_in(self, report: Report) -> None:
-        report.sources = list(map(self._renamed, report.sources))
-        report.notes = list(map(self._renamed, report.notes))
+        for texts in (report.sources, report.notes, report.empty_files, report.passed_over):
+            texts[:] = map(self._renamed, texts)
 
     def _renamed(self, text: str) -> str:
         for copy, origin in self.origins.items():

@@ -73,6 +73,44 @@ def test_a_failed_gate_replaces_nothing(run, contents, change, gates, reason):
     assert read_runs("model")[0].status == "refused"
 
 
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda new: new, None),
+        (
+            lambda new: new.with_columns(pl.col("unit_price").str.replace(".", "", literal=True)),
+            "a typical line",
+        ),
+        (lambda new: new.with_columns(customer_id=None), "0% of them name a customer"),
+        (lambda new: new.with_columns(pl.col("sku") + "-x"), "100% of their lines are of products"),
+    ],
+)
+def test_new_orders_must_look_like_the_earlier_ones(run, shop, change, reason):
+    orders = pl.read_csv("orders.csv", infer_schema=False)
+    january = orders.filter(pl.col("order_date") >= "2025-12").with_columns(
+        pl.col("order_id") + "9", pl.col("order_date").str.replace("2025-12", "2026-01")
+    )
+    pl.concat([orders, change(january)]).write_csv("orders.csv", include_bom=True)
+    assert (reason or "checked") in run("run", "job.toml", "--dry-run", status=3 if reason else 0).err
+
+
+def test_a_lost_month_is_refused_but_a_moving_period_is_not(run, shop):
+    edit_orders(lambda orders: orders.filter(pl.col("order_date") >= "2025-01-20"))
+    run("run", "job.toml", "--dry-run")
+    edit_orders(lambda orders: orders.filter(~pl.col("order_date").str.starts_with("2025-06")))
+    assert "The orders of 2025-06 fell from" in run("run", "job.toml", "--dry-run", status=3).err
+
+
+def test_a_file_that_is_newly_passed_over_is_refused_and_an_empty_one_named(run, shop):
+    (folder := shop / "in").mkdir()
+    text = Path("orders.csv").rename(folder / "2025.csv").read_text()
+    edit("job.toml", lambda job: job.replace("orders.csv", "in") + '[read]\ncustomer = "customer_id"')
+    (folder / "2026.csv").touch()
+    assert re.search(r"WARNING \S+2026.csv is empty", run("run", "job.toml", "--dry-run").err)
+    (folder / "2026.csv").write_text(text.replace("customer_id", "buyer"))
+    assert "No orders can be read from" in run("run", "job.toml", "--dry-run", status=3).err
+
+
 def test_the_age_of_an_export_is_that_of_its_newest_order_in_the_past(run, shop):
     def add_order(number, days):
         day = datetime.now() + timedelta(days)

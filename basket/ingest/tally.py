@@ -120,9 +120,8 @@ def finish_report(items: Items, tally: Tally, context: Context) -> None:
         reasons = (
             ", ".join(f"{count:,} {reason}" for reason, count in report.dropped.items()) or "it has none"
         )
-        raise InputError(
-            f"No line of {report.sources[0]} is left ({reasons}); check the export and the options."
-        )
+        source = report.sources[0].replace("The input", "the input")
+        raise InputError(f"No line of {source} is left ({reasons}); check the export and the options.")
 
 
 def _give_examples(table: pl.DataFrame, tally: Tally, report: Report) -> None:

@@ -163,7 +163,7 @@ def test_clean_ids_take_one_gather(shape):
         ({"currency": "USD"}, "no currency 'USD'"),
         ({"time": "none", "since": "2025"}, "have no dates"),
         ({"customers": pl.DataFrame({"customer": ["x"]})}, "No column of the customers file"),
-        ({"since": "2030"}, "No line of The input is left"),
+        ({"since": "2030"}, "No line of the input is left"),
         ({"rating": "quantity"}, "Ratings cannot be read on a cluster"),
     ],
 )

@@ -350,3 +350,10 @@ def test_a_file_that_is_read_twice_leaves_nothing_of_its_first_try(save):
     first = "order,sku,name,qty,price,date\nA,1,Thing 1,1,2,01/02/2025\nA,99,Rare,1,5,01/02/2025\n"
     report = basket.read([save(first, "a.csv"), save(late, "b.csv")]).report
     assert (report.lines_read, report.items, report.revenue) == (40_004, 51, 80_011)
+
+
+@pytest.mark.parametrize("options", [{}, {"shape": "matrix"}])
+def test_a_negative_cell_of_a_pivot_costs_its_column_nothing(contents, options):
+    rows = [(1, "Tea", 2), (1, "Mug", 1), (2, "Tea", -2), (2, "Jam", 3), (3, "Tea", 2), (4, "Mug", -3)]
+    pivot = pd.DataFrame(rows, columns=["order", "name", "units"]).pivot_table("units", "order", "name")
+    assert contents(basket.read(pivot, **options)) == ["Mug+Tea", "Jam", "Tea", ""]

@@ -109,7 +109,7 @@ def _kind(column: pl.Series) -> int:
     values = [text for value in set(column.to_list()) - {None} if not is_flag(text := str(value))]
     if all(value == column.name for value in values):
         return _FLAGS
-    if all(value.replace(".", "", 1).isdecimal() for value in values):
+    if column.dtype.is_numeric() or all(re.fullmatch(r"-?\d*[.,]?\d*", value) for value in values):
         return _COUNTS
     strays = column.cast(pl.String).is_in(values).sum()  # such as a footer
     return _FLAGS if strays == 1 and column.count() > 5 else _OTHER

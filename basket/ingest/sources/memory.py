@@ -60,7 +60,7 @@ def _pandas_table(frame: Any, settings: ReadSettings) -> Table:
     if frame.index.name is None and set(map(str, frame.dtypes)) == {"bool"}:
         return _matrix_table(frame.to_numpy(), _ids(list(frame.columns)))
     if any(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index(allow_duplicates=True)
+        frame = frame.copy().reset_index(allow_duplicates=True)  # pandas warns of a wide pivot unless copied
     if len(set(map(str, frame.columns))) < len(frame.columns):
         raise InputError("The frame has two columns of one name; rename one.")
     if settings.names_labels:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.analysis.assortment import came_and_went, holding
 from basket.analysis.differences import Floats, Panels, Shares, discoveries
 from basket.analysis.parts import Coded
 from basket.analysis.periods import periods
@@ -36,7 +37,8 @@ def change_tables(baskets: Baskets, rules: Coded) -> dict[str, pl.DataFrame]:
         "later_count": both[:, 1],
         "later_total": left[:, 1],
     }
-    trend = _trends(rules, half == 1, both, left, right, orders)
+    came, went = (holding(rules.right, marked) for marked in came_and_went(baskets, half))
+    trend = _trends(rules, half == 1, both, left, right, orders, came, went)
     return {
         "rules": pl.DataFrame(counts).cast(pl.Int64).with_columns(trend=pl.Series(trend, dtype=pl.String)),
         "periods": pl.DataFrame(
@@ -52,11 +54,14 @@ def _trends(
     left: Floats,
     right: Floats,
     orders: NDArray[np.int64],
+    came: NDArray[np.bool_],
+    went: NDArray[np.bool_],
 ) -> NDArray[np.str_]:
-    """Counts are by rule and half."""
+    """Counts are by rule and half. `came` and `went` say so of an item on the right."""
     rates = np.array([left, right]) / orders
     by_left, by_right = rates < _BARELY_SOLD * rates[:, :, ::-1]
-    is_new, is_gone = (by_left | by_right).T
+    rare_before, rare_after = (by_left | by_right).T
+    is_new, is_gone = rare_before | (came & ~rare_after), rare_after | went
     too_few = np.minimum(left, right).min(axis=1) < _FEWEST
     shares, panels = Shares(both[:, 1], left[:, 1], both[:, 0], left[:, 0]), Panels(rules.covers)
     q = discoveries(

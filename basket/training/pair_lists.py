@@ -1,6 +1,6 @@
 """Each item's best pairs under the privacy rule, counted in orders or in customers' histories."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -56,8 +56,9 @@ class PairLists(NamedTuple):
     def followed_by(self, items: Codes, neighbours: Codes, values: NDArray[np.floating]) -> "PairLists":
         """With these pairs, which count 0, at the ends of their items' lists. `items` ascend."""
         places = self.items.searchsorted(items, "right")
-        added: tuple[Any, ...] = (items, neighbours, values, 0, 0, 0, 0)
-        return PairLists(*(np.insert(old, places, new) for old, new in zip(self, added, strict=True)))
+        added = (items, neighbours, values, 0, 0, 0, 0)
+        columns: Iterable[tuple[Any, Any]] = zip(self, added, strict=True)
+        return PairLists(*(np.insert(old, places, new) for old, new in columns))
 
 
 class Counted:
@@ -141,7 +142,7 @@ def _best_of_share(
             sizes, at = pairs.best(values, depth, pairing.id_order)
             kept = Pairs(pairs.seeds, starts(sizes), pairs.neighbours[at], pairs.counts[at])
             weighed = (kept.counts,) * 2 if owners is None else (buyers[at], weighted[at])
-            figures = values[at], kept.counts, aside.whole_counts(kept), *weighed
+            figures: tuple[Any, ...] = values[at], kept.counts, aside.whole_counts(kept), *weighed
             lists.append(PairLists(kept.per_pair(kept.seeds), kept.neighbours, *figures))
         return lists
 

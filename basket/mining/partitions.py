@@ -129,7 +129,8 @@ def _openings(walk: _Walk, columns: Columns, stacks: _Stacks, node: int, size: i
     if len(walk.roles):
         _spell_out(walk.tree, node, size, stacks, columns)
         may_move = _movable(stacks.items, size, walk.roles, walk.wanted.required)[0]
-    return _confident(walk, node, size, 0, may_move, tally_of(walk.tree, node))
+    most = _most_left(tally_of(walk.tree, node), walk.wanted.min_confidence)
+    return _confident(walk.tree, node, size, 0, may_move, most)
 
 
 @inline
@@ -149,6 +150,7 @@ def _partition(
     must_move = _movable(stacks.items, size, walk.roles, wanted.required)[1] if len(walk.roles) else 0
     only_counted = not (columns.counts or must_move or wanted.drop_redundant)
     both, deepest = tally_of(tree, node), min(wanted.max_consequent, size - 1)
+    most = _most_left(both, wanted.min_confidence) if deepest > 1 else 0
 
     depth, lefts[0], siblings[0] = 0, node, walk.openings[node]
     while depth >= 0 and place.row <= wanted.max_rows:
@@ -179,7 +181,7 @@ def _partition(
         if depth + 1 < deepest and siblings[depth]:
             depth += 1
             lefts[depth], rights[depth], moved[depth] = left, right, mask
-            siblings[depth] = _confident(walk, left, size, depth, siblings[depth - 1], both)
+            siblings[depth] = _confident(tree, left, size, depth, siblings[depth - 1], most)
     return place
 
 
@@ -203,17 +205,21 @@ def _spell_out(tree: Tree, node: int, size: int, stacks: _Stacks, columns: Colum
 
 
 @inline
-def _confident(walk: _Walk, left: int, size: int, depth: int, candidates: int, both: int) -> int:
-    """The prune step: those of the candidates that can move right too, and leave a confident rule.
+def _most_left(both: int, min_confidence: float) -> int:
+    """The highest count of an antecedent at which the rule is confident: 3 of 5 is 0.6 exactly."""
+    most = int(min(both / min_confidence, 2.0**40))
+    most += both / (most + 1) >= min_confidence
+    return most - (both / most < min_confidence)
 
-    A division is rounded correctly, so 3 of 5 is the very float that 0.6 is.
-    """
+
+@inline
+def _confident(tree: Tree, left: int, size: int, depth: int, candidates: int, most: int) -> int:
+    """The prune step: those of the candidates that can move right too, and leave a confident rule."""
     confident = 0
     while candidates:
         position = lowest_bit(candidates)
         candidates &= candidates - 1
-        count = tally_of(walk.tree, without(walk.tree, left, size - depth, position - depth))
-        confident |= (both / count >= walk.wanted.min_confidence) << position
+        confident |= (tally_of(tree, without(tree, left, size - depth, position - depth)) <= most) << position
     return confident
 
 

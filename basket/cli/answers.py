@@ -51,18 +51,25 @@ def print_list(model: Model, table: pl.DataFrame, title: str, item: str | None) 
 def print_total(model: Model, item: str, companions: pl.DataFrame) -> None:
     """The price of a bundle, if all its parts have one."""
     row = model.resolve(item)
-    own = None if row is None else model.price(row)
-    if own is not None and companions.height and not companions["price"].has_nulls():
-        print(f"All {companions.height + 1} together: {own + sum(companions['price']):,.2f}")
+    if row is None or companions.is_empty():
+        return
+    if not model.is_on_sale(row):
+        print(plain(f"No total: {_label(model, item)} is out of stock or not published."))
+    elif (total := model.total_price([item, *companions["item"]])) is not None:
+        print(f"All {companions.height + 1} together: {total:,.2f}")
+
+
+def did_you_mean(model: Model, item: str) -> str:
+    """The end of a sentence about an unknown id."""
+    from basket.model.search import suggestions
+
+    matches = [_label(model, match) for match in suggestions(model, item)]
+    return f"; did you mean {' or '.join(matches)}?" if matches else "."
 
 
 def name_unknown(model: Model, items: list[str], customer: str | None) -> None:
-    from basket.model.search import suggestions
-
-    for item in model.unknown(items):
-        matches = [_label(model, match) for match in suggestions(model, item)]
-        hint = f"; did you mean {' or '.join(matches)}?" if matches else "."
-        say(f"The model does not know the item {item!r}{hint}")
+    for item in model.unknown(model.separated(items)):
+        say(f"The model does not know the item {item!r}{did_you_mean(model, item)}")
     if customer is not None and not model.knows_customer(customer):
         say(f"The model does not know the customer {customer!r}, who therefore counts as a guest.")
 

@@ -1,12 +1,21 @@
+from __future__ import annotations
+
 import shlex
 import time
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from basket.cli.flags import BUILDING, Orders, Reading
-from basket.cli.output import OUTPUT, plain, print_json, progress
+from basket.cli.output import OUTPUT, plain, print_json, progress, say
+from basket.errors import ModelError
 from basket.settings.building import BuildSettings
 from basket.settings.reading import ReadSettings
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_MANY_TIMES = 3
 
 
 def build(
@@ -28,9 +37,15 @@ def build(
     from basket import training
 
     started = time.perf_counter()
+    before = _published(output)
     with progress("Building the model"):
         model = training.build(list(files), output, **reading.options(), **settings.options())
     version, info = model.version, model.version.info
+    if (listed := info["report"]["catalogue_match"]) is not None and listed < 1:
+        say(f"Products that are not in the catalogue are still offered; {_hiding(model.catalogue, listed)}.")
+    if before and (lost := _lost(before, info)):
+        rollback = shlex.join(["basket", "versions", "rollback", str(output)])
+        say(f"The model that this replaces had {lost}; `{rollback}` brings it back.")
     if json:
         about = {"model": version.id, "rules": model.rules.height, "itemsets": model.itemsets.height, **info}
         print_json(about)
@@ -41,3 +56,32 @@ def build(
     )
     example = str(model.catalogue["item"][0])
     print(plain("Try: " + shlex.join(["basket", "recommend", str(output), "--item", example])))
+
+
+def _hiding(catalogue: pl.DataFrame, listed: float) -> str:
+    """A field that only the listed products have tells them from the rest."""
+    sold = catalogue.filter(catalogue["count"] > 0)
+    for name in ("url", "category", "image", "brand"):
+        if name in sold.columns and sold[name].count() == round(listed * sold.height):
+            return (
+                f'the filter where="{name}=*" hides them in a lookup, and `basket merchandise block` in all'
+            )
+    return "`basket merchandise block` hides them"
+
+
+def _published(folder: Path) -> Mapping[str, Any] | None:
+    from basket.model.store import open_version
+
+    try:
+        return open_version(folder, quick=True).info
+    except ModelError:
+        return None
+
+
+def _lost(before: Mapping[str, Any], now: Mapping[str, Any]) -> str:
+    """What suggests a forgotten flag or the wrong file."""
+    had, has = ("catalogue" in (info.get("report") or {}).get("layout", ()) for info in (before, now))
+    lost = ["a catalogue (this one has none)"] if had and not has else []
+    if before.get("orders", 0) >= _MANY_TIMES * now["orders"]:
+        lost.append(f"{before['orders']:,} orders (this one has {now['orders']:,})")
+    return " and ".join(lost)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
+from basket.cli.answers import did_you_mean
 from basket.cli.flags import Folder
 from basket.cli.output import Output, Showing, say
 from basket.errors import SettingError
@@ -15,8 +16,11 @@ from basket.errors import SettingError
 if TYPE_CHECKING:
     from basket.model import Model
     from basket.recommenders.merchandising import Merchandising
+    from basket.recommenders.product_ids import ProductIds
 
 merchandise = App(name="merchandise", help="Set stock, prices, blocks and pins, with no rebuild.")
+
+_MOST_NAMED = 5
 
 For = Annotated[str | None, Parameter(name="--for")]
 Items = Annotated[str, Parameter(required=True, help="The products' ids.")]
@@ -29,7 +33,8 @@ def show(folder: Folder, /, *, output: Showing = Output()) -> None:
 
     from basket.model.state import read_merchandising
 
-    model, state = _open(folder), read_merchandising(folder)
+    model = _open(folder)
+    state = read_merchandising(folder).under(model.product_ids)
     rows = [
         *(("pinned", item, None, None) for item in state.pinned_everywhere),
         *(("pinned", item, source, None) for source, pinned in state.pins.items() for item in pinned),
@@ -41,7 +46,10 @@ def show(folder: Folder, /, *, output: Showing = Output()) -> None:
     if not rows:
         say("No stock, price, block or pin is set.")
     schema = {"state": pl.String, "item": pl.String, "for": pl.String, "price": pl.Float64}
-    output.show(pl.DataFrame(rows, schema=schema, orient="row"), model.catalogue.cast({"item": pl.String}))
+    table = pl.DataFrame(rows, schema=schema, orient="row")
+    ids = pl.concat([table["item"], table["for"]]).drop_nulls().unique()
+    names = model.catalogue["name"].gather(pl.Series(map(model.resolve, ids), dtype=pl.UInt32))
+    output.show(table, pl.DataFrame({"item": ids, "name": names}))
 
 
 @merchandise.command
@@ -73,9 +81,18 @@ def feed(
     from basket.model.state_feed import read_feed
 
     model = _open(folder)
-    read = read_feed(file, lambda text: model.resolve(text) is not None, item=item, stock=stock, price=price)
+    read = read_feed(
+        file,
+        lambda text: model.resolve(text) is not None,
+        item=item,
+        stock=stock,
+        price=price,
+        is_whole=replace,
+    )
     named = [*(read.in_stock or ()), *(read.prices or ())]
-    _change(folder, lambda state: state.with_feed(read.in_stock, read.prices, replace), named, model)
+    _change(
+        folder, model, lambda state, ids: state.with_feed(read.in_stock, read.prices, replace, ids), named
+    )
 
 
 @merchandise.command(name="stock")
@@ -97,8 +114,9 @@ def set_stock(
     """
     if not (out or back):
         raise SettingError("No product is named; add --out ID or --in ID.")
-    in_stock = dict.fromkeys(back, True) | dict.fromkeys(out, False)
-    _change(folder, lambda state: state.with_stock(in_stock), in_stock)
+    model = _open(folder)
+    in_stock = dict.fromkeys(model.separated(back), True) | dict.fromkeys(model.separated(out), False)
+    _change(folder, model, lambda state, ids: state.with_stock(in_stock, ids), in_stock)
 
 
 @merchandise.command(name="price")
@@ -112,7 +130,9 @@ def set_price(folder: Folder, item: str, amount: float | None = None, /) -> None
     amount
         Its price, such as 12.50.
     """
-    _change(folder, lambda state: state.with_prices({item: amount}), [item])
+    model = _open(folder)
+    prices = dict.fromkeys(model.separated([item]), amount)
+    _change(folder, model, lambda state, ids: state.with_prices(prices, ids), prices)
 
 
 @merchandise.command
@@ -124,7 +144,8 @@ def block(folder: Folder, /, *items: Items, source: For = None) -> None:
     source
         Block them only for this product, and it for them.
     """
-    _change(folder, lambda state: state.blocking(items, source), [*items, source])
+    model, named = _open_for(folder, items, source)
+    _change(folder, model, lambda state, ids: state.blocking(named, source, ids), [*named, source])
 
 
 @merchandise.command
@@ -136,7 +157,8 @@ def unblock(folder: Folder, /, *items: Items, source: For = None) -> None:
     source
         The product that they were blocked for.
     """
-    _change(folder, lambda state: state.unblocking(items, source), [])
+    model, named = _open_for(folder, items, source)
+    _change(folder, model, lambda state, ids: state.unblocking(named, source, ids), [])
 
 
 @merchandise.command
@@ -148,7 +170,10 @@ def pin(folder: Folder, /, *items: Items, source: For = None) -> None:
     source
         Pin them only in the lists for this product.
     """
-    _change(folder, lambda state: state.pinning(items, source), [*items, source])
+    model, named = _open_for(folder, items, source)
+    state = _change(folder, model, lambda state, ids: state.pinning(named, source, ids), [*named, source])
+    for item in model.with_merchandising(state).unavailable(named):
+        say(f"The pin of {item!r} will not show while it is out of stock, blocked or not published.")
 
 
 @merchandise.command
@@ -160,7 +185,8 @@ def unpin(folder: Folder, /, *items: Items, source: For = None) -> None:
     source
         The product that they were pinned for.
     """
-    _change(folder, lambda state: state.unpinning(items, source), [])
+    model, named = _open_for(folder, items, source)
+    _change(folder, model, lambda state, ids: state.unpinning(named, source, ids), [])
 
 
 def _open(folder: Path) -> Model:
@@ -169,18 +195,30 @@ def _open(folder: Path) -> Model:
     return Model(store.open_version(folder, quick=True))
 
 
+def _open_for(folder: Path, items: Iterable[str], source: str | None) -> tuple[Model, list[str]]:
+    model = _open(folder)
+    if source is not None and len(model.separated([source])) > 1:
+        raise SettingError("--for takes one product; run the command once for each.")
+    return model, model.separated(items)
+
+
 def _change(
     folder: Path,
-    edit: Callable[[Merchandising], Merchandising],
+    model: Model,
+    edit: Callable[[Merchandising, ProductIds], Merchandising],
     named: Iterable[str | None],
-    model: Model | None = None,
-) -> None:
+) -> Merchandising:
     from basket.model.state import merchandising_file
 
-    strangers = (model or _open(folder)).unknown([item for item in dict.fromkeys(named) if item is not None])
-    totals = merchandising_file(folder).change(edit).totals()
-    if strangers:
-        examples = ", ".join(map(repr, strangers[:5])) + (", ..." if len(strangers) > 5 else "")
-        say(f"Not in the model, but kept for later ones: {examples} ({len(strangers):,} in all).")
-    held = [f"{name.replace('_', ' ')} {count:,}" for name, count in totals.items() if count]
+    ids = model.product_ids
+    changed = merchandising_file(folder).change(lambda state: edit(state.under(ids), ids))
+    strangers = model.unknown([item for item in dict.fromkeys(named) if item is not None])
+    if len(strangers) > _MOST_NAMED:
+        examples = ", ".join(map(repr, strangers[:_MOST_NAMED]))
+        say(f"Not in the model, but kept for later ones: {examples}, ... ({len(strangers):,} in all).")
+    else:
+        for item in strangers:
+            say(f"Not in the model, but kept for later ones: {item!r}{did_you_mean(model, item)}")
+    held = [f"{name.replace('_', ' ')} {count:,}" for name, count in changed.totals().items() if count]
     print(f"Now in force: {', '.join(held) or 'nothing'}.")
+    return changed

@@ -106,13 +106,14 @@ def recommend(
 
     from basket.model import load
 
+    model = load(folder)
+    item = tuple(model.separated(item))
     flags = {"item": item, "customer": customer, "using": using, "bought": bought, "viewed": viewed}
     flags |= {"wished": wished, "ignore": ignore, "segment": segment, "community": community}
     flags = {name: value for name, value in flags.items() if value}
     lookups: list[str] = [lookup] if lookup else _usual_lookups(flags)
     for name in lookups:
         _check(name, flags)
-    model = load(folder)
     name_unknown(model, [*item, *bought, *viewed, *wished, *ignore, *filters.exclude], customer)
     options = filters.options() | ({} if k is None else {"k": k})
     found = {

@@ -6,12 +6,14 @@ from numbers import Integral, Real
 from typing import Any
 
 from basket.errors import SettingError
+from basket.recommenders.items import listed_ids
 from basket.settings.ids import id_text
 from basket.settings.lookup import Filters, several
 
 BOUGHT, WISHED, VIEWED = 1.0, 0.7, 0.5  # a source's weight, unless the caller gives one
 BESIDE_A_CART = 0.5  # the cart itself says more than the rest of the visit
 
+_MOST_LISTED = 500  # commas must not get a cart past the service's limit
 _NO_FILTERS = Filters()
 
 
@@ -26,14 +28,16 @@ class Asked:
 
     def sources(self, items: Any, weight: float = 1.0) -> dict[int, float]:
         """Code -> weight. A dict of ids brings its own weights."""
-        sources = {}
+        sources: dict[int, float] = {}
         weighted = type(items) is not list and isinstance(items, Mapping)
         for item in several(items):
             code = self._code_of.get(id_text(item))
-            if code is None:
-                self.unknown.append(item)
-            else:
+            if code is not None:
                 sources[code] = _weight(item, items[item]) if weighted else weight
+            elif 0 < len(parts := listed_ids(id_text(item), self._code_of)) <= _MOST_LISTED - len(sources):
+                sources |= self.sources(parts, _weight(item, items[item]) if weighted else weight)
+            else:
+                self.unknown.append(item)
         return sources
 
     def gifts(self, ignore: Any) -> set[int]:

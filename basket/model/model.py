@@ -1,6 +1,6 @@
 """The lookups, in terms of the shop's own ids."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -13,9 +13,11 @@ from basket.model.arguments import BESIDE_A_CART, BOUGHT, Asked, is_empty, lengt
 from basket.model.state import read_merchandising
 from basket.model.store import Folder, Version, open_version
 from basket.recommenders import Recommendations
+from basket.recommenders.items import listed_ids
 from basket.recommenders.knowledge import Knowledge
 from basket.recommenders.merchandising import Merchandising
 from basket.recommenders.methods import Methods, Part
+from basket.recommenders.product_ids import ProductIds
 from basket.recommenders.recommender import Recommender
 from basket.recommenders.shelf import Shelf
 from basket.settings.ids import id_text
@@ -44,6 +46,8 @@ class Model:
         if code is None:
             nothing = Recommendations()
             nothing.unknown = [item]
+            if len(self.separated([id_text(item)])) > 1:
+                nothing.advice = "A bundle is for one item; for several, complete a cart."
             return nothing
         return self._recommender.bought_together(code, k, wanted).recommendations([])
 
@@ -228,12 +232,30 @@ class Model:
 
     @property
     def available(self) -> Any:
-        """Catalogue row -> False if the item is blocked or out of stock."""
+        """Catalogue row -> False if the item is blocked, out of stock or not published."""
         return self._recommender.shelf.available
 
     def price(self, row: int) -> float | None:
         """The current price of the item in this row of the catalogue."""
         return self._recommender.shelf.prices[row]
+
+    def is_on_sale(self, row: int) -> bool:
+        """False if the item in this row is out of stock or not published. A blocked one is still on sale."""
+        return bool(self._recommender.shelf.on_sale[row])
+
+    def total_price(self, items: Any) -> float | None:
+        """The sum of current prices; None if an item is unknown, has no price, or is not on sale."""
+        total, shelf = 0.0, self._recommender.shelf
+        for row in map(self.resolve, several(items)):
+            if row is None or not shelf.on_sale[row] or (price := shelf.prices[row]) is None:
+                return None
+            total += price
+        return round(total, 4)
+
+    def unavailable(self, items: Iterable[str]) -> list[str]:
+        """Those of the known ids that are never offered, in any variant."""
+        named = {item: self._known.items.named(item) for item in items}
+        return [item for item, rows in named.items() if rows and not self.available[rows].any()]
 
     def blocked_for(self, row: int) -> list[int]:
         """The rows of the items that form a blocked pair with this one."""
@@ -245,6 +267,15 @@ class Model:
 
     def unknown(self, items: Any) -> list[Any]:
         return [item for item in several(items) if self.resolve(item) is None]
+
+    def separated(self, items: Iterable[str]) -> list[str]:
+        """The ids, with "A,B" as two if the model knows both and not the whole."""
+        known = self._known.items.code_of
+        return [part for item in items for part in listed_ids(item, known) or [item]]
+
+    @property
+    def product_ids(self) -> ProductIds:
+        return self._known.product_ids
 
     def knows_customer(self, customer: Any) -> bool:
         return self._known.histories.find(customer) is not None

@@ -11,14 +11,10 @@ from basket.errors import InputError, unknown
 from basket.ingest import read_frame, to_numbers
 from basket.ingest.headers import fitting
 from basket.ingest.knowledge import fold
+from basket.ingest.side_files.availability import named, stock_columns
 
 # Headers and values as `fold` leaves them. Of two headers, the earlier is taken.
 _ID_HEADERS = ["id", "sku", "variantsku", "handle", "barcode", "gtin", "ean"]
-_STOCK_HEADERS = [
-    *("instock", "isinstock", "available", "availability", "stockstatus", "stock", "stocklevel"),
-    *("stockquantity", "variantinventoryqty", "inventoryquantity", "inventory", "onhand", "bestand"),
-    "lagerbestand",
-]
 _PRICE_HEADERS = ["price", "variantprice", "regularprice"]
 _IN_STOCK = ["true", "yes", "y", "ja", "oui", "instock", "available", "preorder", "backorder", "onbackorder"]
 _SOLD_OUT = ["false", "no", "n", "nein", "non", "outofstock", "soldout", "unavailable", "discontinued"]
@@ -39,16 +35,18 @@ def read_feed(
     item: str | None = None,
     stock: str | None = None,
     price: str | None = None,
+    is_whole: bool = False,
 ) -> Feed:
     """Columns that are not named are recognised; of several with ids, the one that `knows` most of is taken.
 
     An id on several rows, as for several warehouses, is in stock if any row is, at its lowest price.
+    A feed that `is_whole` will replace the earlier ones, so it must not be a failed export.
     """
     rows = read_frame(path)
     headers = rows.columns
-    stock = _column(stock, headers, [*_named(headers, _STOCK_HEADERS), *fitting(headers, "quantity")])
-    price = _column(price, headers, [*_named(headers, _PRICE_HEADERS), *fitting(headers, "price")])
-    with_ids = [*fitting(headers, "item"), *_named(headers, _ID_HEADERS)]
+    stock = _column(stock, headers, stock_columns(headers))
+    price = _column(price, headers, [*named(headers, _PRICE_HEADERS), *fitting(headers, "price")])
+    with_ids = [*fitting(headers, "item"), *named(headers, _ID_HEADERS)]
     item = _column(item, headers, sorted(with_ids, key=lambda name: -_known(rows[name], knows)))
     if item is None or not (stock or price):
         raise InputError(
@@ -60,11 +58,21 @@ def read_feed(
     logging.getLogger("basket").info("Taking %s.", taken)
     ids = _text(rows[item])
     units = _values(ids, rows[stock], _UNITS_BY_WORD, pl.col("value").max() > 0) if stock else None
-    return Feed(units, _values(ids, rows[price], {}, pl.col("value").min()) if price else None)
+    if is_whole and (not ids.count() or units == {}):
+        raise InputError(
+            f"{path} has no {'stock figure' if ids.count() else 'product'}, so --replace would forget all "
+            "that is set; check the export. Nothing was changed."
+        )
+    return Feed(units, _prices(ids, rows[price]) if price else None)
 
 
-def _named(headers: list[str], names: list[str]) -> list[str]:
-    return [header for name in names for header in headers if fold(header) == name]
+def _prices(ids: pl.Series, cells: pl.Series) -> dict[str, float]:
+    """Shop systems export 0 for a price that is not set, so it counts as an empty cell."""
+    found = _values(ids, cells, {}, pl.col("value").replace(0, None).min())
+    prices = {item: price for item, price in found.items() if price is not None}
+    if zeros := len(found) - len(prices):
+        logging.getLogger("basket").info("Prices of 0 count as empty cells: %s.", f"{zeros:,}")
+    return prices
 
 
 def _column(asked: str | None, headers: list[str], recognised: list[str]) -> str | None:
@@ -98,6 +106,5 @@ def _values(ids: pl.Series, cells: pl.Series, words: dict[str, float], merged: p
             raise InputError(f"The column {cells.name!r} holds {word[:50]!r}; write {wanted}.")
     meanings = {word: words[fold(word)] for word in others}
     numbers = numbers.fill_null(text.replace_strict(meanings, default=None, return_dtype=pl.Float64))
-    return dict(
-        pl.DataFrame({"id": ids, "value": numbers}).drop_nulls().group_by("id").agg(merged).iter_rows()
-    )
+    rows = pl.DataFrame({"id": ids, "value": numbers}).drop_nulls()
+    return dict(rows.group_by("id", maintain_order=True).agg(merged).iter_rows())

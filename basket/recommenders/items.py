@@ -1,6 +1,6 @@
 """A model's products: their ids, variants, categories and recent sales."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,14 @@ import polars as pl
 from basket.recommenders.categories import Categories
 from basket.recommenders.recommendation import Reason
 from basket.recommenders.tables import Tables, rows_by
+
+
+def listed_ids(text: str, known: Container[str]) -> list[str]:
+    """The parts of "A,B". An id may hold commas, so there are none unless only the parts are known."""
+    if "," not in text or text in known:
+        return []
+    parts = [name for part in text.split(",") if (name := part.strip())]
+    return parts if all(part in known for part in parts) else []
 
 
 class Items:
@@ -23,6 +31,7 @@ class Items:
         texts = catalogue["item"].cast(pl.String).to_list()
         self.labels: list[str] = [name or text for name, text in zip(self.names, texts, strict=True)]
         families = dict(rows_by(catalogue, "parent"))
+        self.parents = frozenset(families)
         self._other_ids = dict(rows_by(catalogue, "aliases")) | families
         self.code_of: dict[str, int] = {text: codes[0] for text, codes in self._other_ids.items()}
         self.code_of.update(zip(texts, range(len(texts)), strict=True))
@@ -60,6 +69,19 @@ class Items:
     @cached_property
     def categories(self) -> Categories:
         return Categories(self.catalogue, self.best_sellers)
+
+    @cached_property
+    def merged(self) -> dict[int, list[list[str]]]:
+        """Code -> the ids of each variant that was merged into it, the variant's own id first."""
+        rows = enumerate(self.catalogue.get_column("variants", default=pl.Series()).to_list())
+        others = ((code, [ids for ids in row or () if ids[0] != str(self.ids[code])]) for code, row in rows)
+        return {code: variants for code, variants in others if variants}
+
+    @cached_property
+    def unpublished(self) -> list[int]:
+        """What the catalogue marks as archived, a draft or the like."""
+        published = self.catalogue.get_column("published", default=pl.Series(dtype=pl.Boolean))
+        return (~published).arg_true().to_list()
 
     @cached_property
     def unsold(self) -> frozenset[int]:

@@ -13,6 +13,7 @@ from basket.recommenders.factors import Factors
 from basket.recommenders.histories import Histories
 from basket.recommenders.items import Items
 from basket.recommenders.neighbourhoods import Neighbourhoods
+from basket.recommenders.product_ids import ProductIds
 from basket.recommenders.rules import RuleIndex
 from basket.recommenders.tables import NeighbourTable, Rows, Tables
 from basket.recommenders.taste import Taste
@@ -63,6 +64,10 @@ class Knowledge:
             wording = self._info["neighbours"][score]
             self._neighbours[score] = NeighbourTable(self._tables, f"neighbours.{score}", **wording)
         return self._neighbours[score]
+
+    @cached_property
+    def product_ids(self) -> ProductIds:
+        return ProductIds.of(self.items)
 
     @cached_property
     def bundles(self) -> Bundles:

@@ -148,4 +148,4 @@ class Recommendations(list[Recommendation]):
     unknown: Sequence[Any] = ()
     """The ids that were passed over because the model does not know them."""
     advice: str | None = None
-    """If the filters leave no product, which one to relax."""
+    """Why the list is empty, if the request can be mended: which filter to relax, for one."""

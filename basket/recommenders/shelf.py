@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.errors import SettingError, unknown
-from basket.recommenders.items import Items
+from basket.recommenders.items import Items, listed_ids
 from basket.recommenders.merchandising import Merchandising
 from basket.settings.conditions import Condition
 from basket.settings.lookup import Filters
@@ -19,9 +19,10 @@ from basket.settings.lookup import Filters
 class Shelf:
     def __init__(self, items: Items, merchandising: Merchandising) -> None:
         self.items = items
-        self.available = np.ones(len(items), bool)
+        self.on_sale = np.ones(len(items), bool)
+        self.on_sale[items.unpublished + _sold_out(items, merchandising.out_of_stock)] = False
+        self.available = self.on_sale.copy()
         self.available[items.all_named(merchandising.blocked)] = False
-        self.available[_sold_out(items, merchandising.out_of_stock)] = False
         self._prices = _current_prices(items, merchandising.prices)
         self.prices: list[float | None] = pl.Series(self._prices, nan_to_null=True).to_list()
 
@@ -45,7 +46,7 @@ class Shelf:
             filters.category, filters.min_price, filters.max_price, filters.where, inactive
         ).copy()
         if filters.exclude:
-            passing[self.items.all_named(filters.exclude)] = False
+            passing[self._excluded(filters.exclude)] = False
         return passing
 
     def advice(self, filters: Filters, closed: list[int]) -> str | None:
@@ -86,6 +87,12 @@ class Shelf:
     def most_ruled_out(self) -> int:
         """The most items that `ruled_out_by` can give for one source."""
         return 1 + sum(max(map(len, each.values()), default=0) for each in (self.items.variants, self.rivals))
+
+    def _excluded(self, ids: Iterable[str]) -> list[int]:
+        items, codes = self.items, []
+        for text in ids:
+            codes += items.named(text) or items.all_named(listed_ids(text, items.code_of))
+        return codes
 
     def _on_offer(self, pinned: Iterable[str]) -> list[int]:
         """A pinned product is shown once, by its best-selling variant that is available."""
@@ -141,14 +148,11 @@ class _Sieve:
 
 def _sold_out(items: Items, ids: Collection[str]) -> list[int]:
     """Where variants were merged into one product, it is sold out only when all of them are."""
-    codes = items.all_named(ids)
-    if not codes or "variants" not in items.catalogue.columns:
-        return codes
-    variants = items.catalogue["variants"].gather(codes).to_list()
     return [
         code
-        for code, each in zip(codes, variants, strict=True)
-        if str(items.ids[code]) in ids or all(any(text in ids for text in variant) for variant in each or ())
+        for code in items.all_named(ids)
+        if str(items.ids[code]) in ids
+        or all(any(text in ids for text in variant) for variant in items.merged.get(code, ()))
     ]
 
 

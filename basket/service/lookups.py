@@ -12,7 +12,7 @@ from msgspec import Meta
 from basket.errors import SettingError
 from basket.model import Model
 from basket.recommenders import Recommendations
-from basket.service.fields import check_conditions, chosen_fields, products, rows_of
+from basket.service.fields import check_conditions, chosen_fields, products
 from basket.service.limits import MAX_IDS, Conditions, Count, Id, Ids, Money, Names, Text, Weights
 from basket.service.problems import RefusalError
 from basket.service.replies import Answer, BundleAnswer, answer
@@ -92,11 +92,9 @@ class Lookup(Filtered, kw_only=True, tag_field="lookup"):
             filters["diversity"] = self.diversity
         return filters
 
-    def needs_key(self) -> bool:
-        return self.personal
-
     def answer(self, visit: Visit) -> Answer:
-        if self.needs_key():
+        customer = getattr(self, "customer", None)
+        if customer is not None:
             visit.require_key("A lookup for a customer", "customer")
         fields = chosen_fields(visit, self.fields)
         filters = self.filters(visit)
@@ -104,7 +102,10 @@ class Lookup(Filtered, kw_only=True, tag_field="lookup"):
             found = self.find(visit.model, **filters)
         except SettingError as error:
             raise self.refusal(visit, error) from None
-        return answer(visit, found, fields)
+        reply = answer(visit, found, fields)
+        if customer is not None and not visit.model.knows_customer(customer):
+            reply["unknown_customer"] = True
+        return reply
 
 
 def method(model: Model, lookup: str, using: str | None) -> str:
@@ -134,11 +135,12 @@ class BoughtTogether(Lookup, kw_only=True, tag="bought-together"):
         row = model.resolve(self.item)
         if row is None:
             return {**reply, "item": None, "total_price": None}
-        rows = [row, *rows_of(model, [each["id"] for each in reply["recommendations"]])]
-        prices = [price for price in map(model.price, rows) if price is not None]
-        priced = len(prices) == len(rows) > 1 and visit.sees_field("price")
         item = products(model, [row], chosen_fields(visit, self.fields))[0]
-        return {**reply, "item": item, "total_price": round(sum(prices), 4) if priced else None}
+        if not model.is_on_sale(row):
+            item["available"] = False
+        ids = [self.item, *(each["id"] for each in reply["recommendations"])]
+        total = model.total_price(ids) if len(ids) > 1 and visit.sees_field("price") else None
+        return {**reply, "item": item, "total_price": total}
 
 
 class AlsoBought(Lookup, kw_only=True, tag="also-bought"):
@@ -168,9 +170,6 @@ class Cart(Lookup, kw_only=True, tag="cart"):
     viewed: Viewed = []
     wished: Wished = []
     ignore: Ignore = []
-
-    def needs_key(self) -> bool:
-        return self.customer is not None
 
     def find(self, model: Model, **filters: Any) -> Recommendations:
         cart = self.item + self.items

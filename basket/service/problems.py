@@ -9,14 +9,9 @@ import msgspec
 from litestar import Request, Response
 from litestar.exceptions import HTTPException
 
-from basket.errors import ModelError, SettingError
+from basket.errors import ModelError, SettingError, close_matches
 
 MEDIA_TYPE = "application/problem+json"
-
-_DETAILS = {
-    404: "There is no such route; /docs lists them.",
-    405: "The route does not take this method; /docs lists those that it does.",
-}
 
 
 class Problem(msgspec.Struct, omit_defaults=True):
@@ -38,7 +33,7 @@ class RefusalError(Exception):
 
 
 def problem_response(request: Request[Any, Any, Any], error: Exception) -> Response[bytes]:
-    refusal = _as_refusal(error)
+    refusal = _of_routing(request, error) if isinstance(error, HTTPException) else _as_refusal(error)
     headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
     if refusal.status == 401:
         headers["WWW-Authenticate"] = "Bearer"
@@ -48,13 +43,25 @@ def problem_response(request: Request[Any, Any, Any], error: Exception) -> Respo
     return Response(body, status_code=refusal.status, media_type=MEDIA_TYPE, headers=headers)
 
 
+def _of_routing(request: Request[Any, Any, Any], error: HTTPException) -> RefusalError:
+    if error.status_code == 404:
+        paths = {
+            route.path.rpartition("/")[2]: route.path for route in request.app.routes if "{" not in route.path
+        }
+        matches = close_matches(request.scope["path"].rstrip("/").rpartition("/")[2][:100], paths)
+        hint = f"did you mean {paths[matches[0]]}?" if matches else "/docs lists them."
+        return RefusalError(404, f"There is no such route; {hint}")
+    if error.status_code == 405:
+        allowed = (error.headers or {}).get("Allow", "one that /docs lists").replace(", ", " or ")
+        return RefusalError(405, f"The route does not take this method; use {allowed}.")
+    return RefusalError(error.status_code, error.detail)
+
+
 def _as_refusal(error: Exception) -> RefusalError:
     if isinstance(error, RefusalError):
         return error
     if isinstance(error, SettingError):
         return RefusalError(400, str(error))
-    if isinstance(error, HTTPException):
-        return RefusalError(error.status_code, _DETAILS.get(error.status_code, error.detail))
     log = logging.getLogger("basket")
     if isinstance(error, ModelError):
         log.error("%s", error)

@@ -35,16 +35,23 @@ class Answer(TypedDict):
     recommendations: list[Recommended]
     fallback: Annotated[bool, Meta(description="Nothing here rests on the request's items or customer.")]
     unknown: Annotated[list[str | int], Meta(description="The ids that the model does not know.")]
-    advice: NotRequired[Annotated[str, Meta(description="If the filters leave nothing, which to relax.")]]
+    unknown_customer: NotRequired[Annotated[bool, Meta(description="There, and true, if taken as a guest.")]]
+    advice: NotRequired[Annotated[str, Meta(description="How to mend a request that leaves nothing.")]]
     model: ModelVersion
+
+
+class BundleItem(Product):
+    """The product that a bundle is for."""
+
+    available: NotRequired[Annotated[bool, Meta(description="There, and false, if it cannot be bought.")]]
 
 
 class BundleAnswer(Answer):
     """The companions of one item."""
 
-    item: Product | None
+    item: BundleItem | None
     total_price: Annotated[
-        float | None, Meta(description="Of the item and its companions, if all are known.")
+        float | None, Meta(description="Of the item and its companions, if all have a price and are on sale.")
     ]
 
 

@@ -23,6 +23,18 @@ def test_files_as_shops_save_them_say_the_same(tmp_path, text):
     assert read_feed(tmp_path / "feed", KNOWN) == Feed({"007": False, "b": True}, {"007": 1249.5})
 
 
+def test_a_price_of_0_is_no_price(tmp_path):
+    (tmp_path / "feed.csv").write_text("id,price\nb,0.00\nc,0\nc,4\n")
+    assert read_feed(tmp_path / "feed.csv", KNOWN).prices == {"c": 4}
+
+
+@pytest.mark.parametrize("text", ["id,stock,price\n", "id,price\n,\n", "id,stock,price\nb,,3\n"])
+def test_a_failed_export_replaces_nothing(tmp_path, text):
+    (tmp_path / "feed.csv").write_text(text)
+    with pytest.raises(BasketError, match="would forget"):
+        read_feed(tmp_path / "feed.csv", KNOWN, is_whole=True)
+
+
 def test_columns_may_be_named_or_switched_off(tmp_path):
     (tmp_path / "feed.csv").write_text("Ref,Left,Price\nb,0,3\n")
     assert read_feed(tmp_path / "feed.csv", KNOWN, item="ref", stock="left", price="none") == Feed(

@@ -153,6 +153,21 @@ def test_merged_variants_sell_out_together():
     for gone, offered in (({"a1/0"}, True), ({"a1/0", "sku-a1/1"}, False), ({"shirt"}, False)):
         stocked = model.with_merchandising(Merchandising(out_of_stock=frozenset(gone)))
         assert ("shirt" in ids(stocked.best_sellers(200))) == offered
+    ids_of = model.product_ids
+    state = Merchandising().with_stock({"shirt": False}, ids_of).with_stock({"sku-a1/1": True}, ids_of)
+    assert state.out_of_stock == {"a1/0"}
+
+
+def test_a_variant_may_be_changed_after_its_parent(model):
+    ids_of = model.product_ids
+    old = Merchandising(out_of_stock=frozenset({"shirt"}), prices={"shirt": 9, "sku-a1/1": 5, "a1/1": 7})
+    state = old.under(ids_of).with_stock({"sku-a1/1": True}, ids_of)
+    assert (state.out_of_stock, state.prices) == ({"a1/0"}, {"a1/0": 9, "a1/1": 7})
+    assert state.with_stock({"a1/1": False, "shirt": True}, ids_of).out_of_stock == {"a1/1"}
+    state = state.blocking(["shirt"], None, ids_of)
+    assert state.blocked == {"shirt", "a1/0", "a1/1"}
+    assert state.unblocking(["a1/0"], None, ids_of).blocked == {"a1/1"}
+    assert not state.unblocking(["shirt"], None, ids_of).blocked
 
 
 def test_blocked_pairs_and_pins_follow_their_item(model):

@@ -175,3 +175,23 @@ def test_a_post_takes_the_cart_from_the_url_or_the_body_but_not_both(server):
     assert reply.json() == server.public.get("/v1/cart", params=asked).json()
     assert server.public.post("/v1/cart", params={"k": 1}, json=asked).status_code == 400
     assert server.public.post("/v1/cart", params=asked | {"customer": CUSTOMER}).status_code == 401
+
+
+def test_known_ids_may_be_listed_with_commas(server):
+    cart, unwanted = ["COF-1008", "TEA-1011"], ["COF-1009", "COF-1010"]
+    listed = server.ids("/v1/cart", item=",".join(cart), exclude=", ".join(unwanted))
+    assert listed == server.ids("/v1/cart", item=cart, exclude=unwanted) != server.ids("/v1/cart", item=cart)
+    assert server.public.get("/v1/cart?item=COF-1008,nope").json()["unknown"] == ["COF-1008,nope"]
+    assert "one item" in server.public.get("/v1/bought-together?item=COF-1008,TEA-1011").json()["advice"]
+
+
+@pytest.mark.parametrize("route", ["cart?item=COF-1008&", "for-customer?", "buy-again?"])
+def test_an_unknown_customer_shows(server, route):
+    assert server.keyed.get(f"/v1/{route}customer=nobody").json()["unknown_customer"] is True
+    assert "unknown_customer" not in server.keyed.get(f"/v1/{route}customer=C10001").json()
+
+
+def test_a_wrong_route_or_method_names_the_right_one(server):
+    assert "did you mean /v1/also-bought?" in server.public.get("/v1/also_bought").json()["detail"]
+    assert "/docs" in server.public.get("/v1/xyzzy").json()["detail"]
+    assert "GET or PATCH" in server.keyed.post("/v1/merchandising").json()["detail"]

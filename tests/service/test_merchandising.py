@@ -80,3 +80,31 @@ def test_a_damaged_state_file_unblocks_nothing(server):
     (server.folder / "state" / "merchandising.json").write_text("{oops")
     assert offering(server, LISTS[:2]) == {False}
     assert server.keyed.patch("/v1/merchandising", json={}).status_code == 503
+
+
+def test_the_last_change_wins_under_any_id_and_numbers_may_be_text(server):
+    change(server, stock={"ean-COF-1009": "0", "ean-COF-1010": "false"}, prices={"ean-COF-1009": "2.50"})
+    reply = change(server, stock={"COF-1009": "5"}, pins={"ean-COF-1008": ["ean-COF-1009", "COF-1010"]})
+    assert (reply["totals"]["pins"], reply["hidden_pins"]) == (2, ["COF-1010"])
+    state = server.keyed.get("/v1/merchandising").json()
+    assert (state["out_of_stock"], state["prices"]) == (["COF-1010"], {"COF-1009": 2.5})
+    assert state["pins"] == {"COF-1008": ["COF-1009", "COF-1010"]}
+
+
+@pytest.mark.parametrize(
+    ("field", "value"), [("stock", "many"), ("stock", "nan"), ("stock", None), ("prices", [1]), ("pins", "A")]
+)
+def test_a_wrong_value_names_its_product(server, field, value):
+    refused = server.keyed.patch("/v1/merchandising", json={field: {"COF-1009": value}})
+    assert (refused.status_code, refused.json()["parameter"]) == (400, f"{field}.COF-1009")
+
+
+def test_a_sold_out_products_bundle_says_so_and_has_no_total(server):
+    def bundle():
+        reply = server.public.get("/v1/bought-together?item=COF-1008").json()
+        return reply["item"].get("available"), reply["total_price"] is None, len(reply["recommendations"])
+
+    change(server, block=["COF-1008"])
+    assert bundle() == (None, False, 2)
+    change(server, stock={"COF-1008": 0})
+    assert bundle() == (False, True, 2)

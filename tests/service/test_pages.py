@@ -120,3 +120,35 @@ def test_the_widget_stays_empty_when_it_is_refused(shop_page, page):
     with page.expect_console_message(lambda message: "`k` is wrong" in message.text):
         shop_page('<basket-widget item="COF-1008" k="0"></basket-widget>')
     expect(page.locator("basket-widget *")).to_have_count(0)
+
+
+def test_the_widget_takes_properties_and_sends_what_to_add(shop_page, server):
+    server.keyed.patch("/v1/merchandising", json={"stock": {"COF-1008": 0}})
+    page = shop_page("""
+        <basket-widget id="cart" lookup="cart" k="5" where="url=*" add-label="Add"></basket-widget>
+        <basket-widget id="gone" lookup="bought-together" item="COF-1008" add-label="Add all"></basket-widget>
+        <basket-widget id="plain" lookup="bought-together" item="rolls/buns" currency="£"></basket-widget>
+        <script>
+          cart.items = ["BAR-1068"];
+          addEventListener("basket-add", (event) => (window.added = event.detail.items));
+        </script>
+    """)
+    page.locator("#cart li", has_text="Jigger").get_by_role("button").click()
+    assert page.evaluate("added")[0] in server.ids("/v1/cart", item="BAR-1068", k=5)
+    page.evaluate("cart.items = 'BAT-1088,COF-1004'")
+    expect(page.locator("#cart")).to_contain_text("Razor Blades")
+    expect(page.locator("#gone [part=label]")).to_have_text("This item is unavailable")
+    page.get_by_role("button", name="Add all").click()
+    assert sorted(page.evaluate("added")) == ["COF-1009", "COF-1010"]
+    expect(page.locator("#plain [part=label]")).to_have_text("This item")
+    expect(page.locator("#plain [part=total]")).to_be_visible()
+
+
+def test_the_widget_names_the_attribute_at_fault(shop_page):
+    page = shop_page("<body>")
+    for name, value in (("lookup", "also_bought"), ("category", "x"), ("min-price", "x"), ("items", "[A]")):
+        with page.expect_console_message(lambda message: "basket-widget" in message.text) as said:
+            widget = f'<basket-widget item="COF-1008" {name}="{value}"></basket-widget>'
+            page.evaluate("html => { document.body.innerHTML = html }", widget)
+        assert f"attribute {name}." in said.value.text
+        assert "allow-origin" not in said.value.text

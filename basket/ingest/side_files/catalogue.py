@@ -8,7 +8,10 @@ from basket.ingest.cleaning.items import aliases
 from basket.ingest.cleaning.values import as_ids
 from basket.ingest.context import Context
 from basket.ingest.numbers import to_numbers
+from basket.ingest.side_files.availability import publication, stock_columns
 from basket.ingest.side_files.matching import match, read_frame, rows_of
+
+_MOST_NAMED = 20
 
 
 def add_catalogue(items: pl.DataFrame, context: Context) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -19,7 +22,8 @@ def add_catalogue(items: pl.DataFrame, context: Context) -> tuple[pl.DataFrame, 
         for name in headers.fitting(frame.columns, "name")[:1]:
             uncoded = items["item"].cast(pl.String) == items["name"]
             row = row.fill_null(rows_of(items["name"].set(~uncoded.fill_null(False), None), frame[name]))
-    facts = _product_facts(frame, key)
+    facts, taken = _product_facts(frame, key)
+    _note_columns(frame.columns, taken, facts, context)
     context.report.layout["catalogue"] = (
         f"item = {key}; with {', '.join(facts.columns[1:]) or 'nothing else'}"
     )
@@ -37,8 +41,23 @@ def add_catalogue(items: pl.DataFrame, context: Context) -> tuple[pl.DataFrame, 
     return items.with_columns(*found, listed=row.is_not_null()), unsold
 
 
-def _product_facts(frame: pl.DataFrame, key: str) -> pl.DataFrame:
-    """A catalogue file under the catalogue's own column names."""
+def _note_columns(
+    names: list[str], taken: dict[str, list[str]], facts: pl.DataFrame, context: Context
+) -> None:
+    roles = ", ".join(f"{role} = {' + '.join(columns)}" for role, columns in taken.items() if columns)
+    unused = [name for name in names if not any(name in columns for columns in taken.values())]
+    rest = ", ".join(unused[:_MOST_NAMED]) + (", ..." if len(unused) > _MOST_NAMED else "")
+    context.note(f"Catalogue columns: {roles}" + (f"; not used: {rest}." if unused else "."))
+    if stock := stock_columns(unused):
+        context.note(
+            f"The catalogue's {stock[0]!r} is not read; for stock, give it to `basket merchandise feed`."
+        )
+    if "published" in facts.columns and (hidden := (~facts["published"]).sum()):
+        context.note(f"Products that the catalogue marks as not published are never offered: {hidden:,}.")
+
+
+def _product_facts(frame: pl.DataFrame, key: str) -> tuple[pl.DataFrame, dict[str, list[str]]]:
+    """A catalogue file under the catalogue's own column names, and the file's columns for each."""
     frame = frame.with_columns(pl.col(pl.List(pl.String)).list.join("|"))
     free = [c.name for c in frame if c.name != key and not c.dtype.is_nested() and c.count()]
     chosen = _choose_columns(frame, free)
@@ -46,15 +65,22 @@ def _product_facts(frame: pl.DataFrame, key: str) -> pl.DataFrame:
     facts = {"item": as_ids(frame[key])}
     for role, name in chosen.items():
         facts[role] = to_numbers(frame[name]) if role == "price" else as_ids(frame[name]).cast(pl.String)
-    table = pl.DataFrame(facts | _category_levels(frame, free))
+    if "price" in facts:  # shop systems export 0 for a price that is not set
+        facts["price"] = facts["price"].replace(0, None)
+    levels, level_columns = _category_levels(frame, free)
+    table = pl.DataFrame(facts | levels)
+    if statuses := publication(frame, free):
+        table = table.with_columns(published=pl.DataFrame(statuses).min_horizontal())
     if "parent" in facts:  # a product's fields may stand on its first variant alone
         fields, has_parent = pl.exclude("item", "parent", "price"), pl.col("parent").is_not_null()
         inherited = fields.fill_null(fields.first(ignore_nulls=True).over("parent"))
         table = table.with_columns(pl.when(has_parent).then(inherited).otherwise(fields))
-    if other_ids := [as_ids(frame[name]) for name in headers.fitting(free, "item")]:
+    id_columns = headers.fitting(free, "item")
+    if other_ids := [as_ids(frame[name]) for name in id_columns]:
         number = np.arange(frame.height, dtype=np.int32)
         table = table.with_columns(aliases=aliases(other_ids, number, table["item"]))
-    return table
+    taken = {role: [name] for role, name in {"item": key, **chosen}.items()}
+    return table, taken | {"category": level_columns, "published": list(statuses), "aliases": id_columns}
 
 
 def _choose_columns(frame: pl.DataFrame, free: list[str]) -> dict[str, str]:
@@ -78,8 +104,8 @@ def _choose_columns(frame: pl.DataFrame, free: list[str]) -> dict[str, str]:
     return {role: names[0] for role, names in found.items() if names}
 
 
-def _category_levels(frame: pl.DataFrame, free: list[str]) -> dict[str, pl.Series]:
-    """`category`, with broader levels as `category_2`, ... and finer ones as `subcategory`, ..."""
+def _category_levels(frame: pl.DataFrame, free: list[str]) -> tuple[dict[str, pl.Series], list[str]]:
+    """The levels, and their columns. Broader than `category` is `category_2`, and finer `subcategory`."""
     stems = {name: "".join(c for c in name if not c.isdigit()) for name in free}
     fits = {
         name: fit
@@ -88,19 +114,19 @@ def _category_levels(frame: pl.DataFrame, free: list[str]) -> dict[str, pl.Serie
     }
     levels = {name: as_ids(frame[name]).cast(pl.String) for name in fits}
     if not levels:
-        return {}
+        return {}, []
     main = min(fits, key=lambda name: (fits[name], -levels[name].n_unique()))
     if levels[main].str.contains(" > ", literal=True).any():  # a path, from the root down
         steps = levels[main].str.split(" > ").list.reverse().list
         depth = int(steps.len().to_frame().max().item())
-        return {_level("category", n): steps.get(n, null_on_oob=True) for n in range(min(depth, 8))}
+        return {_level("category", n): steps.get(n, null_on_oob=True) for n in range(min(depth, 8))}, [main]
     size = {name: values.n_unique() for name, values in levels.items()}
     broader = sorted(
         (name for name in size if name != main and size[name] <= size[main]), key=lambda name: -size[name]
     )
     finer = sorted((name for name in size if size[name] > size[main]), key=size.__getitem__)
     found = {_level("category", n): levels[name] for n, name in enumerate([main, *broader])}
-    return found | {_level("subcategory", n): levels[name] for n, name in enumerate(finer)}
+    return found | {_level("subcategory", n): levels[name] for n, name in enumerate(finer)}, list(levels)
 
 
 def _level(stem: str, steps: int) -> str:

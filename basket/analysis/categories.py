@@ -73,7 +73,8 @@ def level_names(baskets: Baskets, level: Level) -> list[str]:
         return ["item", *levels(baskets)]
     for name in names or [""]:
         if name not in known:
-            raise unknown("level", name, [*known, "all"])
+            hint = " (a file's own levels are renamed so; category_2 is broader than category)"
+            raise unknown("level", name, [*known, "all"], hint)
     return list(dict.fromkeys(names))
 
 

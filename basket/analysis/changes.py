@@ -9,11 +9,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.analysis import parts
+from basket.analysis.assortment import came_and_went, holding
 from basket.analysis.differences import Floats, Panels, Shares, discoveries, log_searched
 from basket.analysis.periods import joined, periods
 from basket.baskets import Baskets, check_baskets
 from basket.errors import SettingError
 from basket.mining.ranking import SORTED
+from basket.mining.remeasure import as_polars
 from basket.mining.thresholds import READABLE_ROWS, noise_floor
 from basket.settings.analysis import ChangeSettings
 from basket.settings.mining import SIDES
@@ -28,6 +30,8 @@ def rule_changes(
 ) -> pl.DataFrame:
     """The rules of either period, measured in both, with the clearest changes first.
 
+    Changes that come with a change in the range (`range_changed`) follow the others.
+
     later: the later period as baskets of its own. Otherwise `split`, or `before` and `after`, cut the periods
     from `baskets`; by default they are its two halves.
     rules: compare these, and mine none.
@@ -36,6 +40,7 @@ def rule_changes(
     """
     settings = ChangeSettings.of(options)
     check_baskets(baskets)
+    rules = as_polars(rules)
     pooled, is_later = _pooled(baskets.only(), later, settings)
     totals = np.bincount(is_later, minlength=2)
     if rules is None:
@@ -49,6 +54,7 @@ def rule_changes(
     counts = coded.by_part(is_later.astype(np.int64), 2)
     crossing = _crossing(counts, totals, np.array(min_counts), settings.min_confidence)
     change, q = _verdicts(coded, counts, is_later, crossing, log_tests, settings.alpha)
+    came, went = came_and_went(pooled, is_later.astype(np.int64))
     figures = [
         parts.figures(both, left, right, total) | {"antecedent_count": left.astype(np.int64)}
         for (both, left, right), total in zip(counts.transpose(2, 0, 1), totals, strict=True)
@@ -57,8 +63,10 @@ def rule_changes(
         change=pl.Series(change, dtype=pl.String),
         **{f"{name}_{when}": figures[side][name] for name in figures[0] for side, when in enumerate(_WHEN)},
         q_value=pl.Series(q, nan_to_null=True),
+        range_changed=holding(coded.both, came | went),
     )
-    return table.sort("q_value", -pl.col("count_before") - pl.col("count_after"), *SIDES, nulls_last=True)
+    held, count = pl.col("q_value").is_null(), pl.col("count_before") + pl.col("count_after")
+    return table.sort(held, "range_changed", "q_value", -count, *SIDES)
 
 
 def _pooled(

@@ -39,7 +39,7 @@ class Coded(NamedTuple):
 
 def coded(rules: pl.DataFrame, baskets: Baskets) -> Coded:
     if not isinstance(rules, pl.DataFrame) or "items" in rules.columns:
-        raise SettingError("Expected a polars table of rules, with the columns antecedent and consequent.")
+        raise SettingError("Expected a table of rules, with the columns antecedent and consequent.")
     table, covers = in_codes(rules, baskets)
     left, right = table["antecedent"], table["consequent"]
     return Coded(left.list.concat(right), left, right, covers)

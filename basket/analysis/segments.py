@@ -15,11 +15,15 @@ from basket.analysis.ranking import by_leverage
 from basket.baskets import Baskets, check_baskets
 from basket.baskets.indexes import starts
 from basket.errors import SettingError, TooManyRowsError, unknown
+from basket.mining.remeasure import as_polars
+from basket.mining.rules import Rules
 from basket.mining.thresholds import READABLE_ROWS, noise_floor
 from basket.settings.analysis import CALENDAR, SegmentSettings
 from basket.settings.mining import SIDES
 
 _MOST_SEGMENTS = 5_000
+_SMALL, _ENDLESS = 100, 100_000
+"""In fewer orders than this, a share or `top_k` may come down to a few large orders, with endless rules."""
 _LEADING = (*SIDES, "count", "support", "confidence", "lift", "antecedent_count")
 _VERDICTS = pl.Series(["higher", "lower", "commoner", "rarer", None])
 _log = logging.getLogger("basket")
@@ -61,7 +65,7 @@ def segment_rules(
     settings = SegmentSettings.of(options)
     check_baskets(baskets)
     segments = _segments(baskets, by, settings.min_orders)
-    found = _mine(segments, settings) if rules is None else _measure(rules, segments, settings)
+    found = _mine(segments, settings) if rules is None else _measure(as_polars(rules), segments, settings)
     shares, orders = found.shares, segments.sizes[found.segment]
     tries = orders.astype(np.float64)
     support = shares._replace(tries=tries, other_tries=len(segments.baskets) - tries)
@@ -138,30 +142,52 @@ def _members(segments: _Segments) -> list[Rows]:
     return [in_order[bounds[number] : bounds[number + 1]] for number in segments.listed]
 
 
-def _mine(segments: _Segments, settings: SegmentSettings) -> _Found:
-    baskets = segments.baskets
-    floor, rows = noise_floor(len(baskets)), max(READABLE_ROWS // len(segments.listed), 1000)
-    tables, counts, total = [], [], 0
-    for number, part in zip(segments.listed, parts.split(baskets, _members(segments), settings), strict=True):
+def _rules_of_each(segments: _Segments, settings: SegmentSettings) -> dict[int, pl.DataFrame]:
+    floor, rows = noise_floor(len(segments.baskets)), max(READABLE_ROWS // len(segments.listed), 1000)
+    tables: dict[int, pl.DataFrame] = {}
+    counts, passed_over, total = [], [], 0
+    small = 0 if settings.min_count else min(_SMALL, segments.sizes.max())
+    each = parts.split(segments.baskets, _members(segments), settings)
+    for number, part in zip(segments.listed.tolist(), each, strict=True):
         min_count = settings.given_count(len(part))
         if min_count is None and settings.top_k is None:
             counts.append(min_count := parts.readable_count(part, settings, floor, rows))
-        with parts.naming(f"the segment {segments.names[int(number)]!r} ({len(part):,} orders)"):
-            tables.append(parts.mined(part, settings, min_count))
-        total += tables[-1].height
+        elif len(part) < small and _is_endless(part, settings, min_count or 1):
+            passed_over.append(segments.names[number])
+            continue
+        with parts.naming(f"the segment {segments.names[number]!r} ({len(part):,} orders)"):
+            tables[number] = parts.mined(part, settings, min_count)
+        total += tables[number].height
         _check_size(total, settings)
     if counts:
         span = f"{min(counts):,}" + (f" to {max(counts):,}" if min(counts) < max(counts) else "")
         _log.warning(f"Chose min_count {span}: above chance, and at most {rows:,} rules a segment.")
+    if passed_over:
+        _log.warning(
+            f"Passed over segments of under {_SMALL} orders with too many rules: {', '.join(passed_over)}. "
+            f"min_orders={_SMALL} leaves out all small ones."
+        )
+    return tables
 
-    table = parts.stacked(tables, baskets)
+
+def _is_endless(part: Baskets, settings: SegmentSettings, min_count: int) -> bool:
+    """Whether a small segment has too many rules at this count, or too many that tie for the top."""
+    fitting = parts.readable_count(part, settings, min_count, _ENDLESS)
+    if fitting == min_count:
+        return False
+    return settings.top_k is None or (Rules(part, settings).size(fitting, _ENDLESS) or 0) < settings.top_k
+
+
+def _mine(segments: _Segments, settings: SegmentSettings) -> _Found:
+    baskets, tables = segments.baskets, _rules_of_each(segments, settings)
+    table = parts.stacked(list(tables.values()), baskets)
     rules = parts.coded(table, baskets)
     hits = table["count"].cast(pl.Float64).to_numpy()
     tries = np.round(hits / table["confidence"].to_numpy())
     all_hits, all_tries = rules.covers.count(pl.concat([rules.both, rules.left])).reshape(2, -1)
     shares = Shares(hits, tries, all_hits - hits, all_tries - tries)
     log_tests = log_searched(table, baskets, int(hits.min(initial=len(baskets)))) + log(len(tables))
-    segment = np.repeat(segments.listed, list(map(len, tables)))
+    segment = np.repeat(list(tables), list(map(len, tables.values())))
     return _Found(table, segment, np.arange(table.height), rules, shares, log_tests)
 
 

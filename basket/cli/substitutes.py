@@ -16,10 +16,12 @@ def substitutes(
 ) -> None:
     """List pairs that meet far less often than chance, given basket sizes, dates and places of sale."""
     from basket.analysis import substitutes
+    from basket.analysis.categories import levels
 
     baskets = read_orders(files, reading, output.output, level)
     with progress("Testing pairs"):
         table = substitutes.substitutes(baskets, **settings.options())
     output.show(table, baskets.catalogue)
     if table.is_empty():
-        say("No pair meets clearly less often than chance; try --max-ratio 0.8, or --level category.")
+        broader = ", or --level category" if "category" in levels(baskets) else ""
+        say(f"No pair meets clearly less often than chance; try --max-ratio 0.8{broader}.")

@@ -102,3 +102,17 @@ def test_periods(options, expected):
 def test_mistakes_are_named(options, message):
     with pytest.raises(basket.BasketError, match=message):
         rule_changes(shop(np.ones((100, 2)), day=DAY[::40]), **options)
+
+
+def test_a_launch_within_a_period_is_marked_and_follows_other_changes():
+    cells = planted()
+    cells[DAY < 25, 5] = False
+    table = rule_changes(shop(cells, day=DAY), max_len=2)
+    found = by_rule(table, "change", "range_changed")
+    assert [found[rule(*pair)] for pair in (("i00", "i01"), ("i04", "i05"), ("i08", "i09"))] == [
+        ("rose", False),
+        ("rose", True),
+        ("gone", True),
+    ]
+    assert table.filter(table["change"] != "held")["range_changed"].is_sorted()
+    assert rule_changes(shop(cells, day=DAY), rules=table[:3].to_pandas()).height == 3

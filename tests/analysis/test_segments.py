@@ -109,3 +109,12 @@ def test_an_item_that_is_named_need_not_sell_in_every_segment():
     table = segment_rules(baskets, "store", min_count=2, antecedent="i00")
     assert table.select("segment", "antecedent", "consequent").rows() == [("north", ["i00"], ["i01"])]
     assert table.schema["antecedent"] == basket.association_rules(baskets, min_count=2).schema["antecedent"]
+
+
+def test_a_tiny_segment_with_endless_rules_is_passed_over(caplog):
+    baskets = shop([[1, 1] + [0] * 10] * 5 + [[1] * 12], store=["north"] * 5 + ["kiosk"])
+    table = segment_rules(baskets, "store", min_support=0.5, max_rows=100)
+    assert table["segment"].to_list() == ["north"] * 2
+    assert "kiosk" in caplog.text
+    with pytest.raises(basket.BasketError, match="'kiosk'"):
+        segment_rules(baskets, "store", min_count=1, max_rows=100)

@@ -208,3 +208,11 @@ def test_a_condition_on_a_store_is_shown_and_one_on_customers_is_not(report, lin
     assert "Dropped: outside a condition on customer_id" in report.tables["reading"]["what"]
     south = basket.report(lines, where="store=South", tune=False)
     assert "Dropped: outside --where store=South" in south.tables["reading"]["what"]
+
+
+def test_a_rule_whose_right_side_was_launched_has_not_risen(lines):
+    early = pl.col("order_id").str.strip_prefix("ORD").cast(int) < 500
+    model = basket.build(lines.filter(~(early & (pl.col("sku") == "P13"))), tune=False)
+    trends = model.rules.hstack(model.version.tables["findings.rules"])
+    to_it = trends.filter(pl.col("consequent").cast(pl.List(pl.String)).list.contains("P13"))
+    assert set(to_it["trend"]) == {"new"}

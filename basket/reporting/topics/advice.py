@@ -64,7 +64,10 @@ def leads(shop: Shop, bundles: Table) -> list[Sentence]:
 
 
 def caveat(shop: Shop) -> str:
-    ceiling = " The money at stake is a ceiling, reached only if every such order had added the product."
+    ceiling = (
+        " The money at stake is a ceiling, reached only if every such order had added the product at the "
+        "average spend on it, which bulk buyers raise."
+    )
     return (
         "These figures show what was bought together, not that one product causes the sale of the other."
         + (ceiling if "at_stake" in shop.rules.columns and shop.rules.height else "")

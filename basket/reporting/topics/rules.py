@@ -7,6 +7,7 @@ from basket.reporting.table import Column, Table
 from basket.reporting.wording import some
 
 IF, THEN = Column("antecedent", "Orders with", "products"), Column("consequent", "Also had", "products")
+_FIRM = 10
 
 
 def rule_table(shop: Shop) -> Table:
@@ -57,9 +58,12 @@ def bundle_table(shop: Shop, bundles: pl.DataFrame) -> Table:
     )
     if rows.is_empty():
         return Table("Bundles", "No set of products is bought together clearly more often than by chance.")
+    thin = (rows["count"] < _FIRM).sum()
+    doubt = f" In under {_FIRM} orders, and so no more than a hint: the last {thin:,}." if thin else ""
     return Table.of(
         "Bundles",
-        "For each product on sale, the one or two others that most often come with it. Each set stands once.",
+        "For each product on sale, the one or two others that most often come with it, among those that do "
+        f"so clearly more often than by chance. Each set stands once, the commonest first.{doubt}",
         rows,
         Column("product", "Product", "products"),
         Column("companions", "Bundle it with", "products"),

@@ -22,7 +22,7 @@ GLOSSARY = {
     "side spends on it on average. Stakes overlap, so do not add them up.",
     "Held, rose, fell": "Whether confidence in the later half of the orders differs from that in the earlier "
     "half by more than chance. Unclear is a large change that could be chance. New and gone mean that a "
-    "side sold three times as often in one half, as after a launch.",
+    "side sold three times as often in one half, or that the right side was launched or dropped.",
     "Mission": "A group of products that are bought with each other more than with the rest. Its anchor "
     "shares most orders with the other members, and its bridge has the closest link to another mission.",
     "Affinity": "The orders that hold two categories, divided by the number to expect from how much each "

@@ -1,0 +1,43 @@
+"""Items that joined or left the range, which explains a rule's change with no change in habits."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.baskets import Baskets
+from basket.baskets.indexes import pieces
+
+_MISSED_SALES = 10
+"""An item was not on sale during a silence in which it would have sold this often."""
+_SHORTEST_SILENCE = 0.1
+"""As a share of the smaller period's orders. A shorter one changes little."""
+
+
+def came_and_went(baskets: Baskets, period: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """Two rows by item code: whether its sales began late, and whether they ended early.
+
+    period: each basket's, 0 for the earlier and 1 for the later. Others are passed over.
+    """
+    hour = (
+        baskets.orders["time"].dt.epoch("s").fill_null(0) // 3600 + pl.Series(period, dtype=pl.Int64) * 2**32
+    )
+    moment = np.searchsorted(hour.unique().sort().to_numpy(), hour.to_numpy())
+    orders = np.bincount(moment, period < 2)
+    up_to = orders.cumsum()
+    first, last = np.full(baskets.n_items, len(orders) - 1), np.zeros(baskets.n_items, np.int64)
+    sizes = baskets.sizes
+    for rows, entries in pieces(baskets.offsets):
+        counts = (period[rows] < 2).repeat(sizes[rows])
+        codes, when = baskets.codes[entries][counts], moment[rows].repeat(sizes[rows])[counts]
+        np.minimum.at(first, codes, when)
+        np.maximum.at(last, codes, when)
+    silences = np.array([(up_to - orders)[first], up_to[-1] - up_to[last]])
+    rate = baskets.counts / np.maximum(up_to[-1] - silences.sum(axis=0), 1)
+    is_long = silences >= _SHORTEST_SILENCE * np.bincount(period)[:2].min()
+    return is_long & (silences * rate >= _MISSED_SALES)
+
+
+def holding(sets: pl.Series, marked: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Whether each list of codes has a marked item."""
+    codes = pl.Series(np.flatnonzero(marked), dtype=pl.Int64).implode()
+    return sets.list.eval(pl.element().cast(pl.Int64).is_in(codes)).list.any().to_numpy()

@@ -45,7 +45,7 @@ class StoredFile:
     def _digest(self) -> str:
         if isinstance(self.content, bytes):
             return hashlib.sha256(self.content).hexdigest()
-        digest = hashlib.file_digest(self.content, "sha256").hexdigest()  # type: ignore[arg-type]
+        digest = hashlib.file_digest(self.content, "sha256").hexdigest()  # type: ignore[call-overload]
         self.content.seek(0)
         return digest
 

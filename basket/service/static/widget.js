@@ -35,6 +35,7 @@
     [part=price] { margin-top: auto; font-weight: 600; }
     span[part=image] { background: #8881; }
     button { font: inherit; }
+    ul + button { margin-top: 1em; }
     [part=reason], [part=label] { font-size: 0.8em; opacity: 0.75; }
     [part=total] { font-weight: 600; }
   `);

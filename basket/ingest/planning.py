@@ -39,7 +39,15 @@ def plan_tables(tables: list[Table], context: Context) -> list[tuple[Table, Plan
     kept = {table.name: (table, plan) for table, plan in _likeliest(planned)}
     if passed := [table.name for table in tables if table.name not in kept]:
         context.note(f"No orders were found in {', '.join(passed[:5])}{', ...' * (len(passed) > 5)}.")
+    _record_unread(tables, {table.file for table, _ in kept.values()}, context.report)
     return [kept[table.name] for table in tables if table.name in kept]
+
+
+def _record_unread(tables: list[Table], read: set[str | None], report: Report) -> None:
+    filled = {table.file for table in tables if any(column.count() for column in table.sample)}
+    files = dict.fromkeys(table.file for table in tables if table.file)
+    report.empty_files = [file for file in files if file not in filled]
+    report.passed_over = [file for file in files if file in filled and file not in read]
 
 
 def plan_table(table: Table, settings: ReadSettings) -> Plan:
@@ -50,6 +58,8 @@ def plan_table(table: Table, settings: ReadSettings) -> Plan:
     if clean:
         table = with_platform(table)
     roles, notes = find_roles(table, settings, clean)
+    if as_given and not is_list and settings.clean is None and len(table.columns) > 2:
+        notes.append("A frame with named columns is taken as clean; clean=True drops fees and cancellations.")
     for name in settings.segments:
         if column := find_column(name, table.columns):
             roles[f"segment:{name}"] = [column]

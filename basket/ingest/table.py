@@ -28,6 +28,8 @@ class Table:
     in_memory: bool = False
     is_member: bool = False
     """Whether it was found in a folder, archive or workbook, beside tables that may hold no orders."""
+    file: str | None = None
+    """The file that holds it, perhaps beside other tables."""
     modified: float = 0.0
     inner: frozenset[str] | None = None
     """Where a row was a whole order: the columns that differ between its lines."""

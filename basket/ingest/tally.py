@@ -121,7 +121,10 @@ def finish_report(items: Items, tally: Tally, context: Context) -> None:
             ", ".join(f"{count:,} {reason}" for reason, count in report.dropped.items()) or "it has none"
         )
         source = report.sources[0].replace("The input", "the input")
-        raise InputError(f"No line of {source} is left ({reasons}); check the export and the options.")
+        hint = next(
+            (note for note in report.notes if note.startswith("--")), "check the export and the options."
+        )
+        raise InputError(f"No line of {source} is left ({reasons}); {hint}")
 
 
 def _give_examples(table: pl.DataFrame, tally: Tally, report: Report) -> None:

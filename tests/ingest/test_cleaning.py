@@ -303,3 +303,35 @@ def test_statuses_are_known_by_a_word_and_under_any_header(read, contents):
 def test_one_type_column_may_name_sales_returns_and_charges(read, contents):
     baskets = read('order,type,sku,Refund\n1,Sale,="007",0\n1,Shipping,X1,0\n2,Return,B,0\n3,Sale,B,21\n')
     assert contents(baskets) == ["007", "B"]
+
+
+def test_a_file_that_is_there_twice_returns_the_same_money(tmp_path):
+    text = "order_id,customer_id,date,sku,quantity,price\n1,7,2025-01-01,A1,3,5\n1,7,2025-01-01,B1,1,2\n"
+    text += "2,8,2025-01-02,A1,1,5\nC3,7,2025-01-03,A1,-2,5\n"
+    for name in ("orders.csv", "copy.csv"):
+        (tmp_path / name).write_text(text)
+        report = basket.read(tmp_path).report
+        assert (report.revenue, report.returned) == (12, 10)
+
+
+def test_files_that_give_no_orders_are_listed(tmp_path):
+    header = "order_id,sku,quantity\n"
+    texts = {
+        "a": header + "1,A1,1\n1,B1,1\n2,A1,1\n",
+        "b": "",
+        "c": header,
+        "d": "sku,colour\nA1,red\nB1,blue\n",
+    }
+    for name, text in texts.items():
+        (tmp_path / f"{name}.csv").write_text(text)
+    report = basket.read(tmp_path).report
+    assert report.empty_files == [str(tmp_path / "b.csv"), str(tmp_path / "c.csv")]
+    assert report.passed_over == [str(tmp_path / "d.csv")]
+
+
+def test_a_vain_condition_shows_values_and_a_frame_says_when_it_is_not_cleaned():
+    frame = pl.DataFrame({"order_id": [1, 1, 2], "sku": ["A1", "B1", "A1"], "country": "United Kingdom"})
+    with pytest.raises(basket.BasketError, match="country has values such as 'United Kingdom'"):
+        basket.read(frame, where="country=UK")
+    assert "clean=True" in str(basket.read(frame, item="sku").report)
+    assert "clean=True" not in str(basket.read(frame).report)

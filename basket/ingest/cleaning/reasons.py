@@ -13,7 +13,7 @@ from basket.ingest.cleaning.charges import KINDS, charge_kinds
 from basket.ingest.cleaning.copies import older_copies
 from basket.ingest.cleaning.ledger import KEPT, Ledger
 from basket.ingest.cleaning.sales import Sales
-from basket.ingest.cleaning.selection import left_out_by_period, listed, meets
+from basket.ingest.cleaning.selection import left_out_by_period, listed, meets, note_if_never_met
 from basket.ingest.cleaning.values import is_keyword, where_value
 from basket.ingest.lines import HOMELESS, LABEL, of_role
 from basket.ingest.pieces import Mask, rows_where
@@ -21,7 +21,7 @@ from basket.ingest.roles import find_column
 from basket.ingest.table import ROW
 from basket.settings.conditions import Condition
 
-VIEWS, RETURNS, DISLIKED = "views", "returns", "not liked"
+VIEWS, RETURNS, DISLIKED, COPIES = "views", "returns", "not liked", "older copies of an order"
 
 _UNMARKED = {"", "none", "null", "nan", "nat", "na"}
 
@@ -126,7 +126,7 @@ def _drop_copies(sales: Sales, ledger: Ledger) -> None:
     lines, context = sales.lines, sales.context
     rows_repeat = context.clean and ROW in lines.heads.columns and "order" in lines.heads.columns
     if len(context.modified) > 1 or rows_repeat:
-        ledger.drop("older copies of an order", line=older_copies(sales, ledger.fates() == KEPT))
+        ledger.drop(COPIES, line=older_copies(sales, ledger.fates() == KEPT))
 
 
 def _drop_cancellations(sales: Sales, ledger: Ledger) -> None:
@@ -172,13 +172,9 @@ def _unwanted(sales: Sales) -> list[tuple[str, str, pl.Series]]:
     found = [(reason, "head", mask) for reason, mask in left_out_by_period(heads["time"], context).items()]
     for condition in map(Condition.parse, settings.where):
         level, column = _column(sales, condition.column)
-        found.append(
-            (
-                f"outside --where {condition.text}",
-                level,
-                ~meets(condition, column, settings.decimal, settings.dates),
-            )
-        )
+        met = meets(condition, column, settings.decimal, settings.dates)
+        found.append((f"outside --where {condition.text}", level, ~met))
+        note_if_never_met(condition, column, met, context)
     if settings.exclude_customers:
         excluded = listed([heads["customer"]], settings.exclude_customers, "exclude-customers", context)
         found.append(("of excluded customers", "head", excluded))

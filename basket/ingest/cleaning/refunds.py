@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.ingest.cleaning.reasons import RETURNS, Verdict
+from basket.ingest.cleaning.reasons import COPIES, RETURNS, Verdict
 from basket.ingest.cleaning.sales import Sales
 from basket.ingest.lines import BASKET, POSITION
 from basket.ingest.numbering import Rows, numbered, row_hash, run_starts
@@ -111,6 +111,9 @@ class Returns:
             return pl.Series(basket[lines.head[rows]].astype(np.int64) << 32 | item)
 
         others = np.delete(rows, np.searchsorted(rows, returns))
+        others = others[
+            ~np.isin(others, self._verdict.rows(COPIES), kind="table")
+        ]  # such as the return again
         return pairs(returns).is_in(pairs(others).implode()).to_numpy()
 
     def _sold(self, rows: Rows | slice) -> Mask:

@@ -41,6 +41,25 @@ def meets(
     return inside[condition.sign].fill_null(False)
 
 
+def note_if_never_met(condition: Condition, column: pl.Series, met: pl.Series, context: Context) -> None:
+    """With some values that the column does have, unless they are addresses."""
+    values = None
+    if not met.any():
+        text = column.cast(pl.String).drop_nulls()
+        counts = text.filter(~text.str.contains("@")).alias("value").value_counts(sort=True)
+        values = counts["value"].head(5).to_list()
+    context.remark(f"where {condition.text}", values, partial(_never_met, condition.column))
+
+
+def _never_met(column: str, parts: list[list[str] | None]) -> str | None:
+    values = None if None in parts else next(filter(None, parts), None)
+    return (
+        f"--where matches nothing: {column} has values such as {', '.join(map(repr, values))}."
+        if values
+        else None
+    )
+
+
 def matches(values: pl.Series, patterns: tuple[str, ...]) -> pl.Series:
     """Whether a value is one of the patterns, whatever the letter case. `*` stands for any text."""
     text = values.cast(pl.String).str.strip_chars().str.to_lowercase()

@@ -18,7 +18,7 @@ def find_roles(table: Table, settings: ReadSettings, clean: bool) -> tuple[Roles
     """Role -> its columns, and notes on the choices. Without `clean`, no status or type is read."""
     choice = Choice(table)
     if not choice.rows and table.inner is None:
-        raise NoOrdersError(f"{table.name} has no rows; check the export.")
+        raise NoOrdersError(f"{table.name} has no rows; check where it comes from.")
     _take_named(choice, settings)
     for role, columns in table.roles.items():
         choice.take(role, *(name for name in columns if name in choice.free))
@@ -90,7 +90,8 @@ def _take_named(choice: Choice, settings: ReadSettings) -> None:
         ):
             continue  # it names the list of lines
         elif settings.orders is None or role not in ("customer", "time", "status"):
-            raise unknown("column", names[found.index(None)], columns)
+            hint = "; --item names the column of products, and --containing picks one" * (role == "item")
+            raise unknown("column", names[found.index(None)], columns, hint)
     if settings.price is not None or settings.total is not None:
         choice.take("price")
         choice.take("total")

@@ -61,7 +61,9 @@ def with_second_try(table: Table, read: Callable[[Table], T]) -> T:
     except pl.exceptions.PolarsError:
         if table.reread is None:
             raise
-        return read(replace(table.reread(), modified=table.modified, is_member=table.is_member))
+        return read(
+            replace(table.reread(), file=table.file, modified=table.modified, is_member=table.is_member)
+        )
 
 
 class _Opener:
@@ -72,12 +74,15 @@ class _Opener:
         self._sampled: set[str] = set()
 
     def open(self, file: File) -> list[Table]:
-        tables = [_with_constants(table, file.constants) for table in self.tables(file.path, str(file.path))]
+        name = str(file.path)
+        if file.is_member and not file.path.stat().st_size:
+            return [Table(name=name, rows=pl.LazyFrame(), sample=pl.DataFrame(), is_member=True, file=name)]
+        tables = [_with_constants(table, file.constants) for table in self.tables(file.path, name)]
         if file.rows is not None:
             tables = [
                 replace(table, rows=table.rows.slice(file.rows.start, len(file.rows))) for table in tables
             ]
-        return [replace(table, is_member=True) for table in tables] if file.is_member else tables
+        return [replace(table, file=name, is_member=table.is_member or file.is_member) for table in tables]
 
     def tables(self, path: Path, name: str, depth: int = 0) -> list[Table]:
         if depth > _MAX_PACKING:
@@ -130,7 +135,9 @@ class _Opener:
                     if member.file_size and is_data(Path(member.filename).parts)
                 }
         except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-            raise InputError(f"{name} cannot be unpacked ({error}); unpack it first.") from error
+            raise InputError(
+                f"{name} cannot be unpacked ({error}); export it again, or unpack it."
+            ) from error
         if not files:
             raise no_data(name)
         tables = (table for member, file in files.items() for table in self.tables(file, member, depth + 1))

@@ -67,9 +67,9 @@ def _in_folder(folder: Path) -> list[File]:
         raise InputError(f"{folder} is a model, which keeps no orders; name the file of orders.")
     for path in paths:
         steps = path.relative_to(folder).parts
-        if is_data(steps) and models.isdisjoint(path.parents) and path.is_file() and path.stat().st_size:
+        if is_data(steps) and models.isdisjoint(path.parents) and path.is_file():
             constants = dict(step.split("=", 1) for step in steps[:-1] if "=" in step)
             files.append(File(path, is_member=True, constants=constants))
-    if not files:
+    if not any(file.path.stat().st_size for file in files):
         raise no_data(str(folder))
     return files

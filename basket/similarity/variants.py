@@ -58,7 +58,8 @@ def _products(variants: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
     products = (
         variants.group_by("item")
         .agg(
-            pl.exclude("count", "revenue", "aliases").first(),
+            pl.exclude("count", "revenue", "aliases", "published").first(),
+            pl.col("^published$").fill_null(True).any(),
             pl.col("count").sum(),
             pl.when(pl.col("revenue").is_not_null().any()).then(pl.col("revenue").sum()).alias("revenue"),
             pl.col("aliases").explode().unique(maintain_order=True),

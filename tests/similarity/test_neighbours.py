@@ -11,6 +11,7 @@ import basket
 from basket.errors import SettingError, TooManyRowsError
 from basket.measures import scores
 from basket.similarity import set_aside
+from basket.similarity.variants import merge_variants
 from tests.orders import baskets_of, shop
 from tests.parts import in_parts
 
@@ -175,3 +176,9 @@ def test_too_large_a_table_is_refused_with_a_k_that_fits():
 def test_mistakes_are_named(options, message):
     with pytest.raises(SettingError, match=message):
         basket.similar_items(baskets_of([["a", "b"], ["a"]]), **options)
+
+
+def test_a_merged_product_is_published_if_any_of_its_variants_is():
+    facts = {"parent": lambda item: item[0], "published": lambda item: item == "a2"}
+    merged = merge_variants(baskets_of([["a1", "b1"], ["a1", "a2"]], **facts))
+    assert dict(merged.catalogue.select("item", "published").rows()) == {"a": True, "b": False}

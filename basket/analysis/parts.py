@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from basket.analysis.differences import Floats, Rows
 from basket.baskets import Baskets
+from basket.baskets.indexes import starts
 from basket.errors import SettingError, TooManyRowsError
 from basket.measures.rules import measure
+from basket.mining.columns import looked_up
 from basket.mining.constraints import codes_of
 from basket.mining.covers import Covers
 from basket.mining.remeasure import in_codes
@@ -21,6 +23,9 @@ from basket.mining.thresholds import answer, lowest_fitting
 from basket.settings.mining import SIDES, RuleSettings
 
 MINING_OPTIONS = tuple(field.name for field in fields(RuleSettings))
+_ALIKE_IN_ALL_PARTS = (
+    "min_count", "min_confidence", "min_len", "max_len", "max_consequent", "drop_redundant", "max_rows",
+)  # fmt: skip
 
 
 class Coded(NamedTuple):
@@ -77,6 +82,32 @@ def mined(part: Baskets, settings: RuleSettings, min_count: int | None) -> pl.Da
     settings = replace(settings, min_count=min_count, min_support=None)
     table = answer(Rules(part, settings), settings)
     return table.cast(dict.fromkeys(SIDES, pl.List(part.catalogue["item"].dtype)))
+
+
+def mined_together(
+    baskets: Baskets, part: NDArray[np.int64], settings: RuleSettings
+) -> tuple[pl.DataFrame, Rows] | None:
+    """The rules of all parts from one search, and each one's part; a basket of part -1 is in none.
+
+    Each part has its own copy of every item, so no itemset spans two. That serves where no setting depends
+    on a part's size or items. Otherwise, or if there are too many rules, this gives None.
+    """
+    alike = RuleSettings(**{name: getattr(settings, name) for name in _ALIKE_IN_ALL_PARTS})
+    if not alike.min_count or any(getattr(settings, name) != getattr(alike, name) for name in MINING_OPTIONS):
+        return None
+    lines = part.repeat(baskets.sizes) * baskets.n_items + baskets.codes
+    keys, copy, counts = np.unique(lines, return_inverse=True, return_counts=True)
+    frequent = (counts >= alike.min_count) & (keys >= 0)
+    codes, kept = starts(frequent).astype(np.int32)[copy], frequent[copy]
+    catalogue = pl.DataFrame({"item": keys[frequent], "count": counts[frequent]})
+    copies = Baskets(starts(kept)[baskets.offsets], codes[kept], catalogue, baskets.orders)
+    if (table := Rules(copies, alike).in_codes(alike.min_count)) is None:
+        return None
+    part_of, item_of = np.divmod(keys[frequent], baskets.n_items)
+    found = part_of[table["consequent"].list.first().to_numpy()]
+    both, left, right = table.select("count", "antecedent_count", "consequent_count").to_numpy().T
+    sides = table.select(looked_up(side, baskets.ids.gather(item_of)) for side in SIDES)
+    return sides.with_columns(**figures(both, left, right, np.bincount(part + 1)[found + 1])), found
 
 
 def stacked(tables: list[pl.DataFrame], baskets: Baskets) -> pl.DataFrame:

@@ -179,15 +179,19 @@ def _is_endless(part: Baskets, settings: SegmentSettings, min_count: int) -> boo
 
 
 def _mine(segments: _Segments, settings: SegmentSettings) -> _Found:
-    baskets, tables = segments.baskets, _rules_of_each(segments, settings)
-    table = parts.stacked(list(tables.values()), baskets)
+    baskets, is_listed = segments.baskets, np.isin(segments.of_basket, segments.listed)
+    if together := parts.mined_together(baskets, np.where(is_listed, segments.of_basket, -1), settings):
+        (table, segment), searched = together, len(segments.listed)
+    else:
+        tables = _rules_of_each(segments, settings)
+        table, searched = parts.stacked(list(tables.values()), baskets), len(tables)
+        segment = np.repeat(list(tables), list(map(len, tables.values())))
     rules = parts.coded(table, baskets)
     hits = table["count"].cast(pl.Float64).to_numpy()
     tries = np.round(hits / table["confidence"].to_numpy())
     all_hits, all_tries = rules.covers.count(pl.concat([rules.both, rules.left])).reshape(2, -1)
     shares = Shares(hits, tries, all_hits - hits, all_tries - tries)
-    log_tests = log_searched(table, baskets, int(hits.min(initial=len(baskets)))) + log(len(tables))
-    segment = np.repeat(list(tables), list(map(len, tables.values())))
+    log_tests = log_searched(table, baskets, int(hits.min(initial=len(baskets)))) + log(searched)
     return _Found(table, segment, np.arange(table.height), rules, shares, log_tests)
 
 

@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from polars.testing import assert_frame_equal
 from scipy.stats import fisher_exact
 
 import basket
+from basket.analysis import parts
 from basket.analysis.segments import segment_rules
+from tests import orders
 from tests.analysis.shops import by_rule, independent, rule, shop
 
 FIGURES = "count", "support", "confidence", "lift"
@@ -118,3 +121,14 @@ def test_a_tiny_segment_with_endless_rules_is_passed_over(caplog):
     assert "kiosk" in caplog.text
     with pytest.raises(basket.BasketError, match="'kiosk'"):
         segment_rules(baskets, "store", min_count=1, max_rows=100)
+
+
+@pytest.mark.parametrize(
+    "options", [{"min_count": 3}, {"min_count": 2, "drop_redundant": True}, {"min_count": 999}]
+)
+def test_one_search_for_all_segments_gives_the_rules_of_one_for_each(monkeypatch, options):
+    options = {"by": "customer", "min_orders": 8, "min_confidence": 0.3, "max_len": 3} | options
+    together = basket.segment_rules(orders.shop(), **options)
+    assert together.is_empty() == (options["min_count"] == 999)
+    monkeypatch.setattr(parts, "mined_together", lambda *_: None)
+    assert_frame_equal(together, basket.segment_rules(orders.shop(), **options), check_exact=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
+from itertools import accumulate
 from math import sqrt
 from typing import Any
 
@@ -23,6 +24,7 @@ _FIGURES = {
     "revenue": "Revenue",
 }
 _FREE_LAYOUT = ("sheet", "catalogue")  # sheets are named after months, and catalogues gain columns
+_STRAY_SHARE = 0.01  # of the orders may be older than the export's period
 _STRAY_ORDERS = 10  # a quiet month may lose this many to cancellations
 _STANDARD_ERRORS = 3  # a nightly test, so that two would cry wolf every few weeks
 
@@ -83,7 +85,9 @@ def _shrunk(max_drop: float, report: Info, before: Info) -> Iterator[str]:
 
 def _holes(max_drop: float, months: dict[str, int], published: Info) -> Iterator[str]:
     """New orders can make up for a lost file. An export of a moving period rightly loses old months."""
-    first = next(iter(months), None)
+    strays = _STRAY_SHARE * sum(months.values())
+    up_to = dict(zip(months, accumulate(months.values()), strict=True))
+    first = next((month for month in months if up_to[month] > strays), None)
     for month, old in published.get("run", {}).get("months", {}).items():
         new = months.get(month, 0)
         if first and month > first and old - new > max(old * max_drop, _STRAY_ORDERS):

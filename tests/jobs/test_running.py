@@ -96,6 +96,7 @@ def test_new_orders_must_look_like_the_earlier_ones(run, shop, change, reason):
 
 def test_a_lost_month_is_refused_but_a_moving_period_is_not(run, shop):
     edit_orders(lambda orders: orders.filter(pl.col("order_date") >= "2025-01-20"))
+    edit("orders.csv", lambda text: text + "7,2019-01-01 12:00:00,completed,,COF-1001,Beans,Coffee,9.95,1\n")
     run("run", "job.toml", "--dry-run")
     edit_orders(lambda orders: orders.filter(~pl.col("order_date").str.starts_with("2025-06")))
     assert "The orders of 2025-06 fell from" in run("run", "job.toml", "--dry-run", status=3).err

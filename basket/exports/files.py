@@ -78,7 +78,8 @@ def read_table(path: str | os.PathLike[str]) -> pl.DataFrame:
 def _format_of(path: Path) -> _Format:
     if path.suffix.lower() in (".db", ".sqlite", ".sqlite3"):
         raise SettingError(
-            f"{path} names a database; `basket export` and jobs write one as sqlite:///{path}."
+            f"{path} names a database; write one with `basket export DIR -o sqlite:///{path}`, "
+            "or give that URL as a job's output."
         )
     if path.suffix.lower() not in _FORMATS:
         raise SettingError(f"The name {path} tells no format; end it in one of {', '.join(_FORMATS)}.")

@@ -100,9 +100,9 @@ class Image:
     def _lend(self, packages):
         lent = self.home / "dependencies"
         lent.mkdir()
-        ours = re.compile(r"basket\b|.*\.pth$")
+        left_out = re.compile(r"basket\b|pyspark|.*\.pth$")
         installed = Path(sysconfig.get_path("purelib"))
-        paths = [path for path in installed.iterdir() if not ours.match(path.name)]
+        paths = [path for path in installed.iterdir() if not left_out.match(path.name)]
         if all(folder.stat().st_mode & stat.S_IXOTH for folder in installed.parents):
             for path in paths:
                 (lent / path.name).symlink_to(path)

@@ -13,6 +13,8 @@ class Report(msgspec.Struct, kw_only=True):
     """Those with no rows."""
     passed_over: list[str] = []
     """Files with rows, none of which is an order line."""
+    cut_short: list[str] = []
+    """Text files that stop in the middle of a row."""
     layout: dict[str, str] = {}
     """Setting -> the value taken for it, such as `shape`, `separator` or `dates`."""
     columns: dict[str, str] = {}

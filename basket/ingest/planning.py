@@ -39,14 +39,17 @@ def plan_tables(tables: list[Table], context: Context) -> list[tuple[Table, Plan
     kept = {table.name: (table, plan) for table, plan in _likeliest(planned)}
     if passed := [table.name for table in tables if table.name not in kept]:
         context.note(f"No orders were found in {', '.join(passed[:5])}{', ...' * (len(passed) > 5)}.")
-    _record_unread(tables, {table.file for table, _ in kept.values()}, context.report)
+    _record_files(tables, {table.file for table, _ in kept.values()}, context.report)
+    for name in context.report.cut_short:
+        context.note(f"{name} stops in the middle of a row, so the export may be incomplete.")
     return [kept[table.name] for table in tables if table.name in kept]
 
 
-def _record_unread(tables: list[Table], read: set[str | None], report: Report) -> None:
+def _record_files(tables: list[Table], read: set[str | None], report: Report) -> None:
     filled = {table.file for table in tables if any(column.count() for column in table.sample)}
     files = dict.fromkeys(table.file for table in tables if table.file)
     report.empty_files = [file for file in files if file not in filled]
+    report.cut_short = [table.name for table in tables if table.cut_short and table.file in read]
     report.passed_over = [file for file in files if file in filled and file not in read]
 
 

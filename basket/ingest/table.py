@@ -30,6 +30,8 @@ class Table:
     """Whether it was found in a folder, archive or workbook, beside tables that may hold no orders."""
     file: str | None = None
     """The file that holds it, perhaps beside other tables."""
+    cut_short: bool = False
+    """Whether that file stops in the middle of a row."""
     modified: float = 0.0
     inner: frozenset[str] | None = None
     """Where a row was a whole order: the columns that differ between its lines."""

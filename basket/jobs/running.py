@@ -109,6 +109,8 @@ class _Steps:
         record.newest_order, record.months = times
         for name in report.empty_files:
             _log.warning("%s is empty.", name)
+        for name in report.cut_short:
+            _log.warning("%s is cut short.", name)
         for name in report.passed_over:
             if name not in published.get("report", {}).get("passed_over", ()):
                 _log.warning("%s is passed over, as no orders can be read from it.", name)

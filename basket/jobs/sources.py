@@ -85,7 +85,7 @@ class Scratch:
         return files | {name: self.query(query) for name, query in job.source.side_queries.items()}
 
     def rename_in(self, report: Report) -> None:
-        for texts in (report.sources, report.notes, report.empty_files, report.passed_over):
+        for texts in (report.sources, report.notes, report.empty_files, report.passed_over, report.cut_short):
             texts[:] = map(self._renamed, texts)
 
     def _renamed(self, text: str) -> str:

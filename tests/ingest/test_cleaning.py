@@ -335,3 +335,14 @@ def test_a_vain_condition_shows_values_and_a_frame_says_when_it_is_not_cleaned()
         basket.read(frame, where="country=UK")
     assert "clean=True" in str(basket.read(frame, item="sku").report)
     assert "clean=True" not in str(basket.read(frame).report)
+
+
+@pytest.mark.parametrize(
+    ("end", "is_cut"),
+    [("3,B", True), ("3,B1,2", False), ("3,B1,2\n", False), ("Total,4", False), ("", False)],
+)
+def test_a_file_that_stops_within_a_row_is_named(tmp_path, end, is_cut):
+    (file := tmp_path / "orders.csv").write_text("order_id,sku,quantity\n1,A1,1\n1,B1,1\n2,A1,1\n" + end)
+    report = basket.read(file).report
+    assert report.cut_short == [str(file)] * is_cut
+    assert ("middle of a row" in str(report)) == is_cut

@@ -32,6 +32,7 @@ def text_table(text: TextFile, settings: ReadSettings, sample: int = SAMPLE_ROWS
     else:
         _check_lengths(text, dialect, names, dict(zip(ends[first:], rows, strict=True)))
         table = _grid_table(text, dialect, names, rows, dialect.is_regular(lines))
+        table = replace(table, cut_short=_is_cut_short(text, dialect, len(names), rows))
     return table.noting(format="text", encoding=text.encoding, separator=dialect.name)
 
 
@@ -60,6 +61,13 @@ def _check_lengths(text: TextFile, dialect: Dialect, names: list[str], rows: dic
             f"Line {too_long[0]} of {text.name} has more fields than the header; put quotes around each "
             f"value that holds a {dialect.name!r}, or name another separator with --separator."
         )
+
+
+def _is_cut_short(text: TextFile, dialect: Dialect, width: int, rows: grid.Rows) -> bool:
+    """Whether the file stops within a row. A line of totals starts with no id, so with no digit."""
+    fields = text.unended_line().split(dialect.separator)
+    are_full = all(len(row) >= width for row in rows[:-1] if any(row))
+    return are_full and 1 < len(fields) < width and any(map(str.isdigit, fields[0]))
 
 
 def _is_list(names: list[str], rows: grid.Rows, dialect: Dialect, settings: ReadSettings) -> bool:

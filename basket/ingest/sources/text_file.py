@@ -15,6 +15,7 @@ from basket.errors import InputError, SettingError
 from basket.ingest.sources.dialect import MAX_LINE
 
 HEAD = 1 << 18
+_TAIL = 1 << 16
 _FENCE = re.compile(r"(?:`{3,}|~{3,})[\w+ -]*$", re.MULTILINE)
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254"]
@@ -73,6 +74,12 @@ class TextFile:
                 self.encoding = self._detect(
                     b"".join(islice((line for line in lines if not line.isascii()), 2000))
                 )
+
+    def unended_line(self) -> str:
+        """What follows the last line end."""
+        with self.path.open("rb") as file:
+            file.seek(max(self.path.stat().st_size - _TAIL, 0))
+            return file.read().rpartition(b"\n")[2].decode(errors="replace") if self.is_plain else ""
 
     def whole(self) -> Path:
         """A copy in UTF-8, with one kind of line end."""

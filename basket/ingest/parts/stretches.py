@@ -39,14 +39,15 @@ def list_stretches(paths: Any, settings: ReadSettings) -> tuple[list[Stretch], l
         max(alike, key=lambda file: min(file.path.stat().st_size, _FULL_SAMPLE)) for alike in layouts.values()
     ]
     with open_tables(sample, settings) as tables:
-        plans = [plan for _, plan in plan_tables(tables, Context(settings=settings))]
+        planned = plan_tables(tables, Context(settings=settings))
+    with_orders = {table.file for table, _ in planned}
     taken = {
         file.path
         for example, alike in zip(sample, layouts.values(), strict=True)
-        if any(_is_from(plan, example) for plan in plans)
+        if str(example.path) in with_orders
         for file in alike
     }
-    may_cut = all(map(_names_each_order, plans))
+    may_cut = all(_names_each_order(plan) for _, plan in planned)
     found = [
         (piece, table)
         for table, file in enumerate(file for file in files if file.path in taken)
@@ -66,11 +67,6 @@ def _layout(file: File) -> Hashable:
 def _starts_with(file: File, magic: bytes) -> bool:
     with file.path.open("rb") as data:
         return data.read(len(magic)) == magic
-
-
-def _is_from(plan: Plan, file: File) -> bool:
-    """A table is named after its file, and then its sheet or its member of an archive."""
-    return f"{plan.table.name}/".startswith((f"{file.path}/", f"{file.path} ["))
 
 
 def _names_each_order(plan: Plan) -> bool:

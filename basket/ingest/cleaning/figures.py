@@ -7,7 +7,7 @@ import polars as pl
 
 from basket.errors import InputError
 from basket.ingest.context import Context, first_given
-from basket.ingest.lines import of_role
+from basket.ingest.lines import of_role, role_of
 from basket.ingest.numbers import decimal_mark, to_numbers
 from basket.ingest.sample import BLANKS
 from basket.ingest.table import SURPLUS
@@ -76,7 +76,7 @@ def _commonest_marks(parts: list[dict[str, str | None]]) -> dict[str, str | None
 
 
 def _note_doubts(text: pl.Series, numbers: pl.Series, assumed: str | None, context: Context) -> None:
-    role = text.name.partition(":")[0]
+    role = role_of(text.name)
     column = context.report.columns.get(role, role)
     if assumed and len(either := text.filter(text.str.contains(r"\d[.,]\d{3}(\D|$)"))):
         value, other = to_numbers(either.head(1), assumed)[0], "," if assumed == "." else "."

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from basket.ingest.context import Context
-from basket.ingest.lines import BASKET, HAS_ORDER, HOMELESS, LABEL, POSITION, SOURCE, of_role
+from basket.ingest.lines import BASKET, HAS_ORDER, HOMELESS, LABEL, POSITION, SOURCE, of_role, role_of
 from basket.ingest.numbering import Numbers, changes, number_rows
 from basket.ingest.pieces import Mask, shared
 from basket.ingest.table import ROW
@@ -65,7 +65,7 @@ def _with_scope(
             values = _filled_down(heads.select(scope).to_series(), opens)
             order = order.insert_column(order.width - 1, values.alias(name))
             number = number_rows(order)[0]
-            what = name.partition(":")[0]
+            what = role_of(name)
             context.note(
                 f"Order numbers restart with each {what}, so that is part of the order; --order overrides."
             )

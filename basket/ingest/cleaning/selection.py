@@ -78,10 +78,11 @@ def listed(columns: list[pl.Series], entries: tuple[str, ...], flag: str, contex
         return (entry, *entry.split(","))
 
     picked = pl.repeat(False, len(columns[0]), eager=True)
-    for column in columns if entries else ():
-        picked |= matches(column, tuple(part for entry in entries for part in parts(entry)))
     if not entries:
         return picked
+    patterns = tuple(part for entry in entries for part in parts(entry))
+    for column in columns:
+        picked |= matches(column, patterns)
     hits = pl.concat([column.filter(picked).cast(pl.String).unique() for column in columns])
     missed = [entry for entry in entries[:200] if not matches(hits, parts(entry)).any()]
     known = (value for column in columns for value in column.cast(pl.String).drop_nulls().head(20_000))

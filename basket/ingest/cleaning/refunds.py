@@ -27,12 +27,8 @@ class Returns:
     """The returns among the lines. `money` is by figure."""
 
     def __init__(self, sales: Sales, verdict: Verdict, money: NDArray[np.float64]) -> None:
-        self._lines, self._item, self._money, self._verdict = (
-            sales.lines,
-            sales.items.of_product,
-            money,
-            verdict,
-        )
+        self._lines, self._item = sales.lines, sales.items.of_product
+        self._money, self._verdict = money, verdict
         self._item_keys = sales.items.table["item"].cast(pl.String).hash(1).to_numpy()
         rows = verdict.rows(RETURNS)
         rows = rows[money[self._lines.figure[rows]] != 0]
@@ -111,9 +107,8 @@ class Returns:
             return pl.Series(basket[lines.head[rows]].astype(np.int64) << 32 | item)
 
         others = np.delete(rows, np.searchsorted(rows, returns))
-        others = others[
-            ~np.isin(others, self._verdict.rows(COPIES), kind="table")
-        ]  # such as the return again
+        copies = self._verdict.rows(COPIES)  # such as the return again
+        others = others[~np.isin(others, copies, kind="table")]
         return pairs(returns).is_in(pairs(others).implode()).to_numpy()
 
     def _sold(self, rows: Rows | slice) -> Mask:

@@ -98,9 +98,9 @@ Showing = Annotated[Output, Parameter(name="*", group="Output")]
 
 
 def print_json(value: Any) -> None:
-    import msgspec
+    from basket.model.store_format import as_json
 
-    print(msgspec.json.format(msgspec.json.encode(value)).decode())
+    print(as_json(value).decode(), end="")
 
 
 def say(text: str = "") -> None:

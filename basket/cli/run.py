@@ -4,7 +4,7 @@ import sys
 import time
 from pathlib import Path
 
-from basket.cli.output import plain
+from basket.cli.output import plain, print_json
 from basket.errors import BasketError
 
 _log = logging.getLogger("basket")
@@ -56,9 +56,7 @@ def run(
     steps = ", ".join(f"{step} {seconds:.1f} s" for step, seconds in record.seconds.items())
     _log.info("Done: %s (%s).", " ".join(filter(None, [record.status, record.version])), steps)
     if json:
-        from basket.model.store import as_json
-
-        print(as_json(record).decode(), end="")
+        print_json(record)
 
 
 def _stop(number: int, _frame: object) -> None:

@@ -12,22 +12,22 @@ from adbc_driver_postgresql import dbapi
 from basket.ingest import knowledge
 from tests.examples import run_page
 from tests.examples.pages import MARK, PAGES, ROOT, blocks_of, text_of
+from tests.reference.markdown import anchor
 
 # These need more than the sample files, and have a test of their own: below, or with the Spark tests.
 APART = ("docs/groceries.md", "docs/databases.md", "docs/reading-data.md", "docs/spark.md")
 
 
 def anchors(page):
-    headings = re.findall(r"^#+ (.*)", text_of(page), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    return set(map(anchor, re.findall(r"^#+ (.*)", text_of(page), re.MULTILINE)))
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page)):
+    for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page)):
         target = (ROOT / page).parent / path if path else ROOT / page
         assert target.exists(), path
-        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+        assert not heading or heading in anchors(target), f"{path}#{heading}"
 
 
 def test_the_readme_lists_every_page():

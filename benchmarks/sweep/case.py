@@ -36,16 +36,15 @@ class Beside(NamedTuple):
 
     name: str
     timed: Timed
-    limit: float | None
-    """The highest ratio of our time to its time that passes; a floor has none."""
+    is_peer: bool
 
 
-def peer(name: str, timed: Timed, limit: float = 1.0) -> Beside:
-    return Beside(name, timed, limit)
+def peer(name: str, timed: Timed) -> Beside:
+    return Beside(name, timed, is_peer=True)
 
 
 def floor(name: str, timed: Timed) -> Beside:
-    return Beside(name, timed, None)
+    return Beside(name, timed, is_peer=False)
 
 
 class Case(NamedTuple):

@@ -44,8 +44,7 @@ class Result(NamedTuple):
 
     @property
     def is_slower(self) -> bool:
-        limit = self.case.beside.limit
-        return limit is not None and max(self.ratios) > limit
+        return self.case.beside.is_peer and max(self.ratios) > 1
 
     @property
     def _work_growth(self) -> float:
@@ -62,13 +61,13 @@ class Result(NamedTuple):
             f"{self.case.name:33}{_times(self.ours)}{small.megabytes:6.0f}{large.megabytes:6.0f}"
             f"{_times(self.theirs)}{self.theirs[1].megabytes:6.0f}{self.ratios[0]:8.2f}{self.ratios[1]:8.2f}"
             f"{self.time_growth:6.2f}{self.memory_growth:5.1f}"
-            f"  {'floor' if beside.limit is None else 'peer'}: {beside.name}{marks}"
+            f"  {'peer' if beside.is_peer else 'floor'}: {beside.name}{marks}"
         )
 
 
 def summary(results: list[Result]) -> str:
-    peers = [each for each in results if each.case.beside.limit is not None]
-    floors = [each for each in results if each.case.beside.limit is None]
+    peers = [each for each in results if each.case.beside.is_peer]
+    floors = [each for each in results if not each.case.beside.is_peer]
     slower = sum(each.is_slower for each in peers)
     growing = sum(each.growth > MOST_GROWTH for each in results)
     return "\n".join(

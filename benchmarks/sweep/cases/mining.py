@@ -98,7 +98,7 @@ _MINERS = peer("pyfim or rusket", Fastest(_ECLAT.timed, on(lambda shop: matrix(s
 _SIMILARIPY = peer("similaripy", on(by_item, similaripy.cosine, k=50, verbose=False))
 _PLAIN_RULES = ours("association_rules", **RULES)
 _ONE_MINING = floor("the plain rules", _PLAIN_RULES)
-_ALL_PAIRS = floor("SciPy counts all pairs", on(matrix, lambda baskets: baskets.T @ baskets))
+ALL_PAIRS = floor("SciPy counts all pairs", on(matrix, lambda baskets: baskets.T @ baskets))
 
 CASES = [
     Case("itemsets", ours("frequent_itemsets", min_count=COUNT), _MINERS),
@@ -136,6 +136,6 @@ CASES = [
         ours("similar_items", per="customer", min_count=1),
         peer("similaripy", on(_by_item_and_customer, similaripy.cosine, k=50, verbose=False)),
     ),
-    Case("similar-items-llr", ours("similar_items", score="llr", min_count=1), _ALL_PAIRS),
+    Case("similar-items-llr", ours("similar_items", score="llr", min_count=1), ALL_PAIRS),
     Case("significant-terms", Call(_terms), floor("SciPy counts them", on(matrix, _terms_in_scipy))),
 ]

@@ -5,8 +5,8 @@ from typing import Any
 import polars as pl
 
 from benchmarks.sweep.calls import on
-from benchmarks.sweep.case import Case, floor, peer
-from benchmarks.sweep.cases.mining import COUNT, RULES, matrix, ours, pyfim_rules
+from benchmarks.sweep.case import Case, peer
+from benchmarks.sweep.cases.mining import ALL_PAIRS, COUNT, RULES, ours, pyfim_rules
 from benchmarks.sweep.inputs import Inputs
 
 
@@ -63,11 +63,7 @@ CASES = [
         ours("rule_changes", **RULES),
         peer("pyfim in each, with no test", on(Inputs.lines, _by_half)),
     ),
-    Case(
-        "substitutes",
-        ours("substitutes", min_expected=3),
-        floor("SciPy counts all pairs", on(matrix, lambda baskets: baskets.T @ baskets)),
-    ),
+    Case("substitutes", ours("substitutes", min_expected=3), ALL_PAIRS),
     Case(
         "later", ours("bought_later", min_count=COUNT), peer("a polars self-join", on(Inputs.lines, _later))
     ),

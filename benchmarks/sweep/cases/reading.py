@@ -8,7 +8,7 @@ from mlxtend.preprocessing import TransactionEncoder
 
 import basket
 from benchmarks.sweep.calls import Call, file, on
-from benchmarks.sweep.case import Case, floor, peer
+from benchmarks.sweep.case import Beside, Case, floor, peer
 from benchmarks.sweep.inputs import Inputs
 
 
@@ -32,8 +32,11 @@ def _joined(shop: Inputs) -> Any:
     return lambda: pl.read_csv(orders).join(pl.read_csv(products), on="sku")
 
 
-def _encoded(lists: list[list[str]]) -> Any:
-    return TransactionEncoder().fit(lists).transform(lists, sparse=True)
+def encoder(sparse: bool) -> Beside:
+    def encoded(lists: list[list[str]]) -> Any:
+        return TransactionEncoder().fit(lists).transform(lists, sparse=sparse)
+
+    return peer("mlxtend's encoder", on(Inputs.lists, encoded))
 
 
 def _split(path: Path) -> list[list[str]]:
@@ -61,7 +64,7 @@ CASES = [
         "read-basket-lines", on(file("lists.csv"), _read), floor("str.split", on(file("lists.csv"), _split))
     ),
     Case("read-catalogue", Call(_with_catalogue), floor("polars reads and joins", Call(_joined))),
-    Case("read-lists", on(Inputs.lists, _read), peer("mlxtend's encoder", on(Inputs.lists, _encoded))),
+    Case("read-lists", on(Inputs.lists, _read), encoder(sparse=True)),
     Case(
         "read-pandas",
         on(_in_pandas, _read, order="order_id", item="sku"),

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from mlxtend.preprocessing import TransactionEncoder
 
 import basket
 from benchmarks.sweep.calls import Call, file, on
-from benchmarks.sweep.case import Case, floor, peer
+from benchmarks.sweep.case import Case, floor
 from benchmarks.sweep.cases.mining import ours
+from benchmarks.sweep.cases.reading import encoder
 from benchmarks.sweep.inputs import Inputs
 
 Write = Callable[[pl.DataFrame, Path], Any]
@@ -41,10 +41,6 @@ def _read_table(path: Path) -> pl.DataFrame:
     from basket.exports import read_table
 
     return read_table(path)
-
-
-def _encoded(lists: list[list[str]], sparse: bool) -> Any:
-    return TransactionEncoder().fit(lists).transform(lists, sparse=sparse)
 
 
 def _report(name: str) -> Call:
@@ -76,7 +72,7 @@ def _as_page(tables: list[pl.DataFrame], path: Path) -> None:
     path.write_text(get_plotlyjs() + "".join(table.write_json() for table in tables))
 
 
-_ENCODER = peer("mlxtend's encoder", on(Inputs.lists, _encoded, sparse=False))
+_ENCODER = encoder(sparse=False)
 
 CASES = [
     _format("csv", _bare_csv),
@@ -89,7 +85,7 @@ CASES = [
         on(file("rules.csv"), _read_table),
         floor("polars.read_csv", on(file("rules.csv"), pl.read_csv)),
     ),
-    Case("to-sparse", ours("to_sparse"), peer("mlxtend's encoder", on(Inputs.lists, _encoded, sparse=True))),
+    Case("to-sparse", ours("to_sparse"), encoder(sparse=True)),
     Case("to-one-hot", ours("to_one_hot"), _ENCODER, one_hot=True),
     Case("to-one-hot-pandas", ours("to_one_hot", "pandas"), _ENCODER, one_hot=True),
     Case(

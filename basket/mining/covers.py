@@ -16,11 +16,12 @@ from basket.baskets.holders import holders, look_ahead
 from basket.baskets.indexes import row_numbers, starts, take_rows
 from basket.native.jit import inline, kernel
 from basket.native.machine import lowest_bit, popcount
-from basket.native.threads import in_parallel, thread_count
+from basket.native.threads import in_parallel, shares_for
 
 _COUNT, _HISTOGRAM, _DISTINCT, _MONEY = range(4)
 _NO_AMOUNTS = np.zeros(0, np.float32)
 _LOW = 0xFFFFFFFF
+_SETS_A_THREAD = 200
 _LONG = 16
 """A basket with this many times the items of a group is searched for them, not read through."""
 
@@ -135,7 +136,7 @@ class _Part:
         rows = _Rows(
             baskets.offsets, baskets.codes, amounts, *self._holders, labels(baskets) if labels else owner
         )
-        shares = min(thread_count(), 1 + len(result) // 200)
+        shares = shares_for(len(result), _SETS_A_THREAD)
 
         # No group has more items than cells, and all of them are in the catalogue before its anchor.
         anchors = sets.items[sets.bounds[sets.groups[1:]] - 1]

@@ -13,10 +13,10 @@ from basket.errors import SettingError, unknown
 from basket.measures.rules import FORMULAS, measure
 from basket.mining.columns import all_codes
 from basket.mining.covers import Covers
-from basket.settings.mining import RuleSettings
+from basket.settings.mining import SIDES, RuleSettings
 
-BASIC = ("antecedent", "consequent", "count", "support", "confidence", "lift")
-_SIDES = ("antecedent_count", "consequent_count")
+BASIC = (*SIDES, "count", "support", "confidence", "lift")
+_SIDE_COUNTS = ("antecedent_count", "consequent_count")
 _MONEY = ("revenue", "at_stake")
 
 
@@ -52,7 +52,7 @@ def in_codes(table: pl.DataFrame, baskets: Baskets) -> tuple[pl.DataFrame, Cover
     check_baskets(baskets)
     table = as_polars(table)
     columns = table.columns if isinstance(table, pl.DataFrame) else []
-    sides = ["items"] if "items" in columns else list(BASIC[:2])
+    sides = ["items"] if "items" in columns else list(SIDES)
     if not all(side in columns and table.schema[side] == pl.List for side in sides):
         raise SettingError("Expected a table with lists in items, or in antecedent and consequent.")
     if table.select(pl.any_horizontal(pl.col(sides).list.len().fill_null(0) == 0).any()).item():
@@ -64,7 +64,9 @@ def in_codes(table: pl.DataFrame, baskets: Baskets) -> tuple[pl.DataFrame, Cover
 
 def chosen_measures(names: Iterable[str], baskets: AnyBaskets, of_rules: bool = True) -> list[str]:
     """The further columns that these names ask for, checked."""
-    known = [*_SIDES, *FORMULAS, "customers", *_MONEY] if of_rules else ["support", "customers", "revenue"]
+    known = (
+        [*_SIDE_COUNTS, *FORMULAS, "customers", *_MONEY] if of_rules else ["support", "customers", "revenue"]
+    )
     chosen = [part.strip() for name in names for part in name.split(",")]
     if "all" in chosen:
         possible = [name for name in known if baskets.has_amounts or name not in _MONEY]
@@ -82,12 +84,12 @@ def recounted(rules: pl.DataFrame, covers: Covers) -> pl.DataFrame:
     sets = [_both_sides(rules), rules["antecedent"], rules["consequent"]]
     counts = covers.count(pl.concat([each.rename("set") for each in sets])).reshape(3, -1)
     basic = {name: measure(name, *counts, len(covers.baskets)) for name in BASIC[3:]}  # type: ignore[call-arg]
-    return rules.with_columns(**dict(zip(("count", *_SIDES), counts, strict=True)), **basic)
+    return rules.with_columns(**dict(zip(("count", *_SIDE_COUNTS), counts, strict=True)), **basic)
 
 
 def with_measures(rules: pl.DataFrame, names: Iterable[str], covers: Covers) -> pl.DataFrame:
     """Add columns to rules in item codes that have the counts of their sides."""
-    both, left, right = (rules[name].to_numpy() for name in ("count", *_SIDES))
+    both, left, right = (rules[name].to_numpy() for name in ("count", *_SIDE_COUNTS))
 
     def column(name: str) -> NDArray[Any]:
         if name == "customers":
@@ -98,7 +100,7 @@ def with_measures(rules: pl.DataFrame, names: Iterable[str], covers: Covers) -> 
             return ((left - both) * covers.revenue(rules["consequent"]) / np.maximum(right, 1)).round(2)
         return measure(name, both, left, right, len(covers.baskets))
 
-    return rules.with_columns(pl.Series(name, column(name)) for name in names if name not in _SIDES)
+    return rules.with_columns(pl.Series(name, column(name)) for name in names if name not in _SIDE_COUNTS)
 
 
 def with_itemset_measures(itemsets: pl.DataFrame, names: Iterable[str], covers: Covers) -> pl.DataFrame:

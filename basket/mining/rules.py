@@ -22,7 +22,7 @@ from basket.mining.search import UNBOUNDED, Query
 from basket.mining.shared_search import find
 from basket.mining.significance import significant
 from basket.mining.thresholds import answer
-from basket.settings.mining import MAX_ROWS, RuleSettings
+from basket.settings.mining import MAX_ROWS, SIDES, RuleSettings
 
 
 def association_rules(
@@ -79,7 +79,7 @@ class Rules:
         if table is None:
             return None
         table = with_measures(self._lifted(table), self.measures, self.covers).select(*BASIC, *self.measures)
-        table = table.with_columns(looked_up(side, self.baskets.ids) for side in BASIC[:2])
+        table = table.with_columns(looked_up(side, self.baskets.ids) for side in SIDES)
         return fold_mirrored(table) if settings.fold_mirrored else table
 
     def in_codes(self, min_count: int) -> pl.DataFrame | None:

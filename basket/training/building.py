@@ -126,7 +126,7 @@ def fit(baskets: AnyBaskets, settings: BuildSettings, to_publish: bool = False) 
         "settings": msgspec.to_builtins(settings.options()),
         "thresholds": mined.thresholds,
         "choices": choices,
-        "bundle_share": mined.bundles["item"].n_unique() / int((baskets.counts > 0).sum()),
+        "bundle_share": mined.bundle_share,
         "blend": tuned.info(),
         "expected": tuned.expected,
         "periods": selling.periods,

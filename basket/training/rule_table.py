@@ -29,6 +29,8 @@ class MinedTables:
     rules: pl.DataFrame
     """Ranked, with mirrored rules folded."""
     bundles: pl.DataFrame
+    bundle_share: float
+    """Of the products sold, those that have a bundle."""
     choices: list[str]
     thresholds: dict[str, Any]
 
@@ -46,9 +48,8 @@ def mine_tables(baskets: AnyBaskets, settings: RuleTableSettings) -> MinedTables
     rules = _rules(ordinary, covers, min_count, settings, choices)
     bundles = mine_bundles(ordinary, covers, settings.min_customers)
     bundled, sold = bundles["item"].n_unique(), int((baskets.counts > 0).sum())
-    choices.append(
-        f"{bundled / max(sold, 1):.0%} of the products sold ({bundled:,} of {sold:,}) have a bundle."
-    )
+    bundle_share = bundled / max(sold, 1)
+    choices.append(f"{bundle_share:.0%} of the products sold ({bundled:,} of {sold:,}) have a bundle.")
     thresholds = {
         "min_count": min_count,
         "min_support": min_count / max(len(baskets), 1),
@@ -58,7 +59,7 @@ def mine_tables(baskets: AnyBaskets, settings: RuleTableSettings) -> MinedTables
         "max_order_size": outsize.largest if outsize else None,
         "min_customers": settings.min_customers,
     }
-    return MinedTables(itemsets, rules, bundles, choices, thresholds)
+    return MinedTables(itemsets, rules, bundles, bundle_share, choices, thresholds)
 
 
 def _threshold(ordinary: AnyBaskets, total: int, settings: RuleTableSettings, choices: list[str]) -> int:

@@ -114,8 +114,7 @@ def _factors(shop: WholeShop, factors: int, ridge: float) -> pl.DataFrame:
 
     groups = shop.purchases.by_customer
     common = groups.counts >= shop.pairing.min_customers
-    groups = groups.keeping(common[groups.codes])
-    ones, shape = np.ones(len(groups.codes), np.float32), (len(groups), groups.n_items)
+    bought = groups.keeping(common[groups.codes]).matrix(np.float32(1))
     als = AlternatingLeastSquares(factors, ridge, _CONFIDENCE, iterations=_ITERATIONS, random_state=0)
-    als.fit(sparse.csr_matrix((ones, groups.codes, groups.offsets), shape), show_progress=False)
+    als.fit(sparse.csr_matrix(bought), show_progress=False)
     return pl.DataFrame({"value": (als.item_factors * common[:, None]).ravel()})

@@ -75,17 +75,14 @@ class _Lister:
     id_order: NDArray[np.uint32]
 
     def lists(self, share: Share) -> list[Block]:
-        groups, min_count = (
-            Groups(share.rows.offsets, share.rows.codes, len(self.lefts)),
-            self.settings.min_count,
-        )
+        groups = Groups(share.rows.offsets, share.rows.codes, len(self.lefts))
         counter, completed = self._counter(groups)
         lengths = []
 
         def best(pairs: Pairs) -> Block:
             if completed is not None:
                 pairs = replace(pairs, counts=completed(pairs))
-                pairs = pairs.keeping(pairs.counts >= min_count)
+                pairs = pairs.keeping(pairs.counts >= self.settings.min_count)
             values = pairs.score(self.formula, self.lefts, self.rights, self.total, self.settings.negatives)
             sizes, places = pairs.best(values, self.settings.k, self.id_order)
             lengths.append(len(places))

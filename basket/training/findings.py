@@ -41,9 +41,8 @@ def findings_tables(baskets: AnyBaskets, rules: pl.DataFrame) -> dict[str, pl.Da
     if baskets.has_amounts:
         tables["rules"] = pl.DataFrame([_at_stake(in_codes), *tables.get("rules", [])])
     sizes = np.flatnonzero(baskets.size_counts)
-    tables |= {
-        "sizes": pl.DataFrame({"size": sizes, "orders": baskets.size_counts[sizes]})
-    } | _category_pairs(baskets)
+    tables["sizes"] = pl.DataFrame({"size": sizes, "orders": baskets.size_counts[sizes]})
+    tables |= _category_pairs(baskets)
     return {f"findings.{name}": table for name, table in tables.items()}
 
 

@@ -38,9 +38,8 @@ class PairSignals:
 
         def valued(purchases: Purchases) -> tuple[Groups, Floats]:
             sizes = purchases.baskets.sizes
-            return purchases.by_order, (np.sqrt(purchases.weights(weighting)) * (sizes <= largest)).repeat(
-                sizes
-            )
+            per_order = np.sqrt(purchases.weights(weighting)) * (sizes <= largest)
+            return purchases.by_order, per_order.repeat(sizes)
 
         # A ridge that grows with an item's count keeps its meaning from the smallest shop to the largest.
         ease = Ease(Gram.of_shop(shop, valued, recipe.ease_items), recipe.ridge, growth=0.01)
@@ -60,10 +59,8 @@ class PairSignals:
         self.lists: PairLists = lists.followed_by(*ease.most_negative(_AGAINST))
         items, neighbours = self.lists.items, self.lists.neighbours
         self.sizes, self._shop, self._log_sold = self.lists.sizes(shop.n_items), shop, np.log(sold)
-        self._regressed, self._within = (
-            ease.of(items, neighbours),
-            ease.covers(items) & ease.covers(neighbours),
-        )
+        self._regressed = ease.of(items, neighbours)
+        self._within = ease.covers(items) & ease.covers(neighbours)
         regressed, favours = self._regressed, self.lists.counts > 0
         counted = damped(self.lists.weighted, as_source[items], neighbours)
         self._values = np.array([counted, regressed.clip(0) * favours, regressed * ~favours], np.float32)

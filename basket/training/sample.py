@@ -45,10 +45,8 @@ def _joined(parts: list[Baskets]) -> Baskets:
         whole = parts[0]
     else:
         offsets = starts(np.concatenate([part.sizes for part in parts]))
-        codes, orders = (
-            np.concatenate([part.codes for part in parts]),
-            pl.concat(part.orders for part in parts),
-        )
+        codes = np.concatenate([part.codes for part in parts])
+        orders = pl.concat(part.orders for part in parts)
         whole = Baskets(offsets, codes, parts[0].catalogue, orders)
     places = np.concatenate([part.places for part in parts if part.places is not None])
     return whole.take(np.argsort(places, kind="stable"))

@@ -26,10 +26,8 @@ def taste_tables(shop: WholeShop, ratings: pl.DataFrame, tune: bool) -> tuple[di
     shape, ridge = (customers, shop.n_items), 6 * customers**0.5
     if tune and customers >= _ENOUGH:
         hidden = held_out_share(ratings, 0.1, np.random.default_rng(0))
-        known, wanted = (
-            _matrix(ratings.filter(~hidden), shape),
-            _matrix(ratings.filter(hidden, "liked"), shape),
-        )
+        known = _matrix(ratings.filter(~hidden), shape)
+        wanted = _matrix(ratings.filter(hidden, "liked"), shape)
         hits = partial(_hits, _gram(known, shop.pairing, _TRIAL_ITEMS), known, wanted)
         ridge = winner(ridge, [ridge / 3, ridge * 3], cache(hits))
     rated = _matrix(ratings, shape)

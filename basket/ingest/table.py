@@ -67,6 +67,10 @@ class Table:
         sample = change(self.sample.lazy()).head(SAMPLE_ROWS).collect()
         return replace(self, rows=change(self.rows), sample=sample, **facts)
 
+    def read_as(self, again: "Table") -> "Table":
+        """A second reading of the same file, which keeps what is known of that file."""
+        return replace(again, file=self.file, modified=self.modified, is_member=self.is_member)
+
     def sampled_as(self, samples: Sequence[pl.DataFrame]) -> "Table":
         """The table with the first of the samples that has its columns, if one does."""
         alike = (sample for sample in samples if sample.schema == self.sample.schema)

@@ -3,6 +3,7 @@ import gzip
 import json
 import lzma
 import os
+import random
 import zipfile
 from datetime import datetime
 from uuid import UUID
@@ -83,6 +84,18 @@ def test_without_dates_the_file_written_last_is_newest(save, contents):
     new, old = save("order,sku\n1,A\n1,C\n", "a.csv"), save("order,sku\n1,A\n1,B\n", "b.csv")
     os.utime(old, (0, 0))
     assert contents(basket.read([new, old])) == ["A+C"]
+
+
+def test_of_two_files_of_even_lists_the_one_written_last_is_newest(save, contents):
+    foods = ["milk", "bread", "jam", "tea", "rice", "eggs", "ham", "oil", "salt", "figs"]
+    rows = "".join(f"T{n},{','.join(random.Random(n).sample(foods, 4))}\n" for n in range(1, 60))
+    new = save(rows + "T60,milk,bread,jam,apple\n", "a.csv")
+    old = save(rows + "T60,milk,bread,jam,beer\n", "b.csv")
+    os.utime(old, (0, 0))
+    for files in ([old, new], [new, old]):
+        found = contents(basket.read(files))
+        assert "apple+bread+jam+milk" in found
+        assert len(found) == 60
 
 
 def test_an_order_cut_across_files_stays_whole_and_a_later_return_only_takes_money(save, contents):

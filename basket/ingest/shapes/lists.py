@@ -31,7 +31,7 @@ def rows_as_lists(table: Table, settings: ReadSettings) -> Table | None:
             "--shape lines reads order lines."
         )
     if table.as_lists is not None and not lead:
-        lists = table.as_lists().noting(*table.notes, **table.layout)
+        lists = table.read_as(table.as_lists()).noting(*table.notes, **table.layout)
     else:
         lists = table.reshaped(lambda rows: rows.select(*lead, items), has_header=bool(lead))
     return explode(take_leading_id(lists, settings), "item")

@@ -61,9 +61,7 @@ def with_second_try(table: Table, read: Callable[[Table], T]) -> T:
     except pl.exceptions.PolarsError:
         if table.reread is None:
             raise
-        return read(
-            replace(table.reread(), file=table.file, modified=table.modified, is_member=table.is_member)
-        )
+        return read(table.read_as(table.reread()))
 
 
 class _Opener:

@@ -6,12 +6,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import msgspec
 
+from basket import __version__
 from basket.model.store import Folder, as_json, new_id
 from basket.model.store_files import replacing
 from basket.settings.job import OrdersJob
@@ -51,7 +51,7 @@ class Run(msgspec.Struct, kw_only=True):
     @classmethod
     def of(cls, job: OrdersJob) -> Self:
         started = datetime.now(UTC)
-        return cls(id=new_id(started), started=started, release=version("basket"), settings=_settings(job))
+        return cls(id=new_id(started), started=started, release=__version__, settings=_settings(job))
 
     @contextmanager
     def step(self, name: str) -> Iterator[None]:

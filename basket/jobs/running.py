@@ -152,9 +152,9 @@ class _Steps:
 
 def _published_info(folder: Path) -> gates.Info:
     """A damaged model must not stop the run that mends it, so the newest whole version stands in."""
-    if not store.version_ids(folder):
+    if not (versions := store.version_ids(folder)):
         return {}
-    for name in (None, *store.version_ids(folder)):
+    for name in (None, *versions):
         try:
             return store.open_version(folder, name, quick=True).info
         except ModelError as error:

@@ -121,4 +121,4 @@ class Job(OrdersJob):
         if not self.model:
             raise SettingError("model is empty; name the model folder.")
         if self.gates.min_hit_rate is not None and not self.build.tune:
-            raise SettingError("min_hit_rate needs a measured hit rate; leave it out, or tune = false.")
+            raise SettingError("min_hit_rate needs a measured hit rate; leave it out, or set tune = true.")

@@ -15,7 +15,7 @@ from basket.mining.ranking import rank_itemsets, rank_rules
 from basket.mining.remeasure import BASIC, recounted, with_measures
 from basket.mining.rules import Rules
 from basket.mining.thresholds import lowest_fitting, noise_floor, refusal
-from basket.settings.mining import ItemsetSettings, RuleSettings
+from basket.settings.mining import SIDES, ItemsetSettings, RuleSettings
 from basket.settings.rule_table import RuleTableSettings
 from basket.training.bundles import mine_bundles
 
@@ -105,7 +105,7 @@ def _rules(
     if settings.fdr < 1:
         table = table.filter(pl.col("lift") > 1)
     table = with_measures(table, ["customers", "leverage"], covers)
-    table = table.with_columns(looked_up(side, covers.baskets.ids) for side in BASIC[:2])
+    table = table.with_columns(looked_up(side, covers.baskets.ids) for side in SIDES)
     table = rank_rules(fold_mirrored(table), by="leverage").select(*BASIC, "customers", "reverse_confidence")
     test = f"a false-discovery rate of {100 * settings.fdr:g}%"
     if table.is_empty():

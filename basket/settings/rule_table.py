@@ -14,7 +14,7 @@ class RuleTableSettings(Support):
     fdr: float = 0.01
     """False-discovery rate of the stored rules; 1 switches the test off."""
     max_order_size: int | None = None
-    """Larger orders cannot make a rule or bundle; by default chosen from the data."""
+    """Larger orders cannot make a rule, bundle or also-bought pair; by default chosen from the data."""
     min_customers: int = 3
     """Different customers who must have made a co-purchase before a lookup uses it."""
 

@@ -18,7 +18,7 @@ from basket.settings.building import BuildSettings
 from basket.training.description import about, wording
 from basket.training.discovery import discovery_table
 from basket.training.histories import history_tables, joined
-from basket.training.neighbour_tables import counted_unit, neighbour_tables
+from basket.training.neighbour_tables import counted_unit, largest_counted, neighbour_tables
 from basket.training.pair_signals import PairSignals
 from basket.training.purchases import Purchases
 from basket.training.sales import Sales, sales
@@ -138,9 +138,11 @@ def _trial_model(
     past: WholeShop, selling: Sales, blend: dict[str, pl.DataFrame], settings: BuildSettings
 ) -> Model:
     """The tables of the blend, with commonality and best sellers to set it against."""
-    per = counted_unit(past, settings.per)
+    per, largest = counted_unit(past, settings.per), largest_counted(past, settings.max_order_size)
     tables = {"catalogue": past.baskets.catalogue} | selling.tables | blend
-    tables |= neighbour_tables(past, {"neighbours.commonality": commonality}, per, settings.depth)
+    tables |= neighbour_tables(
+        past, {"neighbours.commonality": commonality}, per, settings.depth, max_order_size=largest
+    )
     info = about(past) | wording((), per, rated=False, further={}) | {"periods": selling.periods}
     return Model(Version(tables, info))
 

@@ -30,7 +30,7 @@ from basket.training.description import about, counting_choices, wording
 from basket.training.findings import findings_tables
 from basket.training.further_methods import check_wanted, further_methods
 from basket.training.lookup_indexes import bundle_index, rule_index
-from basket.training.neighbour_tables import counted_unit, neighbour_tables
+from basket.training.neighbour_tables import counted_unit, largest_counted, neighbour_tables
 from basket.training.rule_table import MinedTables, mine_tables
 from basket.training.sales import sales
 from basket.training.views import with_shared_codes
@@ -91,7 +91,7 @@ def fit(baskets: AnyBaskets, settings: BuildSettings, to_publish: bool = False) 
     shop = WholeShop(baskets, settings.min_customers)
     _check_against(shop, settings)
     check_wanted(shop, settings)
-    per = counted_unit(shop, settings.per)
+    per, largest = counted_unit(shop, settings.per), largest_counted(shop, settings.max_order_size)
     # The further methods are learned from the histories, even where those are not kept.
     histories = settings.histories != "none" or not to_publish or rated or bool(settings.wanted)
 
@@ -101,7 +101,7 @@ def fit(baskets: AnyBaskets, settings: BuildSettings, to_publish: bool = False) 
 
     def learn() -> tuple[Tuned, dict[str, pl.DataFrame]]:
         tuned = tune(shop, settings)
-        return tuned, _score_tables(shop, per, settings) | blend_tables(shop, tuned.blend, histories)
+        return tuned, _score_tables(shop, per, largest, settings) | blend_tables(shop, tuned.blend, histories)
 
     # Mining may refuse a given threshold, and the user should not have to wait for the rest to hear of it.
     may_be_refused = settings.given_count(len(baskets)) is not None
@@ -117,7 +117,7 @@ def fit(baskets: AnyBaskets, settings: BuildSettings, to_publish: bool = False) 
 
     choices = [
         *mined.choices,
-        *counting_choices(shop, per, selling.active),
+        *counting_choices(shop, per, largest, selling.active),
         *tuned.sentences(),
         *further.choices,
     ]
@@ -147,7 +147,9 @@ def _check_against(shop: WholeShop, settings: BuildSettings) -> None:
             raise SettingError(f"These orders have no dates; leave out {name}, or read them with time=.")
 
 
-def _score_tables(shop: WholeShop, per: str, settings: BuildSettings) -> dict[str, pl.DataFrame]:
+def _score_tables(
+    shop: WholeShop, per: str, largest: int | None, settings: BuildSettings
+) -> dict[str, pl.DataFrame]:
     tables: dict[str, pl.DataFrame] = {}
     if isinstance(shop.baskets, Baskets) and shop.baskets.views:
         visits = WholeShop(shop.baskets.views, settings.min_customers)
@@ -156,4 +158,4 @@ def _score_tables(shop: WholeShop, per: str, settings: BuildSettings) -> dict[st
         recent = narrowed(shop.baskets, OrderFilter(days=settings.neighbour_days))
         shop = WholeShop(recent, settings.min_customers)
     formulas = {f"neighbours.{name}": formula_named(name) for name in ("commonality", *settings.scores)}
-    return tables | neighbour_tables(shop, formulas, per, settings.depth)
+    return tables | neighbour_tables(shop, formulas, per, settings.depth, max_order_size=largest)

@@ -42,11 +42,16 @@ def wording(
     }
 
 
-def counting_choices(shop: WholeShop, per: str, active: NDArray[np.bool_]) -> list[str]:
+def counting_choices(shop: WholeShop, per: str, largest: int | None, active: NDArray[np.bool_]) -> list[str]:
     counted = "customers' histories" if per == "customer" else "orders"
     choices = [
         f"Also bought: commonality over {counted}, for pairs of {shop.pairing.min_customers} or more buyers."
     ]
+    if largest is not None:
+        whom = "Customers who mostly placed orders" if per == "customer" else "Orders"
+        choices.append(
+            f"{whom} of over {largest:,} items do not decide what is also bought; its reasons count them."
+        )
     units = {"Orders": "basket", "Histories": "customer"} if shop.n_customers else {"Orders": "basket"}
     for noun, unit in units.items():
         if enormous := Counted(shop, unit).set_aside:

@@ -66,10 +66,13 @@ class Counted:
 
     An enormous one, such as a stock transfer or the account that all walk-in sales go to, has more pairs
     than the rest of the shop, and is set aside. So the pairs to count grow no faster than the lines.
+
+    With `max_order_size`, so is one that has most of its lines from larger orders: a few hundred of those
+    hold every two rare items several times, and would decide what such items are bought with.
     """
 
-    def __init__(self, shop: WholeShop, per: str) -> None:
-        self._shop, self._per = shop, per
+    def __init__(self, shop: WholeShop, per: str, max_order_size: int | None = None) -> None:
+        self._shop, self._per, self._max_order_size = shop, per, max_order_size
         self.whole_counts = shop.baskets.counts if per == "basket" else shop.buyers
         totals, sizes = zip(*shop.parts.gather(partial(_large_sizes, per)), strict=True)
         large = np.sort(np.concatenate(sizes))
@@ -78,13 +81,15 @@ class Counted:
         self.set_aside = int((large > self.largest).sum())
         self.total, self.counts = sum(totals) - self.set_aside, self.whole_counts
         """Of the groups that are counted: their number, and code -> those that hold the item."""
-        if self.set_aside:
-            self.counts = shop.parts.total(partial(_counts_within, per, self.largest))
+        if self.set_aside or max_order_size is not None:
+            counts = shop.parts.total(partial(_counts_within, per, self.largest, max_order_size))
+            self.counts, self.total = counts[:-1], int(counts[-1])
+            self.set_aside = sum(totals) - self.total
 
     def best(self, rankings: Sequence[Ranking], weighting: Weighting | None = None) -> list[PairLists]:
         """The lists of each ranking, from one pass over the pairs."""
-        rows = self._shop.parts.map(partial(_rows, self._per, weighting, self._shop.n_customers > 0))
-        shares = by_item(rows, self.whole_counts)
+        rows = partial(_rows, self._per, weighting, self._shop.n_customers > 0, self._max_order_size)
+        shares = by_item(self._shop.parts.map(rows), self.whole_counts)
         by_share = shares.gather(partial(_best_of_share, rankings, self._shop.pairing, self.largest))
         if len(by_share) == 1:
             return by_share[0]
@@ -107,18 +112,43 @@ def _largest_countable(large: Ints, entries: int) -> int:
     return int(too_large[0] - 1 if len(too_large) else large.max(initial=LARGE))
 
 
-def _counts_within(per: str, largest: int, part: Purchases) -> Ints:
-    groups = _groups(per, part)
-    return groups.per_item(groups.sizes <= largest).astype(np.int64)
+def _ordinary(per: str, max_order_size: int | None, part: Purchases) -> NDArray[np.bool_]:
+    """Group -> whether at least half of its lines are from orders of up to this size."""
+    sizes = part.baskets.sizes
+    margins = np.where(sizes <= (max_order_size or np.inf), sizes, -sizes)
+    return (margins if per == "basket" else np.diff(starts(margins)[part.firsts])) >= 0
 
 
-def _rows(per: str, weighting: Weighting | None, has_customers: bool, part: Purchases) -> ItemRows:
-    """Without owners and weights where every group is one buyer and counts 1."""
+def _counts_within(per: str, largest: int, max_order_size: int | None, part: Purchases) -> Ints:
+    """Code -> the counted groups that hold the item; then the number of those groups."""
     groups = _groups(per, part)
-    if per == "customer" or not (weighting or has_customers):
+    counted = (groups.sizes <= largest) & _ordinary(per, max_order_size, part)
+    return np.append(groups.per_item(counted), counted.sum()).astype(np.int64)
+
+
+def _rows(
+    per: str, weighting: Weighting | None, has_customers: bool, max_order_size: int | None, part: Purchases
+) -> ItemRows:
+    """Without owners where every group is one buyer and counts alike. An outsize group weighs 0."""
+    groups = _groups(per, part)
+    owners = part.owners if per == "basket" and (weighting or has_customers) else None
+    if owners is None and max_order_size is None:
         return ItemRows(groups.offsets, groups.codes)
-    weights = part.weights(weighting) if weighting else np.ones(len(groups))
-    return ItemRows(groups.offsets, groups.codes, part.owners, weights)
+    weights = _ordinary(per, max_order_size, part) * (part.weights(weighting) if weighting else 1.0)
+    return ItemRows(groups.offsets, groups.codes, owners, weights)
+
+
+def _with_outsize(aside: SetAside, weights: Floats | None) -> tuple[Groups, Callable[[Pairs], Codes]]:
+    """The groups to count, and what gives their pairs' counts in all groups."""
+    if weights is None or weights.all():
+        return aside.rest, aside.whole_counts
+    outsize = aside.rest.take(np.flatnonzero(weights == 0))
+    counter, each_own = PairCounter(outsize, 1), np.arange(len(outsize), dtype=np.uint32)
+    ones = np.ones(len(outsize))
+    return (
+        aside.rest.keeping((weights > 0).repeat(aside.rest.sizes)),
+        lambda pairs: aside.whole_counts(pairs) + counter.weigh(pairs, each_own, ones)[0],
+    )
 
 
 def _best_of_share(
@@ -126,8 +156,8 @@ def _best_of_share(
 ) -> list[PairLists]:
     offsets, codes, owners, weights = share.rows
     groups = Groups(offsets, codes, len(pairing.id_order))
-    aside = SetAside(groups, groups.sizes > largest)
-    counter = PairCounter(aside.rest, pairing.min_customers)
+    counted, whole_counts = _with_outsize(SetAside(groups, groups.sizes > largest), weights)
+    counter = PairCounter(counted, pairing.min_customers)
 
     def best_of_block(pairs: Pairs) -> list[PairLists]:
         weighted: NDArray[Any] = pairs.counts
@@ -142,7 +172,7 @@ def _best_of_share(
             sizes, at = pairs.best(values, depth, pairing.id_order)
             kept = Pairs(pairs.seeds, starts(sizes), pairs.neighbours[at], pairs.counts[at])
             weighed = (kept.counts,) * 2 if owners is None else (buyers[at], weighted[at])
-            figures: tuple[Any, ...] = values[at], kept.counts, aside.whole_counts(kept), *weighed
+            figures: tuple[Any, ...] = values[at], kept.counts, whole_counts(kept), *weighed
             lists.append(PairLists(kept.per_pair(kept.seeds), kept.neighbours, *figures))
         return lists
 

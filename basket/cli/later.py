@@ -23,3 +23,7 @@ def later(
     output.show(table, baskets.catalogue)
     if table.is_empty():
         say("No item follows another for enough customers; try --top-k 10, with no threshold.")
+    elif not (clear := table["q_value"].count()):
+        say("None of these pairs stands out from chance.")
+    elif clear < table.height:
+        say(f"Of {table.height:,} pairs, the {clear:,} with a q_value stand out from chance.")

@@ -115,13 +115,15 @@ class LaterSettings(Support):
     """Only what follows these items, by id or name."""
     consequent: tuple[str, ...] = ()
     """Only what comes before these items."""
+    alpha: float = 0.01
+    """False-discovery rate at which a pair is clear."""
     max_rows: int = MAX_ROWS
     """Refuse a result of more rows than this."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.check_at_least(1, "top_k", "max_rows")
-        self.check_share("min_confidence")
+        self.check_share("min_confidence", "alpha")
         self.check_days("within")
         if self.first_time and self.repeats:
             raise SettingError("A repeat is never bought for the first time; give first_time or repeats.")

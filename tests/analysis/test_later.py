@@ -5,7 +5,7 @@ import pytest
 
 import basket
 from basket.analysis.later import bought_later
-from tests.analysis.shops import independent, shop
+from tests.analysis.shops import independent, regulars, shop
 
 
 def random_shop(seed):
@@ -17,12 +17,12 @@ def random_shop(seed):
 
 
 def naive(lists, customer, day, within=np.inf, next_order=False, first_time=False, repeats=False):
-    """(item, later) -> count, support, confidence, lift, days."""
+    """(item, later) -> count, support, confidence, days."""
     visits = defaultdict(lambda: defaultdict(set))
     for items, who, when in zip(lists, customer, day, strict=True):
         if who:
             visits[who][when] |= set(items)
-    waits, left, followed = defaultdict(dict), defaultdict(set), defaultdict(set)
+    waits, left = defaultdict(dict), defaultdict(set)
     for who, bought in visits.items():
         days = sorted(bought)
         for place, first in enumerate(days):
@@ -33,13 +33,11 @@ def naive(lists, customer, day, within=np.inf, next_order=False, first_time=Fals
                     left[item].add(who)
                 for later in bought[second] - old:
                     for item in bought[first] if counts else ():
-                        followed[later].add((who, item))
                         if repeats or item != later:
                             waits[item, later].setdefault(who, second - first)
     total = sum(len(bought) > 1 for bought in visits.values())
-    usual = {later: len(cases) / sum(map(len, left.values())) for later, cases in followed.items()}
     return {
-        (a, b): (n, n / total, n / len(left[a]), n / len(left[a]) / usual[b], np.mean([*wait.values()]))
+        (a, b): (n, n / total, n / len(left[a]), np.mean([*wait.values()]))
         for (a, b), wait in waits.items()
         if (n := len(wait))
     }
@@ -61,24 +59,68 @@ def test_equals_walking_each_history(seed, options):
     expected = {
         pair: row for pair, row in naive(baskets.to_lists(), customer, day, **options).items() if row[0] > 1
     }
-    found = {row[:2]: row[2:] for row in bought_later(baskets, min_count=2, **options).iter_rows()}
+    table = bought_later(baskets, min_count=2, **options).drop("lift", "q_value")
+    found = {row[:2]: row[2:] for row in table.iter_rows()}
     assert found.keys() == expected.keys() != set()
     assert all(found[pair] == pytest.approx(expected[pair]) for pair in found)
 
 
-@pytest.mark.parametrize("within", [None, 10])
-def test_lift_shows_a_planted_sequel_and_not_who_orders_often(within):
-    rng = np.random.default_rng(0)
-    customer, day = (3000 * rng.random(8000) ** 2.5).astype(int), rng.integers(300, size=8000)
-    cells = rng.random((8000, 40)) < 0.05
-    printers = np.flatnonzero(cells[:, 0])
-    cells = np.vstack([cells, np.tile(np.arange(40) == 1, (len(printers), 1))])
-    baskets = shop(
-        cells, customer=np.append(customer, customer[printers]), day=np.append(day, day[printers] + 5)
+MODES = [{}, {"within": 30, "first_time": True}, {"next_order": True}, {"first_time": True}, {"within": 30}]
+
+
+@pytest.mark.parametrize("options", MODES)
+@pytest.mark.parametrize("people", [{}, {"mixed": True}, {"habits": True, "mixed": True}])
+def test_independent_items_have_a_lift_of_one_and_no_clear_pair(options, people):
+    cells, customer, day = regulars(0, **people)
+    table = bought_later(shop(cells, customer=customer, day=day), min_count=1, **options)
+    for pairs in (table, table.filter(item="i00"), table.filter(later="i00")):
+        assert pairs["lift"].median() == pytest.approx(1, abs=0.1)
+    assert not table["q_value"].count()
+
+
+@pytest.mark.parametrize("options", MODES)
+@pytest.mark.parametrize("first", [0, 12])
+def test_a_planted_sequel_is_clear_and_comes_first(options, first):
+    cells, customer, day = regulars(1, habits=True, mixed=True)
+    rng = np.random.default_rng(1)
+    order = np.lexsort((day, customer))
+    cells, customer, day = cells[order], customer[order], day[order]
+    follows = np.append(False, cells[:-1, first] & (np.diff(customer) == 0))
+    ink = rng.random(len(day)) < np.where(follows, 0.5, 0.01)
+    table = bought_later(shop(np.column_stack([cells, ink]), customer=customer, day=day), **options)
+    planted = f"i{first:02}", "i25"
+    assert table.row(0)[:2] == planted
+    # Those who favour the item buy it after the ink too.
+    assert {planted} <= set(table.drop_nulls().select("item", "later").rows()) <= {planted, planted[::-1]}
+    assert table["lift"][0] > 1.2
+
+
+def test_lift_is_the_planted_one():
+    """A quarter of the first orders hold the printer. Ink follows 60% of them, and 30% of all."""
+    printer, lot = np.arange(4000) % 4 == 0, np.random.default_rng(0).random(4000)
+    ink = lot < np.where(printer, 0.6, 0.2)
+    cells = np.eye(4)[np.append(np.where(printer, 0, 1), np.where(ink, 2, 3))]
+    baskets = shop(cells, customer=np.tile(np.arange(4000), 2), day=np.repeat([0, 1], 4000))
+    assert bought_later(baskets).filter(item="i00", later="i02")["lift"][0] == pytest.approx(2, abs=0.1)
+
+
+@pytest.mark.parametrize("options", MODES)
+def test_seasons_and_launches_make_no_clear_pair(options):
+    cells, customer, day = regulars(2)
+    cells[:, 1] &= day < 180
+    cells[:, 2] &= day > 180
+    cells[:, 3] &= day > 300
+    cells[:, 4] &= day > 270
+    assert not bought_later(shop(cells, customer=customer, day=day), **options)["q_value"].count()
+
+
+def test_three_standing_orders_make_no_clear_pair():
+    cells, customer, day = regulars(3)
+    own = np.column_stack([np.isin(customer, (0, 1, 2))] * 2)
+    table = bought_later(
+        shop(np.hstack([cells, own]), customer=customer, day=day), min_count=3, next_order=True
     )
-    table = bought_later(baskets, min_count=1, within=within)
-    assert table.row(0)[:2] == ("i00", "i01")
-    assert table["lift"].median() == pytest.approx(1, abs=0.1)
+    assert table.filter(item="i25", later="i26")["q_value"].to_list() == [None]
 
 
 def test_constraints_and_thresholds_equal_filtering():

@@ -28,6 +28,10 @@ class ClusterError(BasketError):
     exit_status = 6
 
 
+class ForkError(BasketError):
+    """This process was forked from one that had used polars, which cannot work here."""
+
+
 class TooManyRowsError(BasketError):
     """The result would pass the size limit. `min_count` is a threshold that fits, if any does."""
 

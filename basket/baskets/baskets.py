@@ -16,6 +16,7 @@ from basket.baskets.packing import pack
 from basket.baskets.parts import Parts
 from basket.baskets.report import Report
 from basket.errors import SettingError
+from basket.native.forks import needs_polars
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,12 +95,14 @@ class Baskets(AnyBaskets):
         return owners(self)
 
     @cached_property
+    @needs_polars
     def disliked(self) -> "Baskets | None":
         """From ratings: what each customer rated and did not like, one row a customer, in the same codes."""
         if self.ratings is None:
             return None
         return Baskets.from_ratings(self.ratings.filter(~pl.col("liked")), self.catalogue)
 
+    @needs_polars
     def take(self, rows: NDArray[np.integer]) -> "Baskets":
         """The baskets numbered `rows`, in that order. Codes stay as they are; item counts are taken anew."""
         if self.amounts is None:
@@ -123,6 +126,7 @@ class Baskets(AnyBaskets):
         """Without money, and with no further columns of the orders than these: cheaper to copy."""
         return replace(self, amounts=None, orders=self.orders.select("customer", "time", *columns))
 
+    @needs_polars
     def to_lists(self) -> list[list[Any]]:
         """The item ids of each basket."""
         items = self.catalogue["item"].gather(self.codes).to_list()

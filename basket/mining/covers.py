@@ -16,12 +16,14 @@ from basket.baskets.holders import holders, look_ahead
 from basket.baskets.indexes import row_numbers, starts, take_rows
 from basket.native.jit import inline, kernel
 from basket.native.machine import lowest_bit, popcount
-from basket.native.threads import in_parallel, shares_for
+from basket.native.threads import parallel_map, per_thread, shares_for
 
 _COUNT, _HISTOGRAM, _DISTINCT, _MONEY = range(4)
 _NO_AMOUNTS = np.zeros(0, np.float32)
 _LOW = 0xFFFFFFFF
 _SETS_A_THREAD = 200
+_VISITS_A_PIECE = 100_000_000
+"""Of a set to a basket of its anchor."""
 _LONG = 16
 """A basket with this many times the items of a group is searched for them, not read through."""
 
@@ -136,7 +138,6 @@ class _Part:
         rows = _Rows(
             baskets.offsets, baskets.codes, amounts, *self._holders, labels(baskets) if labels else owner
         )
-        shares = shares_for(len(result), _SETS_A_THREAD)
 
         # No group has more items than cells, and all of them are in the catalogue before its anchor.
         anchors = sets.items[sets.bounds[sets.groups[1:]] - 1]
@@ -144,13 +145,17 @@ class _Part:
         holding = baskets.counts[anchors]
         words = int((slots * ((holding + 63) >> 6)).max())
 
-        def cover(share: int) -> None:
-            sizes = baskets.n_items, baskets.n_items + 1, words, int(holding.max()), len(owner)
-            _cover(
-                rows, sets, mode, _Room(*(np.zeros(size, np.int64) for size in sizes)), result, share, shares
-            )
+        sizes = baskets.n_items, baskets.n_items + 1, words, int(holding.max()), len(owner)
+        room = per_thread(lambda: _Room(*(np.zeros(size, np.int64) for size in sizes)))
 
-        in_parallel(cover, shares)
+        # Groups are dealt out like cards, so that each piece has its share of the best sellers.
+        threads = shares_for(len(result), _SETS_A_THREAD)
+        shares = threads * (1 + int(np.diff(sets.groups) @ holding) // _VISITS_A_PIECE)
+        parallel_map(
+            lambda share: _cover(rows, sets, mode, room(), result, share, shares),
+            range(min(shares, len(anchors))),
+            threads=threads,
+        )
         return result
 
 

@@ -1,5 +1,6 @@
 """Write out the itemsets that a trail stands for, straight into the result's buffers."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from basket.mining.search.trail import HEADER
 from basket.native.jit import inline, kernel
 from basket.native.machine import OVERRUN, copy, float64s, int32s, int64s, popcount
 from basket.native.memory import address, allocate
-from basket.native.threads import in_parallel, shares_for
+from basket.native.threads import parallel_map, shares_for
 
 _TABLED = 8
 """The subsets of this many perfect extensions are kept ready, `OVERRUN` bytes each."""
@@ -28,13 +29,12 @@ def itemset_frame(found: Found, ids: pl.Series, total: int) -> pl.DataFrame:
     shares = shares_for(rows, _ROWS_A_THREAD)
     cuts = _even_cuts(found.tasks, shares)
 
-    def write(share: int) -> None:
-        first, last = cuts[share : share + 2]
+    def write(ends: tuple[int, int]) -> None:
         scratch = allocate(4 * (len(ids) + 80) + (OVERRUN << _TABLED) // 8, np.int64)
         numbers = address(counts), address(supports)
-        _expand(found.tasks, first, last, items.lists, *numbers, total, address(scratch), len(ids) + 80)
+        _expand(found.tasks, *ends, items.lists, *numbers, total, address(scratch), len(ids) + 80)
 
-    in_parallel(write, shares)
+    parallel_map(write, pairwise(cuts))
     return pl.DataFrame([items.finish("items"), pl.Series("count", counts), pl.Series("support", supports)])
 
 

@@ -15,7 +15,7 @@ from basket.mining.rule_rows import NOWHERE, Columns, Place, RuleColumns, write_
 from basket.native.jit import inline, kernel, step
 from basket.native.machine import int32s, int64s, lowest_bit, popcount, store_low_bytes
 from basket.native.memory import address, allocate
-from basket.native.threads import in_parallel, shares_for
+from basket.native.threads import parallel_map, shares_for
 
 MAY_LEFT, MAY_RIGHT, REQUIRED = 1, 2, 4
 _BLOCK = 1024
@@ -61,6 +61,8 @@ class _Walk(NamedTuple):
     """By node: the items that make a confident consequent alone. The first run finds them."""
     sizes: NDArray[np.int64]
     """By block of nodes: rules, left cells and right cells. For the second run, the sums before each."""
+    stopping: NDArray[np.bool_]
+    """One flag, which another thread sets after Ctrl-C."""
 
 
 class Partitions:
@@ -75,7 +77,8 @@ class Partitions:
     ) -> None:
         self._lattice = lattice
         sizes = np.zeros((lattice.nodes // _BLOCK + 2, 3), np.int64)
-        self._walk = _Walk(lattice.tree, wanted, roles, barred, allocate(lattice.nodes, np.int32), sizes)
+        openings = allocate(lattice.nodes, np.int32)
+        self._walk = _Walk(lattice.tree, wanted, roles, barred, openings, sizes, np.zeros(1, bool))
         self._run(NOWHERE, lattice.nodes)
         self.rows = int(sizes.cumsum(axis=0, out=sizes)[-1, 0])
         """Exact up to `wanted.max_rows`."""
@@ -88,7 +91,7 @@ class Partitions:
         return result.finish()
 
     def _run(self, columns: Columns, steps: int) -> None:
-        shares = shares_for(steps, _STEPS_A_THREAD)
+        shares, stopping = shares_for(steps, _STEPS_A_THREAD), self._walk.stopping
 
         def walk(share: int) -> None:
             room = np.zeros((len(_Stacks._fields), _ROOM), np.int64)
@@ -96,7 +99,10 @@ class Partitions:
             stacks = _Stacks(*range(start, start + room.nbytes, room.strides[0]))
             _walk_blocks(self._walk, columns, stacks, share, shares)
 
-        in_parallel(walk, shares)
+        # One thread's work is too little to keep Ctrl-C waiting.
+        parallel_map(
+            walk, range(shares), stop=None if steps < _STEPS_A_THREAD else lambda: stopping.fill(True)
+        )
 
 
 @kernel
@@ -110,6 +116,8 @@ def _walk_blocks(walk: _Walk, columns: Columns, stacks: _Stacks, share: int, sha
             place = Place(sizes[block, 0], sizes[block, 1], sizes[block, 2])
             end = Place(sizes[block + 1, 0], sizes[block + 1, 1], sizes[block + 1, 2])
         for node in range(max(block * _BLOCK, levels[2]), min((block + 1) * _BLOCK, len(walk.openings))):
+            if walk.stopping[0]:
+                return
             while node >= levels[size + 1]:
                 size += 1
             if not columns.counts:

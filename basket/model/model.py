@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
+from weakref import WeakSet
 
 import polars as pl
 
@@ -12,6 +13,7 @@ from basket.model import batch
 from basket.model.arguments import BESIDE_A_CART, BOUGHT, Asked, is_empty, length, narrowing
 from basket.model.state import read_merchandising
 from basket.model.store import Folder, Version, open_version
+from basket.native.forks import before_losing_polars, needs_polars
 from basket.recommenders import Recommendations
 from basket.recommenders.items import listed_ids
 from basket.recommenders.knowledge import Knowledge
@@ -22,6 +24,15 @@ from basket.recommenders.recommender import Recommender
 from basket.recommenders.shelf import Shelf
 from basket.settings.ids import id_text
 from basket.settings.lookup import several
+
+_models: "WeakSet[Model]" = WeakSet()
+
+
+@before_losing_polars
+def _warm_models() -> None:
+    """So that the workers of a pre-forking server can answer lookups, from memory that they share."""
+    for model in list(_models):
+        model.warm()
 
 
 def load(directory: Folder) -> "Model":
@@ -39,6 +50,7 @@ class Model:
 
     def __init__(self, version: Version, merchandising: Merchandising | None = None) -> None:
         self.version, self.merchandising = version, merchandising or Merchandising()
+        _models.add(self)
 
     def bought_together(self, item: Any, k: int = 2, **filters: Any) -> Recommendations:
         """Up to `k` companions that form one frequent itemset with the item. There is no fallback."""
@@ -152,6 +164,7 @@ class Model:
         """The items whose share of orders has risen most clearly."""
         return self._recommender.trending(length(k), narrowing(filters)).recommendations([])
 
+    @needs_polars
     def rules_for(self, item: Any, k: int = 10, **filters: Any) -> pl.DataFrame:
         """The most confident rules that have the item in their antecedent, and a consequent on offer."""
         code, k, shelf = self.resolve(item), length(k), self._recommender.shelf
@@ -161,12 +174,14 @@ class Model:
         open_items[shelf.ruled_out_by([code])] = False
         return rules[pl.Series(self._known.rules.starting_from(code, open_items)[:k].astype("uint32"))]
 
+    @needs_polars
     def predict_ratings(self, customer: Any, items: Any, using: str = "item_cosine") -> pl.DataFrame:
         """The table customer, item, rating. `customer` is one id, or a list with one for each item."""
         return batch.rating_table(
             self._recommender, list(several(customer)) or [None], list(several(items)), using
         )
 
+    @needs_polars
     def item_table(
         self,
         lookup: str = "also_bought",
@@ -178,6 +193,7 @@ class Model:
         """also_bought, bought_together or alternatives for every item, as one table."""
         return batch.item_table(self._recommender, lookup, length(k), using, reasons, narrowing(filters))
 
+    @needs_polars
     def customer_table(
         self,
         lookup: str = "for_customer",
@@ -295,7 +311,7 @@ class Model:
     def warm(self) -> "Model":
         """Read now all tables that lookups use, each of which is otherwise read when it is first needed."""
         self._known.warm()
-        self.rules_for(None)
+        _ = self._recommender, self.version.tables["rules.directed"]
         return self
 
     def __repr__(self) -> str:
@@ -306,6 +322,7 @@ class Model:
         return Model, (self.version, self.merchandising)
 
     @cached_property
+    @needs_polars
     def _known(self) -> Knowledge:
         return Knowledge(self.version.tables, self.version.info)
 

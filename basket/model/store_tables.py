@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from basket.errors import ModelError
+from basket.native.forks import needs_polars
 
 LARGE_BYTES = 32 << 20
 
@@ -32,6 +33,7 @@ class StoredFile:
             raise damaged(self._path.parents[2], f"{self._path.name} has changed since it was written")
         self._is_checked = True
 
+    @needs_polars
     def columns(self) -> Iterator[pl.Series]:
         """Each in one stretch of memory. That takes a copy, so a long table's are read one at a time."""
         try:

@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 from basket.native import library
 from basket.native.arguments import Kind, flatten
 from basket.native.sources import INLINED, fingerprint
+from basket.native.threads import checkpoint
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -46,6 +47,7 @@ class Kernel:
         """Whether this process had to compile it."""
 
     def __call__(self, *arguments: Any) -> int:
+        checkpoint()
         words = array("q", [0])  # the first is for the result
         kinds = flatten(arguments, words)
         entry = self._entries.get(kinds) or self._load(kinds)

@@ -1,12 +1,12 @@
-"""Run GIL-free kernels on all cores."""
+"""Run work that releases the GIL on all cores, and stop it soon after Ctrl-C."""
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import ContextVar
 from functools import cache
+from threading import Event, get_ident
 from typing import Any, TypeVar
 
 import polars as pl
@@ -15,14 +15,15 @@ from basket.errors import SettingError
 
 T = TypeVar("T")
 Piece = TypeVar("Piece")
-Room = TypeVar("Room")
 
-_callers: ContextVar[tuple["_Caller", ...]] = ContextVar("callers", default=())
-"""The calls of `in_parallel` that this thread works for."""
+_WATCH_SECONDS = 0.1
+
+_cancelled: ContextVar[tuple[Event, ...]] = ContextVar("cancelled", default=())
+"""An event for each call of `parallel_map` that this thread works for, set when its caller has failed."""
 
 
-class _Caller:
-    gave_up = False
+class _Cancelled(BaseException):
+    """Ends a thread whose result nobody wants. Like Ctrl-C itself, it passes `except Exception`."""
 
 
 def thread_count() -> int:
@@ -40,72 +41,83 @@ def shares_for(work: int, worth_a_thread: int) -> int:
     return 1 if work < worth_a_thread else min(thread_count(), 1 + work // worth_a_thread)
 
 
-def in_parallel(work: Callable[[int], T], shares: int) -> list[T]:
-    """`[work(0), ..., work(shares - 1)]`, each on a thread of its own. The caller's thread takes share 0.
-
-    After an error or Ctrl-C, the other threads stop at their next parallel step or piece.
-    """
-    _stop_if_given_up()
-    if shares == 1:
-        return [work(0)]
-    caller = _Caller()
-    callers = (*_callers.get(), caller)
-
-    def help_with(share: int) -> T:
-        _callers.set(callers)
-        return work(share)
-
-    others = [_pool().submit(help_with, share) for share in range(1, shares)]
-    try:
-        return [work(0), *(other.result() for other in others)]
-    except BaseException:
-        caller.gave_up = True
-        wait(others)
-        raise
-
-
-def parallel_map(work: Callable[[Piece], T], pieces: Iterable[Piece]) -> list[T]:
-    """`[work(piece) for piece in pieces]` on all cores. A free thread takes the next piece."""
-    return parallel_map_with(lambda: None, lambda piece, _: work(piece), pieces)
-
-
-def parallel_map_with(
-    make_room: Callable[[], Room], work: Callable[[Piece, Room], T], pieces: Iterable[Piece]
+def parallel_map(
+    work: Callable[[Piece], T],
+    pieces: Iterable[Piece],
+    *,
+    threads: int | None = None,
+    stop: Callable[[], None] | None = None,
 ) -> list[T]:
-    """`parallel_map` for work that needs scratch memory: each thread calls `make_room` once."""
+    """`[work(piece) for piece in pieces]`, by default on all cores. A free thread takes the next piece.
+
+    The caller's thread takes the first piece. After its error or Ctrl-C, the others end at their next
+    `checkpoint`. Python sees no Ctrl-C inside a kernel, so a piece should take well under a second. If it
+    cannot, give a `stop` that makes running pieces return: the caller's thread then only watches.
+    """
     waiting = deque(enumerate(pieces))
     results: list[Any] = [None] * len(waiting)
+    firsts = [waiting.popleft() for _ in range(min(threads or thread_count(), len(waiting)))]
+    cancelled = Event()
+    inherited = (*_cancelled.get(), cancelled)
 
-    def work_through(_: int) -> None:
+    def work_from(number: int, piece: Piece) -> None:
         try:
-            room = make_room()
-            for number, piece in _drain(waiting):
-                _stop_if_given_up()
-                results[number] = work(piece, room)
+            while True:
+                checkpoint()
+                results[number] = work(piece)
+                try:
+                    number, piece = waiting.popleft()
+                except IndexError:
+                    return
         finally:
-            waiting.clear()  # whatever ended this thread ends the others
+            waiting.clear()  # whatever ended this thread leaves no more pieces to the others
 
-    if waiting:
-        in_parallel(work_through, min(thread_count(), len(waiting)))
+    def help_from(number: int, piece: Piece) -> None:
+        _cancelled.set(inherited)
+        work_from(number, piece)
+
+    own, helpers = firsts[: 0 if stop else 1], []
+    try:
+        for first in firsts[len(own) :]:
+            helpers.append(_pool().submit(help_from, *first))
+        for first in own:
+            work_from(*first)
+        while helpers and wait(helpers, _WATCH_SECONDS).not_done:
+            checkpoint()
+        for helper in helpers:
+            helper.result()
+    except BaseException:
+        cancelled.set()
+        if stop:
+            stop()
+        wait(helpers)  # their kernels write to memory that the caller is about to free
+        raise
     return results
 
 
+def parallel_map_with(
+    make_room: Callable[[], Any], work: Callable[[Piece, Any], T], pieces: Iterable[Piece]
+) -> list[T]:
+    room = per_thread(make_room)
+    return parallel_map(lambda piece: work(piece, room()), pieces)
+
+
 def side_by_side(*jobs: Callable[[], Any], in_turn: bool = False) -> list[Any]:
-    """The jobs' results. For jobs that spend much of their time on one core, without the GIL."""
-    if in_turn or thread_count() == 1:
-        return [job() for job in jobs]
-    return in_parallel(lambda number: jobs[number](), len(jobs))
+    """The jobs' results. Each gets a thread, as it spends much of its time on one core."""
+    return parallel_map(lambda job: job(), jobs, threads=1 if in_turn or thread_count() == 1 else len(jobs))
 
 
-def _stop_if_given_up() -> None:
-    if any(caller.gave_up for caller in _callers.get()):
-        raise CancelledError
+def per_thread(make: Callable[[], T]) -> Callable[[], T]:
+    """For scratch memory: a function that calls `make` once in each thread, and then returns the same."""
+    made = cache(lambda _thread: make())
+    return lambda: made(get_ident())
 
 
-def _drain(waiting: deque[T]) -> Iterator[T]:
-    with suppress(IndexError):
-        while True:
-            yield waiting.popleft()
+def checkpoint() -> None:
+    """End this thread's work if its caller has failed. Each piece and each kernel starts with one."""
+    for cancelled in _cancelled.get():
+        if cancelled.is_set():
+            raise _Cancelled
 
 
 @cache

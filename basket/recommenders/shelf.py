@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.errors import SettingError, unknown
+from basket.native.forks import needs_polars
 from basket.recommenders.items import Items, listed_ids
 from basket.recommenders.merchandising import Merchandising
 from basket.settings.conditions import Condition
@@ -127,6 +128,7 @@ class _Sieve:
             passing &= self._meeting(text)
         return passing
 
+    @needs_polars
     def _meeting(self, text: str) -> NDArray[np.bool_]:
         from basket.ingest import meets
 

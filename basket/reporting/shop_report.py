@@ -12,6 +12,7 @@ import polars as pl
 from basket.errors import SettingError
 from basket.model import Model, load
 from basket.model.store_files import destination
+from basket.native.forks import needs_polars
 from basket.reporting.contents import Contents
 from basket.reporting.figures import figures
 from basket.reporting.formats.page import notebook_summary, write_page
@@ -62,11 +63,13 @@ class ShopReport:
         self._contents = contents
 
     @cached_property
+    @needs_polars
     def tables(self) -> dict[str, pl.DataFrame]:
         """The workbook's sheets, but for those that the data cannot fill."""
         return {name: self._contents.spelt_out(name).rows for name, t in self._contents.tables.items() if t}
 
     @cached_property
+    @needs_polars
     def figures(self) -> dict[str, "Figure"]:
         """The page's figures as plotly objects."""
         from plotly.graph_objects import Figure
@@ -74,10 +77,12 @@ class ShopReport:
         return {name: Figure(figure) for name, figure in figures(self._contents).items()}
 
     @cached_property
+    @needs_polars
     def graph(self) -> nx.Graph:
         """The product graph. Nodes are the text of ids."""
         return self._contents.labelled_graph()
 
+    @needs_polars
     def save(self, path: File) -> None:
         """Write .html, .xlsx or .graphml. An earlier file stays until the new one is whole."""
         path = Path(path)

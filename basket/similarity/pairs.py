@@ -12,7 +12,7 @@ from basket.baskets.holders import holders
 from basket.baskets.indexes import starts
 from basket.errors import SettingError
 from basket.measures import scores
-from basket.native.threads import parallel_map_with
+from basket.native.threads import parallel_map, per_thread
 from basket.similarity import kernels
 from basket.similarity.groups import Groups
 from basket.similarity.weighing import weigh_pairs
@@ -97,18 +97,19 @@ class PairCounter:
         cuts = seeds.start + np.unique(np.searchsorted(room[:-1], np.arange(_BLOCK, room[-1], _BLOCK)))
         source = (self.item_offsets, self.holders, self.work, self.offsets, self.codes, self.min_count)
 
-        def make_room() -> list[NDArray[np.uint32]]:
+        @per_thread
+        def scratch() -> list[NDArray[np.uint32]]:
             tally = np.zeros(n_items + -n_items % 64, np.uint32)
             return [tally, *np.empty((2, _BLOCK + n_items + 1), np.uint32)]
 
-        def count(ends: tuple[int, int], scratch: list[NDArray[np.uint32]]) -> T:
-            tally, neighbours, counts = scratch
+        def count(ends: tuple[int, int]) -> T:
+            tally, neighbours, counts = scratch()
             block = np.arange(*ends, dtype=np.uint32)
             bounds = np.zeros(len(block) + 1, np.int64)
             kernels.count_pairs(block, *source, tally, bounds, neighbours, counts)
             return use(Pairs(block, bounds, neighbours[: bounds[-1]], counts[: bounds[-1]]))
 
-        return parallel_map_with(make_room, count, pairwise([seeds.start, *cuts.tolist(), seeds.stop]))
+        return parallel_map(count, pairwise([seeds.start, *cuts.tolist(), seeds.stop]))
 
     def weigh(
         self, pairs: Pairs, owners: NDArray[np.uint32], weights: NDArray[np.float64]

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from basket.native.threads import parallel_map, parallel_map_with, side_by_side
+from basket.native.threads import parallel_map, per_thread, side_by_side
 
 
 @pytest.mark.parametrize("threads", ["1", "3"])
@@ -14,13 +14,13 @@ def test_results_keep_the_order_of_the_pieces(monkeypatch, threads, length):
 
 def test_each_thread_has_one_room_of_its_own(monkeypatch):
     monkeypatch.setenv("BASKET_THREADS", "3")
-    together = threading.Barrier(3)
+    together, room = threading.Barrier(3), per_thread(object)
 
-    def work(_, room):
+    def work(_):
         together.wait(timeout=30)
-        return threading.get_ident(), room
+        return threading.get_ident(), room()
 
-    used = set(parallel_map_with(object, work, range(12)))
+    used = set(parallel_map(work, range(12)))
     assert len(used) == len({thread for thread, _ in used}) == len({room for _, room in used}) == 3
 
 
@@ -56,3 +56,20 @@ def test_ctrl_c_in_one_job_stops_the_pieces_of_the_job_beside_it(monkeypatch):
         side_by_side(interrupted, lambda: parallel_map(work, range(2000)))
     assert len(started) < 2000
     assert side_by_side(lambda: 1, lambda: parallel_map(abs, [-2, -3])) == [1, [2, 3]]
+
+
+def test_ctrl_c_reaches_a_long_piece_of_the_job_beside_it(monkeypatch):
+    monkeypatch.setenv("BASKET_THREADS", "2")
+    under_way, stopped = threading.Event(), threading.Event()
+
+    def work(_):
+        under_way.set()
+        stopped.wait(30)
+
+    def interrupted():
+        under_way.wait(30)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        side_by_side(interrupted, lambda: parallel_map(work, [0], stop=stopped.set))
+    assert stopped.is_set()

@@ -35,4 +35,4 @@ def test_every_public_name_is_there_with_its_options():
     assert set(groups) == set(basket.__all__)
     for name, titles in groups.items():
         if inspect.isfunction(function := getattr(basket, name)):
-            assert bool(titles) == bool(inspect.getfullargspec(function).varkw), name
+            assert bool(titles) == bool(inspect.getfullargspec(inspect.unwrap(function)).varkw), name

@@ -18,6 +18,7 @@ from basket.compat.mlxtend.one_hot import OneHot
 from basket.compat.mlxtend.rules import association_rules
 from basket.errors import SettingError
 from basket.mining.itemsets import frequent_itemsets
+from basket.native.forks import needs_polars
 from basket.settings.mining import MAX_ROWS, Support
 
 __all__ = ["apriori", "association_rules", "fpgrowth", "fpmax", "hmine"]
@@ -91,6 +92,7 @@ class _Asked(NamedTuple):
     kind: str = "all"
 
 
+@needs_polars
 def _mine(frame: pd.DataFrame, asked: _Asked, order: Callable[[row_order.Mined], NDArray]) -> pd.DataFrame:
     if not 0 < asked.min_support <= 1:
         raise SettingError(f"min_support is {asked.min_support}; give a share above 0 and at most 1.")

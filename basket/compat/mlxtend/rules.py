@@ -17,6 +17,7 @@ from basket.compat.mlxtend.subsets import ABSENT, SubsetIndex
 from basket.errors import BasketError, SettingError, TooManyRowsError, unknown
 from basket.mining.columns import list_series
 from basket.native.collector import collector_paused
+from basket.native.forks import needs_polars
 from basket.settings.mining import MAX_ROWS
 
 Rows = NDArray[np.intp]
@@ -44,6 +45,7 @@ class _Rules(NamedTuple):
     right: Rows
 
 
+@needs_polars
 def association_rules(
     df: pd.DataFrame,
     num_itemsets: int | None = 1,

@@ -14,7 +14,7 @@ from basket.mining.search.merging import WIDEST
 from basket.mining.search.roots import Source, root_of
 from basket.mining.search.worker import UNBOUNDED, Query, Worker
 from basket.native.memory import address
-from basket.native.threads import in_parallel, shares_for
+from basket.native.threads import parallel_map, shares_for
 
 TASK = np.dtype([(name, np.int64) for name in ("start", "stop", "rows", "cells")], align=True)
 """What was found below one member of the root: its stretch of trail, and the size of its result."""
@@ -61,7 +61,12 @@ def search(source: Source, query: Query, *, record: bool = True) -> Found | None
     tasks, shared = np.zeros(last - first, TASK), np.zeros(2, np.int64)
     threads = shares_for(cells, _CELLS_TO_SEARCH)
     workers = [Worker(query, root, source.required, record) for _ in range(threads)]
-    in_parallel(lambda thread: workers[thread].run(first, tasks, shared), threads)
+
+    def stop() -> None:
+        for worker in workers:
+            worker.stop()
+
+    parallel_map(lambda worker: worker.run(first, tasks, shared), workers, stop=stop)
     _compile_for_any_data()
     found = Found(tasks, [block for worker in workers for block in worker.trails])
     if source.required and source.share is None:

@@ -158,20 +158,19 @@ def search_tasks(
     shared: int,
     first: int,
     tasks: NDArray[Any],
-    batch: int,
-) -> bool:
-    """Search below up to `batch` members of the root, which is `dense` or `sparse`; the other is empty.
+) -> int:
+    """Search below members of the root, which is `dense` or `sparse`; the other is empty.
 
     `tasks` stand for the members from `first` on. Threads take the next from a shared counter, and describe
-    there what they found. Returns whether work is left. A task that ran out of memory stays in `state.task`,
-    for the next call.
+    there what they found. Returns the status, still `RUNNING` when no task is left. A task that ran out of
+    memory stays in `state.task`, for the next call.
     """
     state = states[0]
-    for _ in range(batch):
+    while True:
         if state.status == RUNNING:
             state.task = fetch_add(shared + NEXT_TASK, 1)
         if state.task >= len(tasks):
-            return False
+            return RUNNING
         state.status = RUNNING
         state.kept = state.rows = state.cells = 0
         state.budget = state.max_rows - fetch_add(shared + TOTAL_ROWS, 0)
@@ -183,11 +182,10 @@ def search_tasks(
             member = first + state.task
             _grow_rows(state, sparse, member, member + 1, prefix, 0, state.arena)
         if state.status != RUNNING:
-            return True
+            return state.status
         fetch_add(shared + TOTAL_ROWS, state.rows)
         task = tasks[member - first]
         task.start, task.stop, task.rows, task.cells = start, state.trail, state.rows, state.cells
-    return True
 
 
 @kernel

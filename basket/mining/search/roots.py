@@ -12,7 +12,7 @@ from basket.mining.search.rows import Rows, span
 from basket.native.jit import kernel
 from basket.native.machine import int32s, int64s
 from basket.native.memory import address, allocate
-from basket.native.threads import in_parallel
+from basket.native.threads import parallel_map
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def _dense_root(source: Source, frequent: NDArray[np.int64], threads: int) -> Ro
         first, last = (min(64 * (words * part // threads), len(source)) for part in (share, share + 1))
         _pack(source.offsets, source.cells, first, last, starts, address(bits))
 
-    in_parallel(pack, threads)
+    parallel_map(pack, range(threads))
     arrays = members, items, bits, shifts
     joinable = int(np.searchsorted(frequent, source.joinable))
     dense = Bitsets(*map(address, arrays), words, size, joinable, size)  # type: ignore[call-arg]
@@ -90,7 +90,7 @@ def _sparse_root(source: Source, size: int, witnesses: bool, threads: int) -> Ro
     places[0, :size] = firsts
     if threads > 1:
         bounds = source.offsets[cuts]
-        in_parallel(lambda t: _tally(source.cells[bounds[t] : bounds[t + 1]], places[t + 1]), threads - 1)
+        parallel_map(lambda t: _tally(source.cells[bounds[t - 1] : bounds[t]], places[t]), range(1, threads))
         np.cumsum(places, axis=0, out=places)
 
     def index(share: int) -> None:
@@ -99,7 +99,7 @@ def _sparse_root(source: Source, size: int, witnesses: bool, threads: int) -> Ro
             source.offsets, source.cells, first, last, size, witnesses, address(places[share]), address(spans)
         )
 
-    in_parallel(index, threads)
+    parallel_map(index, range(threads))
     cells = address(source.cells)
     sparse = Rows(
         address(members),

@@ -16,7 +16,7 @@ from basket.native.jit import inline
 from basket.native.machine import int32s
 
 ALL, GENERATORS, CLOSED, MAXIMAL = range(4)
-RUNNING, NO_ARENA, NO_TRAIL, TOO_MANY = range(4)
+RUNNING, NO_ARENA, NO_TRAIL, TOO_MANY, STOPPED = range(5)
 HEADER = 3
 
 State = Any
@@ -31,6 +31,7 @@ STATE = np.dtype(
             "max_len",
             "as_tree",  # record each itemset by itself, its items in falling order of code
             "max_rows",
+            "stop",  # set by another thread, after Ctrl-C
             # Addresses of this thread's memory.
             "path",
             "tally",  # a counter an item, all 0 between joins
@@ -60,8 +61,13 @@ def condensed(state: State) -> bool:
 
 @inline
 def has_room(state: State, top: int, scratch: int) -> bool:
-    """Whether classes up to the address `top` and `scratch` bytes fit. If not, the task must be redone."""
-    if top + scratch > state.arena_end:
+    """Whether classes up to the address `top` and `scratch` bytes fit. If not, the task must be redone.
+
+    Every class starts with this question, so it is also where a search learns that it is to stop.
+    """
+    if state.stop:
+        state.status = STOPPED
+    elif top + scratch > state.arena_end:
         state.status = NO_ARENA
     return state.status == RUNNING
 

@@ -66,17 +66,20 @@ class Worker:
 
     def run(self, first: int, tasks: NDArray[Any], shared: NDArray[np.int64]) -> None:
         """Take `tasks`, which stand for the members from `first` on, by the counters in `shared`."""
-        batch = max(256, len(tasks) // 16)  # Python sees Ctrl-C between batches
         forms = self._root.dense, self._root.sparse
-        arguments = self._states, *forms, self._prefix, address(shared), first, tasks, batch
+        arguments = self._states, *forms, self._prefix, address(shared), first, tasks
         try:
-            while search_tasks(*arguments) and not self.found_too_many:
-                if self._state["status"] == trail.NO_ARENA:
+            while (status := search_tasks(*arguments)) in (trail.NO_ARENA, trail.NO_TRAIL):
+                if status == trail.NO_ARENA:
                     self._new_arena(2 * len(self._arena))
-                elif self._state["status"] == trail.NO_TRAIL:
+                else:
                     self._new_trail(2 * len(self.trails[-1]))
         finally:
             shared[0] = len(tasks)  # whatever ended this thread ends the others
+
+    def stop(self) -> None:
+        """From another thread: make `run` return at its next class."""
+        self._state["stop"] = True
 
     def _new_arena(self, size: int) -> None:
         self._arena = allocate(size, np.uint8)

@@ -4,8 +4,8 @@ from typing import Any
 
 import lazy_loader
 
-from basket.native.collector import collector_paused
-from basket.native.forks import needs_polars
+from basket.jit.collector import collector_paused
+from basket.jit.forks import needs_polars
 
 __version__ = "0.2.0"
 

@@ -22,8 +22,8 @@ import polars as pl
 
 import basket
 from basket.errors import TooManyRowsError
-from basket.native.memory import allocate
-from basket.native.threads import parallel_map, shares_for
+from basket.jit.memory import allocate
+from basket.jit.threads import parallel_map, shares_for
 from benchmarks.mining_data import DATA, Lists, load
 
 CASES = {

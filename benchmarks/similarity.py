@@ -11,7 +11,7 @@ import similaripy
 from scipy import sparse
 
 import basket
-from basket.native.threads import thread_count
+from basket.jit.threads import thread_count
 from benchmarks import shops
 
 

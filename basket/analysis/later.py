@@ -13,10 +13,10 @@ from basket.analysis.sequence import DAY, SECOND, Histories, Numbers, Rows, ends
 from basket.baskets import Baskets, check_baskets
 from basket.baskets.indexes import row_numbers
 from basket.errors import SettingError
+from basket.jit.decorators import inline, kernel
+from basket.jit.threads import parallel_map_with, thread_count
 from basket.mining.constraints import codes_of
 from basket.mining.thresholds import answer
-from basket.native.jit import inline, kernel
-from basket.native.threads import parallel_map_with, thread_count
 from basket.settings.analysis import LaterSettings
 from basket.settings.mining import MiningSettings
 

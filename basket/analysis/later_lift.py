@@ -14,8 +14,8 @@ from scipy.special import betainc
 from basket.analysis.differences import Floats
 from basket.analysis.sequence import Histories, Numbers, Rows, ends_of_runs
 from basket.baskets.indexes import starts
-from basket.native.jit import inline, kernel
-from basket.native.threads import parallel_map_with, thread_count
+from basket.jit.decorators import inline, kernel
+from basket.jit.threads import parallel_map_with, thread_count
 
 _SHORTEST_RUN = 128
 """Like orders are cut by date into strata of this many at least."""

@@ -17,8 +17,8 @@ from scipy.special import pdtr
 from basket.analysis.differences import Floats, q_values
 from basket.analysis.inputs import segment_columns
 from basket.baskets import Baskets, check_baskets
+from basket.jit.decorators import kernel
 from basket.mining.constraints import codes_of
-from basket.native.jit import kernel
 from basket.settings.analysis import SubstituteSettings
 
 Numbers = NDArray[np.int64]

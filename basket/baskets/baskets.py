@@ -16,7 +16,7 @@ from basket.baskets.packing import pack
 from basket.baskets.parts import Parts
 from basket.baskets.report import Report
 from basket.errors import SettingError
-from basket.native.forks import needs_polars
+from basket.jit.forks import needs_polars
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basket.baskets.indexes import starts
-from basket.native.jit import inline, kernel
-from basket.native.machine import prefetch
+from basket.jit.decorators import inline, kernel
+from basket.jit.machine import prefetch
 
 
 def holders(

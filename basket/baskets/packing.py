@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.native.jit import inline, kernel
-from basket.native.threads import parallel_map
+from basket.jit.decorators import inline, kernel
+from basket.jit.threads import parallel_map
 
 _PIECE = 1 << 18
 

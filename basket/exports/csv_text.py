@@ -11,7 +11,7 @@ from typing import BinaryIO
 import polars as pl
 
 from basket.exports.json_text import ALWAYS_TEXT, ROWS_AT_ONCE, from_json_arrays, json_text
-from basket.native.threads import parallel_map
+from basket.jit.threads import parallel_map
 
 # Apostrophes may lead, so that text which already looks guarded is guarded again, and comes back as it was.
 _NEEDS_GUARD = r"(?s)^['\s]*[=+\-@]|^'*[\t\r]|^'*\[.*\]$"

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.native.jit import kernel
+from basket.jit.decorators import kernel
 
 Numbers = NDArray[np.int32]
 Rows = NDArray[np.intp]

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.native.threads import parallel_map
+from basket.jit.threads import parallel_map
 
 T = TypeVar("T")
 

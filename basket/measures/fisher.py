@@ -5,7 +5,7 @@ from math import exp, lgamma, log, log1p
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from basket.native.jit import kernel, step
+from basket.jit.decorators import kernel, step
 
 
 def log_tails(both: ArrayLike, left: ArrayLike, right: ArrayLike, total: ArrayLike) -> NDArray[np.float64]:

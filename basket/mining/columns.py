@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from basket.native.memory import address, allocate
+from basket.jit.memory import address, allocate
 
 _FEW_CELLS, _CELLS_AN_ID = 50_000, 15
 """Up to here, polars' check of each cell costs less than the way around it."""

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from basket.baskets import AnyBaskets, Baskets
 from basket.baskets.holders import holders, look_ahead
 from basket.baskets.indexes import row_numbers, starts, take_rows
-from basket.native.jit import inline, kernel
-from basket.native.machine import lowest_bit, popcount
-from basket.native.threads import parallel_map, per_thread, shares_for
+from basket.jit.decorators import inline, kernel
+from basket.jit.machine import lowest_bit, popcount
+from basket.jit.threads import parallel_map, per_thread, shares_for
 
 _COUNT, _HISTOGRAM, _DISTINCT, _MONEY = range(4)
 _NO_AMOUNTS = np.zeros(0, np.float32)

@@ -8,13 +8,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets.indexes import starts
+from basket.jit.decorators import inline, kernel
+from basket.jit.machine import OVERRUN, copy, float64s, int32s, int64s, popcount
+from basket.jit.memory import address, allocate
+from basket.jit.threads import parallel_map, shares_for
 from basket.mining.columns import ListColumn, Lists
 from basket.mining.search import Found
 from basket.mining.search.trail import HEADER
-from basket.native.jit import inline, kernel
-from basket.native.machine import OVERRUN, copy, float64s, int32s, int64s, popcount
-from basket.native.memory import address, allocate
-from basket.native.threads import parallel_map, shares_for
 
 _TABLED = 8
 """The subsets of this many perfect extensions are kept ready, `OVERRUN` bytes each."""

@@ -12,12 +12,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets.indexes import starts
+from basket.jit.decorators import inline, kernel
+from basket.jit.machine import int32s, int64s, store_low_bytes
+from basket.jit.memory import address, allocate
+from basket.jit.threads import parallel_map, shares_for
 from basket.mining.columns import ListColumn, Lists
 from basket.mining.search import Found
-from basket.native.jit import inline, kernel
-from basket.native.machine import int32s, int64s, store_low_bytes
-from basket.native.memory import address, allocate
-from basket.native.threads import parallel_map, shares_for
 
 MISSING = -1
 DEEPEST = 62

@@ -10,12 +10,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.jit.decorators import inline, kernel, step
+from basket.jit.machine import int32s, int64s, lowest_bit, popcount, store_low_bytes
+from basket.jit.memory import address, allocate
+from basket.jit.threads import parallel_map, shares_for
 from basket.mining.lattice import DEEPEST, Lattice, Tree, child_with, tally_of, without
 from basket.mining.rule_rows import NOWHERE, Columns, Place, RuleColumns, write_numbers, write_sides
-from basket.native.jit import inline, kernel, step
-from basket.native.machine import int32s, int64s, lowest_bit, popcount, store_low_bytes
-from basket.native.memory import address, allocate
-from basket.native.threads import parallel_map, shares_for
 
 MAY_LEFT, MAY_RIGHT, REQUIRED = 1, 2, 4
 _BLOCK = 1024

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from basket.jit.decorators import inline
+from basket.jit.machine import OVERRUN, copy, float64s, int64s, lowest_bit, store_low_bytes
+from basket.jit.memory import address, allocate
 from basket.measures import scores
 from basket.measures.rules import support
 from basket.mining.columns import ListColumn, Lists
-from basket.native.jit import inline
-from basket.native.machine import OVERRUN, copy, float64s, int64s, lowest_bit, store_low_bytes
-from basket.native.memory import address, allocate
 
 for _formula in (support, scores.confidence, scores.lift):
     inline(_formula)

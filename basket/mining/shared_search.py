@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from basket.baskets.indexes import count_codes
 from basket.baskets.parts import Parts
 from basket.baskets.shares import ItemRows, Share, by_item
+from basket.jit.memory import address
 from basket.mining.search import TASK, Found, Query, Source, search, trail, with_required_alone
 from basket.mining.search.merging import WIDEST
-from basket.native.memory import address
 
 
 @dataclass(frozen=True)

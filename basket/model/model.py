@@ -9,11 +9,11 @@ from weakref import WeakSet
 import polars as pl
 
 from basket.errors import SettingError, unknown
+from basket.jit.forks import before_losing_polars, needs_polars
 from basket.model import batch
 from basket.model.arguments import BESIDE_A_CART, BOUGHT, Asked, is_empty, length, narrowing
 from basket.model.state import read_merchandising
 from basket.model.store import Folder, Version, open_version
-from basket.native.forks import before_losing_polars, needs_polars
 from basket.recommenders import Recommendations
 from basket.recommenders.items import listed_ids
 from basket.recommenders.knowledge import Knowledge

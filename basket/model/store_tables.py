@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from basket.errors import ModelError
-from basket.native.forks import needs_polars
+from basket.jit.forks import needs_polars
 
 LARGE_BYTES = 32 << 20
 

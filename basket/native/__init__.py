@@ -1,4 +1,1 @@
-"""What every kernel stands on: compilation, threads and machine operations.
-
-Only `compiler` imports numba, and only a process that finds no cached machine code imports `compiler`.
-"""
+"""The former name of `basket.jit`, for the imports that have yet to move."""

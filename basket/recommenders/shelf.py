@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.errors import SettingError, unknown
-from basket.native.forks import needs_polars
+from basket.jit.forks import needs_polars
 from basket.recommenders.items import Items, listed_ids
 from basket.recommenders.merchandising import Merchandising
 from basket.settings.conditions import Condition

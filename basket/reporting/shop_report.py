@@ -10,9 +10,9 @@ import networkx as nx
 import polars as pl
 
 from basket.errors import SettingError
+from basket.jit.forks import needs_polars
 from basket.model import Model, load
 from basket.model.store_files import destination
-from basket.native.forks import needs_polars
 from basket.reporting.contents import Contents
 from basket.reporting.figures import figures
 from basket.reporting.formats.page import notebook_summary, write_page

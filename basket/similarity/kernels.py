@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basket.baskets.holders import look_ahead
+from basket.jit.decorators import inline, kernel, step
+from basket.jit.machine import at_least, lowest_bit
 from basket.measures import scores
-from basket.native.jit import inline, kernel, step
-from basket.native.machine import at_least, lowest_bit
 
 Offsets = NDArray[np.int64]
 Codes = NDArray[np.uint32]

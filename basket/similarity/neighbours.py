@@ -13,8 +13,8 @@ from basket.baskets import AnyBaskets
 from basket.baskets.parts import Parts
 from basket.baskets.shares import ItemRows, Share, by_item
 from basket.errors import TooManyRowsError
+from basket.jit.threads import side_by_side
 from basket.measures.scores import BUILT_IN, Formula, formula_named
-from basket.native.threads import side_by_side
 from basket.settings.similarity import NeighbourSettings
 from basket.similarity.groups import Groups, id_order
 from basket.similarity.pairs import PairCounter, Pairs

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from basket.baskets.holders import holders
 from basket.baskets.indexes import starts
 from basket.errors import SettingError
+from basket.jit.threads import parallel_map, per_thread
 from basket.measures import scores
-from basket.native.threads import parallel_map, per_thread
 from basket.similarity import kernels
 from basket.similarity.groups import Groups
 from basket.similarity.weighing import weigh_pairs

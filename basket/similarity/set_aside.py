@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.native.jit import kernel
-from basket.native.machine import popcount
+from basket.jit.decorators import kernel
+from basket.jit.machine import popcount
 from basket.similarity.groups import Groups
 from basket.similarity.pairs import Pairs
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basket.baskets.holders import look_ahead
-from basket.native.jit import kernel
-from basket.native.machine import prefetch
+from basket.jit.decorators import kernel
+from basket.jit.machine import prefetch
 
 Offsets = NDArray[np.int64]
 Codes = NDArray[np.uint32]

@@ -10,10 +10,10 @@ import polars as pl
 from basket.baskets import Baskets
 from basket.evaluation.splits import split
 from basket.evaluation.tasks import Task, cart_methods, cart_task
+from basket.jit.threads import side_by_side
 from basket.measures.scores import commonality
 from basket.model import Model
 from basket.model.store import Version
-from basket.native.threads import side_by_side
 from basket.settings.building import BuildSettings
 from basket.training.description import about, wording
 from basket.training.discovery import discovery_table

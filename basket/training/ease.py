@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.native.threads import parallel_map
+from basket.jit.threads import parallel_map
 from basket.similarity.groups import Groups
 from basket.similarity.pairs import Pairs
 from basket.training import kernels

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.native.jit import kernel
+from basket.jit.decorators import kernel
 
 Offsets = NDArray[np.int64]
 Codes = NDArray[np.uint32]

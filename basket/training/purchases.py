@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from basket.baskets import Baskets
 from basket.baskets.calendar import Calendar
 from basket.baskets.indexes import owners, pieces, row_numbers, spans, starts
-from basket.native.threads import parallel_map, thread_count
+from basket.jit.threads import parallel_map, thread_count
 from basket.similarity.groups import Groups
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from basket.baskets.indexes import row_numbers, spans, starts
-from basket.native.threads import parallel_map
+from basket.jit.threads import parallel_map
 from basket.similarity.pairs import Pairs
 from basket.training import kernels
 

@@ -17,8 +17,8 @@ from basket.compat.mlxtend.frozensets import by_length, frozensets
 from basket.compat.mlxtend.one_hot import OneHot
 from basket.compat.mlxtend.rules import association_rules
 from basket.errors import SettingError
+from basket.jit.forks import needs_polars
 from basket.mining.itemsets import frequent_itemsets
-from basket.native.forks import needs_polars
 from basket.settings.mining import MAX_ROWS, Support
 
 __all__ = ["apriori", "association_rules", "fpgrowth", "fpmax", "hmine"]

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from basket.baskets.indexes import starts
-from basket.native.collector import collector_paused
+from basket.jit.collector import collector_paused
 
 Levels = list[tuple[NDArray[np.intp], NDArray[Any]]]
 """Lists of numbers by length: the rows of each length but 0, and their lists as a matrix."""

@@ -18,9 +18,9 @@ from basket.baskets.holders import holders
 from basket.baskets.indexes import row_numbers, starts
 from basket.compat.mlxtend.frozensets import Levels
 from basket.compat.mlxtend.subsets import SubsetIndex
+from basket.jit.decorators import kernel
+from basket.jit.machine import lowest_bit, popcount
 from basket.mining.ranking import SORTED
-from basket.native.jit import kernel
-from basket.native.machine import lowest_bit, popcount
 
 Numbers = NDArray[np.int64]
 

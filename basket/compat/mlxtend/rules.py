@@ -15,9 +15,9 @@ from basket.compat.mlxtend.metrics import METRICS, Gaps, Supports, reaches, scor
 from basket.compat.mlxtend.one_hot import OneHot
 from basket.compat.mlxtend.subsets import ABSENT, SubsetIndex
 from basket.errors import BasketError, SettingError, TooManyRowsError, unknown
+from basket.jit.collector import collector_paused
+from basket.jit.forks import needs_polars
 from basket.mining.columns import list_series
-from basket.native.collector import collector_paused
-from basket.native.forks import needs_polars
 from basket.settings.mining import MAX_ROWS
 
 Rows = NDArray[np.intp]

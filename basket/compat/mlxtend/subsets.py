@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basket.compat.mlxtend.frozensets import Levels
-from basket.native.jit import kernel
+from basket.jit.decorators import kernel
 
 ABSENT = -1
 

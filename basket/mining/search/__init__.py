@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basket.errors import InputError
+from basket.jit.memory import address
+from basket.jit.threads import parallel_map, shares_for
 from basket.mining.search import trail
 from basket.mining.search.descent import search_tasks
 from basket.mining.search.merging import WIDEST
 from basket.mining.search.roots import Source, root_of
 from basket.mining.search.worker import UNBOUNDED, Query, Worker
-from basket.native.memory import address
-from basket.native.threads import parallel_map, shares_for
 
 TASK = np.dtype([(name, np.int64) for name in ("start", "stop", "rows", "cells")], align=True)
 """What was found below one member of the root: its stretch of trail, and the size of its result."""

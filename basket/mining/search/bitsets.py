@@ -7,9 +7,9 @@ since deeper joins only see what stayed. The first `joinable` members may be add
 
 from typing import NamedTuple
 
+from basket.jit.decorators import inline, step
+from basket.jit.machine import LANES, int32s, int64s, intersect, popcount
 from basket.mining.search.trail import CLOSED, MAXIMAL, State
-from basket.native.jit import inline, step
-from basket.native.machine import LANES, int32s, int64s, intersect, popcount
 
 LOW = 0xFFFFFFFF
 """The low half of a word that packs two numbers."""

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.jit.decorators import inline, kernel, step
+from basket.jit.machine import OVERRUN, fetch_add, int32s, int64s
 from basket.mining.search import bitsets, rows
 from basket.mining.search.bitsets import LOW, SUBSUMED, Bitsets, aligned, end_of
 from basket.mining.search.merging import merge_identical, merging_pays
@@ -23,8 +25,6 @@ from basket.mining.search.trail import (
     push,
     record,
 )
-from basket.native.jit import inline, kernel, step
-from basket.native.machine import OVERRUN, fetch_add, int32s, int64s
 
 NEXT_TASK, TOTAL_ROWS = 0, 8
 """Byte offsets of the counters that the threads share."""

@@ -2,10 +2,10 @@
 
 from math import log
 
+from basket.jit.decorators import inline, step
+from basket.jit.machine import LANES, clear, copy_vector, int32s, int64s, popcount, transpose
 from basket.mining.search.bitsets import LOW, Bitsets, aligned, bitset, end_of, filled, reserve, words_for
 from basket.mining.search.trail import State, has_room
-from basket.native.jit import inline, step
-from basket.native.machine import LANES, clear, copy_vector, int32s, int64s, popcount, transpose
 
 WIDEST = 64
 """Members of a class whose baskets still fit a word each."""

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.jit.decorators import kernel
+from basket.jit.machine import int32s, int64s
+from basket.jit.memory import address, allocate
+from basket.jit.threads import parallel_map
 from basket.mining.search.bitsets import Bitsets, words_for
 from basket.mining.search.merging import WIDEST
 from basket.mining.search.rows import Rows, span
-from basket.native.jit import kernel
-from basket.native.machine import int32s, int64s
-from basket.native.memory import address, allocate
-from basket.native.threads import parallel_map
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ row costs more than the row.
 
 from typing import NamedTuple
 
+from basket.jit.decorators import inline
+from basket.jit.machine import OVERRUN, at_least, clear, copy, int32s, int64s, lowest_bit
 from basket.mining.search.bitsets import (
     LOW,
     SUBSUMED,
@@ -16,8 +18,6 @@ from basket.mining.search.bitsets import (
     words_for,
 )
 from basket.mining.search.trail import State, condensed
-from basket.native.jit import inline
-from basket.native.machine import OVERRUN, at_least, clear, copy, int32s, int64s, lowest_bit
 
 END = -1
 """Follows each gathered row. Arrays by member have a spare entry at this index."""

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from basket.native.jit import inline
-from basket.native.machine import int32s
+from basket.jit.decorators import inline
+from basket.jit.machine import int32s
 
 ALL, GENERATORS, CLOSED, MAXIMAL = range(4)
 RUNNING, NO_ARENA, NO_TRAIL, TOO_MANY, STOPPED = range(5)

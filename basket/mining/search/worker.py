@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.jit.memory import address, allocate
 from basket.mining.search import trail
 from basket.mining.search.bitsets import Bitsets
 from basket.mining.search.descent import merge_root, search_tasks
 from basket.mining.search.roots import Root
 from basket.mining.search.rows import DROPPED, END
-from basket.native.memory import address, allocate
 
 UNBOUNDED = 1 << 40
 _FIRST_BYTES = 16 << 20

@@ -8,19 +8,19 @@ import numpy as np
 import pytest
 from numba.core.errors import NumbaError
 
+from basket.jit import decorators as jit
+from basket.jit.decorators import kernel, step
 from basket.mining.search.descent import search_tasks
-from basket.native import jit
-from basket.native.jit import kernel, step
 
 FORMULA = """
-from basket.native.jit import step
+from basket.jit.decorators import step
 SCALE = {scale}
 @step
 def formula(x):
     return SCALE * x {rest}
 """
 KERNEL = """
-from basket.native.jit import kernel
+from basket.jit.decorators import kernel
 @kernel
 def answer(x):
     return formulas.formula(x) + OFFSET

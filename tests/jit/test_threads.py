@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from basket.native.threads import parallel_map, per_thread, side_by_side
+from basket.jit.threads import parallel_map, per_thread, side_by_side
 
 
 @pytest.mark.parametrize("threads", ["1", "3"])

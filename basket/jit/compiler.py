@@ -23,9 +23,9 @@ from numba.core.typing.ctypes_utils import from_ctypes
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
-from basket.native.arguments import Kind
-from basket.native.collector import collector_paused
-from basket.native.sources import INLINED, OPERATIONS, Function, reached_from
+from basket.jit.arguments import Kind
+from basket.jit.collector import collector_paused
+from basket.jit.sources import INLINED, OPERATIONS, Function, reached_from
 
 _WORD = ir.IntType(64)
 _PLAIN = {None: types.none, bool: types.boolean, int: types.int64, float: types.float64}

@@ -1,6 +1,6 @@
-"""Recommendations from what the catalogue says of products, which serve those that nobody has bought."""
+"""Recommendations from what the catalogue says of products, which serve those that few have bought."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -14,12 +14,15 @@ from basket.recommenders.ranking import Ranking, best_places
 from basket.recommenders.recommendation import Reason
 from basket.recommenders.sources import Sources
 from basket.recommenders.tables import NeighbourTable, Rows, Tables, joined
-from basket.recommenders.tally import Tally, add_up
+from basket.recommenders.tally import Scored, Tally, add_up
 
 Floats = NDArray[np.float64]
 
-LENDERS = 10  # lookalikes whose co-purchases stand in for a product's own
-BORROWED = 8.0  # what those weigh together, against the cosine
+ENOUGH = 10  # buyers, from which on a product's co-purchases speak for themselves
+LENDERS = 10  # lookalikes with that many, whose co-purchases stand in for a product's own
+BORROWED = 3.0  # the most that those weigh together, against the cosine
+_SHARPNESS = 4  # a lender's share grows with this power of its cosine
+_LEADERS = 100  # by content, that compete with a product's own co-purchases
 SIGNIFICANT_WORDS = 20
 _AT_ONCE = 200  # products whose vectors are laid out in full at a time
 
@@ -34,7 +37,7 @@ class Content:
         self._by_item, self._by_word = Rows(tables, "words"), Rows(tables, "words.holders")
         self._words, self._weights = (self._by_item.entries[name].to_numpy() for name in ("word", "weight"))
         self._holders, self._held = (self._by_word.entries[name].to_numpy() for name in ("item", "weight"))
-        self._can_lend, self._holder_counts = bought_with.sizes > 0, self._by_word.sizes
+        self._can_lend, self._holder_counts = np.asarray(bought_with.evidence) >= ENOUGH, self._by_word.sizes
 
     def description(self, code: int) -> bytes:
         """The same for two products exactly if their vectors are."""
@@ -42,15 +45,37 @@ class Content:
         return self._words[span].tobytes() + self._weights[span].tobytes()
 
     def offer(self, ranking: Ranking, query: Query) -> None:
-        """What is described like the sources, and what is bought with the closest such products."""
-        codes, cosines = self._alike(query.sources)
-        can_lend = self._can_lend.copy()
-        can_lend[list(query.sources)] = False
-        lenders = best_places(codes, cosines * can_lend[codes], LENDERS, self._items.id_order)
-        shares = cosines[lenders] ** 2
-        borrowed = zip(codes[lenders].tolist(), (BORROWED * shares / shares.sum()).tolist(), strict=True)
-        tally = Tally(self._items, self._bought_with, dict(borrowed))
-        tally.offer_beside(ranking, codes, cosines, "content", partial(self._reasons, query.sources))
+        codes, scores, explain = self._scored(query.sources)
+        ranking.add_best(codes, scores, "content", explain)
+
+    def offer_beside(
+        self,
+        ranking: Ranking,
+        sources: Sources,
+        table: NeighbourTable,
+        evidence: int,
+        leaders: Callable[[Sources], Scored] | None = None,
+    ) -> None:
+        """Add content's `leaders` to the sources' own rows, with less say the more buyers those rest on.
+
+        The best content score is scaled to (ENOUGH - evidence) / evidence times the best of the rows.
+        """
+        own = Tally(self._items, table, sources).scored()
+        if not (best_own := self._best(own, sources)):
+            self.offer(ranking, Query(sources))
+            return
+        text = (leaders or self.leaders)(sources)
+        scale = (ENOUGH - evidence) / max(evidence, 1) * best_own / (self._best(text, sources) or 1)
+        both, led_by_own = own.plus(text._replace(scores=text.scores * scale), self._items)
+        if len(ranking.add_best(both.codes, both.scores, "content", both.explain)):
+            run, bought = ranking.runs[-1], led_by_own()
+            run.kinds = ["similar" if code in bought else "content" for code in run.codes]
+
+    def leaders(self, sources: Sources) -> Scored:
+        """The best by content, whatever the filters."""
+        codes, scores, explain = self._scored(sources)
+        best = best_places(codes, scores, _LEADERS, self._items.id_order)
+        return Scored(codes[best], scores[best], explain)
 
     def cosines(self, codes: Sequence[int], others: Sequence[int]) -> Floats:
         """Each of `codes` with each of `others`."""
@@ -81,6 +106,28 @@ class Content:
             ]
 
         ranking.add_totals(totals.astype(np.float64).round(12), "content", explain)
+
+    def _scored(self, sources: Sources) -> Scored:
+        """What is described like the sources, and what is bought with the closest such products."""
+        codes, cosines = self._alike(sources)
+        others, id_order = cosines * self._all_but(sources).take(codes), self._items.id_order
+        closest = best_places(codes, others, LENDERS, id_order)
+        lenders = best_places(codes, others * self._can_lend[codes], LENDERS, id_order)
+        # Where the closest products cannot lend, those further off do not take over their shares.
+        shares = BORROWED * cosines[lenders] ** _SHARPNESS / (cosines[closest] ** _SHARPNESS).sum()
+        borrowed = zip(codes[lenders].tolist(), shares.tolist(), strict=True)
+        alike = Scored(codes, cosines, partial(self._reasons, sources))
+        return Tally(self._items, self._bought_with, dict(borrowed)).scored().plus(alike, self._items)[0]
+
+    def _best(self, scored: Scored, sources: Sources) -> float:
+        """The highest score of another product, whatever the filters; 0 if none is above that."""
+        own = (each for code in sources for each in self._items.variants.get(code, (code,)))
+        return float((scored.scores * self._all_but(own).take(scored.codes)).max(initial=0))
+
+    def _all_but(self, codes: Iterable[int]) -> NDArray[np.bool_]:
+        others = np.ones(len(self._items), bool)
+        others.put(list(codes), False)
+        return others
 
     def _alike(self, sources: Sources) -> tuple[NDArray[np.intp], Floats]:
         """The items that share a word with the sources, and their cosines with the sources' mean vector."""

@@ -79,10 +79,10 @@ class Rankings:
             lists, sources = lists.repeat(np.diff(offsets)[place]), _joined(ruled_out, np.int64)[entries]
         self.shut(lists, sources)
 
-    def add_rows(self, table: NeighbourTable) -> None:
-        """Each key's own row, which is stored best first."""
-        lists, entries = table.entries_of(self._keys)
-        found = Entries(lists, table.neighbours[entries], table.weights[entries])
+    def add_rows(self, table: NeighbourTable, lists: Numbers) -> None:
+        """For these lists, the key's own row, which is stored best first."""
+        places, entries = table.entries_of(self._keys[lists])
+        found = Entries(lists[places], table.neighbours[entries], table.weights[entries])
         self._add(found.at(np.flatnonzero(self._open[found.codes])), "similar")
 
     def add_sums(self, sums: Sums, sources: Entries) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from basket.errors import SettingError
+from basket.recommenders.content import ENOUGH
 from basket.recommenders.diversity import DiverseRanking
 from basket.recommenders.histories import CART_MEMORY, History
 from basket.recommenders.knowledge import Knowledge
@@ -134,11 +135,17 @@ class Recommender:
             raise SettingError(f"{using} has no lists to intersect; leave out merge, or use another method.")
         return self.known.neighbours(using)
 
-    def served_by_content(self, using: str) -> frozenset[int]:
-        """Under the default methods, a source that never sold is served by its description."""
-        return (
-            self.known.items.unsold if using in _DEFAULTS and "content" in self.known.parts else frozenset()
-        )
+    def evidence(self, using: str) -> memoryview | None:
+        """Code -> the buyers behind its neighbours, if the method goes by text where those are few."""
+        by_default = using in _DEFAULTS and "content" in self.known.parts
+        return self.known.neighbours("commonality").evidence if by_default else None
+
+    def fill_by_content(self, ranking: Ranking, using: str, sources: Sources) -> None:
+        """From those of the sources that few have bought."""
+        if not ranking.room or (evidence := self.evidence(using)) is None:
+            return
+        if rare := {code: weight for code, weight in sources.items() if evidence[code] < ENOUGH}:
+            self.known.content.offer(ranking, Query(rare))
 
     def _start(
         self, k: int, filters: Filters, sources: Iterable[int] = (), unwanted: Sequence[int] = ()
@@ -150,10 +157,14 @@ class Recommender:
         return Ranking(self.shelf, k, filters, closed)
 
     def _offer(self, ranking: Ranking, using: str, query: Query, for_customer: bool = False) -> None:
-        self.methods.named(using, for_customer)(ranking, query)
-        if ranking.room and not (described := self.served_by_content(using)).isdisjoint(query.sources):
-            unsold = {code: weight for code, weight in query.sources.items() if code in described}
-            self.known.content.offer(ranking, Query(unsold))
+        method, sources = self.methods.named(using, for_customer), query.sources
+        # A customer's past is evidence too.
+        evidence = None if for_customer or query.history is not None else self.evidence(using)
+        if sources and evidence is not None and (buyers := sum(map(evidence.__getitem__, sources))) < ENOUGH:
+            self.known.content.offer_beside(ranking, sources, self.known.neighbours(using), buyers)
+        else:
+            method(ranking, query)
+            self.fill_by_content(ranking, using, sources)
 
 
 def _chances(history: History, bought: Sources) -> tuple[np.ndarray, np.ndarray]:

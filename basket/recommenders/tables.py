@@ -5,6 +5,7 @@ are read as views, so that processes which map the same files share them.
 """
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -80,6 +81,12 @@ class NeighbourTable(Rows):
         self._lead, self._what = lead, what
         self.names: tuple[list[str], list[Any]] | None = None
         """The rows' labels and ids, where the rows are not items."""
+
+    @cached_property
+    def evidence(self) -> memoryview:
+        """Row -> the orders or histories that its neighbours were learned from; 0 if it has none."""
+        counted = self.rows.get_column("counted", default=self.rows["total"])
+        return (counted.to_numpy() * (self.sizes > 0)).data
 
     def reason(self, row: int, entry: int, label: str, because: Any) -> Reason:
         return Reason(self._lead, self._counts[entry], self._totals[row], f"{self._what} {label}", because)

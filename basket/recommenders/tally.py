@@ -1,9 +1,10 @@
 """The one scorer's first step: add up the weighted rows of the source items."""
 
 from bisect import bisect_right
+from collections.abc import Callable
 from functools import partial
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +30,25 @@ def add_up(codes: NDArray[np.intp], weights: NDArray[Any], items: Items) -> tupl
         last_entry[codes] = items.codes[: len(codes)]  # of repeated indices, the last one stays
         slots, owners = last_entry.take(codes), codes
     return slots, owners, np.bincount(slots, weights, len(owners)).astype(np.float64, copy=False)
+
+
+class Scored(NamedTuple):
+    """Items with a score each. An item may repeat if only one of its scores is not 0."""
+
+    codes: NDArray[np.intp]
+    scores: NDArray[np.float64]
+    explain: Explain
+
+    def plus(self, other: "Scored", items: Items) -> tuple["Scored", Callable[[], set[int]]]:
+        """The sums, each with the reason of its larger part; and what lists the items where that is ours."""
+        both = np.concatenate((self.codes, other.codes), dtype=np.intp)
+        slots, owners, totals = add_up(both, np.concatenate((self.scores, other.scores)), items)
+
+        def ours() -> set[int]:
+            larger = (2 * self.scores > totals[slots[: len(self.codes)]]) & (self.scores > 0)
+            return set(self.codes[larger].tolist())
+
+        return Scored(owners, totals, lambda codes: _either(ours(), self.explain, other.explain, codes)), ours
 
 
 class Tally:
@@ -74,19 +94,9 @@ class Tally:
             run.kinds = ["history" if code in habits else "similar" for code in run.codes]
             run.explain = partial(_either, habits, self._history.reasons, self._drivers)
 
-    def offer_beside(
-        self, ranking: Ranking, items: NDArray[Any], others: NDArray[Any], kind: str, explain: Explain
-    ) -> None:
-        """Add the totals to other scores of `items`. The larger of the two gives an item's reason."""
-        _, mine, my_totals = self._sums
-        both = np.concatenate((mine, items), dtype=np.intp)
-        slots, owners, totals = add_up(both, np.concatenate((my_totals, others)), self._items)
-
-        def reasons(codes: list[int]) -> list[Reason]:
-            larger = (2 * my_totals > totals[slots[: len(mine)]]) & (my_totals > 0)
-            return _either(set(mine[larger].tolist()), self._drivers, explain, codes)
-
-        ranking.add_best(owners, totals, kind, reasons)
+    def scored(self) -> Scored:
+        _, owners, totals = self._sums
+        return Scored(owners, totals, self._drivers)
 
     def _drivers(self, codes: list[int]) -> list[Reason]:
         """For each item, the counts of the source that added most to its total."""

@@ -11,7 +11,7 @@ from basket.recommenders.query import Query
 from basket.recommenders.ranking import Ranking
 from basket.recommenders.recommendation import Reason
 from basket.recommenders.tables import NeighbourTable, Tables
-from basket.recommenders.tally import Tally
+from basket.recommenders.tally import Scored, Tally
 
 DISLIKED = 0.4  # a low rating still tells what kind of thing a customer tries
 
@@ -45,7 +45,9 @@ class Taste:
             drivers = rows[np.where((added > 0) & liked[:, None], added + added.max(), added).argmax(axis=0)]
             return list(map(self._reason, drivers.tolist(), columns.tolist()))
 
-        Tally(self._items, self._beyond, beyond).offer_beside(ranking, self._head, totals, "similar", explain)
+        from_beyond = Tally(self._items, self._beyond, beyond).scored()
+        both, _ = from_beyond.plus(Scored(self._head, totals, explain), self._items)
+        ranking.add_best(both.codes, both.scores, "similar", both.explain)
 
     def _reason(self, row: int, column: int) -> Reason:
         source, items = self._head[row], self._items

@@ -11,12 +11,14 @@ _MAX_HOLDERS = 5000  # a word of more products says little, and would slow every
 # These scripts put no spaces between words, so each two characters in a row count as one.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = rf"[{_UNSPACED}]+|[\p{{L}}\p{{M}}\p{{N}}&&[^{_UNSPACED}]]+"
+# Numbers and words of a letter or two: a "set of 12" is about what it is a set of.
+_MINOR = r"^(\d+|[\p{Latin}\p{Cyrillic}\p{Greek}]{1,2})$"
 
 
 def word_tables(catalogue: pl.DataFrame) -> dict[str, pl.DataFrame]:
     """Nothing if no word tells products apart. The cosine cancels TF's division by the highest count."""
     n_items = catalogue.height
-    found = words_of(catalogue).group_by("item", "text").len("count").sort("text", "item")
+    found = _in_singular(words_of(catalogue)).group_by("item", "text").len("count").sort("text", "item")
     found = found.with_columns(holders=pl.len().over("text")).filter(
         pl.col("holders") <= min(n_items - 1, _MAX_HOLDERS)
     )
@@ -26,12 +28,21 @@ def word_tables(catalogue: pl.DataFrame) -> dict[str, pl.DataFrame]:
     sizes, item = vocabulary["holders"].cast(pl.Int64).to_numpy(), found["item"].cast(pl.Int32).to_numpy()
     word = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
     weight = found["count"].to_numpy() * np.log(n_items / sizes)[word]
+    weight *= np.where(vocabulary["text"].str.contains(_MINOR), 0.25, 1)[word]
     weight /= np.sqrt(np.bincount(item, weight**2))[item]
     order = np.argsort(item, kind="stable")
     by_item = pack(
         "words", np.bincount(item, minlength=n_items), {"word": word[order], "weight": weight[order]}
     )
     return by_item | pack("words.holders", sizes, {"item": item, "weight": weight}, text=vocabulary["text"])
+
+
+def _in_singular(words: pl.DataFrame) -> pl.DataFrame:
+    """A word loses its final s if the catalogue also has it without, so that cards are like a card."""
+    text, known = pl.col("text"), words["text"].unique()
+    stem = text.str.strip_suffix("s")
+    is_plural = stem.is_in(known.filter(known.str.len_chars() > 2).implode())
+    return words.with_columns(pl.when(is_plural).then(stem).otherwise(text))
 
 
 def words_of(catalogue: pl.DataFrame) -> pl.DataFrame:

@@ -61,13 +61,13 @@ def test_tfidf_for_an_item_and_for_a_customer():
 def test_a_new_product_borrows_from_its_lookalikes_by_default():
     model, alike = ratings_model(), cosines(["f83"])
     lists = {item: scores(model.also_bought(item, 99)) for item in set().union(*LIKED.values())}
-    lenders = sorted(
-        (item for item in lists if lists[item]), key=lambda item: (-round(alike[item], 12), item)
-    )[:10]
-    totals = Counter(alike)
+    fans = Counter(item for items in LIKED.values() for item in items)
+    proven = (item for item in lists if fans[item] >= 10)
+    lenders = sorted(proven, key=lambda item: (-round(alike[item], 12), item))[:10]
+    totals, closest = Counter(alike), sorted(alike.values())[-11:-1]
     for lender in lenders:
         for item, score in lists[lender].items():
-            totals[item] += 8 * score * alike[lender] ** 2 / sum(alike[each] ** 2 for each in lenders)
+            totals[item] += 3 * score * alike[lender] ** 4 / sum(cosine**4 for cosine in closest)
     answer = model.also_bought("f83", 99)
     assert scores(answer) == above_zero(totals, {"f83"})
     assert answer == model.also_bought("f83", 99, "content") == model.complete_cart(["f83"], 99)

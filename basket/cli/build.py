@@ -41,7 +41,8 @@ def build(
     with progress("Building the model"):
         model = training.build(list(files), output, **reading.options(), **settings.options())
     version, info = model.version, model.version.info
-    if (listed := info["report"]["catalogue_match"]) is not None and listed < 1:
+    listed, withheld = info["report"]["catalogue_match"], version.tables["withheld"].height
+    if listed is not None and round((1 - listed) * info["report"]["items"]) > withheld:
         say(f"Products that are not in the catalogue are still offered; {_hiding(model.catalogue, listed)}.")
     if before and (lost := _lost(before, info)):
         rollback = shlex.join(["basket", "versions", "rollback", str(output)])
@@ -54,8 +55,8 @@ def build(
         plain(f"Published model {version.id} in {output}, after {time.perf_counter() - started:.1f} s: ")
         + f"{info['orders']:,} orders, {info['items']:,} products, {model.rules.height:,} rules."
     )
-    example = str(model.catalogue["item"][0])
-    print(plain("Try: " + shlex.join(["basket", "recommend", str(output), "--item", example])))
+    for example in model.catalogue["item"].filter(model.available).head(1):
+        print(plain("Try: " + shlex.join(["basket", "recommend", str(output), "--item", str(example)])))
 
 
 def _hiding(catalogue: pl.DataFrame, listed: float) -> str:

@@ -5,10 +5,11 @@ from cyclopts import Parameter
 
 from basket.cli.flags import Folder
 from basket.cli.output import say
+from basket.errors import SettingError
 
 
 def erase(folder: Folder, /, *customers: Annotated[str, Parameter(required=True)]) -> None:
-    """Erase customers' ids and histories from every kept version of a model.
+    """Erase customers' ids and histories from every kept version of a model, and from all later builds.
 
     Parameters
     ----------
@@ -16,10 +17,18 @@ def erase(folder: Folder, /, *customers: Annotated[str, Parameter(required=True)
         Their ids as the orders give them. `-` reads one a line from stdin, out of the shell's history.
     """
     from basket.model import versions
+    from basket.model.customers import usual_spelling
 
-    ids = [line.strip() for line in sys.stdin] if customers == ("-",) else customers
-    if changed := versions.erase(folder, ids):
-        print(f"Erased from {changed} {'version' if changed == 1 else 'versions'}.")
-        say("The next build learns them again, unless they leave the orders or exclude_customers names them.")
+    given = sys.stdin if customers == ("-",) else customers
+    if not (ids := {usual_spelling(text): text.strip() for text in given if text.strip()}):
+        raise SettingError("No id was given; name the customers to erase.")
+    erased = versions.erase(folder, ids.values())
+    print(f"Found {erased.customers:,} of {len(ids):,} {'id' if len(ids) == 1 else 'ids'}.")
+    if erased.versions:
+        print(f"Erased from {erased.versions} {'version' if erased.versions == 1 else 'versions'}.")
+        say(
+            "Tables that were exported before still hold them; `basket run JOB.toml --no-build` renews those."
+        )
     else:
         print("No kept version knows of them.")
+    say("Later builds into this folder leave out their orders.")

@@ -93,14 +93,14 @@ def make_catalogue(items: Items, tally: Tally, context: Context) -> tuple[pl.Dat
         for name in {"item", "name"} & set(unsold.columns):
             unsold = unsold.filter(~matches(unsold[name], context.settings.exclude_items))
         unsold = unsold.with_columns(
-            count=pl.lit(0, pl.Int64), revenue=NO_MONEY if tally.revenue is None else 0.0
+            count=pl.lit(0, pl.Int64), revenue=NO_MONEY if tally.revenue is None else 0.0, listed=True
         )
         others = pl.concat([others, unsold], how="diagonal").sort("item")
     catalogue = pl.concat([sold, others], rechunk=True)
     code_of = np.zeros(table.height + 1, np.int32)
     code_of[catalogue["number"].fill_null(table.height).to_numpy()] = np.arange(catalogue.height)
     _remark_on_items(sold, context)
-    further = [name for name in catalogue.columns if name not in (*_LEADING, "listed", "number")]
+    further = [name for name in catalogue.columns if name not in (*_LEADING, "number")]
     return catalogue[[*_LEADING, *further]], code_of[:-1]
 
 
@@ -141,7 +141,7 @@ def _remark_on_items(sold: pl.DataFrame, context: Context) -> None:
     if "name" in context.report.columns:
         uncoded = sold["name"].filter(sold["item"].cast(pl.String) == sold["name"])
         if 0 < len(uncoded) < sold.height:
-            context.note(f"Items without a code, such as {uncoded[0][:60]!r}, go by their name.")
+            context.note(f"Items without a code go by their name: {len(uncoded):,}.")
     if "listed" in sold.columns and sold.height:
         found = sold.filter("listed").height
         context.report.catalogue_match = found / sold.height

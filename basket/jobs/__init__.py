@@ -5,11 +5,13 @@
 `studying` runs the other kind of job, and `first_job` writes a job file.
 """
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from basket.errors import BasketError
 from basket.jobs.job_file import read_job
 from basket.settings.job import StudyJob
 
@@ -28,7 +30,7 @@ def run_job(
     failed gate. Without `build`, the report and exports are written from the published model.
     """
     job = read_job(job_file)
-    with _threads(job.threads):
+    with _threads(job.threads), _naming_nobody(job.read.where):
         # Imported only now, as polars counts its threads when it is first imported.
         if isinstance(job, StudyJob):
             from basket.jobs.studying import run_study
@@ -50,3 +52,24 @@ def _threads(count: int | None) -> Iterator[None]:
         for name in names:
             del os.environ[name]
         os.environ.update(before)
+
+
+@contextmanager
+def _naming_nobody(conditions: tuple[str, ...]) -> Iterator[None]:
+    """A scheduler keeps a job's log and its error where no erasure reaches them."""
+    from basket.model.redaction import redacted_message, redacted_note
+
+    def redact(record: logging.LogRecord) -> bool:
+        redacted = redacted_note if record.levelno <= logging.INFO else redacted_message
+        record.msg, record.args = redacted(record.getMessage(), conditions), ()
+        return True
+
+    log = logging.getLogger("basket")
+    log.addFilter(redact)
+    try:
+        yield
+    except BasketError as error:
+        error.args = (redacted_message(str(error), conditions),)
+        raise
+    finally:
+        log.removeFilter(redact)

@@ -1,7 +1,6 @@
 """The record of each run, published or not, in the model folder's `runs/`."""
 
 import logging
-import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +11,7 @@ from typing import Any, Literal, Self
 import msgspec
 
 from basket import __version__
+from basket.model.redaction import redacted_record, redacted_settings
 from basket.model.store import Folder, as_json, new_id
 from basket.model.store_files import replacing
 from basket.settings.job import OrdersJob
@@ -67,7 +67,7 @@ class Run(msgspec.Struct, kw_only=True):
         try:
             (folder / "runs").mkdir(exist_ok=True)
             with replacing(folder / "runs" / f"{self.id}.json") as file:
-                file.write(as_json(self))
+                file.write(as_json(redacted_record(msgspec.structs.asdict(self))))
             for old in _files(folder)[:-_KEPT_RECORDS]:
                 old.unlink()
         except OSError as error:
@@ -106,15 +106,12 @@ def _files(folder: Path) -> list[Path]:
 
 
 def _settings(job: OrdersJob) -> dict[str, Any]:
-    """Lists of customers are only counted, and a condition on an address loses its value."""
     read = job.read.options()
-    read |= {name: len(read[name]) for name in ("exclude_customers", "keep_customers")}
     read |= {name: read[name] and shown(read[name]) for name in SIDE_FILES}
-    read["where"] = [re.sub("(?<=[=~]).*@.*", "...", condition) for condition in read["where"]]
     queries = {"orders": job.source.query, **job.source.side_queries} if job.source.database else {}
     own = {
         name: getattr(job, name)
         for name in ("build", "gates", "study", "threads", "engine")
         if hasattr(job, name)
     }
-    return {"queries": queries, "read": read, **own}
+    return redacted_settings({"queries": queries, "read": read, **own})

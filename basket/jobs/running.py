@@ -18,6 +18,8 @@ from basket.jobs.outputs import Outputs, writing
 from basket.jobs.records import Run, describe_input
 from basket.jobs.sources import inputs
 from basket.model import Model, load, store, versions
+from basket.model.erasures import erasures_file, without_erased
+from basket.model.redaction import redacted_message, redacted_record
 from basket.model.state import read_merchandising
 from basket.model.store_locks import running
 from basket.settings.job import Job
@@ -38,7 +40,7 @@ def run(job: Job, *, dry_run: bool, force: bool, build: bool) -> Run:
         store.current_id(folder)
     with writing():
         (folder / "versions").mkdir(parents=True, exist_ok=True)
-    with running(folder), _recorded(steps.record, folder):
+    with running(folder), _recorded(steps.record, folder, job.read.where):
         if build:
             steps.build_and_publish()
         else:
@@ -67,7 +69,7 @@ class _Steps:
         model, measured = self._learn(published)
         self._prepare(model, measured)
         tables = {**model.version.tables, **({} if measured is None else {"evaluation": measured})}
-        info = {**model.version.info, "run": msgspec.structs.asdict(self.record)}
+        info = {**model.version.info, "run": redacted_record(msgspec.structs.asdict(self.record))}
         for outcome in ("status", "version", "error", "outputs"):  # these are yet to come
             del info["run"][outcome]
         with self.record.step("publish"), writing():
@@ -77,6 +79,7 @@ class _Steps:
         try:
             for name in versions.prune(self._folder, self._job.keep):
                 _log.info("Removed the old version %s.", name)
+            versions.limit_histories(self._folder, self._job.build.histories)
         except ModelError as error:
             _log.warning("Old versions were not removed: %s", error)
 
@@ -95,7 +98,7 @@ class _Steps:
     def _learn(self, published: gates.Info) -> tuple[Model, pl.DataFrame | None]:
         """The orders, and a cluster, are let go before the outputs are made."""
         with engine(self._job) as read:
-            baskets = self._read(published, read)
+            baskets = without_erased(self._read(published, read), erasures_file(self._folder).read())
             return self._build(baskets, published), self._evaluate(baskets)
 
     def _read(self, published: gates.Info, read: Reader) -> AnyBaskets:
@@ -163,7 +166,7 @@ def _published_info(folder: Path) -> gates.Info:
 
 
 @contextmanager
-def _recorded(record: Run, folder: Path) -> Iterator[None]:
+def _recorded(record: Run, folder: Path, conditions: tuple[str, ...]) -> Iterator[None]:
     record.save(folder)
     try:
         yield
@@ -171,7 +174,9 @@ def _recorded(record: Run, folder: Path) -> Iterator[None]:
         if record.status == "unfinished":
             record.status = "refused" if isinstance(error, gates.GateError) else "failed"
         unforeseen = type(error).__name__ if isinstance(error, Exception) else "Stopped by a signal."
-        record.error = str(error) if isinstance(error, BasketError) else unforeseen
+        record.error = (
+            redacted_message(str(error), conditions) if isinstance(error, BasketError) else unforeseen
+        )
         raise
     finally:
         record.save(folder)

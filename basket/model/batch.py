@@ -33,6 +33,7 @@ def item_table(
     }
     _check(lookup, lookups, using, takes_using="also_bought")
     table = _Table(recommender, recommender.known.items.catalogue["item"], reasons)
+    table.keys = table.keys[~np.isin(table.keys, recommender.known.items.withheld)]
     if lookup == "bought_together":
         offering = recommender.known.bundles.by_item.sizes > 0
         offering[list(recommender.shelf.pins)] = True

@@ -3,7 +3,7 @@
 `histories.rows` alone names them. Each table of `_PER_CUSTOMER` has one row for each of its rows.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -19,33 +19,41 @@ from basket.recommenders.tables import Rows, pack
 _PER_CUSTOMER = ("histories", "disliked", "ratings", "segments.members")
 
 
-def protected(version: Version, histories: str) -> Version:
-    """The version as the build's setting `histories` wants it stored."""
-    if histories == "plain":
+def usual_spelling(customer: str) -> str:
+    """As the reader tidies an id."""
+    text = customer.strip()
+    return text.lower() if "@" in text else text
+
+
+def with_histories(version: Version, histories: str) -> Version:
+    """The version with no more of its customers than the setting `histories` allows; itself if it is so."""
+    if histories == "plain" or (histories == "hashed" and "customer_key" in version.info):
         return version
-    ids = version.tables["histories.rows"]["text"]
-    version = _without_notes_on(version, None)
+    rows = version.tables["histories.rows"]
+    if rows.is_empty():
+        return version
+    info = {**version.info, "settings": {**version.info["settings"], "histories": histories}}
     if histories == "none":
-        return _keeping(version, np.arange(0))
+        info.pop("customer_key", None)
+        return _keeping(replace(version, info=info), np.arange(0))
     key = CustomerKey()
-    hashes = pl.Series(map(key.hash, ids), dtype=pl.String)
-    rows = version.tables["histories.rows"].with_columns(customer=hashes, text=hashes)
-    tables, info = (
-        {**version.tables, "histories.rows": rows},
-        {**version.info, "customer_key": key.fingerprint},
-    )
-    return _keeping(replace(version, tables=tables, info=info), hashes.arg_sort().to_numpy())
+    hashes = pl.Series(map(key.hash, rows["text"]), dtype=pl.String)
+    tables = {**version.tables, "histories.rows": rows.with_columns(customer=hashes, text=hashes)}
+    hashed = replace(version, tables=tables, info=info | {"customer_key": key.fingerprint})
+    return _keeping(hashed, hashes.arg_sort().to_numpy())
 
 
-def without_customers(version: Version, customers: Collection[str]) -> Version | None:
-    """None if the version knows none of them."""
+def without_customers(version: Version, customers: Collection[str]) -> tuple[Version, set[str]]:
+    """And those of them that it knew, in their usual spelling. If it knew none, the version is itself."""
     histories = Histories(version.tables, version.info.get("customer_key"))
-    spellings = {*customers, *(customer.lower() for customer in customers if "@" in customer)}
-    found = [row for row in map(histories.find, spellings) if row is not None]
-    changed = _without_notes_on(version, spellings)
-    if not found and changed.info == version.info:
-        return None
-    return _keeping(changed, np.delete(np.arange(len(histories.customers)), found))
+    usual = set(map(usual_spelling, customers))
+    # A frame that was taken as clean keeps an address's capitals.
+    ids = version.tables["histories.rows"]["text"]
+    alike = ids.filter(ids.str.contains("@", literal=True) & ids.str.to_lowercase().is_in(usual))
+    rows = {text: row for text in {*customers, *usual, *alike} if (row := histories.find(text)) is not None}
+    if rows:
+        version = _keeping(version, np.delete(np.arange(len(ids)), list(rows.values())))
+    return version, set(map(usual_spelling, rows))
 
 
 def _keeping(version: Version, kept: NDArray[np.integer]) -> Version:
@@ -57,14 +65,3 @@ def _keeping(version: Version, kept: NDArray[np.integer]) -> Version:
         entries, per_row = zip(table.entries.columns, columns, strict=True), table.rows.drop("start", "end")
         tables |= pack(name, np.diff(offsets), dict(entries), **per_row[kept].to_dict())
     return replace(version, tables=tables)
-
-
-def _without_notes_on(version: Version, customers: Iterable[str] | None) -> Version:
-    """The reader's note on the ids that stand for guests quotes them. None means any customer."""
-
-    def names_one(note: str) -> bool:
-        return "--keep-customers" in note and (customers is None or any(repr(c) in note for c in customers))
-
-    report = version.info["report"]
-    notes = [note for note in report["notes"] if not names_one(note)]
-    return replace(version, info={**version.info, "report": report | {"notes": notes}})

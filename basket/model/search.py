@@ -36,7 +36,7 @@ def suggestions(model: Model, text: str) -> list[str]:
     """The ids of up to three products that someone who gave an unknown id may have meant."""
     ids = model.catalogue["item"]
     found = [str(ids[row]) for row in search(model, text, 3)]
-    return found or close_matches(text, map(str, ids.head(_MOST_COMPARED)))
+    return found or close_matches(text, map(str, ids.filter(model.available).head(_MOST_COMPARED)))
 
 
 def _index(version: Version) -> pl.DataFrame:

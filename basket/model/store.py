@@ -2,7 +2,7 @@
 
     CURRENT          the id of the published version
     versions/<id>/   see `store_format.py`
-    state/           see `state.py`; builds never touch it
+    state/           see `state.py` and `erasures.py`; builds never touch it
     runs/<id>.json   the record of each job
 
 A version is written under another name, renamed once whole, and only then named in CURRENT. So a build

@@ -1,18 +1,23 @@
 """Look after the versions of a model folder: list, compare, roll back, prune, and erase a customer."""
 
+import logging
 import os
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import msgspec
 import polars as pl
 
 from basket.errors import ModelError, SettingError, unknown
 from basket.model import store
 from basket.model.customers import without_customers
+from basket.model.erasures import erasures_file
+from basket.model.privacy import protected
+from basket.model.redaction import redacted_record
 from basket.model.store import Folder, Version
-from basket.model.store_files import UNFINISHED, discard
+from basket.model.store_files import UNFINISHED, discard, replacing
 from basket.model.store_locks import changing, running
 from basket.settings.mining import SIDES
 from basket.settings.model_folder import is_model_folder
@@ -68,39 +73,73 @@ def prune(folder: Folder, keep: int) -> list[str]:
     return surplus
 
 
-def erase(folder: Folder, customers: Collection[str]) -> int:
-    """Take customers out of every version, and return how many versions held any.
+class Erased(NamedTuple):
+    customers: int
+    """Those that any version knew."""
+    versions: int
+    """Those that knew any of them."""
 
-    A version never changes, so each such version gives way to a copy under a new id, which is also what
-    makes a running service let go of the old one.
+
+def erase(folder: Folder, customers: Collection[str]) -> Erased:
+    """Take customers out of every version, and keep them out of all later ones.
+
+    Whatever an earlier release stored passes the privacy gate too, as it may quote them.
     """
-    changed, failures = 0, []
+    found: list[set[str]] = []
+
+    def without_them(version: Version) -> Version:
+        version, known = without_customers(protected(version), customers)
+        found.append(known)
+        return version
+
     with _editing(folder) as home, running(home):  # a running job would publish the customer again
+        erasures_file(home).change(lambda erasures: erasures.adding(customers))
         for draft in list((home / "versions").glob(UNFINISHED + "*")):
             discard(draft)
-        for name in store.version_ids(home):
-            try:
-                changed += _erase_from(home, name, customers)
-            except ModelError as error:
-                failures.append(f"Version {name} was not searched: {error}")
+        failures = _rewrite(home, without_them)
+    erased = Erased(len(set().union(*found)), sum(map(bool, found)))
     if failures:
-        raise ModelError(
-            f"Erased from {changed} versions. {' '.join(failures)} "
-            "`basket versions prune` removes old versions."
-        )
-    return changed
+        raise ModelError(f"Erased from {erased.versions} versions. {failures}")
+    return erased
 
 
-def _erase_from(home: Path, name: str, customers: Collection[str]) -> bool:
-    version = without_customers(store.open_version(home, name), customers)
-    if version is None:
-        return False
-    with store.drafting(home, version.tables, version.info, version.created) as copy:
-        store.shelve(home, copy.id)
-    if store.current_id(home) == name:
-        store.point_to(home, copy.id)
-    discard(home / "versions" / name)
-    return True
+def limit_histories(folder: Folder, histories: str) -> None:
+    """Let no earlier version hold more of the customers than a build with this setting does."""
+    if histories != "plain":
+        with _editing(folder) as home:
+            if failures := _rewrite(home, lambda version: protected(version, histories)):
+                logging.getLogger("basket").warning("Earlier versions may still name customers. %s", failures)
+
+
+def _rewrite(home: Path, change: Callable[[Version], Version]) -> str:
+    """Apply `change` to every version, and redact the records of runs. Says which versions failed, if any.
+
+    A version never changes, so it gives way to a copy under a new id, which is also what makes a running
+    service let go of the old one.
+    """
+    failures = []
+    for name in store.version_ids(home):
+        try:
+            old = store.open_version(home, name, quick=True)
+            if (new := change(old)) is not old:
+                with store.drafting(home, new.tables, new.info, new.created) as copy:
+                    store.shelve(home, copy.id)
+                if store.current_id(home) == name:
+                    store.point_to(home, copy.id)
+                discard(home / "versions" / name)
+        except ModelError as error:
+            failures.append(f"Version {name} was not searched: {error}")
+    _redact_records(home)
+    return " ".join([*failures, "`basket versions prune` removes old versions."]) if failures else ""
+
+
+def _redact_records(home: Path) -> None:
+    for path in (home / "runs").glob("[0-9]*.json"):
+        with suppress(msgspec.DecodeError):  # as `basket versions runs` does
+            record = msgspec.json.decode(path.read_bytes())
+            if (redacted := redacted_record(record)) != record:
+                with replacing(path) as file:
+                    file.write(store.as_json(redacted))
 
 
 @contextmanager

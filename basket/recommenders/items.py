@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from basket.recommenders.categories import Categories
+from basket.recommenders.one_offs import one_offs
 from basket.recommenders.recommendation import Reason
 from basket.recommenders.tables import Tables, rows_by
 
@@ -23,10 +24,11 @@ def listed_ids(text: str, known: Container[str]) -> list[str]:
 class Items:
     """An item's code is its row in the catalogue."""
 
-    def __init__(self, tables: Tables, periods: Mapping[str, Any]) -> None:
+    def __init__(self, tables: Tables, info: Mapping[str, Any]) -> None:
         self.catalogue = catalogue = tables["catalogue"]
         self.ids: list[Any] = catalogue["item"].to_list()
         self.codes = np.arange(catalogue.height)
+        self.withheld = one_offs(tables, info).to_numpy()
         self.names: list[str | None] = catalogue["name"].to_list()
         texts = catalogue["item"].cast(pl.String).to_list()
         self.labels: list[str] = [name or text for name, text in zip(self.names, texts, strict=True)]
@@ -38,7 +40,7 @@ class Items:
         self.variants = {code: codes for codes in families.values() if len(codes) > 1 for code in codes}
         """Code -> the codes of all variants of its product, where there are several."""
 
-        sales = tables["sales"]
+        sales, periods = tables["sales"], info["periods"]
         self.id_order, self.active = sales["id_order"].to_numpy(), sales["active"].to_numpy()
         self.trend = sales["trend"].to_numpy()
         self.recent_share = sales["recent"].to_numpy() / max(periods["recent_orders"], 1)
@@ -79,9 +81,9 @@ class Items:
 
     @cached_property
     def unpublished(self) -> list[int]:
-        """What the catalogue marks as archived, a draft or the like."""
+        """What the catalogue marks as archived, a draft or the like, and what is withheld."""
         published = self.catalogue.get_column("published", default=pl.Series(dtype=pl.Boolean))
-        return (~published).arg_true().to_list()
+        return (~published).arg_true().to_list() + self.withheld.tolist()
 
     @cached_property
     def unsold(self) -> frozenset[int]:

@@ -46,7 +46,7 @@ class Knowledge:
         self.settings = MethodSettings(**{name: stored[name] for name in names})
         self._min_customers = stored.get("min_customers", 3)
         self._lead = "liked by" if self.has_ratings else "bought by"
-        self.items = Items(tables, info["periods"])
+        self.items = Items(tables, info)
         self.histories = Histories(tables, info.get("customer_key"))
         self._neighbours: dict[str, NeighbourTable] = {}
 

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from basket.model import Model
+from basket.model.privacy import protected
 from basket.reporting.table import by_code
 from basket.reporting.wording import Name, Sentence, listed, money
 from basket.settings.mining import SIDES
@@ -21,8 +22,9 @@ _FINEST_FIRST = ("subcategory_3", "subcategory_2", "subcategory", "category")
 
 class Shop:
     def __init__(self, model: Model) -> None:
-        self.model = Model(model.version)  # the report is about the orders, whatever is pinned or in stock
-        self.info, self.tables = model.version.info, model.version.tables
+        version = protected(model.version)  # an earlier release may have stored it
+        self.model = Model(version)  # the report is about the orders, whatever is pinned or in stock
+        self.info, self.tables = version.info, version.tables
         self.orders: int = self.info["orders"]
         self.currency: str | None = self.info["report"].get("currency")
         self.min_customers: int = self.info["thresholds"]["min_customers"]

@@ -13,9 +13,12 @@ from basket.distributed.reading import read
 from basket.errors import InputError, SettingError, unknown
 from basket.measures.scores import commonality, formula_named
 from basket.model import Model
-from basket.model.customers import protected
+from basket.model.customers import without_customers
+from basket.model.erasures import Erasures, erasures_file, without_erased
+from basket.model.privacy import protected
 from basket.model.state import read_merchandising
 from basket.model.store import Folder, Version, check_writable, publish
+from basket.model.versions import limit_histories
 from basket.native.threads import side_by_side
 from basket.recommenders.customer_key import CustomerKey
 from basket.settings.building import BuildSettings
@@ -52,13 +55,19 @@ def build(source: Any, out: Folder | None = None, **options: Any) -> Model:
     if out is not None:
         check_writable(out)
     baskets, settings = read_with(source, BuildSettings, options)
+    erasures = Erasures() if out is None else erasures_file(out).read()
+    baskets = without_erased(baskets, erasures)
     version = fit(merge_variants(baskets) if settings.merge_variants else baskets, settings, to_publish=True)
+    if out is not None and (meanwhile := erasures_file(out).read()) != erasures:
+        version, _ = without_customers(version, meanwhile.among(version.tables["histories.rows"]["text"]))
     version = protected(version, settings.histories)
     for sentence in version.info["choices"]:
         _log.info(sentence)
     if out is None:
         return Model(version)
-    return Model(publish(out, version.tables, version.info), read_merchandising(out))
+    version = publish(out, version.tables, version.info)
+    limit_histories(out, settings.histories)
+    return Model(version, read_merchandising(out))
 
 
 def read_with(source: Any, kind: type[S], options: dict[str, Any]) -> tuple[AnyBaskets, S]:

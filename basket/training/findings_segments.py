@@ -13,10 +13,13 @@ from basket.baskets import Baskets
 from basket.baskets.indexes import pieces, row_numbers
 from basket.ingest.headers import meaning
 from basket.training.findings_change import ALPHA
+from basket.training.segments import MANY_GUESTS, is_place
 
 _KINDS, _VALUES, _RULES, _DIFFERENCES = 10, 8, 150, 3
 _FEWEST_ORDERS, _FEWEST_CUSTOMERS = 30, 10
 """A smaller segment would say little, and might stand for one person."""
+_GUESTS_BESIDE_CUSTOMERS = 1000
+"""The guest orders that stand in for those customers. Far more are needed, as one guest may order often."""
 _FEWEST_TRIES, _NOTABLE = 20, 1.25
 
 
@@ -29,7 +32,7 @@ def segment_tables(baskets: Baskets, rules: Coded) -> dict[str, pl.DataFrame]:
     profiles, differences = [], []
     for kind in kinds:
         values = baskets.orders[kind]
-        profile = _profile(orders.with_columns(value=values))
+        profile = _profile(orders.with_columns(value=values), _fewest_guests(baskets, kind))
         if profile.is_empty() or profile["orders"][0] == len(baskets):
             continue
         part = values.replace_strict(profile["value"], range(profile.height), default=profile.height)
@@ -44,11 +47,17 @@ def segment_tables(baskets: Baskets, rules: Coded) -> dict[str, pl.DataFrame]:
 
 
 def _is_personal(column: str) -> bool:
-    """Guests count as a customer an order, so the number of customers alone cannot rule out a name."""
+    """Whether it is headed like a name or an address."""
     concepts, whole = meaning(column)
-    if concepts & {"country", "store", "channel", "category", "type"}:
-        return False
-    return bool(concepts & {"personal", "email", "name"}) or (whole and "customer" in concepts)
+    names_one = bool(concepts & {"personal", "email", "name"}) or (whole and "customer" in concepts)
+    return names_one and not is_place(column)
+
+
+def _fewest_guests(baskets: Baskets, column: str) -> int:
+    """A shop that knows no customer, such as a till, can still compare its stores."""
+    if baskets.orders["customer"].count():
+        return _GUESTS_BESIDE_CUSTOMERS
+    return _FEWEST_ORDERS if is_place(column) else MANY_GUESTS
 
 
 def _order_facts(baskets: Baskets) -> pl.DataFrame:
@@ -57,25 +66,26 @@ def _order_facts(baskets: Baskets) -> pl.DataFrame:
         spend, sizes = np.zeros(len(baskets)), baskets.sizes
         for rows, entries in pieces(baskets.offsets):
             spend[rows] = np.bincount(row_numbers(sizes[rows]), baskets.amounts[entries], len(sizes[rows]))
-    return pl.DataFrame({"owner": baskets.owners, "size": baskets.sizes}).with_columns(
+    return pl.DataFrame({"customer": baskets.orders["customer"], "size": baskets.sizes}).with_columns(
         spend=pl.lit(spend, pl.Float64)
     )
 
 
-def _profile(orders: pl.DataFrame) -> pl.DataFrame:
+def _profile(orders: pl.DataFrame, fewest_guests: int) -> pl.DataFrame:
     """The largest segments of the column `value`."""
     segments = (
         orders.drop_nulls("value")
         .group_by("value")
         .agg(
             orders=pl.len().cast(pl.Int64),
-            customers=pl.col("owner").n_unique(),
+            is_crowd=(pl.col("customer").drop_nulls().n_unique() >= _FEWEST_CUSTOMERS)
+            | (pl.col("customer").null_count() >= fewest_guests),
             mean_size=pl.col("size").mean().round(2),
             mean_spend=pl.col("spend").mean().round(2),
         )
-        .filter(pl.col("orders") >= _FEWEST_ORDERS, pl.col("customers") >= _FEWEST_CUSTOMERS)
+        .filter(pl.col("orders") >= _FEWEST_ORDERS, "is_crowd")
     )
-    return segments.sort("orders", "value", descending=[True, False]).drop("customers").head(_VALUES)
+    return segments.sort("orders", "value", descending=[True, False]).drop("is_crowd").head(_VALUES)
 
 
 def _differences(rules: Coded, panels: Panels, part: NDArray[np.int64], parts: int) -> pl.DataFrame:

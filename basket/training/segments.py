@@ -8,24 +8,40 @@ import polars as pl
 from scipy import sparse
 
 from basket.analysis.inputs import segment_columns
+from basket.ingest.headers import meaning
 from basket.measures.scores import jlh
 from basket.recommenders.tables import pack
 from basket.similarity.pairs import Pairs
 from basket.training.purchases import Purchases
 from basket.training.whole_shop import WholeShop
 
+MANY_GUESTS = 100
+"""Guest orders that are too many to be one person's."""
+
 _KEYS = ["column", "value"]
 
 
+def is_place(column: str) -> bool:
+    """By its header. A store's name is nobody's."""
+    return bool(meaning(column).concepts & {"country", "store", "channel", "category", "type"})
+
+
 def segment_tables(shop: WholeShop, customers: pl.Series, depth: int) -> dict[str, pl.DataFrame]:
-    """`customers` are those of the model, in its order. A guest's order counts as one customer."""
+    """`customers` are those of the model, in its order.
+
+    In a place, a guest's order counts as one customer. Any other column may hold a name or an address,
+    which all of one guest's orders share.
+    """
     columns = sorted(set(shop.parts.total(lambda part: segment_columns(part.baskets))))
     if not columns:
         return {}
     min_customers = shop.pairing.min_customers
     sizes, owners = zip(*shop.parts.gather(partial(_sizes, columns)), strict=True)
     segments = pl.concat(sizes).group_by(_KEYS).sum().sort(_KEYS)
-    segments = segments.filter(pl.col("total") >= min_customers).with_row_index("segment")
+    total, known = pl.col("total"), pl.col("known")
+    guests_count = pl.col("column").is_in(list(filter(is_place, columns))) | (total - known >= MANY_GUESTS)
+    segments = segments.filter(pl.when(guests_count).then(total).otherwise(known) >= min_customers)
+    segments = segments.drop("known").with_row_index("segment")
     if segments.is_empty():
         return {}
     buyers = shop.total_by_piece(partial(_buyers, columns, segments))
@@ -46,9 +62,10 @@ def segment_tables(shop: WholeShop, customers: pl.Series, depth: int) -> dict[st
 
 
 def _sizes(columns: list[str], part: Purchases) -> tuple[pl.DataFrame, int]:
-    """The owners in each segment, and in all."""
+    """The owners in each segment, with the known customers among them; and the owners in all."""
     members = _values(part.baskets.orders.select(columns), pl.Series(part.owners))
-    return members.group_by(_KEYS).len("total"), len(part)
+    is_known = pl.col("who") < len(part.customers)
+    return members.group_by(_KEYS).agg(total=pl.len(), known=is_known.sum()), len(part)
 
 
 def _buyers(columns: list[str], segments: pl.DataFrame, purchases: Purchases) -> Any:

@@ -7,7 +7,7 @@ import pytest
 
 import basket
 from basket.model import Model, store
-from basket.model.customers import protected
+from basket.model.privacy import protected
 
 KEY = "a key for the tests alone"
 

@@ -49,6 +49,6 @@ def test_no_file_names_a_customer(path, report, folder, tmp_path):
         texts = [archive.read("xl/sharedStrings.xml").decode(), (tmp_path / "report.html").read_text("utf-8")]
     version = basket.load(folder).version
     texts += [table.write_csv() for name, table in version.tables.items() if name.startswith("findings.")]
-    assert "SECRET9999" in " ".join(version.info["report"]["notes"])
+    texts.append(str(version.info))
     for private in ("SECRET", "Zelda", "Hermit Lane"):
         assert not any(private in text for text in texts)

@@ -18,7 +18,7 @@ class ProductView {
       if (key === "Enter" && this.matches.length) this.show(this.matches[0].code);
     });
     this.listMatches();
-    this.show(data.first);
+    if (data.first !== null) this.show(data.first);
   }
 
   /** Best sellers first, but an exact name or id before all others. */

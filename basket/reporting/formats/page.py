@@ -90,7 +90,7 @@ def _data(contents: Contents) -> dict[str, Any]:
         "currency": wording.currency_marks(shop.currency),
         "points": POINTS,
         "unit": products.counted_unit(shop),
-        "first": contents.findings[0].rule["left"] if contents.findings else listed["code"][0],
+        "first": contents.findings[0].rule["left"] if contents.findings else listed["code"].first(),
         "names": _plain(named.select("code", "id", "label")),
         "products": _plain(listed.select(facts)),
         "ownBundles": _plain(bundles),

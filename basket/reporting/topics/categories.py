@@ -15,7 +15,7 @@ def category_table(shop: Shop) -> Table:
     """Every pair of the stored categories once, the one furthest above expectation first."""
     stored, categories = shop.finding("categories"), shop.products.filter(pl.col("orders") > 0)["category"]
     known = categories.drop_nulls().n_unique()
-    if stored is None:
+    if stored is None or known < 2:
         why = "The products have no categories to compare; a catalogue file can supply them."
         return Table("Categories", REBUILD if known > 1 else why)
     names = printable(stored["category"].unique(maintain_order=True)).fill_null("")

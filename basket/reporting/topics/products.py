@@ -3,10 +3,12 @@
 import polars as pl
 
 from basket.baskets.indexes import spans
+from basket.recommenders.one_offs import WITHHELD
 from basket.recommenders.tables import NeighbourTable
 from basket.reporting.shop import Shop
 from basket.reporting.table import Column, Table
 from basket.reporting.topics.missions import Mission
+from basket.reporting.wording import some
 from basket.settings.mining import SIDES
 
 SCORES = {"commonality": "Commonality", "jlh": "Significant terms"}
@@ -15,7 +17,8 @@ _PRODUCTS, _NEIGHBOURS = 5000, 6
 
 def product_table(shop: Shop, missions: list[Mission]) -> Table:
     """If not all products fit, those in a rule come before the other best sellers."""
-    sold = shop.products.filter(pl.col("orders") > 0)
+    withheld = shop.tables[WITHHELD]["code"].cast(pl.Int64)
+    sold = shop.products.filter(pl.col("orders") > 0, ~pl.col("code").is_in(withheld.implode()))
     in_rules = pl.concat(shop.rules[side].explode() for side in SIDES).implode()
     rows = sold.sort(pl.col("code").is_in(in_rules), "orders", descending=True, maintain_order=True)
     mission_of = {code: mission.name for mission in missions for code in mission.members}
@@ -28,6 +31,8 @@ def product_table(shop: Shop, missions: list[Mission]) -> Table:
     note = f"All {sold.height:,} products that sold."
     if rows.height < sold.height:
         note = f"{rows.height:,} of {sold.height:,} products: those in a rule, then the best sellers."
+    if len(withheld):
+        note += f" Not counted or shown: {some(len(withheld), 'one-off item')} without a code."
     return Table.of(
         "Products",
         note,

@@ -1,7 +1,5 @@
 """How far to trust the rest: what was read and chosen, basket sizes, and the held-out comparison."""
 
-import re
-
 import numpy as np
 import polars as pl
 
@@ -9,7 +7,6 @@ from basket.errors import SettingError
 from basket.reporting.shop import REBUILD, Shop
 from basket.reporting.table import Column, Table
 from basket.reporting.wording import percent, some
-from basket.settings.conditions import Condition
 
 GLOSSARY = {
     "Rule": "Orders with these products also had that one, more often than chance would explain.",
@@ -45,16 +42,11 @@ _METHODS = {
     "rules": "Rules",
     "best_sellers": "Best sellers",
 }
-# A note that quotes the file, or that is about customers' flags, could name a customer.
-_MAY_BE_PERSONAL = re.compile(r"""(?<!\w)['"]|--\w+-customers""")
-_IMPERSONAL_ROLES = ("country", "store", "channel", "category", "item", "status", "time", "quantity", "price")
 
 
 def reading_table(shop: Shop) -> Table:
     reading = shop.reading
-    dropped = [
-        (f"Dropped: {_impersonal(reason, reading['columns'])}", n) for reason, n in reading["dropped"].items()
-    ]
+    dropped = [(f"Dropped: {reason}", lines) for reason, lines in reading["dropped"].items()]
     lines = [("Read", reading["lines_read"]), *dropped, ("Kept", reading["lines_kept"])]
     rows = pl.DataFrame(lines, ["what", "lines"], orient="row")
     if not reading["lines_read"]:
@@ -71,14 +63,10 @@ def reading_table(shop: Shop) -> Table:
 
 
 def choice_table(shop: Shop) -> Table:
-    notes = [note for note in shop.reading["notes"] if not _MAY_BE_PERSONAL.search(note)]
-    withheld = len(shop.reading["notes"]) - len(notes)
     return Table.of(
         "Choices",
-        f"Notes on the reading that quote the file are left out ({withheld}); basket inspect prints them."
-        if withheld
-        else "",
-        pl.DataFrame({"choice": [*notes, *shop.info["choices"]]}),
+        "",
+        pl.DataFrame({"choice": [*shop.reading["notes"], *shop.info["choices"]]}),
         Column("choice", "What was chosen, and why"),
     )
 
@@ -129,15 +117,6 @@ def method_table(shop: Shop, evaluation: pl.DataFrame | None) -> Table:
 def glossary_table() -> Table:
     rows = pl.DataFrame({"term": list(GLOSSARY), "meaning": list(GLOSSARY.values())})
     return Table.of("Glossary", "", rows, Column("term", "Term"), Column("meaning", "Meaning"))
-
-
-def _impersonal(reason: str, columns: dict[str, str]) -> str:
-    """A condition keeps its value only if its column is known to hold nothing about a person."""
-    if not (condition := reason.partition("--where ")[2]):
-        return reason
-    column = Condition.parse(condition).column
-    safe = {name.casefold() for role in _IMPERSONAL_ROLES for name in (role, columns.get(role, role))}
-    return reason if column.casefold() in safe else f"outside a condition on {column}"
 
 
 def _evaluated(evaluation: pl.DataFrame) -> tuple[dict[str, float], int]:

@@ -6,8 +6,14 @@ from typing import Any
 import polars as pl
 
 from basket.ingest import headers
+from basket.ingest.minor_units import with_plain_amount
 from basket.ingest.table import ROW, Table, check_width
 from basket.settings.reading import ReadSettings
+
+CONNECTIONS = {"edges", "node", "nodes", "elements", "data"}
+"""The steps of a path that only wrap a list or its elements."""
+
+_BESIDE_THE_LINES = {"refund", "ship", "other", "discount"}
 
 
 def unnest(table: Table, settings: ReadSettings) -> Table | None:
@@ -53,17 +59,21 @@ def _flattened(table: Table) -> Table:
     if pl.Struct not in table.sample.dtypes:
         return table
     leaves = [
-        leaf for name, dtype in table.sample.schema.items() for leaf in _leaves(name, pl.col(name), dtype)
+        leaf for name, dtype in table.sample.schema.items() for leaf in leaves_of(name, pl.col(name), dtype)
     ]
     check_width(table.name, len(leaves))
     return table.reshaped(lambda rows: rows.select(leaves))
 
 
-def _leaves(path: str, value: pl.Expr, dtype: Any) -> list[pl.Expr]:
+def leaves_of(path: str, value: pl.Expr, dtype: Any) -> list[pl.Expr]:
+    """The fields of a record and of those within it, each named by its path."""
     if not isinstance(dtype, pl.Struct):
         return [value.alias(path)]
-    fields = ((f"{path}.{f.name}", value.struct.field(f.name), f.dtype) for f in dtype.fields)
-    return [leaf for field in fields for leaf in _leaves(*field)]
+    types = dtype.to_schema()
+    fields = {name: value.struct[position] for position, name in enumerate(types)}
+    if not any(each.is_nested() for each in types.values()):
+        fields = with_plain_amount(fields)
+    return [leaf for name in fields for leaf in leaves_of(f"{path}.{name}", fields[name], types.get(name))]
 
 
 def _names_items(columns: Any, table: Table, settings: ReadSettings) -> bool:
@@ -75,7 +85,17 @@ def _names_items(columns: Any, table: Table, settings: ReadSettings) -> bool:
         table.roles
         or headers.fitting(flat, "item", headers.SURE)
         or headers.fitting(flat, "name", headers.SURE)
+        or (table.inner is not None and any(map(_is_item_field, flat)))
     )
+
+
+def _plain(path: str) -> str:
+    return ".".join(step for step in path.split(".") if step not in CONNECTIONS) or path
+
+
+def _is_item_field(path: str) -> bool:
+    """A `sku` or `product_id` is one in a list of any name."""
+    return headers.tier(path.rpartition(".")[2], "item") == headers.SURE
 
 
 def _merit(path: str, dtype: Any, settings: ReadSettings) -> int:
@@ -92,12 +112,9 @@ def _merit(path: str, dtype: Any, settings: ReadSettings) -> int:
         best = max(
             (_merit(f"{path}.{field.name}", field.dtype, settings) for field in dtype.fields), default=0
         )
-        side_list = headers.meaning(path.rpartition(".")[2]).concepts & {
-            "refund",
-            "ship",
-            "other",
-            "discount",
-        }
+        side_list = headers.meaning(_plain(path).rpartition(".")[2]).concepts & _BESIDE_THE_LINES
         return min(best, 1) if side_list and best < 9 else best
-    fits = [found.tier for role in ("item", "name") if (found := headers.fit(path, role))]
+    fits = [found.tier for role in ("item", "name") if (found := headers.fit(_plain(path), role))]
+    if _is_item_field(path):
+        fits.append(headers.PARTIAL)
     return 0 if not fits else 4 if min(fits) == headers.SURE else 3 if min(fits) == headers.PARTIAL else 1

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import polars as pl
 
 from basket.errors import InputError
+from basket.ingest.sources.attributes import attribute_table
 from basket.ingest.sources.documents import is_json, json_table
 from basket.ingest.sources.listing import BY_A_JOB, File, is_data, list_files, no_data
 from basket.ingest.sources.memory import memory_table
@@ -108,7 +109,9 @@ class _Opener:
         if start.startswith(b"ARROW1"):
             return [Table.of(name, pl.scan_ipc(path, glob=False)).noting(format="Arrow")]
         text = TextFile(path, name, self.settings.encoding, self.scratch)
-        return [json_table(text) if is_json(text.head) else self._text(text)]
+        if is_json(text.head):
+            return [json_table(text)]
+        return [attribute_table(text, self.settings) or self._text(text)]
 
     def _text(self, text: TextFile) -> Table:
         """Of many files with one header, one gives the full sample."""

@@ -9,14 +9,15 @@ import numpy as np
 import polars as pl
 
 from basket.errors import InputError
-from basket.ingest import headers
+from basket.ingest.sources.records import MAX_NESTING, Evener, too_deep
+from basket.ingest.sources.responses import PARENT, are_pages, records_of
 from basket.ingest.sources.text_file import TextFile
-from basket.ingest.table import Table, as_text, check_width
+from basket.ingest.table import Table, as_text
 from basket.native.collector import collector_paused
 
-MAX_NESTING = 32
-
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_BLOCK = 1 << 20
+_SPARE_FIELDS = 200
 
 
 def is_json(head: str) -> bool:
@@ -28,18 +29,18 @@ def is_json(head: str) -> bool:
 def json_table(text: TextFile) -> Table:
     data = text.whole().read_bytes().removeprefix(b"\xef\xbb\xbf").strip()
     _check_nesting(data, text.name)
-    if not _is_one_object_a_line(data):
-        with collector_paused():
-            data = msgspec.json.Encoder().encode_lines(_records(data, text.name))
-    if not data:
+    evener = Evener(text.name)
+    with collector_paused():
+        dtype = _type_of_lines(data, text.name) if _is_one_object_a_line(data) else None
+        if dtype is None:
+            records, dtype = evener.even(records_of(_decoded(data, text.name), text.name))
+            data = msgspec.json.Encoder().encode_lines(records)
+            del records
+    if not dtype.fields:
         raise InputError(f"{text.name} holds no orders; check the export.")
-    try:
-        rows = pl.read_ndjson(io.BytesIO(data), infer_schema_length=None)
-    except pl.exceptions.PolarsError:
-        _records(data, text.name)  # names the place where the syntax breaks
-        raise
+    rows = pl.read_ndjson(io.BytesIO(data), schema=dtype.to_schema())
     texts = rows.lazy().cast({name: as_text(dtype) for name, dtype in rows.schema.items()})
-    return Table.of(text.name, texts).noting(format="JSON")
+    return Table.of(text.name, texts).noting(*evener.notes, format="JSON")
 
 
 def _check_nesting(data: bytes, name: str) -> None:
@@ -51,42 +52,56 @@ def _check_nesting(data: bytes, name: str) -> None:
     brackets = codes[~in_text & (codes != ord('"'))]
     steps = np.where((brackets == ord("[")) | (brackets == ord("{")), np.int8(1), np.int8(-1))
     if np.cumsum(steps, dtype=np.int32).max(initial=0) > MAX_NESTING:
-        raise InputError(f"{name} is nested more than {MAX_NESTING} deep; export the orders alone.")
+        raise too_deep(name)
 
 
 def _is_one_object_a_line(data: bytes) -> bool:
     return data.startswith(b"{") and data[: data.find(b"\n") + 1].rstrip().endswith(b"}")
 
 
-def _records(data: bytes, name: str) -> list[dict[str, Any]]:
+def _type_of_lines(data: bytes, name: str) -> Any:
+    """The type of JSON Lines that can be read as they stand, found a block at a time to save memory."""
+    found, start, widest = pl.Struct({}), 0, 0
+    while start < len(data):
+        end = data.find(b"\n", start + _BLOCK) + 1 or len(data)
+        try:
+            records = msgspec.json.Decoder(dict).decode_lines(data[start:end])
+        except msgspec.DecodeError:
+            return None
+        if not start and are_pages(records):
+            return None
+        even, dtype = Evener(name).even(records)
+        found, widest, start = _union(found, dtype), max(widest, _width(dtype)), end
+        if even is not records or found is None or _width(found) > widest + _SPARE_FIELDS:
+            return None
+        if PARENT in dtype.to_schema():
+            return None
+    return found
+
+
+def _union(one: Any, other: Any) -> Any:
+    """The type that holds the values of both, if there is one."""
+    if one == pl.Null or other == pl.Null:
+        return other if one == pl.Null else one
+    if one == pl.List and other == pl.List:
+        inner = _union(one.inner, other.inner)
+        return None if inner is None else pl.List(inner)
+    if one == pl.Struct and other == pl.Struct:
+        first, second = one.to_schema(), other.to_schema()
+        fields = {key: _union(first.get(key, pl.Null), second.get(key, pl.Null)) for key in first | second}
+        return None if any(dtype is None for dtype in fields.values()) else pl.Struct(fields)
+    return None if one.is_nested() or other.is_nested() else one if one == other else pl.String
+
+
+def _width(dtype: Any) -> int:
+    if isinstance(dtype, pl.Struct):
+        return sum(_width(field.dtype) for field in dtype.fields)
+    return _width(dtype.inner) if isinstance(dtype, pl.List) else 1
+
+
+def _decoded(data: bytes, name: str) -> Any:
     try:
         several = re.match(rb"[^\n]*[}\]]\s*\n\s*[{\[]", data) is not None
-        document = msgspec.json.Decoder().decode_lines(data) if several else msgspec.json.decode(data)
+        return msgspec.json.Decoder().decode_lines(data) if several else msgspec.json.decode(data)
     except msgspec.DecodeError as error:
         raise InputError(f"{name} is not valid JSON ({error}); mend it, or export it again.") from None
-    document = _unwrapped(document)
-    if isinstance(document, dict) and len(document) > 1 and _is_keyed_by_order(document):
-        document = [
-            {"order id": key} | (value if isinstance(value, dict) else {"items": value})
-            for key, value in document.items()
-        ]
-    rows = document if isinstance(document, list) else [document]
-    records = [row if isinstance(row, dict) else {"items": row} for row in rows]
-    check_width(name, len({key for record in records for key in record}))
-    return records
-
-
-def _unwrapped(document: Any) -> Any:
-    """An API wraps its list of records, as in `{"data": {"orders": [...]}, "page": 1}`."""
-    if not isinstance(document, dict) or _is_keyed_by_order(document):
-        return document
-    if headers.fitting([key for key, value in document.items() if isinstance(value, str | int)], "order"):
-        return document  # one order
-    lists = [inner for value in document.values() if isinstance(inner := _unwrapped(value), list)]
-    return max(
-        (each for each in lists if each and isinstance(each[0], dict | list)), key=len, default=document
-    )
-
-
-def _is_keyed_by_order(document: dict[str, Any]) -> bool:
-    return all(isinstance(value, list | dict) and re.search(r"\d", key) for key, value in document.items())

@@ -7,12 +7,12 @@ from functools import reduce
 from numbers import Integral, Real
 from operator import iadd
 from typing import Any
-from uuid import UUID
 
 import numpy as np
 import polars as pl
 
 from basket.errors import InputError
+from basket.ingest.sources.records import Evener
 from basket.ingest.table import ROW, Table, numbered_columns
 from basket.settings.reading import ReadSettings, label_name
 
@@ -38,7 +38,10 @@ def memory_table(source: Any, settings: ReadSettings) -> Table:
         raise InputError(f"A value of type {type(source).__name__} cannot be read as orders; {_KINDS}.")
     rows = source.tolist() if hasattr(source, "tolist") else list(source)
     if rows and isinstance(rows[0], Mapping):
-        return Table.of(_NAME, _frame(rows).lazy(), in_memory=True)
+        evener = Evener(_NAME)
+        if set(map(type, rows)) == {dict}:
+            rows = evener.even(rows)[0]
+        return Table.of(_NAME, _frame(rows).lazy(), in_memory=True).noting(*evener.notes)
     return _list_table(rows)
 
 
@@ -83,8 +86,20 @@ def _pandas_table(frame: Any, settings: ReadSettings) -> Table:
 def _pandas_column(column: Any) -> pl.Series:
     if str(column.dtype).startswith("Sparse"):
         column = column.sparse.to_dense()
-    holds_uuids = column.dtype == object and isinstance(next(iter(column.dropna()), None), UUID)
-    if not holds_uuids:  # Arrow would make bytes of them
+    kind = str(column.cat.categories.dtype if column.dtype == "category" else column.dtype)
+    first = next(iter(column.dropna()), None) if kind.startswith(("object", "period")) else None
+    if type(first).__name__ == "Period":
+        column = column.astype(object).map(
+            lambda value: getattr(value, "start_time", None), na_action="ignore"
+        )
+        return _pandas_column(column.infer_objects())
+    if isinstance(first, dict | list) and any(cell for cell in column if isinstance(cell, dict | list)):
+        cells = column.where(column.notna(), None).tolist()
+        records = [{column.name: cell} for cell in cells]
+        if (even := Evener(_NAME).even(records)[0]) is not records:
+            return _frame([{"cell": record.get(column.name)} for record in even]).to_series()
+    # Arrow would make bytes of a UUID, and records or numbers of the others.
+    if not kind.startswith("interval") and type(first).__name__ not in ("UUID", "Interval"):
         with suppress(TypeError, ValueError, NotImplementedError):  # mixed types, as `read_excel` leaves them
             return pl.Series(pl.from_pandas(column))
     return _ids(column.astype(object).where(column.notna(), None).tolist())

@@ -7,6 +7,7 @@ import polars as pl
 
 from basket.errors import InputError, unknown
 from basket.ingest.sources import grid
+from basket.ingest.sources.stray_cells import without_strays
 from basket.ingest.table import Table, numbered_columns
 from basket.settings.reading import ReadSettings
 
@@ -16,12 +17,13 @@ def sheet_tables(path: Path, name: str, settings: ReadSettings) -> list[Table]:
     import fastexcel
 
     try:
-        book = fastexcel.read_excel(path.read_bytes())
+        data, strays = without_strays(path.read_bytes(), name)
+        book = fastexcel.read_excel(data)
         if settings.sheet is not None and settings.sheet not in book.sheet_names:
             raise unknown("sheet", settings.sheet, book.sheet_names)
         names = book.sheet_names if settings.sheet is None else [settings.sheet]
         sheets = {sheet: _cells(book, sheet) for sheet in names}
-    except fastexcel.FastExcelError as error:
+    except (fastexcel.FastExcelError, SyntaxError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(
             f"{name} is no readable workbook ({cause}); save it again as xlsx or CSV."
@@ -33,7 +35,8 @@ def sheet_tables(path: Path, name: str, settings: ReadSettings) -> list[Table]:
     ]
     if not tables:
         raise InputError(f"{name} is empty; check the export.")
-    return tables
+    left_out = f"Cells far from all others are left out of {name}: {', '.join(strays[:5])}."
+    return [table.noting(left_out) for table in tables] if strays else tables
 
 
 def _cells(book: Any, sheet: str) -> pl.DataFrame:

@@ -1,0 +1,30 @@
+"""The roles of a line's fields, where the path to them is in the way."""
+
+from dataclasses import replace
+
+from basket.ingest import headers
+from basket.ingest.roles.fields import Fields
+from basket.ingest.sample import Column
+from basket.ingest.table import Table
+
+_MOST_IDS = 3
+
+
+def with_own_names(table: Table) -> Table:
+    """`transactions.sku` is a SKU and `items.totalPrice.amount` a total, though neither path says so."""
+    own = Fields(table).of_lines()
+    roles: dict[str, list[str]] = {}
+    taken = {column for columns in table.roles.values() for column in columns}
+    for role in ("item", "name", "quantity", "price", "total"):
+        if role in table.roles or any(
+            headers.meaning(c).whole for c in headers.fitting(list(own.values()), role)
+        ):
+            continue
+        worst = headers.SURE if role in ("item", "quantity") else headers.DOUBTFUL
+        names = [name for name in headers.fitting(list(own), role, worst) if headers.meaning(name).whole]
+        columns = [Column(table.sample[own[name]]) for name in names if own[name] not in taken]
+        found = [c.name for c in columns if c.filled and (role == "item" or c.is_number != (role == "name"))]
+        if found:
+            roles[role] = found[: _MOST_IDS if role == "item" else 1]
+            taken.update(roles[role])
+    return replace(table, roles=roles | table.roles)

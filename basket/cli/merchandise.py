@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter
 
@@ -61,7 +61,9 @@ def feed(
     item: str | None = None,
     stock: str | None = None,
     price: str | None = None,
+    decimal: Literal[".", ","] | None = None,
     replace: bool = False,
+    force: bool = False,
 ) -> None:
     """Take stock and current prices from a file with one product a row.
 
@@ -75,9 +77,14 @@ def feed(
         The column of units left, or of yes and no; `none` leaves stock alone.
     price
         The column of prices; `none` leaves prices alone.
+    decimal
+        The decimal mark, for prices such as 1.299.
     replace
         Forget the earlier stock and prices of products that the file does not name.
+    force
+        Replace them although the file names far fewer products than before.
     """
+    from basket.model.feed_checks import check_replacement
     from basket.model.state_feed import read_feed
 
     model = _open(folder)
@@ -87,12 +94,19 @@ def feed(
         item=item,
         stock=stock,
         price=price,
+        decimal=decimal,
         is_whole=replace,
+        price_of=lambda text: None if (row := model.resolve(text)) is None else model.price(row),
     )
     named = [*(read.in_stock or ()), *(read.prices or ())]
-    _change(
-        folder, model, lambda state, ids: state.with_feed(read.in_stock, read.prices, replace, ids), named
-    )
+
+    def edit(state: Merchandising, ids: ProductIds) -> Merchandising:
+        changed = state.with_feed(read.in_stock, read.prices, replace, ids)
+        if replace and not force:
+            check_replacement(state, changed, ids.by_variant(read.in_stock or {}))
+        return changed
+
+    _change(folder, model, edit, named)
 
 
 @merchandise.command(name="stock")

@@ -17,18 +17,22 @@ from basket.settings.reading import ReadSettings
 
 def read_frame(source: Any) -> pl.DataFrame:
     """Any file or frame whose columns have names, as one frame. From a text file, every column is text."""
+    return read_with_layout(source)[0].drop(SURPLUS, strict=False)
+
+
+def read_with_layout(source: Any) -> tuple[pl.DataFrame, dict[str, str]]:
+    """The same with any column `SURPLUS`, and the first table's layout, such as its separator."""
     with open_tables(source, ReadSettings(header=True, shape="lines")) as tables:
         frames = []
         for table in tables:
             with blaming(table.name):
-                frames.append(
-                    with_second_try(table, lambda each: each.rows.drop(SURPLUS, strict=False).collect())
-                )
+                frames.append(with_second_try(table, lambda each: each.rows.collect()))
     frames.sort(key=lambda frame: -frame.height)
-    frame = pl.concat([each for each in frames if each.columns == frames[0].columns], how="vertical_relaxed")
+    alike = [each for each in frames if {*each.columns, SURPLUS} == {*frames[0].columns, SURPLUS}]
+    frame = pl.concat(alike, how="diagonal_relaxed")
     while structs := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
         frame = frame.unnest(structs, separator=".")
-    return frame.cast({pl.Categorical: pl.String, pl.Enum: pl.String})
+    return frame.cast({pl.Categorical: pl.String, pl.Enum: pl.String}), tables[0].layout
 
 
 def match(

@@ -15,7 +15,7 @@ from basket.baskets.indexes import count_codes
 LEEWAY = timedelta(days=1)
 """For time zones, and for the last orders being cancelled."""
 
-_ENOUGH_ORDERS = 50
+ENOUGH_ORDERS = 50
 _FAR = 10
 """New orders that differ from the earlier by this factor are no longer the same kind of thing."""
 
@@ -44,7 +44,7 @@ def breaks_with_the_past(baskets: AnyBaskets, since: datetime) -> Iterator[str]:
     """How the orders after `since` differ from the others, if by far more than a shop changes overnight."""
     earlier, later = zip(*baskets.parts.gather(partial(_split_at, since)), strict=True)
     old, new = _Habits.total(earlier), _Habits.total(later)
-    if min(old.orders, new.orders) < _ENOUGH_ORDERS:
+    if min(old.orders, new.orders) < ENOUGH_ORDERS:
         return
     before, now = old.named / old.orders, new.named / new.orders
     if before > 2 / _FAR and now < before / _FAR:

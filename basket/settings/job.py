@@ -48,11 +48,12 @@ class Gates(Settings):
     """What a run must pass to be published. Falls are shares of the published model's figure."""
 
     max_drop: float = 0.2
-    """Largest fall in orders, lines, products, customers, revenue or a month's orders; 1 allows any."""
+    """Largest fall in orders, lines, products, customers, revenue or a month's orders; 1 allows any.
+    It also limits a rise in the size of an order, or in the orders of past months."""
     max_quality_drop: float = 0.25
     """Largest fall in the held-out hit rate, unless chance explains it; 1 allows any."""
     same_reading: bool = True
-    """The export must be recognised as before, and its new orders must look like the earlier ones."""
+    """The export must be whole and recognised as before, and its new orders must look like the others."""
     max_age_days: float | None = None
     """Greatest age of the newest order."""
     min_orders: int = 1

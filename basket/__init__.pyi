@@ -12,6 +12,7 @@ from .distributed.tables import frequent_itemsets as frequent_itemsets
 from .distributed.tables import similar_items as similar_items
 from .errors import BasketError as BasketError
 from .exports import write_table as write_table
+from .exports.delivery import export as export
 from .exports.matrices import to_one_hot as to_one_hot
 from .exports.matrices import to_sparse as to_sparse
 from .exports.names import with_names as with_names

@@ -9,6 +9,8 @@ class Report(msgspec.Struct, kw_only=True):
     """Every choice made while reading. `lines_read` is `lines_kept` plus all that `dropped` counts."""
 
     sources: list[str] = []
+    files: list[str] = []
+    """The full paths or URLs of the orders and side files, which no output may replace."""
     empty_files: list[str] = []
     """Those with no rows."""
     passed_over: list[str] = []

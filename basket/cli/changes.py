@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import Annotated
 
 from basket.cli.flags import MINING, GivenRules, Level, Orders, Reading
-from basket.cli.orders import read_orders
+from basket.cli.orders import read_orders, read_saved
 from basket.cli.output import Output, Showing, progress, say
 from basket.settings.analysis import ChangeSettings
 from basket.settings.reading import ReadSettings
@@ -27,9 +27,8 @@ def changes(
         The later period's export, if the periods are in different files.
     """
     from basket.analysis.changes import rule_changes
-    from basket.exports import read_table
 
-    given = read_table(rules) if rules else None
+    given = read_saved(rules)
     baskets = read_orders(files, reading, output.output, level)
     others = read_orders(later, reading, output.output, level) if later else None
     with progress("Comparing periods"):

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from basket.cli.output import OUTPUT, plain, progress, say
 from basket.cli.recommend import recommend
+from basket.errors import SettingError
 
 
 def demo(
@@ -35,8 +36,10 @@ def demo(
 
     export, folder = output / "synthetic-orders.csv", output / "model"
     check_writable(folder)
+    _check_is_a_demos(export, folder, output / "report.html")
     with progress("Inventing a shop"):
         shop = generate_shop(orders, items, seed=seed)
+        export.unlink(missing_ok=True)  # an earlier demo's, which the guard would keep as its model's source
         write_export(shop, export)
     say(f"Wrote {orders:,} synthetic orders of a kitchen and home shop to {export}.")
     with progress("Building the model"):
@@ -62,6 +65,20 @@ def demo(
         ["build", "YOUR_ORDERS.csv", "-o", "my-model"],
     ):
         print(plain("  " + shlex.join([*_program(), *arguments])))
+
+
+def _check_is_a_demos(export: Path, folder: Path, page: Path) -> None:
+    """Only an earlier demo is replaced. Its model and its page stand beside the export that they are from."""
+    from basket.model import store
+
+    versions = (store.open_version(folder, name, quick=True) for name in store.version_ids(folder))
+    sources = {
+        Path(name).name for version in versions for name in version.info["report"]["sources"][:2] or [""]
+    }
+    if sources - {export.name}:
+        raise SettingError(f"{folder} holds a model that is no demo's; give another folder with -o.")
+    if page.exists() and not (sources or export.exists()):
+        raise SettingError(f"{page} is no demo's report; give another folder with -o.")
 
 
 def _program() -> list[str]:

@@ -5,7 +5,7 @@ from cyclopts import Parameter
 
 from basket.cli.flags import Filtering, Folder, K
 from basket.cli.output import OUTPUT, progress
-from basket.settings.exporting import Export, ExportSettings
+from basket.settings.exporting import ExportSettings
 from basket.settings.lookup import Filters
 
 
@@ -33,11 +33,7 @@ def export(
         A .csv, .parquet, .json or .jsonl file for one table. For any number: a folder, sqlite:///FILE,
         postgresql://USER@HOST/NAME or s3://BUCKET/PREFIX.
     """
-    from basket.exports.delivery import deliver, make_tables
-    from basket.exports.planning import plan
-    from basket.model import Model, load, store
+    from basket.exports import delivery
 
-    targets = plan([Export(output=output, tables=tables, filters=filters, **settings.options())], folder)
-    model = load(folder) if settings.merchandising else Model(store.open_version(folder, quick=True))
     with progress("Exporting"):
-        deliver(model, targets, make_tables(model, targets))
+        delivery.export(folder, output, *tables, **settings.options(), **filters.options())

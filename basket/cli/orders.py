@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from basket.cli.output import progress
-from basket.errors import SettingError
+from basket.guard import check_output, protect
 from basket.settings.reading import ReadSettings
 
 if TYPE_CHECKING:
@@ -29,10 +29,18 @@ def read_orders(
     return roll_up(baskets, level)
 
 
+def read_saved(path: Path | None) -> Any:
+    """A table that an earlier command wrote, if one is named. The result must not replace it."""
+    from basket.exports import read_table
+
+    protect([path])
+    return read_table(path) if path else None
+
+
 def check_spared(files: tuple[Path, ...], reading: ReadSettings, output: Path | None) -> None:
     """The result must not replace a file that is read, be it named or in a named folder."""
-    if output is None or not output.exists():
-        return
-    side_files = map(Path, filter(None, [reading.catalogue, reading.customers, reading.orders]))
-    if any(output.resolve().is_relative_to(path.resolve()) for path in (*files, *side_files)):
-        raise SettingError(f"{output} is among the files to read; give another name for the result.")
+    if output is not None:
+        from basket.ingest.inputs import input_files
+
+        protect(input_files(files, reading))
+        check_output(output)

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from basket.cli.flags import Orders, Reading
-from basket.cli.orders import read_orders
+from basket.cli.orders import read_orders, read_saved
 from basket.cli.output import Output, Showing, progress
 from basket.settings.reading import ReadSettings
 
@@ -23,10 +23,9 @@ def remeasure(
     measures
         Further columns, as in `basket rules`.
     """
-    from basket.exports import read_table
     from basket.mining import remeasure as measuring
 
-    given = read_table(table)
+    given = read_saved(table)
     baskets = read_orders(files, reading, output.output)
     with progress("Counting"):
         measured = measuring.remeasure(given, baskets, measures)

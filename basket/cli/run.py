@@ -30,7 +30,7 @@ def run(
     job
         The job's TOML file. `basket inspect FILE --job JOB.toml` writes a first one.
     dry_run
-        Check the job, its destinations and its orders, and write nothing.
+        Try the orders, a quick build and the exports, and change nothing.
     force
         Publish although a gate fails. The run's record says so.
     build

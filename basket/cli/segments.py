@@ -2,7 +2,7 @@ from dataclasses import replace
 from typing import Annotated
 
 from basket.cli.flags import MINING, GivenRules, Level, Orders, Reading
-from basket.cli.orders import read_orders
+from basket.cli.orders import read_orders, read_saved
 from basket.cli.output import Output, Showing, progress, say
 from basket.settings.analysis import CALENDAR, SegmentSettings
 from basket.settings.reading import ReadSettings
@@ -25,10 +25,9 @@ def segments(
         A column of the orders or customers, or hour, weekday, week, month, quarter or year.
     """
     from basket.analysis.segments import segment_rules
-    from basket.exports import read_table
     from basket.ingest.cleaning.heads import SEGMENT_ROLES
 
-    given = read_table(rules) if rules else None
+    given = read_saved(rules)
     if by.lower() not in (*CALENDAR, *SEGMENT_ROLES, "customer", *map(str.lower, reading.segments)):
         reading = replace(reading, segments=(*reading.segments, by))
     baskets = read_orders(files, reading, output.output, level)

@@ -1,5 +1,7 @@
 """Each subcommand looks after the versions of a model folder. A part of a version's id stands for it."""
 
+from contextlib import suppress
+
 from cyclopts import App
 
 from basket.cli.flags import Folder
@@ -73,7 +75,10 @@ def runs(folder: Folder, /, *, output: Showing = Output()) -> None:
     import polars as pl
 
     from basket.jobs.records import read_runs
+    from basket.model.store import open_version
 
+    with suppress(ModelError):  # opening the model keeps the output off its orders
+        open_version(folder, quick=True)
     rows = [
         (
             run.id,

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from basket.demo.assortment import BUNDLE_SIZE, KINDS, PER_BRAND, PER_CATEGORY, assortment
 from basket.errors import SettingError
+from basket.model.store_files import destination
 
 Numbers = NDArray[np.int64]
 
@@ -73,11 +74,8 @@ def generate_shop(
 
 def write_export(shop: Shop, path: Path) -> None:
     """The order lines as a plain CSV file."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        shop.lines.write_csv(path, datetime_format="%Y-%m-%d %H:%M:%S")
-    except OSError as error:
-        raise SettingError(f"Cannot write {path} ({error.strerror or error}); give another place.") from None
+    with destination(path) as file:
+        shop.lines.write_csv(file, datetime_format="%Y-%m-%d %H:%M:%S")
 
 
 def _skewed(choices: int, size: int, rng: np.random.Generator, power: float = 0.8) -> Numbers:

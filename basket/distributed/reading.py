@@ -4,14 +4,24 @@ from functools import wraps
 from typing import Any
 
 from basket import ingest
+from basket.baskets import AnyBaskets
 from basket.distributed import is_spark_frame
+from basket.guard import protect
+from basket.ingest.inputs import input_files
 from basket.settings.reading import ReadSettings
 
 
 @wraps(ingest.read)
 def read(source: Any, **options: Any) -> Any:
-    if not is_spark_frame(source):
+    if isinstance(source, AnyBaskets):
         return ingest.read(source, **options)
-    from basket.distributed.frames import read_spark_frame
+    settings = ReadSettings.of(options)
+    if is_spark_frame(source):
+        from basket.distributed.frames import read_spark_frame
 
-    return read_spark_frame(source, ReadSettings.of(options))
+        baskets: AnyBaskets = read_spark_frame(source, settings)
+    else:
+        baskets = ingest.read(source, **options)
+    baskets.report.files = input_files(source, settings, baskets.report.passed_over)
+    protect(baskets.report.files)
+    return baskets

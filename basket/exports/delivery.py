@@ -5,113 +5,71 @@ open transaction. Objects are then uploaded, the transactions committed, and the
 """
 
 import logging
-import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
-from pathlib import Path
-from typing import TypeVar
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import fields
+from typing import Any
 
-import polars as pl
-
-from basket.errors import BasketError, SettingError
-from basket.exports.databases import Database, TableName
-from basket.exports.elasticsearch import write_bulk
-from basket.exports.files import write_table
-from basket.exports.model_tables import keys_of, model_table
-from basket.exports.object_stores import upload
-from basket.exports.planning import TAKE_USING, Target, spare_own_catalogue
-from basket.model import Model
-from basket.model.store_files import UNFINISHED, sync_folder
-
-T = TypeVar("T")
-Writers = Mapping[Path, Callable[[Path], object]]
-"""A file -> what writes it, under the name that it is given."""
+from basket.exports import drafts
+from basket.exports.model_tables import TAKE_USING, model_table
+from basket.exports.planning import plan
+from basket.exports.writers import WRITERS
+from basket.exports.writers.base import Frames, Target, Writer
+from basket.model import Model, load, store
+from basket.settings.exporting import Export
+from basket.settings.lookup import Filters
 
 
-def make_tables(model: Model, targets: Sequence[Target]) -> list[pl.DataFrame]:
+def export(
+    model: Model | store.Folder, output: str | os.PathLike[str], *tables: str, **options: Any
+) -> dict[str, int]:
+    """Write the tables of a model or a model folder, as `basket export` does. Returns each place's rows."""
+    filters = {field.name: options.pop(field.name) for field in fields(Filters) if field.name in options}
+    settings = Export.of({**options, "output": output, "tables": tables, "filters": Filters.of(filters)})
+    if not isinstance(model, Model):  # it is opened first, which protects the files that it was built from
+        model = load(model) if settings.merchandising else Model(store.open_version(model, quick=True))
+    return deliver(model, make_tables(model, plan([settings])), {})
+
+
+def make_tables(model: Model, targets: Sequence[Target]) -> Frames:
     as_built = Model(model.version)
-    return [
-        model_table(
-            model if export.merchandising else as_built,
-            name,
-            export.k,
-            using=export.using if name in TAKE_USING else None,
-            reasons=export.reasons,
-            **export.filters.options(),
+    return {
+        target: model_table(
+            model if target.export.merchandising else as_built,
+            target.table,
+            target.export.k,
+            using=target.export.using if target.table in TAKE_USING else None,
+            reasons=target.export.reasons,
+            **target.export.filters.options(),
         )
-        for name, export, _ in targets
-    ]
-
-
-def check_databases(targets: Sequence[Target]) -> None:
-    for url, tables in _by_database(targets, targets).items():
-        Database(url).check_replaceable(list(tables))
-
-
-def deliver(
-    model: Model, targets: Sequence[Target], frames: Sequence[pl.DataFrame], others: Writers | None = None
-) -> None:
-    """Write each target's frame, and the `others`."""
-    pairs = list(zip(targets, frames, strict=True))
-    for target in targets:
-        spare_own_catalogue(target)  # again, as it may have come since the plan was made
-    files: Writers = {
-        t.place: partial(_write, model, t, frame) for t, frame in pairs if isinstance(t.place, Path)
+        for target in targets
     }
+
+
+def check_access(targets: Sequence[Target]) -> None:
+    for writer, own in _by_writer(targets):
+        writer.check_access(own)
+
+
+def rehearse(model: Model, frames: Frames) -> None:
+    """Refuse what `deliver` would, and change nothing."""
+    for writer, own in _by_writer(frames):
+        writer.rehearse(model, {target: frames[target] for target in own})
+
+
+def deliver(model: Model, frames: Frames, others: drafts.FileWrites) -> dict[str, int]:
+    """Write each target's frame, and the `others`. Returns each target's rows."""
     with ExitStack() as pending:
-        pending.enter_context(drafted({**files, **(others or {})}))
-        for url, tables in _by_database(targets, frames).items():
-            pending.enter_context(Database(url).replacing(tables, model.version.id))
-        for target, frame in pairs:
-            if isinstance(target.place, str):
-                upload(frame, target.place, target.export.storage)
-    for target, frame in pairs:
+        pending.enter_context(drafts.drafted(others))
+        for writer, own in _by_writer(frames):
+            pending.enter_context(writer.staged(model, {target: frames[target] for target in own}))
+    for target, frame in frames.items():
         logging.getLogger("basket").info(f"Wrote {frame.height:,} rows of {target.table} to {target}.")
+    return {str(target): frame.height for target, frame in frames.items()}
 
 
-def _by_database(targets: Sequence[Target], values: Sequence[T]) -> dict[str, dict[TableName, T]]:
-    databases: dict[str, dict[TableName, T]] = {}
-    for target, value in zip(targets, values, strict=True):
-        if isinstance(target.place, TableName):
-            databases.setdefault(target.export.output, {})[target.place] = value
-    return databases
-
-
-def _write(model: Model, target: Target, frame: pl.DataFrame, path: Path) -> None:
-    if target.export.format == "elasticsearch":
-        index = target.export.index.replace("{table}", target.table)
-        write_bulk(frame, path, keys=keys_of(model, target.table, frame), index=index)
-    else:
-        write_table(frame, path)
-
-
-@contextmanager
-def drafted(files: Writers) -> Iterator[None]:
-    """Write the files now, and put them in place if the block ends without an error."""
-    with ExitStack() as drafts:
-        for path, write in files.items():
-            drafts.enter_context(_draft(path, write))
-        yield
-
-
-@contextmanager
-def _draft(path: Path, write: Callable[[Path], object]) -> Iterator[None]:
-    """The draft's name is always the same, so that the next run clears up after a killed one."""
-    final = path.resolve()
-    draft = final.with_name(UNFINISHED + path.name)
-    try:
-        try:
-            write(draft)
-        except BasketError as error:
-            raise SettingError(str(error).replace(str(draft), str(path))) from None
-        if final.exists():
-            shutil.copymode(final, draft)
-        yield
-        draft.replace(final)
-        sync_folder(final.parent)
-    except OSError as error:
-        raise SettingError(f"Cannot write {path} ({error.strerror}); give another place.") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+def _by_writer(targets: Iterable[Target]) -> Iterator[tuple[Writer, list[Target]]]:
+    for writer in WRITERS:
+        if own := [target for target in targets if target.writer is writer]:
+            yield writer, own

@@ -11,6 +11,7 @@ from basket.errors import InputError, SettingError
 from basket.exports.csv_text import read_csv, write_csv
 from basket.exports.json_text import read_json, read_json_lines, write_json, write_json_lines
 from basket.exports.pmml import write_pmml
+from basket.guard import check_output
 from basket.model.store_files import destination
 from basket.model.store_tables import write_parquet
 
@@ -47,6 +48,7 @@ def check_destination(path: str | os.PathLike[str]) -> None:
     _format_of(path)
     if path.is_dir():
         raise SettingError(f"{path} is a folder; give the name of a file.")
+    check_output(path)
 
 
 def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array, save_npz
 from basket.baskets import Baskets, check_baskets
 from basket.errors import SettingError, unknown
 from basket.exports.files import write_table
+from basket.guard import check_output
 from basket.model.store_files import destination
 
 _SPARSE_FILES, _ONE_HOT_FILES = (".mtx", ".npz"), (".csv", ".parquet")
@@ -79,12 +80,14 @@ def _write_sparse(baskets: Baskets, path: Path, money: bool) -> list[Path]:
     from scipy.io import mmwrite
 
     matrix = to_sparse(baskets, money)
+    items, orders = (path.with_name(f"{path.name}.{axis}.csv") for axis in ("columns", "rows"))
+    for side_file in (items, orders):
+        check_output(side_file)
     with destination(path) as file:
         if path.suffix.lower() == ".npz":
             save_npz(file, matrix)
         else:
             mmwrite(file, matrix, field="real" if money else "pattern", symmetry="general")
-    items, orders = (path.with_name(f"{path.name}.{axis}.csv") for axis in ("columns", "rows"))
     write_table(baskets.catalogue.select("item", "name", "count"), items)
     write_table(baskets.orders.drop("customer").with_row_index("row", offset=1), orders)
     return [path, items, orders]

@@ -12,6 +12,8 @@ MINED = ("rules", "itemsets", "catalogue")
 PER_ITEM = ("also-bought", "bought-together", "alternatives")
 PER_CUSTOMER = ("for-customer", "buy-again")
 TABLES = (*MINED, *PER_ITEM, *PER_CUSTOMER)
+USUAL = (*MINED, "also-bought", "bought-together")
+TAKE_USING = ("also-bought", "for-customer")
 
 
 def model_table(model: Model, name: str, k: int | None = None, **options: Any) -> pl.DataFrame:
@@ -34,11 +36,11 @@ def model_table(model: Model, name: str, k: int | None = None, **options: Any) -
     return table.join(names, on="recommendation", how="left", maintain_order="left")
 
 
-def keys_of(model: Model, name: str, table: pl.DataFrame) -> pl.Series:
-    """Whom a table of recommendations speaks for."""
-    return (
-        model.catalogue["item"].sort() if name in PER_ITEM else table["customer"].unique(maintain_order=True)
-    )
+def keys_of(model: Model, name: str) -> pl.Series:
+    """Whom a table of recommendations speaks for, with those that have no row in it."""
+    if name in PER_ITEM:
+        return model.catalogue["item"].sort()
+    return model.version.tables["histories.rows"]["customer"].sort()
 
 
 def _offered(model: Model, name: str, table: pl.DataFrame, sources: str, offers: str) -> pl.DataFrame:

@@ -11,14 +11,13 @@ from basket.errors import BasketError, InputError, SettingError, unknown
 from basket.exports.files import with_plain_text
 from basket.settings.urls import complaint, scheme_of, shown
 
-_WRITABLE = ("s3", "s3a", "gs", "gcs", "az", "azure", "abfs", "abfss", "adl")
+WRITABLE = ("s3", "s3a", "gs", "gcs", "az", "azure", "abfs", "abfss", "adl")
 _TEXT = {".csv", ".tsv", ".txt", ".dat", ".json", ".jsonl", ".ndjson"}
 
 
-def check_url(url: str, writing: bool = False) -> None:
-    known = _WRITABLE if writing else (*_WRITABLE, "https", "http")
-    if scheme_of(url) not in known:
-        raise unknown("kind of URL", scheme_of(url), ("postgresql", "sqlite", *known) if writing else known)
+def check_url(url: str) -> None:
+    if scheme_of(url) not in (known := (*WRITABLE, "https", "http")):
+        raise unknown("kind of URL", scheme_of(url), known)
 
 
 def is_text(url: str) -> bool:

@@ -26,8 +26,8 @@ def run_job(
 ) -> "Run":
     """Run a job file, and return the record of the run. A failure is a `BasketError`.
 
-    A dry run checks the job, its destinations and its orders, and writes nothing. `force` publishes past a
-    failed gate. Without `build`, the report and exports are written from the published model.
+    A dry run tries the orders, a quick build and the exports, and changes nothing. `force` publishes past
+    a failed gate. Without `build`, the report and exports are written from the published model.
     """
     job = read_job(job_file)
     with _threads(job.threads), _naming_nobody(job.read.where):

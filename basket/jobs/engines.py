@@ -58,7 +58,7 @@ def read_spread(job: Job, spread: Callable[[Sequence[Stretch]], Parts[Stretch]])
         baskets = read_in_parts(spread(stretches), samples, replace(job.read, **copies), _opened)
     if any(isinstance(each.source, _Remote) for each in stretches):  # the workers named their own copies
         baskets.report.sources = [str(getattr(each, "path", each)) for each in samples]
-    scratch.rename_in(baskets.report)
+    scratch.name_origins(baskets.report, job)
     return baskets
 
 

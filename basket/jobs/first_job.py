@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from basket.baskets import Baskets
 from basket.errors import BasketError, SettingError
+from basket.guard import check_output
 from basket.ingest import read
 from basket.settings.reading import SIDE_FILES, ReadSettings
 
@@ -36,6 +37,8 @@ def write_job(path: Path, files: Sequence[Path], settings: ReadSettings, baskets
     """`baskets` is what the files gave under the settings. An existing file is never replaced."""
     if Path("-") in files:
         raise SettingError("A job cannot read standard input; save the export as a file first.")
+
+    check_output(path)
 
     def relative(file: str | Path) -> str:
         return os.path.relpath(Path(file).expanduser(), path.parent)

@@ -9,11 +9,12 @@ from pathlib import Path
 import polars as pl
 
 from basket.errors import BasketError, ModelError, SettingError
-from basket.exports import check_destination, write_table
-from basket.exports.delivery import check_databases, deliver, make_tables
+from basket.exports import check_destination, delivery, write_table
 from basket.exports.model_tables import PER_CUSTOMER
-from basket.exports.planning import check_outside, local_files, plan
-from basket.jobs.sources import check_apart
+from basket.exports.planning import local_files, plan
+from basket.exports.writers.base import Frames
+from basket.guard import protect
+from basket.jobs.sources import check_apart, urls_of
 from basket.model import Model
 from basket.model.store import check_place, check_writable
 from basket.settings.job import Job
@@ -31,11 +32,14 @@ class Outputs:
 
     def __init__(self, job: Job) -> None:
         self._job = job
-        self._targets = plan(job.export, Path(job.model))
         self._reports = [_path(place) for place in job.report.output] if job.report else []
         self._evaluation = _path(job.evaluation_output) if job.evaluation_output else None
-        self._files = [*local_files(self._targets), *self._reports, *filter(None, [self._evaluation])]
-        self._frames: list[pl.DataFrame] = []
+        others = [*self._reports, *filter(None, [self._evaluation])]
+        check_apart(job, [*others, Path(job.model)])
+        protect(urls_of(job))
+        self._targets = plan(job.export, others)
+        self._files = [*local_files(self._targets), *others]
+        self._frames: Frames = {}
         self._others: dict[Path, Callable[[Path], object]] = {}
         self._check_job()
 
@@ -47,11 +51,7 @@ class Outputs:
             check_report_name(path)
         if self._evaluation:
             check_destination(self._evaluation)
-        for path in self._files:
-            check_outside(path, folder)
-        if self._evaluation and self._files.count(self._evaluation) > 1:
-            raise SettingError(f"An export would write {self._evaluation} too; give another place.")
-        check_apart(job, [*self._files, folder])
+        check_apart(job, local_files(self._targets))
         with writing():
             check_place(folder, "the model")
         check_writable(folder)
@@ -62,10 +62,10 @@ class Outputs:
     def check_access(self) -> None:
         for path in self._files:
             check_place(path.parent, path.name)
-        check_databases(self._targets)
+        delivery.check_access(self._targets)
 
     def prepare(self, model: Model, evaluation: pl.DataFrame | None) -> None:
-        self._frames = make_tables(model, self._targets)
+        self._frames = delivery.make_tables(model, self._targets)
         if self._evaluation and evaluation is not None:
             self._others[self._evaluation] = partial(write_table, evaluation)
         if self._job.report:
@@ -74,12 +74,17 @@ class Outputs:
             made = report(model, title=self._job.report.title, evaluation=evaluation)
             self._others |= dict.fromkeys(self._reports, made.save)
 
+    def rehearse(self, model: Model) -> None:
+        """Meet what writing the exports would, and change nothing."""
+        frames = delivery.make_tables(model, self._targets)
+        with writing():
+            delivery.rehearse(model, frames)
+
     def write(self, model: Model) -> dict[str, int | None]:
         """Each place -> its number of rows."""
-        deliver(model, self._targets, self._frames, self._others)
+        rows = delivery.deliver(model, self._frames, self._others)
         for path in self._others:
             logging.getLogger("basket").info("Wrote %s.", path)
-        rows = {str(target): frame.height for target, frame in zip(self._targets, self._frames, strict=True)}
         return {**rows, **dict.fromkeys(map(str, self._others))}
 
 

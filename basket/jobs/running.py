@@ -56,11 +56,10 @@ class _Steps:
 
     def check(self, build: bool) -> None:
         self._check_access()
-        if build:
-            with engine(self._job) as read:
-                self._read(_published_info(self._folder), read)
-        else:
-            load(self._folder)
+        model = self._untuned_model() if build else load(self._folder)
+        if model is not None and self._job.export:
+            with self.record.step("outputs"):
+                self._outputs.rehearse(model)
         self.record.status = "checked"
 
     def build_and_publish(self) -> None:
@@ -95,6 +94,16 @@ class _Steps:
         with self.record.step("check"), writing():
             self._outputs.check_access()
 
+    def _untuned_model(self) -> Model | None:
+        """Its tables have the columns of the real ones. With nothing to export, the orders are only read."""
+        with engine(self._job) as read:
+            baskets = self._read(_published_info(self._folder), read)
+            if not self._job.export:
+                return None
+            with self.record.step("build"):
+                model = training.build(baskets, **self._job.build.options() | {"tune": False})
+        return Model(model.version, read_merchandising(self._folder))
+
     def _learn(self, published: gates.Info) -> tuple[Model, pl.DataFrame | None]:
         """The orders, and a cluster, are let go before the outputs are made."""
         with engine(self._job) as read:
@@ -112,8 +121,6 @@ class _Steps:
         record.newest_order, record.months = times
         for name in report.empty_files:
             _log.warning("%s is empty.", name)
-        for name in report.cut_short:
-            _log.warning("%s is cut short.", name)
         for name in report.passed_over:
             if name not in published.get("report", {}).get("passed_over", ()):
                 _log.warning("%s is passed over, as no orders can be read from it.", name)

@@ -9,10 +9,13 @@ from typing import Self
 
 from basket.baskets import Baskets, Report
 from basket.errors import BasketError, SettingError
-from basket.exports.databases import Database
 from basket.exports.object_stores import download
+from basket.exports.sql import database_at
+from basket.exports.sql.queries import copy_query
+from basket.guard import check_outside_models, protect
 from basket.ingest import read
-from basket.settings.job import OrdersJob, Source
+from basket.ingest.inputs import input_files
+from basket.settings.job import Job, OrdersJob, Source
 from basket.settings.reading import SIDE_FILES
 from basket.settings.urls import is_database, scheme_of, shown
 
@@ -21,7 +24,7 @@ def read_orders(job: OrdersJob) -> Baskets:
     with Scratch.open(job.source) as scratch:
         files = [scratch.query(job.source.query)] if job.source.query else map(scratch.file, job.source.files)
         baskets = read(list(files), **job.read.options() | scratch.side_files(job))
-    scratch.rename_in(baskets.report)
+    scratch.name_origins(baskets.report, job)
     return baskets
 
 
@@ -30,8 +33,14 @@ def inputs(job: OrdersJob) -> list[str]:
     return [*job.source.files, *filter(None, [job.source.database]), *_side_files(job).values()]
 
 
+def urls_of(job: OrdersJob) -> list[str]:
+    return [shown(place) for place in inputs(job) if scheme_of(place) and not is_database(place)]
+
+
 def check_apart(job: OrdersJob, outputs: list[Path]) -> None:
     """An output must not replace the orders, nor lie where the next run would take it for orders."""
+    for output in outputs:
+        check_outside_models(output, Path(job.model) if isinstance(job, Job) else None)
     for source in (Path(place).resolve() for place in inputs(job) if scheme_of(place) is None):
         for output in map(Path.resolve, outputs):
             if any(
@@ -68,8 +77,8 @@ class Scratch:
                 raise
 
     def query(self, query: str, limit: int | None = None) -> str:
-        database = Database(self._source.database or "")
-        database.copy_query(query, copy := self._place_for(f"The query on {database}"), limit)
+        database = database_at(self._source.database or "")
+        copy_query(database, query, copy := self._place_for(f"The query on {database}"), limit)
         return str(copy)
 
     def file(self, place: str, rows: slice = slice(None)) -> str:
@@ -84,7 +93,11 @@ class Scratch:
         files = {name: self.file(place) for name, place in _side_files(job).items()}
         return files | {name: self.query(query) for name, query in job.source.side_queries.items()}
 
-    def rename_in(self, report: Report) -> None:
+    def name_origins(self, report: Report, job: OrdersJob) -> None:
+        """Make the report speak of what the job names, and not of the copies."""
+        paths = [place for place in job.source.files if scheme_of(place) is None]
+        report.files = [*input_files(paths, job.read, report.passed_over), *urls_of(job)]
+        protect(report.files)
         for texts in (report.sources, report.notes, report.empty_files, report.passed_over, report.cut_short):
             texts[:] = map(self._renamed, texts)
 

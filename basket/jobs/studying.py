@@ -6,7 +6,7 @@ from pathlib import Path
 
 from basket.errors import SettingError
 from basket.exports import write_table
-from basket.exports.delivery import Writers, drafted
+from basket.exports.drafts import FileWrites, drafted
 from basket.jobs.outputs import writing
 from basket.jobs.records import Run, describe_input
 from basket.jobs.sources import check_apart, inputs, read_orders
@@ -33,7 +33,7 @@ def run_study(job: StudyJob, *, dry_run: bool) -> Run:
         return record
     with record.step("study"):
         tables = study(baskets, **job.study.options())
-    files: Writers = {
+    files: FileWrites = {
         folder / "study.html": partial(_write_text, study_page(tables)),
         **{folder / f"{name}.csv": partial(write_table, table) for name, table in tables.items()},
     }

@@ -23,6 +23,7 @@ import msgspec
 import polars as pl
 
 from basket.errors import ModelError
+from basket.guard import check_outside_models
 from basket.model.store_files import UNFINISHED, replacing, sync_folder
 from basket.model.store_format import Version, as_json, read_manifest, read_version, write_version
 from basket.model.store_locks import LOCKS, changing
@@ -41,7 +42,7 @@ def new_id(created: datetime) -> str:
 
 def check_writable(folder: Folder) -> None:
     """Refuse a folder that holds anything but a model, or that cannot be written. Changes nothing."""
-    folder = Path(folder)
+    check_outside_models(folder := Path(folder))
     try:
         check_place(folder, "the model")
         if folder.exists() and (stranger := _stranger(folder)):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from basket.errors import SettingError
+from basket.guard import check_output
 
 UNFINISHED = ".unfinished-"
 """How the name of a file or folder starts while it is being written."""
@@ -32,6 +33,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 @contextmanager
 def destination(path: Path) -> Iterator[BinaryIO]:
     """The file to write an export or a report to. Missing folders are made, and a link is followed."""
+    check_output(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path.resolve()) as file:

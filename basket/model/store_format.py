@@ -8,6 +8,7 @@ info.json
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,6 +18,7 @@ import msgspec
 import polars as pl
 
 from basket.errors import ModelError
+from basket.guard import protect
 from basket.model.store_files import durable, sync_folder
 from basket.model.store_tables import StoredFile, StoredTables, checksum_of, damaged, write_parquet
 
@@ -49,6 +51,8 @@ class Manifest(_Format):
     """The SHA-256 of info.json."""
     tables: dict[str, str]
     """Name -> the SHA-256 of its Parquet file."""
+    inputs: list[str] = []
+    """The files that it was built from, as seen from the model folder, with which they may have moved."""
 
 
 def write_version(
@@ -63,8 +67,12 @@ def write_version(
         checksums[name] = checksum_of(home / f"{name}.parquet")
     with durable(home / "info.json") as file:
         file.write(as_json(info))
+    manifest = Manifest(FORMAT, created, checksum_of(home / "info.json"), checksums)
+    for path in filter(os.path.isabs, (info.get("report") or {}).get("files", ())):
+        with suppress(ValueError):  # no relative path leads to another drive
+            manifest.inputs.append(os.path.relpath(path, home.parents[1]))
     with durable(home / "manifest.json") as file:
-        file.write(as_json(Manifest(FORMAT, created, checksum_of(home / "info.json"), checksums)))
+        file.write(as_json(manifest))
     sync_folder(home)
 
 
@@ -83,10 +91,21 @@ def read_version(home: Path, unpack_to: Path | None, quick: bool) -> Version:
         raise damaged(folder, f"{Path(error.filename).name} of version {home.name} is missing") from None
     except OSError as error:
         raise ModelError(f"Cannot read the model in {folder} ({error.strerror}).") from None
+    _protect_inputs(folder, manifest, info)
     tables = StoredTables(files)
     if unpack_to is not None:
         tables.share((name for name in files if not _NOT_FOR_LOOKUPS.fullmatch(name)), unpack_to / home.name)
     return Version(tables, info, home.name, manifest.created, folder)
+
+
+def _protect_inputs(folder: Path, manifest: Manifest, info: Mapping[str, Any]) -> None:
+    report = info.get("report") or {}
+    protect(os.path.normpath(folder / path) for path in manifest.inputs)
+    if "files" in report:
+        protect(report["files"])
+    else:  # up to release 0.2.0, a model has only the names of its orders, as they were typed
+        protect(start / name for name in report.get("sources", ()) for start in (Path(), folder.parent))
+        protect(each["name"] for each in info.get("run", {}).get("inputs", ()))
 
 
 def read_manifest(home: Path) -> Manifest:

@@ -10,6 +10,8 @@ import networkx as nx
 import polars as pl
 
 from basket.errors import SettingError
+from basket.guard import check_output, protect
+from basket.ingest.inputs import input_files
 from basket.jit.forks import needs_polars
 from basket.model import Model, load
 from basket.model.store_files import destination
@@ -18,6 +20,7 @@ from basket.reporting.figures import figures
 from basket.reporting.formats.page import notebook_summary, write_page
 from basket.reporting.formats.workbook import write_workbook
 from basket.settings.model_folder import is_model_folder
+from basket.settings.reading import SIDE_FILES, ReadSettings
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -47,9 +50,11 @@ def report(
     `evaluate`, to show in place of the build's shorter comparison of methods.
     """
     paths = _paths(out)
+    if paths and not is_model_folder(source):  # orders and their side files may be workbooks too
+        side_files = ReadSettings.of({name: options.get(name) for name in SIDE_FILES})
+        protect(input_files(source, side_files))
     for path in paths:
         check_report_name(path)
-        _spare_the_orders(path, source, options)
     result = ShopReport(Contents.of(_model(source, options), title, evaluation))
     for path in paths:
         result.save(path)
@@ -110,18 +115,7 @@ def check_report_name(path: Path) -> None:
         raise SettingError(f"{path} is a folder; give the name of a file, such as report.html.")
     if path.suffix.lower() not in _WRITERS:
         raise SettingError(f"The name {path} tells no format; end it in .html, .xlsx or .graphml.")
-
-
-def _spare_the_orders(path: Path, source: Any, options: dict[str, Any]) -> None:
-    """Orders and their side files may be workbooks too."""
-    side_files = [options.get(name) for name in ("catalogue", "customers", "orders")]
-    inputs = {each.resolve() for each in [*_paths(source), *_paths(side_files)] if not is_model_folder(each)}
-    if (
-        path.suffix.lower() == ".xlsx"
-        and path.exists()
-        and inputs & {path.resolve(), *path.resolve().parents}
-    ):
-        raise SettingError(f"{path} is among the orders to read; give another place for the report.")
+    check_output(path)
 
 
 def _model(source: Any, options: dict[str, Any]) -> Model:

@@ -1,7 +1,6 @@
 """Which of a model's tables are written, where, and in what form."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 from basket.settings.base import Settings
 from basket.settings.lookup import Filters
@@ -9,9 +8,9 @@ from basket.settings.lookup import Filters
 
 @dataclass(frozen=True, kw_only=True)
 class ExportSettings(Settings):
-    format: Literal["csv", "parquet", "json", "jsonl", "pmml", "elasticsearch"] | None = None
-    """For a folder; csv by default. `elasticsearch` writes lists as the body of a bulk request, and `pmml`
-    is for rules and itemsets."""
+    format: str | None = None
+    """For a folder: csv (the default), parquet, json or jsonl; `pmml` for rules and itemsets; or
+    `elasticsearch`, which writes lists as the body of a bulk request."""
     k: int | None = None
     """Recommendations for each item or customer; 10, or 2 for bought-together."""
     using: str | None = None

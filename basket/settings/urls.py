@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 _URL = re.compile(r"([a-z][a-z0-9+]*)://(?:(.*)@)?([^?]*)\??(.*)", re.IGNORECASE | re.DOTALL)
 _SECRET_OPTION = re.compile("key|secret|token|pass|sig|credential|service_account", re.IGNORECASE)
-_DATABASES = ("sqlite", "postgresql", "postgres")
+DATABASES = ("sqlite", "postgresql", "postgres")
 
 
 def scheme_of(place: str) -> str | None:
@@ -15,7 +15,7 @@ def scheme_of(place: str) -> str | None:
 
 
 def is_database(place: str) -> bool:
-    return scheme_of(place) in _DATABASES
+    return scheme_of(place) in DATABASES
 
 
 def shown(place: str) -> str:

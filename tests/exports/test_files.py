@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from basket import BasketError
-from basket.exports import read_table, write_bulk, write_table
+from basket.exports import read_table, write_table
+from basket.exports.writers.elasticsearch import write_bulk
 
 SUFFIXES = [".csv", ".parquet", ".json", ".jsonl"]
 TRAPS = [

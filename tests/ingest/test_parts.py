@@ -63,6 +63,7 @@ def assert_alike(source, **options):
     reports = [asdict(each.report) for each in (split, whole)]
     for report in reports:
         report["notes"] = {note for note in report["notes"] if "views are left out" not in note}
+        del report["files"]  # the caller of `read_in_parts` lists them
         report["revenue"] = report["revenue"] and round(report["revenue"], 4)
     assert reports[0] == reports[1]
     parts = split.parts.gather(lambda part: part)

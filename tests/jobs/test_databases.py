@@ -2,7 +2,12 @@
 
 import shutil
 import sqlite3
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import date, datetime
 from pathlib import Path
 
 import polars as pl
@@ -10,7 +15,9 @@ import pytest
 from adbc_driver_postgresql import dbapi
 
 import basket
-from basket.exports.databases import Database, TableName
+from basket.exports.sql import TableName, database_at
+from basket.exports.sql.queries import copy_query
+from basket.exports.sql.tables import check_replaceable, replacing
 from basket.jobs.records import read_runs
 
 CHECKOUT = Path(__file__).parents[2]
@@ -32,7 +39,7 @@ def url(request, tmp_path):
 
 def sql(url, *statements):
     """The rows of the last statement."""
-    file = Database(url).file
+    file = database_at(url).file
     connection = sqlite3.connect(file, isolation_level=None) if file else dbapi.connect(url, autocommit=True)
     with closing(connection), closing(connection.cursor()) as cursor:
         for statement in statements:
@@ -41,7 +48,7 @@ def sql(url, *statements):
 
 
 def replace(url, **tables):
-    with Database(url).replacing({TableName(None, name): t for name, t in tables.items()}, "a model"):
+    with replacing(database_at(url), {TableName(None, name): t for name, t in tables.items()}, "a model"):
         pass
 
 
@@ -89,7 +96,7 @@ def test_a_refused_login_does_not_show_the_password(run, postgres_server, first_
 @pytest.mark.parametrize("url", ["postgresql://me:hun@ter2@127.0.0.1/shop", "host=127.0.0.1 password=ter2"])
 def test_an_unclear_url_is_refused_unquoted(url):
     with pytest.raises(basket.BasketError) as refusal:
-        Database(url)
+        database_at(url)
     assert "ter2" not in str(refusal.value)
 
 
@@ -104,7 +111,7 @@ def test_names_and_values_stay_text(url):
 def test_readers_see_the_old_rows_until_the_commit_and_views_stay(url):
     replace(url, a=pl.DataFrame({"n": [1]}))
     sql(url, "CREATE VIEW seen AS SELECT * FROM a")
-    with Database(url).replacing({TableName(None, "a"): pl.DataFrame({"n": [2]})}, "next"):
+    with replacing(database_at(url), {TableName(None, "a"): pl.DataFrame({"n": [2]})}, "next"):
         assert sql(url, "SELECT * FROM seen") == [(1,)]
     assert sql(url, "SELECT * FROM seen") == [(2,)]
 
@@ -116,7 +123,7 @@ def test_a_table_follows_new_columns_but_a_strangers_is_never_replaced(url):
     with pytest.raises(basket.BasketError, match="already exists"):
         replace(url, a=pl.DataFrame({"n": [3]}), mine=pl.DataFrame({"n": [3]}))
     with pytest.raises(basket.BasketError, match="already exists"):
-        Database(url).check_replaceable([TableName(None, "mine")])
+        check_replaceable(database_at(url), [TableName(None, "mine")])
     assert sql(url, "SELECT * FROM a, mine") == [(2, 0.5, 7)]
 
 
@@ -131,21 +138,21 @@ def test_postgresql_types_arrive_as_people_know_them(postgres, tmp_path):
     query = (
         f"SELECT '{uuid}'::uuid AS \"Who\", 2.5::money AS m, 1.250 AS n, 7 AS i, ARRAY[1, 2] AS a -- note\n;"
     )
-    Database(postgres).copy_query(query, tmp_path / "rows")
+    copy_query(database_at(postgres), query, tmp_path / "rows")
     assert pl.read_parquet(tmp_path / "rows").rows() == [(uuid, "2.50", "1.250", 7, ["1", "2"])]
 
 
 def test_a_query_cannot_write(postgres, tmp_path):
     sql(postgres, "CREATE SEQUENCE counter")
     with pytest.raises(basket.BasketError, match="read-only"):
-        Database(postgres).copy_query("SELECT nextval('counter')", tmp_path / "rows")
+        copy_query(database_at(postgres), "SELECT nextval('counter')", tmp_path / "rows")
 
 
 def test_a_connection_that_breaks_midway_gives_an_error_and_not_half_the_orders(postgres, tmp_path):
     ending = "CASE WHEN n = 50000 THEN pg_terminate_backend(pg_backend_pid()) END"
     with pytest.raises(basket.BasketError, match="Cannot read from postgresql"):
-        Database(postgres).copy_query(
-            f"SELECT n, {ending} FROM generate_series(1, 99999) AS n", tmp_path / "a"
+        copy_query(
+            database_at(postgres), f"SELECT n, {ending} FROM generate_series(1, 99999) AS n", tmp_path / "a"
         )
 
 
@@ -156,7 +163,7 @@ def test_sqlite_columns_may_change_their_type_after_many_rows(tmp_path):
         "CREATE TABLE lines AS WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 3000) "
         "SELECT i, iif(i < 3000, 7, 'A7') AS sku, iif(i < 3000, NULL, 2.5) AS price FROM n",
     )
-    Database(url).copy_query("SELECT * FROM lines", tmp_path / "rows")
+    copy_query(database_at(url), "SELECT * FROM lines", tmp_path / "rows")
     assert pl.read_parquet(tmp_path / "rows").tail(2).rows() == [(2999, "7", None), (3000, "A7", 2.5)]
 
 
@@ -172,3 +179,136 @@ def test_a_job_takes_orders_and_products_from_sqlite_and_errors_name_the_query(r
     assert basket.load(tmp_path / "model").catalogue.select("item", "name").rows() == [(7, "Tea"), (8, None)]
     sql(url, "DELETE FROM lines")
     assert f"The query on {url} has no rows" in run("run", job, status=2).err
+
+
+@pytest.mark.parametrize("columns", ["n BIGINT", "note TEXT"])
+def test_a_table_that_the_user_made_anew_under_our_name_is_not_emptied(url, columns):
+    replace(url, a=pl.DataFrame({"n": [1]}))
+    sql(url, "DROP TABLE a", f"CREATE TABLE a ({columns})", "INSERT INTO a VALUES ('7')")
+    with pytest.raises(basket.BasketError, match="basket did not make it"):
+        check_replaceable(database_at(url), [TableName(None, "a")])
+    with pytest.raises(basket.BasketError, match="basket did not make it"):
+        replace(url, a=pl.DataFrame({"n": [2]}))
+    assert sql(url, "SELECT CAST(count(*) AS INT) FROM a") == [(1,)]
+    sql(url, "DROP TABLE a")
+    replace(url, a=pl.DataFrame({"n": [2]}))
+    assert sql(url, "SELECT * FROM a") == [(2,)]
+
+
+def test_the_tables_of_release_0_2_stay_ours_with_their_indexes_and_views(url):
+    sql(
+        url,
+        "CREATE TABLE basket_tables (name TEXT PRIMARY KEY, model TEXT, row_count BIGINT, columns TEXT)",
+        *(f"""INSERT INTO basket_tables VALUES ('{name}', 'old', 1, '"n" BIGINT')""" for name in "ab"),
+        *('CREATE TABLE a ("n" BIGINT)', "INSERT INTO a VALUES (1)", "CREATE UNIQUE INDEX once ON a (n)"),
+        *("CREATE VIEW seen AS SELECT n FROM a", "CREATE TABLE b (n TEXT)", "INSERT INTO b VALUES ('mine')"),
+    )
+    check_replaceable(database_at(url), [TableName(None, "a")])
+    for n in (2, 3):
+        replace(url, a=pl.DataFrame({"n": [n]}))
+    assert sql(url, "DROP INDEX once", "SELECT * FROM seen") == [(3,)]
+    with pytest.raises(basket.BasketError, match="basket did not make it"):
+        replace(url, b=pl.DataFrame({"n": [2]}))
+
+
+def test_views_outlast_a_change_of_columns(url):
+    replace(url, a=pl.DataFrame({"id": [1], "n": [1], "used": ["x"], "unused": ["y"]}))
+    sql(url, "CREATE VIEW seen AS SELECT n, used FROM a")
+    replace(url, a=pl.DataFrame({"new": [0.5], "id": ["007"], "n": [2]}))
+    assert sql(url, "SELECT * FROM seen") == [(2, None)]
+    (row,) = sql(url, "SELECT * FROM a")
+    assert set(row) == {0.5, "007", 2, None}
+    assert len(row) == 4
+    assert sql(url, "SELECT new, id FROM a") == [(0.5, "007")]
+
+
+def test_grants_and_publications_outlast_a_change_of_columns(postgres):
+    sql(postgres, "CREATE PUBLICATION everything FOR ALL TABLES")
+    try:
+        replace(postgres, a=pl.DataFrame({"n": [1]}))
+        sql(postgres, "GRANT SELECT ON a TO pg_monitor", "CREATE PUBLICATION one FOR TABLE a")
+        replace(postgres, a=pl.DataFrame({"n": ["2"], "more": [["x"]]}))
+        assert sql(postgres, "SELECT has_table_privilege('pg_monitor', 'a', 'SELECT')") == [(True,)]
+        assert sql(postgres, "SELECT tablename::text FROM pg_publication_tables WHERE pubname = 'one'") == [
+            ("a",)
+        ]
+        assert sql(postgres, "SELECT * FROM a") == [("2", ["x"])]
+    finally:
+        sql(postgres, "DROP PUBLICATION IF EXISTS everything, one")
+
+
+@pytest.mark.parametrize("right", ["DELETE ON a", "INSERT ON a", "INSERT ON basket_tables"])
+def test_a_missing_right_is_found_before_the_build(postgres, right):
+    replace(postgres, a=pl.DataFrame({"n": [1]}))
+    sql(postgres, "GRANT ALL ON SCHEMA public TO pg_monitor", "GRANT ALL ON a, basket_tables TO pg_monitor")
+    limited = database_at(postgres + "?options=-crole%3Dpg_monitor")
+    check_replaceable(limited, [TableName(None, "a")])
+    sql(postgres, f"REVOKE {right} FROM pg_monitor")
+    with pytest.raises(basket.BasketError, match="permission denied"):
+        check_replaceable(limited, [TableName(None, "a")])
+
+
+def test_a_change_of_columns_that_waits_for_a_reader_lets_new_readers_in(postgres):
+    replace(postgres, a=pl.DataFrame({"n": [1]}))
+    with ThreadPoolExecutor() as pool, dbapi.connect(postgres) as slow, slow.cursor() as cursor:
+        cursor.execute("SELECT * FROM a").fetchall()
+        writer = pool.submit(replace, postgres, a=pl.DataFrame({"n": [2], "more": [3]}))
+        time.sleep(0.5)
+        assert sql(postgres, "SET lock_timeout = 2000", "SELECT * FROM a") == [(1,)]
+        assert not writer.done()
+    writer.result()
+    assert sql(postgres, "SELECT * FROM a") == [(2, 3)]
+
+
+def test_long_or_like_column_names_stay_apart(url):
+    long = "é" * 40
+    for _ in range(2):
+        replace(url, a=pl.DataFrame({long + "1": [1], long + "2": [2], "Size": [3], "size": [4]}))
+    assert sql(url, f'SELECT "{"é" * 31}", "{"é" * 30}_2", "Size", size_2 FROM a') == [(1, 2, 3, 4)]
+
+
+@pytest.mark.parametrize("ending", ["; -- the orders", ";\n/* it's; all */ ;\n-- done;\n", " -- a; b", ""])
+def test_a_query_may_end_in_a_comment(url, tmp_path, ending):
+    sql(url, "CREATE TABLE mine (n INT)")
+    copy_query(database_at(url), f"SELECT 'a; -- b' AS \"c; --\"{ending}", tmp_path / "rows")
+    assert pl.read_parquet(tmp_path / "rows").to_dicts() == [{"c; --": "a; -- b"}]
+
+
+def test_times_are_in_the_connections_zone_and_infinity_is_no_time(postgres, tmp_path):
+    query = (
+        "SELECT t::timestamptz AS zoned, t::timestamp AS plain, t::date AS day "
+        "FROM unnest(ARRAY['2025-03-01 21:30-08', 'infinity', '-infinity', '200000-01-01']) AS t"
+    )
+    copy_query(database_at(postgres + "?options=-ctimezone%3DAmerica/Los_Angeles"), query, tmp_path / "rows")
+    evening = datetime(2025, 3, 1, 21, 30)
+    assert pl.read_parquet(tmp_path / "rows").rows() == [
+        (evening, evening, date(2025, 3, 1)),
+        *[(None,) * 3] * 3,
+    ]
+
+
+# In another process, as SQLite's locks are the process's.
+SLOW_READER = """
+import sqlite3, sys
+connection = sqlite3.connect(sys.argv[1], isolation_level=None)
+print(connection.execute("BEGIN").execute("SELECT * FROM a").fetchall(), flush=True)
+sys.stdin.read()
+"""
+NEW_READER = """
+import sqlite3, sys
+print(sqlite3.connect(sys.argv[1], timeout=2).execute("SELECT * FROM a").fetchall())
+"""
+
+
+def test_a_job_that_waits_for_an_sqlite_reader_lets_new_readers_in(tmp_path):
+    url = f"sqlite:///{(file := tmp_path / 'shop.db')}"
+    replace(url, a=pl.DataFrame({"n": [1]}))
+    slow = [sys.executable, "-c", SLOW_READER, file]
+    with ThreadPoolExecutor() as pool, subprocess.Popen(slow, stdin=-1, stdout=-1) as reader:
+        reader.stdout.readline()
+        writer = pool.submit(replace, url, a=pl.DataFrame({"n": range(300_000)}))  # more than SQLite's cache
+        time.sleep(1)
+        assert subprocess.check_output([sys.executable, "-c", NEW_READER, file], text=True) == "[(1,)]\n"
+        assert not writer.done()
+    writer.result()
+    assert sql(url, "SELECT count(*) FROM a") == [(300_000,)]

@@ -59,6 +59,13 @@ def shuffled(orders):
         (lambda orders: orders.head(4700), "", "The orders end on 2025-12-"),
         (lambda orders: orders.drop("status"), "", "status was 'status', now 'none'"),
         (lambda orders: orders.with_columns(customer_id=None), "", "Customers fell from 193 to 0"),
+        (lambda orders: orders.tail(4250).reverse(), "", "months later"),
+        (lambda orders: orders.with_columns(pl.col("quantity").cast(int) * 2), "", "Revenue per order rose"),
+        (
+            lambda orders: pl.concat([orders, orders.with_columns(pl.col("order_id") + "0")]),
+            "",
+            "The orders of 2025-02 to 2025-11 rose",
+        ),
         (shuffled, "", "hit rate fell"),
         (lambda orders: orders, "min_orders = 1000", "There are 980 orders"),
     ],
@@ -112,6 +119,24 @@ def test_a_file_that_is_newly_passed_over_is_refused_and_an_empty_one_named(run,
     assert "No orders can be read from" in run("run", "job.toml", "--dry-run", status=3).err
 
 
+def test_an_export_that_is_cut_short_is_refused_even_on_the_first_night(run, shop):
+    edit("orders.csv", lambda text: text[: text.rindex(",completed", 0, len(text) - 200)])
+    assert "stops in the middle of a row" in run("run", "job.toml", status=3).err
+    shutil.rmtree("model")
+    run("run", "job.toml", status=3)
+
+
+def test_a_file_that_has_lost_its_orders_is_refused(run, shop):
+    (folder := shop / "in").mkdir()
+    orders = pl.read_csv("orders.csv", infer_schema=False)
+    for name, rows in orders.group_by(pl.col("order_id").str.ends_with("77")):
+        rows.write_csv(folder / f"{name[0]}.csv")
+    edit("job.toml", lambda job: job.replace("orders.csv", "in") + "[build]\ntune = false")
+    run("run", "job.toml")
+    (folder / "True.csv").write_text("")
+    assert "held orders before" in run("run", "job.toml", status=3).err
+
+
 def test_the_age_of_an_export_is_that_of_its_newest_order_in_the_past(run, shop):
     def add_order(number, days):
         day = datetime.now() + timedelta(days)
@@ -159,6 +184,9 @@ def test_a_dry_run_writes_nothing(run, shop, contents):
         ('[[export]]\noutput = "orders.csv"', 2, "among what the job reads"),
         ('[[export]]\noutput = "tables/rules.csv"', 2, "Two exports"),
         ('[report]\noutput = "model/report.html"', 2, "inside the model folder"),
+        ('[[export]]\noutput = "more"\ntables = "alternatives"', 2, "view"),
+        ('[[export]]\noutput = "more"\nusing = "jhl"', 2, "jlh"),
+        ('[[export]]\noutput = "sqlite:///model/shop.db"', 2, "inside the model folder"),
         ('[build]\nhistories = "hashed"', 2, "BASKET_CUSTOMER_KEY"),
         ('[read]\nitem = "skew"', 2, "no column 'skew'"),
         ('[report]\noutput = "job.toml/report.html"', 5, "is a file"),
@@ -167,6 +195,13 @@ def test_a_dry_run_writes_nothing(run, shop, contents):
 def test_a_dry_run_finds_mistakes(run, shop, addition, status, message):
     edit("job.toml", lambda job: job + addition)
     assert message in run("run", "job.toml", "--dry-run", status=status).err
+
+
+def test_a_dry_run_meets_what_a_database_would_refuse(run, shop, contents):
+    query("CREATE TRIGGER picky BEFORE INSERT ON basket_rules BEGIN SELECT raise(ABORT, 'not these'); END")
+    before = contents()
+    assert "not these" in run("run", "job.toml", "--dry-run", status=5).err
+    assert contents() == before
 
 
 def test_a_second_job_or_an_erasure_does_not_start(run, shop):

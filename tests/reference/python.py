@@ -38,6 +38,7 @@ NAMES = {
     },
     "Output": {
         "report": ["Reading", "Building"],
+        "export": ["Exporting", "Filters"],
         "with_names": [],
         "write_table": [],
         "to_sparse": [],

@@ -8,10 +8,29 @@ import polars as pl
 
 from basket.errors import SettingError
 from basket.exports.json_text import ROWS_AT_ONCE, json_text
+from basket.exports.model_tables import PER_CUSTOMER, PER_ITEM, keys_of
+from basket.exports.writers.base import Target
+from basket.exports.writers.files import FileWriter
+from basket.model import Model
 from basket.model.store_files import destination
+from basket.settings.exporting import Export
 
 _INDEX_NAME = re.compile(r'(?![-_+]|\.\.?$)[^\\/*?"<>|,#:\s]+')
 _LONGEST_ID = 512  # bytes; the engines refuse a whole request for one longer id
+
+
+class BulkFiles(FileWriter):
+    formats = ("elasticsearch",)
+    tables = PER_ITEM + PER_CUSTOMER
+    suffix = "ndjson"
+
+    def places(self, export: Export, tables: list[str]) -> dict[str, Path]:
+        check_index_name(export.index)
+        return super().places(export, tables)
+
+    def write(self, model: Model, target: Target, frame: pl.DataFrame, path: Path) -> None:
+        index = target.export.index.replace("{table}", target.table)
+        write_bulk(frame, path, keys=keys_of(model, target.table), index=index)
 
 
 def check_index_name(index: str) -> None:

@@ -3,6 +3,7 @@
 import inspect
 import subprocess
 import sys
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
@@ -225,3 +226,24 @@ def test_mlxtends_module_names_work_without_mlxtend_or_scikit_learn():
         "assert not {'mlxtend', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        *((f"frequent_patterns.{name}", name) for name in [*MINERS, "association_rules"]),
+        ("preprocessing.transactionencoder", "TransactionEncoder"),
+    ],
+)
+def test_each_name_is_in_the_submodule_where_mlxtend_has_it(module, name):
+    assert hasattr(import_module(f"mlxtend.{module}"), name)
+    found = getattr(import_module(f"basket.compat.mlxtend.{module}"), name)
+    package = import_module(f"basket.compat.mlxtend.{module.partition('.')[0]}")
+    assert found is getattr(package, name) is getattr(ours, name)
+
+
+@pytest.mark.parametrize("support_only", [False, True])
+def test_itemsets_that_were_read_back_as_text_are_named(support_only, tmp_path):
+    ours.apriori(one_hot(0), 0.3).to_csv(tmp_path / "itemsets.csv")
+    with pytest.raises(BasketError, match="itemsets are text"):
+        ours.association_rules(pd.read_csv(tmp_path / "itemsets.csv"), support_only=support_only)

@@ -100,8 +100,13 @@ class _Itemsets:
             )
         if frame.empty:
             raise SettingError("The frame of itemsets is empty; mine it with a lower min_support.")
+        if str in set(map(type, itemsets := frame["itemsets"].to_numpy(object))):
+            raise SettingError(
+                "The itemsets are text, as after reading them from a CSV file; mine them again, or keep them "
+                "with to_pickle and read_pickle."
+            )
         with collector_paused():
-            copies = map(frozenset, map(iter, frame["itemsets"].to_numpy(object)))
+            copies = map(frozenset, map(iter, itemsets))
             support_of = dict(zip(copies, frame["support"].tolist(), strict=True))
         self.sets, self.support = np.fromiter(support_of, object), np.fromiter(support_of.values(), float)
         self.sizes = np.fromiter(map(len, support_of), np.int64)

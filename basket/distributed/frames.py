@@ -10,7 +10,8 @@ from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 from basket.baskets.split import SplitBaskets
 from basket.distributed.parts import Batches, SparkParts
-from basket.distributed.session import blaming_spark
+from basket.distributed.session import blaming_spark, refuse_connect
+from basket.errors import InputError
 from basket.ingest.parts import Stretch, read_in_parts
 from basket.ingest.table import SAMPLE_ROWS
 from basket.settings.reading import ReadSettings
@@ -21,23 +22,29 @@ _PLAIN_ARROW = pl.CompatLevel.oldest()
 
 def read_spark_frame(frame: DataFrame, settings: ReadSettings) -> SplitBaskets:
     """The driver sees the first rows, to recognise the columns. Each partition is a stretch of one table."""
-    frame = _with_clock_times(frame)
+    refuse_connect(frame)
+    names = frame.columns
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"The frame has two columns named {twice[0]!r}; rename or drop one.")
+    # Spark would take a dot in a name for a path, and names that differ only in case for the same.
+    frame = _with_clock_times(frame.toDF(*(f"c{number}" for number in range(len(names)))))
     if not (count := frame.rdd.getNumPartitions()):
         frame, count = frame.repartition(1), 1
     with blaming_spark():
-        sample = pl.DataFrame(frame.limit(SAMPLE_ROWS).toArrow())
+        sample = pl.DataFrame(frame.limit(SAMPLE_ROWS).toArrow().rename_columns(names))
     return read_in_parts(SparkParts(frame, partial(_as_stretch, sample.clear()), count), sample, settings)
 
 
 def _with_clock_times(frame: DataFrame) -> DataFrame:
     """A timestamp is read as the session shows it. Arrow would give it in UTC here and in a zone there."""
-    zoned = {name: frame[number] for number, (name, kind) in enumerate(frame.dtypes) if kind == "timestamp"}
+    zoned = {name: frame[name] for name, kind in frame.dtypes if kind == "timestamp"}
     return frame.withColumns({name: column.cast("timestamp_ntz") for name, column in zoned.items()})
 
 
 def _as_stretch(empty: pl.DataFrame, number: int, batches: Batches) -> Stretch:
     filled = list(batches)
-    return Stretch(number, pl.DataFrame(pa.Table.from_batches(filled)) if filled else empty, table=0)
+    lines = pl.DataFrame(pa.Table.from_batches(filled).rename_columns(empty.columns)) if filled else empty
+    return Stretch(number, lines, table=0)
 
 
 def as_spark_frame(table: pl.DataFrame, spark: SparkSession) -> DataFrame:

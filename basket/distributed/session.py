@@ -30,6 +30,16 @@ _USUAL = {
 }
 _MISSING = re.compile("ModuleNotFoundError|AttributeError: Can't get attribute")
 _LOOPBACK = dict.fromkeys(("spark.driver.host", "spark.driver.bindAddress"), "127.0.0.1")
+_NO_CONNECT = (
+    "basket does not run over Spark Connect; give Spark a master such as spark://HOST:7077 and no remote, "
+    "or read the orders on this machine, as with basket.read(frame.toArrow())."
+)
+
+
+def refuse_connect(frame_or_session: object) -> None:
+    """A client of Spark Connect sees neither the cluster's cores nor a frame's partitions."""
+    if type(frame_or_session).__module__.startswith("pyspark.sql.connect."):
+        raise SettingError(_NO_CONNECT)
 
 
 @contextmanager
@@ -39,7 +49,11 @@ def spark_session(settings: SparkSettings) -> Iterator["SparkSession"]:
         from pyspark.sql import SparkSession
     except ImportError:
         raise SettingError("The engine spark needs pyspark; install basket's extra `spark`.") from None
+    asks_for_connect = "spark.remote" in settings.config or settings.config.get("spark.api.mode") == "connect"
+    if asks_for_connect or settings.master.startswith("sc://") or "SPARK_REMOTE" in os.environ:
+        raise SettingError(_NO_CONNECT)
     if running := SparkSession.getActiveSession():
+        refuse_connect(running)
         yield running
         return
     if not (os.environ.get("JAVA_HOME") or shutil.which("java")):

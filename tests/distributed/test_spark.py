@@ -60,6 +60,25 @@ def test_a_frame_of_lists_gives_the_local_tables_row_for_row(spark):
         assert_same_rows(mine(frame, **options), local)
 
 
+def test_column_names_are_taken_as_they_are(spark):
+    names = {"order_id": "order.id", "sku": "line.`sku`", "order_date": "order.date", "quantity": "Order.ID"}
+    lines = pl.read_csv(SAMPLE, try_parse_dates=True).select(*names).head(300)
+    frame = frame_of(spark, lines).toDF(*names.values())
+    roles = {"order": "order.id", "item": "line.`sku`", "time": "order.date"}
+    here, there = basket.read(lines.rename(names), **roles), basket.read(frame, **roles)
+    assert_frame_equal(there.catalogue, here.catalogue)
+    with pytest.raises(InputError, match="two columns named 'sku'"):
+        basket.read(frame.toDF("order_id", "sku", "date", "sku"))
+
+
+@pytest.mark.parametrize(
+    "settings", [{"master": "sc://127.0.0.1"}, {"config": {"spark.remote": "sc://127.0.0.1"}}]
+)
+def test_spark_connect_is_refused_before_anything_starts(settings):
+    with pytest.raises(SettingError, match="Spark Connect"), spark_session(SparkSettings(**settings)):
+        pass
+
+
 def test_order_lines_are_read_and_cleaned_as_on_one_machine(spark):
     lines = (
         pl.read_csv(SAMPLE, try_parse_dates=True).sample(fraction=1, shuffle=True, seed=0).sort("order_id")

@@ -1,6 +1,7 @@
 """Declares a route. One declaration drives its key check, its validation and its entry in the OpenAPI
 document, so that the three cannot disagree."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from litestar.exceptions import MethodNotAllowedException
 from litestar.handlers import asgi, route
 from litestar.types import ASGIApp, Receive, Send
 
-from basket.service.limits import MAX_BODY_BYTES
+from basket.service.limits import BODY_SECONDS, MAX_BODY_BYTES, SLOWEST_BYTES_A_SECOND
 from basket.service.lookups import Lookup
 from basket.service.parameters import from_body, from_query
 from basket.service.problems import RefusalError
@@ -84,7 +85,7 @@ def route_handlers(endpoints: Sequence[Endpoint]) -> list[Any]:
 def _route_handler(path: str, methods: dict[str, Endpoint]) -> Any:
     async def handle(scope: Any, receive: Receive, send: Send) -> None:
         if scope["method"] not in methods:
-            raise MethodNotAllowedException(headers={"Allow": ", ".join(methods)})
+            raise MethodNotAllowedException(headers={"allow": ", ".join(methods)})
         body, headers = await methods[scope["method"]].answer(scope["visit"], receive)
         # A copy, since the CORS layer adds to the list.
         await send({"type": "http.response.start", "status": 200, "headers": headers.copy()})
@@ -99,11 +100,18 @@ def _route_handler(path: str, methods: dict[str, Endpoint]) -> Any:
 
 
 async def _body(receive: Receive, limit: int) -> bytes:
-    body = bytearray()
-    while (message := await receive())["type"] == "http.request":
-        body += message.get("body", b"")
-        if len(body) > limit:
-            raise RefusalError(413, f"The body is over {limit:,} bytes; split it.", "body")
-        if not message.get("more_body"):
-            return bytes(body)
+    """The server limits the wait for a request's head, but not for its body."""
+    body, loop = bytearray(), asyncio.get_running_loop()
+    due = loop.time() + BODY_SECONDS
+    try:
+        async with asyncio.timeout_at(due) as timeout:
+            while (message := await receive())["type"] == "http.request":
+                body += message.get("body", b"")
+                if len(body) > limit:
+                    raise RefusalError(413, f"The body is over {limit:,} bytes; split it.", "body")
+                if not message.get("more_body"):
+                    return bytes(body)
+                timeout.reschedule(min(due + len(body) / SLOWEST_BYTES_A_SECOND, loop.time() + BODY_SECONDS))
+    except TimeoutError:
+        raise RefusalError(408, "The body came too slowly; send it again.", "body") from None
     raise RefusalError(400, "The body ended early; send it again.", "body")

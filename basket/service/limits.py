@@ -12,6 +12,8 @@ MAX_FIELDS = 50
 MAX_CONDITIONS = 8
 MAX_BODY_BYTES = 1 << 20
 MAX_MERCHANDISING_BYTES = 64 << 20
+BODY_SECONDS, SLOWEST_BYTES_A_SECOND = 10, 1000
+"""A body may pause this long, or fall this far behind the slowest rate."""
 MAX_RECOMMENDERS = 1000
 MAX_NAMED_PARTS = 16
 

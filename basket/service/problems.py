@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 from litestar import Request, Response
-from litestar.exceptions import HTTPException
+from litestar.exceptions import HTTPException, MethodNotAllowedException
 
 from basket.errors import ModelError, SettingError, close_matches
 
@@ -34,7 +34,7 @@ class RefusalError(Exception):
 
 def problem_response(request: Request[Any, Any, Any], error: Exception) -> Response[bytes]:
     refusal = _of_routing(request, error) if isinstance(error, HTTPException) else _as_refusal(error)
-    headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
+    headers = {"Allow": ", ".join(_allowed(error))} if isinstance(error, MethodNotAllowedException) else {}
     if refusal.status == 401:
         headers["WWW-Authenticate"] = "Bearer"
     title = HTTPStatus(refusal.status).phrase
@@ -51,10 +51,14 @@ def _of_routing(request: Request[Any, Any, Any], error: HTTPException) -> Refusa
         matches = close_matches(request.scope["path"].rstrip("/").rpartition("/")[2][:100], paths)
         hint = f"did you mean {paths[matches[0]]}?" if matches else "/docs lists them."
         return RefusalError(404, f"There is no such route; {hint}")
-    if error.status_code == 405:
-        allowed = (error.headers or {}).get("Allow", "one that /docs lists").replace(", ", " or ")
-        return RefusalError(405, f"The route does not take this method; use {allowed}.")
+    if isinstance(error, MethodNotAllowedException):
+        return RefusalError(405, f"The route does not take this method; use {' or '.join(_allowed(error))}.")
     return RefusalError(error.status_code, error.detail)
+
+
+def _allowed(error: MethodNotAllowedException) -> list[str]:
+    """`Front` answers HEAD wherever there is a GET."""
+    return (error.headers or {})["allow"].replace("GET", "GET, HEAD").split(", ")
 
 
 def _as_refusal(error: Exception) -> RefusalError:

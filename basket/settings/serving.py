@@ -8,6 +8,7 @@ from basket.settings.base import Settings
 from basket.settings.lookup import comma_separated
 
 _ORIGIN = re.compile(r"\*|https?://(\*\.)?[^/\s*]+")
+_USUAL_PORT = re.compile(r"(https://.+):443$|(http://.+):80$")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,8 +45,10 @@ class ServeSettings(Settings):
 
     @property
     def origins(self) -> list[str]:
-        """As browsers send them."""
-        return [origin.rstrip("/").lower() for origin in comma_separated(self.allow_origin)]
+        """As browsers send them: in lower case, and without the usual port."""
+        return [
+            _USUAL_PORT.sub(r"\1\2", each.rstrip("/").lower()) for each in comma_separated(self.allow_origin)
+        ]
 
     @property
     def public_fields(self) -> tuple[str, ...]:

@@ -194,4 +194,4 @@ def test_an_unknown_customer_shows(server, route):
 def test_a_wrong_route_or_method_names_the_right_one(server):
     assert "did you mean /v1/also-bought?" in server.public.get("/v1/also_bought").json()["detail"]
     assert "/docs" in server.public.get("/v1/xyzzy").json()["detail"]
-    assert "GET or PATCH" in server.keyed.post("/v1/merchandising").json()["detail"]
+    assert "GET or HEAD or PATCH" in server.keyed.post("/v1/merchandising").json()["detail"]

@@ -1,0 +1,42 @@
+"""What HTTP itself asks of the service."""
+
+import socket
+from contextlib import ExitStack
+from urllib.parse import urlsplit
+
+import pytest
+
+from basket.settings.serving import ServeSettings
+
+
+@pytest.mark.parametrize(
+    ("path", "methods"),
+    [
+        ("/v1/also-bought", {"GET", "HEAD"}),
+        ("/v1/cart", {"GET", "HEAD", "POST"}),
+        ("/v1/batch", {"POST"}),
+        ("/_recommender/mine", {"GET", "HEAD", "DELETE"}),
+    ],
+)
+def test_a_wrong_method_is_told_the_right_ones(server, path, methods):
+    reply = server.public.patch(path)
+    assert reply.status_code == 405
+    assert set(reply.headers["allow"].split(", ")) - {"OPTIONS"} == methods
+
+
+def test_origins_are_written_as_browsers_send_them():
+    given = "https://Shop.example:443/", "http://a.example:80", "http://a.example:443", "https://[::1]:8443"
+    sent = ["https://shop.example", "http://a.example", "http://a.example:443", "https://[::1]:8443"]
+    assert ServeSettings(allow_origin=given).origins == sent
+
+
+def test_a_connection_that_stalls_in_its_body_is_closed(server):
+    statuses = {"POST /v1/cart": b"408", "POST /nowhere": b"404", "GET /v1/trending": b"200"}
+    address = urlsplit(server.url)
+    with ExitStack() as stack:
+        replies = []
+        for request in statuses:
+            client = stack.enter_context(socket.create_connection((address.hostname, address.port), 20))
+            client.sendall(f"{request} HTTP/1.1\r\nHost: shop\r\nContent-Length: 99\r\n\r\n{{".encode())
+            replies.append(stack.enter_context(client.makefile("rb")))
+        assert [reply.read().split()[1] for reply in replies] == list(statuses.values())  # read to the end

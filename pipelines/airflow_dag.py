@@ -1,10 +1,10 @@
-"""The nightly job for Airflow 3. basket keeps its own environment, so that no dependencies clash."""
+"""The nightly job for Airflow 3.2 or later. basket keeps its own environment, so that no dependencies clash."""
 
 import subprocess
 from datetime import datetime, timedelta
 
-from airflow.exceptions import AirflowFailException
 from airflow.sdk import dag, task
+from airflow.sdk.exceptions import AirflowFailException
 
 COMMAND = ["/opt/basket/bin/basket", "run", "/srv/basket/job.toml"]
 FAILED_GATE = 3

@@ -40,13 +40,15 @@ def with_plain_amount(fields: dict[str, pl.Expr]) -> dict[str, pl.Expr]:
         amount = take("centamount") / (10.0 ** take(digits)).fill_null(per_unit(currency))
     elif value in named and "divisor" in named:
         amount = take(value) / take("divisor")
+    elif {"units", "nanos"} <= named.keys() or (
+        currency is not None and len(fields) == 2 and "units" in named
+    ):
+        units, nanos = take("units"), take("nanos")  # either is left out where it is 0
+        amount = pl.coalesce(units + nanos / 1e9, units, nanos / 1e9)
     elif currency is None or len(fields) > 4:
         return fields
     elif value in named and digits:
         amount = take(value) / 10.0 ** take(digits).abs()
-    elif named.keys() & {"units", "nanos"} and value not in named:
-        units, nanos = take("units"), take("nanos")  # either is left out where it is 0
-        amount = pl.when(currency.is_not_null()).then(units.fill_null(0) + nanos.fill_null(0) / 1e9)
     else:
         return fields
     return rest | {named.get(value, "amount"): amount}

@@ -10,6 +10,10 @@ import pytest
 
 import basket
 from basket.errors import InputError
+from basket.ingest.roles import with_platform
+from basket.ingest.shapes.nested import unnest
+from basket.ingest.sources import open_tables
+from basket.settings.reading import ReadSettings
 
 PRICES = {"MUG": 12.5, "TEA": 4.0, "POT": 30.0}
 # Order 3 is no sale: each platform marks it in its own way. A line is item, quantity and discount.
@@ -350,3 +354,38 @@ def test_pages(pages, read, save, contents):
     files = [save(json.dumps(page, indent=1), f"pages/{n}.json") for n, page in enumerate(pages)]
     for baskets in (read(json.dumps(pages)), read(lines_of(pages)), basket.read(files[0].parent)):
         assert (contents(baskets), baskets.report.revenue) == (BASKETS, REVENUE)
+
+
+def test_pages_that_were_appended_to_one_file(read, contents):
+    parts = (APIS["Square"]["orders"][:2], APIS["Square"]["orders"][2:])
+    assert contents(read("".join(json.dumps({"orders": part}, indent=1) for part in parts))) == BASKETS
+
+
+@pytest.mark.parametrize("unsold", [{"state": "cart"}, {"livemode": False}, {"is_test": True}])
+def test_usual_fields_of_an_unknown_api(unsold, read, contents):
+    def line(x):
+        quantities = {"quantityInvoiced": 0, "quantityOrdered": x.quantity}
+        return {"sku": x.sku, "subtotal": x.gross, "total": x.net} | quantities
+
+    sold = {"state": "complete", "livemode": True, "is_test": False}
+    records = orders(lambda o, lines: {"id": o.n, "entries": lines} | sold | ({} if o.sold else unsold), line)
+    baskets = read(json.dumps(records))
+    assert (contents(baskets), baskets.report.revenue) == (BASKETS, REVENUE)
+
+
+def test_orders_within_their_customer(read, contents):
+    records = orders(lambda o, lines: {"id": o.n, "lineItems": {"nodes": lines}}, lambda x: {"sku": x.sku})
+    customers = {"nodes": [{"id": "c1", "orders": {"nodes": records[:2]}}]}
+    assert contents(read(json.dumps({"data": {"customers": customers}}))) == BASKETS[:2]
+
+
+@pytest.mark.parametrize("header", ["price_cents", "Unit Price (cents)", "unitPriceInCents"])
+def test_a_header_that_says_cents(header, read):
+    assert read(f"order,sku,qty,{header}\n1,A,2,1050\n1,B,1,400\n2,A,1,1050\n").report.revenue == 35.5
+
+
+def test_cents_are_no_matter_of_cleaning(save):
+    with open_tables(save(json.dumps(APIS["Square"])), ReadSettings()) as tables:
+        table = with_platform(unnest(tables[0], ReadSettings()), clean=False)
+    assert table.sample["line_items.total_money.amount"][0] == 21
+    assert "sale status" not in table.columns

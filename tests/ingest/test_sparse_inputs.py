@@ -5,6 +5,7 @@ import json
 import zipfile
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 import xlsxwriter
 
@@ -38,6 +39,9 @@ def test_keys_that_are_data(form, save):
 def test_a_few_products_as_keys(read, contents):
     lines = '{"id": 1, "items": {"MUG": 2, "TEA": 1}}\n{"id": 2, "items": {"TEA": 1, "POT": 0}}\n'
     assert contents(read(lines)) == ["MUG+TEA", "TEA"]
+    assert contents(read('{"1001": {"book": 2, "tea": 1}, "1002": {"book": 1}}')) == ["book+tea", "book"]
+    items = pa.array([[("MUG", 2), ("TEA", 1)], [("TEA", 1)]], pa.map_(pa.string(), pa.int64()))
+    assert contents(basket.read(pa.table({"id": [1, 2], "items": items}))) == ["MUG+TEA", "TEA"]
 
 
 def test_a_rare_field_with_a_role_stays(read):

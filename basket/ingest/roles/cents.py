@@ -20,7 +20,7 @@ _LEAST_USUAL_CENTS = 200
 
 
 def with_cents_by_name(table: Table) -> Table:
-    """`price_cents` stays as it is, and gives a column `price`."""
+    """`price_cents` gives a column `price`. `Price (cents)` has a role already, and is changed in place."""
     named = {
         column: found
         for column in table.columns
@@ -31,7 +31,8 @@ def with_cents_by_name(table: Table) -> Table:
     for column, found in named.items():
         currency = _currency_of(column, table)
         unit = 1e6 if found[2] else per_unit(pl.col(currency) if currency else None)
-        if (name := column[: found.start()]) not in table.columns:
+        name = column if headers.meaning(column).whole else column[: found.start()]
+        if name == column or name not in table.columns:
             plain[name] = number(pl.col(column)) / unit
             inner = inner | {name} if inner and column in inner else inner
     if not plain:
@@ -49,25 +50,30 @@ def with_cents_by_size(table: Table) -> Table:
         name for role in _MONEY for name in (*table.roles.get(role, ()), *headers.fitting(names, role))
     )
     money = [column for name in fitting if (column := Column(table.sample[name])).is_number]
-    if not money or not all(re.fullmatch(r"-?\d+", value) for column in money for value in column.distinct):
+    if not money or money[0].series.dtype != pl.String or not all(_is_whole(column) for column in money):
         return table
     first, currency = money[0], _currency_of(money[0].name, table)
-    if currency is None or _DEAR_CURRENCIES.isdisjoint(
-        map(str.upper, Column(table.sample[currency]).distinct)
-    ):
+    if currency and _DEAR_CURRENCIES.isdisjoint(map(str.upper, Column(table.sample[currency]).distinct)):
         return table
-    sizes = sorted(abs(int(value)) for value in first.filled)
+    sizes = sorted(abs(float(value)) for value in first.filled)
     if sizes[len(sizes) // 2] < _LEAST_USUAL_CENTS:
         return table
+    sign = f"{first.name} holds only whole numbers such as {first.filled[0]}"
+    if currency is None:
+        return table.noting(f"{sign} and has no currency; it is read as it stands, not as cents.")
     if not first.name.lower().endswith(("amount", ".value")):
         return replace(table, roles=table.roles | {role: [] for role in _MONEY}).noting(
-            f"{first.name} holds only whole numbers such as {first.filled[0]}, which may be cents, "
-            "so no money is counted; --price or --total reads a column as it stands."
+            f"{sign}, which may be cents, so no money is counted; "
+            "--price or --total reads a column as it stands."
         )
     scaled = [number(pl.col(column.name)) / per_unit(pl.col(currency)) for column in money]
-    return table.reshaped(lambda rows: rows.with_columns(scaled)).noting(
-        f"{first.name} holds only whole numbers such as {first.filled[0]}, and is read as cents."
-    )
+    return table.reshaped(lambda rows: rows.with_columns(scaled)).noting(f"{sign}, and is read as cents.")
+
+
+def _is_whole(column: Column) -> bool:
+    """JSON's `12.0` is money in whole units, but a sum that was worked out has a point anyway."""
+    pattern = r"-?\d+" if column.series.dtype == pl.String else r"-?\d+\.0"
+    return all(re.fullmatch(pattern, value) for value in column.distinct)
 
 
 def _currency_of(column: str, table: Table) -> str | None:

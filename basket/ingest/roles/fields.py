@@ -29,7 +29,7 @@ class Fields:
         inner = table.inner if self.is_nested and table.inner else frozenset()
         steps = zip(*(column.split(".")[:-1] for column in inner), strict=False)
         self._depth = len(list(takewhile(lambda step: len(set(step)) == 1, steps)))
-        columns = sorted(table.columns, key=lambda column: ("presentment" in column, column.count(".")))
+        columns = sorted(table.columns, key=_precedence)
         self._columns: dict[str, str] = {}
         for column in columns:
             self._columns.setdefault(self._key_of(column, column in inner), column)
@@ -90,6 +90,11 @@ class Fields:
 
     def _key_of_name(self, name: str) -> str:
         return "/" * (self.is_nested and name.startswith("/")) + _key(name)
+
+
+def _precedence(column: str) -> tuple[bool, bool, int]:
+    """Of columns alike: the order's before that of an event or customer around it, then the plainest."""
+    return _ENVELOPES.isdisjoint(column.split(".")[:-1]), "presentment" in column, column.count(".")
 
 
 @lru_cache(maxsize=4096)

@@ -22,12 +22,18 @@ _STATUS = "sale status"
 Entry = dict[str, Any]
 
 
-def with_platform(table: Table) -> Table:
+def with_platform(table: Table, clean: bool = True) -> Table:
+    """Without `clean`, only money in minor units is changed."""
     fields = Fields(table)
     for name, entry in _platforms().items():
-        if _fits(entry, fields):
+        if not entry.get("general") and _fits(entry, fields):
+            if not clean:
+                return _changed(table, _Figures(entry, fields).in_whole_units())
             return with_own_names(_applied(entry, fields)).noting(platform=name.partition(" (")[0])
-    return with_cents_by_size(with_own_names(with_cents_by_name(table)))
+    for entry in _platforms().values() if clean else ():
+        if entry.get("general") and _fits(entry, fields):
+            fields = Fields(_applied(entry, fields))
+    return with_cents_by_size(with_own_names(with_cents_by_name(fields.table)))
 
 
 def _fits(entry: Entry, fields: Fields) -> bool:
@@ -46,7 +52,7 @@ def _applied(entry: Entry, fields: Fields) -> Table:
         if found or names == "none":
             roles[role] = found[:1] if "|" in names else found
     figures = _Figures(entry, fields)
-    changes = {column: number(pl.col(column)) / figures.unit for column in figures.in_cents}
+    changes = figures.in_whole_units()
     for role, formulas in entry.get("figures", {}).items():
         if computed := figures.first_of(formulas):
             changes[computed[0]], roles[role] = computed[1], [computed[0]]
@@ -58,13 +64,17 @@ def _applied(entry: Entry, fields: Fields) -> Table:
         changes[_STATUS] = (
             pl.when(pl.any_horizontal(unsold)).then(pl.lit("cancelled")).otherwise(pl.lit("sold"))
         )
-    if changes:
-        added = changes.keys() - {_STATUS, *table.columns}
-        inner = None if table.inner is None else table.inner | added
-        table = table.reshaped(lambda rows: rows.with_columns(**changes), inner=inner)
+    table = _changed(table, changes)
     for column in fields.find(entry.get("part_of", "none")):
         table = _without_parts(table, column)
     return replace(table, roles=table.roles | roles)
+
+
+def _changed(table: Table, changes: dict[str, pl.Expr]) -> Table:
+    if not changes:
+        return table
+    inner = table.inner and table.inner | (changes.keys() - {_STATUS, *table.columns})
+    return table.reshaped(lambda rows: rows.with_columns(**changes), inner=inner)
 
 
 def _unsold(entry: Entry, fields: Fields) -> list[pl.Expr]:
@@ -105,6 +115,9 @@ class _Figures:
         ]
         currency = fields.find(*re.split(r"[+|]", entry.get("columns", {}).get("currency", "none")))
         self.unit = per_unit(pl.col(currency[0]) if currency else None, entry.get("decimals"))
+
+    def in_whole_units(self) -> dict[str, pl.Expr]:
+        return {column: number(pl.col(column)) / self.unit for column in self.in_cents}
 
     def first_of(self, formulas: list[str]) -> tuple[str, pl.Expr] | None:
         """For each line, the first of the formulas that has a value; and the name of the first of all."""

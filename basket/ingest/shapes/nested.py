@@ -7,6 +7,7 @@ import polars as pl
 
 from basket.ingest import headers
 from basket.ingest.minor_units import with_plain_amount
+from basket.ingest.sources.records import lists_items
 from basket.ingest.table import ROW, Table, check_width
 from basket.settings.reading import ReadSettings
 
@@ -56,7 +57,7 @@ def explode(table: Table, column: str) -> Table:
 
 
 def _flattened(table: Table) -> Table:
-    if pl.Struct not in table.sample.dtypes:
+    if pl.Struct not in table.sample.dtypes and pl.Map not in table.sample.dtypes:
         return table
     leaves = [
         leaf for name, dtype in table.sample.schema.items() for leaf in leaves_of(name, pl.col(name), dtype)
@@ -67,6 +68,9 @@ def _flattened(table: Table) -> Table:
 
 def leaves_of(path: str, value: pl.Expr, dtype: Any) -> list[pl.Expr]:
     """The fields of a record and of those within it, each named by its path."""
+    if isinstance(dtype, pl.Map) and dtype.value.is_numeric() and lists_items(path.rpartition(".")[2]):
+        lines = pl.element().struct.rename_fields(["sku", "quantity"])
+        return [value.map.entries().list.eval(lines).alias(path)]
     if not isinstance(dtype, pl.Struct):
         return [value.alias(path)]
     types = dtype.to_schema()

@@ -1,7 +1,9 @@
 """JSON and JSON Lines."""
 
 import io
+import json
 import re
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -13,9 +15,10 @@ from basket.ingest.sources.records import MAX_NESTING, Evener, too_deep
 from basket.ingest.sources.responses import PARENT, are_pages, records_of
 from basket.ingest.sources.text_file import TextFile
 from basket.ingest.table import Table, as_text
-from basket.native.collector import collector_paused
+from basket.jit.collector import collector_paused
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_NEXT = re.compile(r"\S")
 _BLOCK = 1 << 20
 _SPARE_FIELDS = 200
 
@@ -104,4 +107,15 @@ def _decoded(data: bytes, name: str) -> Any:
         several = re.match(rb"[^\n]*[}\]]\s*\n\s*[{\[]", data) is not None
         return msgspec.json.Decoder().decode_lines(data) if several else msgspec.json.decode(data)
     except msgspec.DecodeError as error:
+        with suppress(ValueError):
+            return _one_after_another(data.decode())
         raise InputError(f"{name} is not valid JSON ({error}); mend it, or export it again.") from None
+
+
+def _one_after_another(text: str) -> list[Any]:
+    """Answers that were appended to one file. Python's own parser also takes the NaN that Python writes."""
+    decoder, documents, end = json.JSONDecoder(parse_constant=lambda _: None), [], 0
+    while start := _NEXT.search(text, end):
+        document, end = decoder.raw_decode(text, start.start())
+        documents.append(document)
+    return documents if len(documents) > 1 else documents[0]

@@ -11,20 +11,8 @@ from basket.settings.model_folder import is_model_folder
 BY_A_JOB = "read it with `basket run`, from a job whose [source] has a database and a query"
 
 _SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".feather"}
-_SUFFIXES |= {
-    ".xlsx",
-    ".xlsm",
-    ".xls",
-    ".ods",
-    ".gz",
-    ".bz2",
-    ".xz",
-    ".zst",
-    ".zip",
-    ".arff",
-    ".tab",
-    ".basket",
-}
+_SUFFIXES |= {".xlsx", ".xlsm", ".xls", ".ods", ".gz", ".bz2", ".xz", ".zst", ".zip"}
+_SUFFIXES |= {".arff", ".tab", ".basket"}
 
 
 @dataclass(frozen=True)

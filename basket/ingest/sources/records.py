@@ -101,6 +101,13 @@ def names_item(keys: Iterable[Any]) -> bool:
     return any(headers.fitting(names, role, headers.PARTIAL) for role in ("item", "name"))
 
 
+def are_products(keys: Counter[Any]) -> bool:
+    """Whether most keys are no names of fields. A `book` or a `ticket` may be sold."""
+    meanings = ((headers.meaning(str(key)), count) for key, count in keys.most_common(20))
+    fields = (count for found, count in meanings if found.whole and found.concepts - {"product", "order"})
+    return 2 * sum(fields) < keys.total()
+
+
 def _are_scattered(keys: Counter[Any], rows: int) -> bool:
     return len(keys) > _MANY_KEYS and len(keys) * rows > 10 * keys.total()
 
@@ -114,10 +121,11 @@ def _offers_items(records: list[Record], keys: Counter[Any], beside: Any = None)
     usual = [key for key, count in keys.items() if 2 * count > len(records) and key != beside]
     nested = (key for key in usual if any(isinstance(r.get(key), list | dict) for r in records[:100]))
     named = (key for key in usual if headers.meaning(str(key)).concepts == {"product"})
-    return names_item(usual) or any(map(_lists_items, nested)) or any(named)
+    return names_item(usual) or any(map(lists_items, nested)) or any(named)
 
 
-def _lists_items(key: Any) -> bool:
+def lists_items(key: Any) -> bool:
+    """Whether a field of this name may hold an order's products."""
     concepts, whole = headers.meaning(str(key))
     return whole and concepts <= _LISTS_ITEMS
 
@@ -144,11 +152,10 @@ def _maps_items(key: Any, values: list[Any], records: list[Record], siblings: Co
     if not maps or not (all(map(_is_count, inside)) or all(isinstance(value, dict) for value in inside)):
         return False
     keys = Counter(chain.from_iterable(maps))
-    words = sum(count for name, count in keys.most_common(20) if headers.meaning(str(name)).whole)
-    varied = keys.total() < len(keys) * len(maps) or len(maps) == 1
-    if not varied or 2 * words > keys.total() or _offers_items(records, siblings, beside=key):
+    are_several = keys.total() < len(keys) * len(maps) or str(key).endswith("s")
+    if not are_several or not are_products(keys) or _offers_items(records, siblings, beside=key):
         return False
-    return _lists_items(key) or (_are_scattered(keys, len(maps)) and 2 * len(keys) <= keys.total())
+    return lists_items(key) or (_are_scattered(keys, len(maps)) and 2 * len(keys) <= keys.total())
 
 
 def _is_count(value: Any) -> bool:

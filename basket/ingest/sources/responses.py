@@ -1,11 +1,13 @@
 """The records within what an API answers: envelopes, pages, and children that point to their parents."""
 
 import re
+from collections import Counter
+from itertools import chain
 from typing import Any
 
 from basket.errors import InputError
 from basket.ingest import headers
-from basket.ingest.sources.records import Record, names_item
+from basket.ingest.sources.records import Record, are_products, names_item
 
 PARENT = "__parentId"
 
@@ -15,8 +17,11 @@ _GLANCE = 20
 def records_of(document: Any, name: str) -> list[Record]:
     document = _unwrapped(_by_row(document))
     if isinstance(document, dict) and len(document) > 1 and _is_keyed_by_order(document):
+        fields = [each for each in document.values() if isinstance(each, dict)]
+        counted = all(isinstance(value, int | float) for each in fields for value in each.values())
+        of_items = counted and are_products(Counter(chain.from_iterable(fields)))
         document = [
-            {"order id": key} | (value if isinstance(value, dict) else {"items": value})
+            {"order id": key} | (value if isinstance(value, dict) and not of_items else {"items": value})
             for key, value in document.items()
         ]
     rows = document if isinstance(document, list) else [document]

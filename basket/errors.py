@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_MOST_CHOICES = 100
+
 
 class BasketError(Exception):
     """Base of every error that a user can cause."""
@@ -40,16 +42,19 @@ class TooManyRowsError(BasketError):
         self.min_count = min_count
 
 
-def close_matches(word: object, known: Iterable[str]) -> list[str]:
-    """Up to three of `known` that look like `word`, whatever the letter case."""
+def close_matches(word: object, known: Iterable[str], most: int = 3, likeness: float = 0.6) -> list[str]:
+    """Those of `known` that look like `word`, whatever the letter case."""
     by_folded = {name.casefold(): name for name in known}
-    return [by_folded[match] for match in get_close_matches(str(word).casefold(), by_folded)]
+    return [by_folded[match] for match in get_close_matches(str(word).casefold(), by_folded, most, likeness)]
 
 
 def unknown(kind: str, word: object, known: Iterable[str], hint: str = "") -> SettingError:
-    """The error for a name that is not in `known`, with close matches, or the first choices and the hint."""
+    """The error for a name that is not in `known`, with close matches, or the choices and the hint."""
     names = list(known)
     if matches := close_matches(word, names):
         return SettingError(f"There is no {kind} {word!r}; did you mean {' or '.join(map(repr, matches))}?")
-    choices = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
-    return SettingError(f"There is no {kind} {word!r}; choose from {choices}{hint}.")
+    choices = f"choose from {', '.join(map(repr, names))}"
+    if len(names) > _MOST_CHOICES:
+        nearest = close_matches(word, names, most=10, likeness=0)
+        choices = f"of the {len(names):,} that there are, the nearest are {', '.join(map(repr, nearest))}"
+    return SettingError(f"There is no {kind} {word!r}; {choices}{hint}.")

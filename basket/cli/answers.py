@@ -25,6 +25,8 @@ def as_table(model: Model, found: Recommendations) -> pl.DataFrame:
         "kind": text,
         "reason": text,
     }
+    if "variant" in model.catalogue.columns:
+        schema["variant"] = model.catalogue.schema["variant"]
     return pl.DataFrame({name: [getattr(each, name) for each in found] for name in schema}, schema=schema)
 
 
@@ -44,16 +46,18 @@ def print_list(model: Model, table: pl.DataFrame, title: str, item: str | None) 
         print(f"{plain(title)}\nNothing: {why}.")
         return
     marked = pl.when(pl.col("kind") == "fallback").then(pl.lit("(fallback) ")).otherwise(pl.lit(""))
+    if "variant" in table.columns:
+        table = table.with_columns(item=pl.coalesce(pl.col("variant").cast(pl.String), "item"))
     shown = table.select("item", "price", reason=marked + pl.col("reason"))
-    print_table(shown if table["price"].count() else shown.drop("price"), model.catalogue, title)
+    print_table(shown if table["price"].count() else shown.drop("price"), table, title)
 
 
 def print_total(model: Model, item: str, companions: pl.DataFrame) -> None:
     """The price of a bundle, if all its parts have one."""
-    row = model.resolve(item)
-    if row is None or companions.is_empty():
+    facts = model.product(item)
+    if facts is None or companions.is_empty():
         return
-    if not model.is_on_sale(row):
+    if not facts["on_sale"]:
         print(plain(f"No total: {_label(model, item)} is out of stock or not published."))
     elif (total := model.total_price([item, *companions["item"]])) is not None:
         print(f"All {companions.height + 1} together: {total:,.2f}")
@@ -75,6 +79,5 @@ def name_unknown(model: Model, items: list[str], customer: str | None) -> None:
 
 
 def _label(model: Model, item: str) -> str:
-    row = model.resolve(item)
-    name = None if row is None else model.catalogue["name"][row]
+    name = (model.product(item) or {}).get("name")
     return f"{name} ({item})" if name and name != item else item

@@ -176,9 +176,11 @@ def _print_lines(columns: Mapping[str, list[str]], numeric: list[bool]) -> None:
 
 
 def _names(catalogue: pl.DataFrame | None) -> dict[Any, str]:
-    if catalogue is None or "name" not in catalogue.columns:
+    from basket.baskets.names import names_of
+
+    if catalogue is None:
         return {}
-    return dict(catalogue.select("item", "name").drop_nulls().iter_rows())
+    return dict(catalogue.select("item", names_of(catalogue)).drop_nulls().iter_rows())
 
 
 def _cell(column: str, value: Any, names: Mapping[Any, str]) -> str:

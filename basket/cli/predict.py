@@ -22,13 +22,14 @@ def predict(
     customer
         A customer's id.
     item
-        A product's id.
+        A product's id or name.
     using
         The predictor: baseline, als, or item_ or user_ with cosine, pearson or llr.
     """
     from basket.model import load
 
     model = load(folder)
+    item = tuple(map(model.id_of, item))
     ratings = model.predict_ratings(customer, item, using)
     name_unknown(model, list(item), customer)
     output.show(ratings, model.catalogue)

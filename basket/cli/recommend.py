@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from basket.cli.answers import as_table, name_unknown, print_list, print_total
@@ -78,7 +79,7 @@ def recommend(
     Parameters
     ----------
     item
-        A product's id. Repeat the flag for a cart.
+        A product's id or name. Repeat the flag for a cart.
     customer
         A customer's id.
     lookup
@@ -107,7 +108,11 @@ def recommend(
     from basket.model import load
 
     model = load(folder)
-    item = tuple(model.separated(item))
+    item, bought, viewed, wished, ignore, excluded = (
+        tuple(map(model.id_of, model.separated(texts)))
+        for texts in (item, bought, viewed, wished, ignore, filters.exclude)
+    )
+    filters = replace(filters, exclude=excluded)
     flags = {"item": item, "customer": customer, "using": using, "bought": bought, "viewed": viewed}
     flags |= {"wished": wished, "ignore": ignore, "segment": segment, "community": community}
     flags = {name: value for name, value in flags.items() if value}

@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from basket.baskets.names import names_of
 from basket.errors import SettingError
 from basket.settings.ids import ID_COLUMNS
 
@@ -13,10 +14,15 @@ def with_names(table: pl.DataFrame, source: Any) -> pl.DataFrame:
 
     `source` is the baskets or the model that the table is from. A product with no name keeps its id.
     """
-    catalogue = getattr(source, "catalogue", source)
+    # A model's stored catalogue names a merged product as a whole.
+    catalogue = (
+        source.version.tables["catalogue"]
+        if hasattr(source, "version")
+        else getattr(source, "catalogue", source)
+    )
     if not isinstance(table, pl.DataFrame) or not {"item", "name"} <= set(getattr(catalogue, "columns", ())):
         raise SettingError("Expected a polars table, and the baskets or the model that it is from.")
-    ids, names = catalogue.select(pl.col("item", "name").cast(pl.String)).drop_nulls()
+    ids, names = catalogue.select(pl.col("item").cast(pl.String), names_of(catalogue)).drop_nulls()
 
     def named(items: pl.Expr) -> pl.Expr:
         return items.cast(pl.String).replace(ids, names)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from basket.baskets import AnyBaskets, Baskets, check_baskets
 from basket.baskets.indexes import row_numbers, starts
+from basket.baskets.names import row_named
 from basket.baskets.shares import ItemRows
 from basket.errors import SettingError, close_matches
 from basket.mining.search import Source
@@ -83,13 +84,9 @@ def codes_of(baskets: AnyBaskets, items: Iterable[str]) -> Codes:
 def _code(baskets: AnyBaskets, item: str) -> int:
     if item in baskets.code_of:
         return baskets.code_of[item]
-    ids, names = baskets.catalogue["item"].cast(pl.String), baskets.catalogue["name"]
-    named = (names.str.to_lowercase() == item.lower()).arg_true()
-    if len(named) == 1:
-        return int(named[0])
-    if len(named):
-        raise SettingError(f"Several items are named {item!r}; give an id: {', '.join(ids[named].head(10))}.")
-    known = pl.concat([names.drop_nulls(), ids])
+    if (code := row_named(baskets.catalogue, item)) is not None:
+        return code
+    known = pl.concat([baskets.catalogue["name"].drop_nulls(), baskets.catalogue["item"].cast(pl.String)])
     holding = known.filter(known.str.to_lowercase().str.contains(item.lower(), literal=True))
     matches = holding.head(3).to_list() or close_matches(item, known)
     fix = f"did you mean {' or '.join(map(repr, matches))}?" if matches else "check it against the catalogue."

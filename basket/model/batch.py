@@ -98,6 +98,7 @@ class _Table:
         self._ids, self._reasons = ids, reasons
         self._items = recommender.known.items.catalogue["item"]
         self._prices = pl.Series(recommender.shelf.prices, dtype=pl.Float64)
+        self._variants = recommender.shelf.stock.catalogue.select(pl.col("^variant$"))
         self.keys: Numbers = ids.arg_sort().to_numpy().astype(np.int64)
 
     def in_bulk(self, plan: Plan) -> pl.DataFrame:
@@ -130,5 +131,6 @@ class _Table:
             rows["score"],
             rows["kind"],
             self._prices.gather(rows["code"]).alias("price"),
+            *(variants.gather(rows["code"]) for variants in self._variants),
         ]
         return pl.DataFrame([*columns, rows["reason"]] if self._reasons else columns)

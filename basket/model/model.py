@@ -8,6 +8,7 @@ from weakref import WeakSet
 
 import polars as pl
 
+from basket.baskets.names import row_named
 from basket.errors import SettingError, unknown
 from basket.jit.forks import before_losing_polars, needs_polars
 from basket.model import batch
@@ -217,8 +218,12 @@ class Model:
 
     @property
     def catalogue(self) -> pl.DataFrame:
-        """A row for each product, the best seller first: item, name, count, price and further fields."""
-        return self.version.tables["catalogue"]
+        """A row for each product, the best seller first: item, name, count, price and further fields.
+
+        A merged product has the fields of the `variant` that lookups show for it.
+        """
+        stored = self.version.tables["catalogue"]
+        return self._recommender.shelf.stock.catalogue if "variants" in stored.columns else stored
 
     @property
     def methods(self) -> dict[str, tuple[str, ...]]:
@@ -251,22 +256,44 @@ class Model:
         """Catalogue row -> False if the item is blocked, out of stock or not published."""
         return self._recommender.shelf.available
 
+    @property
+    def fields(self) -> Mapping[str, pl.Series]:
+        """The catalogue's columns, with the names that lookups show."""
+        return self._recommender.shelf.stock.fields
+
     def price(self, row: int) -> float | None:
         """The current price of the item in this row of the catalogue."""
         return self._recommender.shelf.prices[row]
 
-    def is_on_sale(self, row: int) -> bool:
-        """False if the item in this row is out of stock or not published. A blocked one is still on sale."""
-        return bool(self._recommender.shelf.on_sale[row])
+    def product(self, item: Any) -> dict[str, Any] | None:
+        """The catalogue's fields for an id, with the current `price`, and whether it is `on_sale`.
+
+        A variant has its own, also where variants are merged. A blocked product is still on sale.
+        """
+        if (found := self._recommender.shelf.stock.find(id_text(item))) is None:
+            return None
+        stock, row = found
+        today = {"name": stock.names[row], "price": stock.price(row), "on_sale": bool(stock.on_sale[row])}
+        return stock.catalogue.row(row, named=True) | today
 
     def total_price(self, items: Any) -> float | None:
         """The sum of current prices; None if an item is unknown, has no price, or is not on sale."""
-        total, shelf = 0.0, self._recommender.shelf
-        for row in map(self.resolve, several(items)):
-            if row is None or not shelf.on_sale[row] or (price := shelf.prices[row]) is None:
+        total = 0.0
+        for item in several(items):
+            stock, row = self._recommender.shelf.stock.find(id_text(item)) or (None, 0)
+            if stock is None or not stock.on_sale[row] or (price := stock.price(row)) is None:
                 return None
             total += price
         return round(total, 4)
+
+    def id_of(self, text: str) -> str:
+        """The text itself, unless it is no id and the name of one product or variant."""
+        items = self._known.items
+        if text not in items.code_of:
+            for products in filter(None, (items.merged, items)):
+                if (row := row_named(products.catalogue, text)) is not None:
+                    return str(products.ids[row])
+        return text
 
     def unavailable(self, items: Iterable[str]) -> list[str]:
         """Those of the known ids that are never offered, in any variant."""

@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 
 import polars as pl
 
+from basket.baskets.names import names_of
 from basket.errors import close_matches
 from basket.model.model import Model
 from basket.model.store import Version
@@ -42,8 +43,9 @@ def suggestions(model: Model, text: str) -> list[str]:
 def _index(version: Version) -> pl.DataFrame:
     """The catalogue starts at the best seller, and so does this."""
     if version not in _indexes:
-        text = pl.concat_str("name", pl.col("item").cast(pl.String), separator=" ", ignore_nulls=True)
-        _indexes[version] = version.tables["catalogue"].select(text=_folded(text)).with_row_index("row")
+        catalogue, item = version.tables["catalogue"], pl.col("item").cast(pl.String)
+        text = pl.concat_str(names_of(catalogue), item, separator=" ", ignore_nulls=True)
+        _indexes[version] = catalogue.select(text=_folded(text)).with_row_index("row")
     return _indexes[version]
 
 

@@ -1,16 +1,18 @@
 """A model's products: their ids, variants, categories and recent sales."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Mapping
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from basket.baskets.names import names_of
 from basket.recommenders.categories import Categories
 from basket.recommenders.one_offs import one_offs
+from basket.recommenders.products import Products
 from basket.recommenders.recommendation import Reason
-from basket.recommenders.tables import Tables, rows_by
+from basket.recommenders.tables import Tables
 
 
 def listed_ids(text: str, known: Container[str]) -> list[str]:
@@ -21,23 +23,18 @@ def listed_ids(text: str, known: Container[str]) -> list[str]:
     return parts if all(part in known for part in parts) else []
 
 
-class Items:
-    """An item's code is its row in the catalogue."""
-
+class Items(Products):
     def __init__(self, tables: Tables, info: Mapping[str, Any]) -> None:
-        self.catalogue = catalogue = tables["catalogue"]
-        self.ids: list[Any] = catalogue["item"].to_list()
+        super().__init__(catalogue := tables["catalogue"])
+        self._tables = tables
         self.codes = np.arange(catalogue.height)
         self.withheld = one_offs(tables, info).to_numpy()
-        self.names: list[str | None] = catalogue["name"].to_list()
-        texts = catalogue["item"].cast(pl.String).to_list()
-        self.labels: list[str] = [name or text for name, text in zip(self.names, texts, strict=True)]
-        families = dict(rows_by(catalogue, "parent"))
-        self.parents = frozenset(families)
-        self._other_ids = dict(rows_by(catalogue, "aliases")) | families
-        self.code_of: dict[str, int] = {text: codes[0] for text, codes in self._other_ids.items()}
-        self.code_of.update(zip(texts, range(len(texts)), strict=True))
-        self.variants = {code: codes for codes in families.values() if len(codes) > 1 for code in codes}
+        self.unpublished += self.withheld.tolist()
+        item = pl.col("item").cast(pl.String)
+        label = pl.coalesce(pl.col("name").replace("", None), names_of(catalogue) + " #" + item, item)
+        self.labels: list[str] = catalogue.select(label).to_series().to_list()
+        """For reasons. A product that goes by its category needs its id too."""
+        self.variants = {code: codes for codes in self.families.values() if len(codes) > 1 for code in codes}
         """Code -> the codes of all variants of its product, where there are several."""
 
         sales, periods = tables["sales"], info["periods"]
@@ -52,42 +49,27 @@ class Items:
         self.trending = tables["trending"]["code"].to_numpy()
         self.is_unsold = sales["count"].to_numpy() == 0
 
-    def __len__(self) -> int:
-        return len(self.ids)
-
-    def all_named(self, ids: Iterable[str]) -> list[int]:
-        """Every item that the ids stand for: a parent's id, or a shared alias, stands for several."""
-        return [code for text in ids for code in self.named(text)]
-
-    def named(self, text: str) -> list[int]:
-        code = self.code_of.get(text)
-        if code is None:
-            return []
-        return [code] if str(self.ids[code]) == text else self._other_ids.get(text, [code])
-
     def warm(self) -> None:
-        _ = self.categories, self.unsold
+        _ = self.categories
 
     @cached_property
     def categories(self) -> Categories:
         return Categories(self.catalogue, self.best_sellers)
 
     @cached_property
-    def merged(self) -> dict[int, list[list[str]]]:
-        """Code -> the ids of each variant that was merged into it, the variant's own id first."""
-        rows = enumerate(self.catalogue.get_column("variants", default=pl.Series()).to_list())
-        others = ((code, [ids for ids in row or () if ids[0] != str(self.ids[code])]) for code, row in rows)
-        return {code: variants for code, variants in others if variants}
-
-    @cached_property
-    def unpublished(self) -> list[int]:
-        """What the catalogue marks as archived, a draft or the like, and what is withheld."""
-        published = self.catalogue.get_column("published", default=pl.Series(dtype=pl.Boolean))
-        return (~published).arg_true().to_list() + self.withheld.tolist()
-
-    @cached_property
-    def unsold(self) -> frozenset[int]:
-        return frozenset(np.flatnonzero(self.is_unsold).tolist())
+    def merged(self) -> Products | None:
+        """The variants that the build merged, if any; the `parent` of each is one of these items."""
+        if "variants" in self._tables:
+            return Products(self._tables["variants"])
+        if "variants" not in self.catalogue.columns:
+            return None
+        # A model from before 0.3 has all variants' ids, and the facts of each product's first variant alone.
+        ids, is_first = pl.col("variants"), pl.col("parent").is_first_distinct()
+        rows = self.catalogue.rename({"item": "parent"}).explode("variants").drop_nulls("variants")
+        rows = rows.with_columns(
+            pl.when(is_first).then(pl.col("^(name|price|url|image)$")), item=ids.list.first(), aliases=ids
+        )
+        return Products(rows.filter(pl.col("item") != pl.col("parent")).drop("variants"))
 
     def sales_reasons(self, codes: list[int], in_category: bool = False) -> list[Reason]:
         periods, reasons = self._periods, []

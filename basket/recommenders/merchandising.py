@@ -24,6 +24,8 @@ class Merchandising(msgspec.Struct, frozen=True, kw_only=True):
     """
 
     out_of_stock: frozenset[str] = frozenset()
+    in_stock: frozenset[str] = frozenset()
+    """Said to be in stock, and so offered even if they had stopped selling."""
     prices: dict[str, float] = {}
     """Current prices, which take the place of those seen in the orders."""
     blocked: frozenset[str] = frozenset()
@@ -51,7 +53,7 @@ class Merchandising(msgspec.Struct, frozen=True, kw_only=True):
             pins.setdefault(ids.own(item), []).extend(pinned)
         return (
             type(self)(prices=prices)
-            .with_stock(dict.fromkeys(self.out_of_stock, False), ids)
+            .with_stock(dict.fromkeys(self.in_stock, True) | dict.fromkeys(self.out_of_stock, False), ids)
             .with_blocks(self.blocked, self.blocked_pairs, ids)
             .with_pins(pins, ids)
             .with_pinned_everywhere(self.pinned_everywhere, ids)
@@ -61,7 +63,8 @@ class Merchandising(msgspec.Struct, frozen=True, kw_only=True):
         """Items that are not named stay as they are."""
         in_stock = ids.by_variant(in_stock)
         gone = {item for item, available in in_stock.items() if not available}
-        return replace(self, out_of_stock=self.out_of_stock.difference(in_stock) | gone)
+        there = self.in_stock.union(in_stock) - gone
+        return replace(self, out_of_stock=self.out_of_stock.difference(in_stock) | gone, in_stock=there)
 
     def with_prices(self, prices: Mapping[str, float | None], ids: ProductIds = _AS_GIVEN) -> Self:
         """None goes back to the price seen in the orders."""
@@ -102,7 +105,8 @@ class Merchandising(msgspec.Struct, frozen=True, kw_only=True):
         """`forget` drops the earlier stock, or prices, where the feed has any column for them."""
         state = self
         if in_stock is not None:
-            state = (replace(state, out_of_stock=frozenset()) if forget else state).with_stock(in_stock, ids)
+            state = replace(state, out_of_stock=frozenset(), in_stock=frozenset()) if forget else state
+            state = state.with_stock(in_stock, ids)
         if prices is not None:
             state = (replace(state, prices={}) if forget else state).with_prices(prices, ids)
         return state

@@ -24,13 +24,16 @@ class ProductIds:
         for text, code in items.code_of.items():
             if str(items.ids[code]) != text:
                 named = [str(items.ids[each]) for each in items.named(text)]
-                if len(named) > 1 or text in items.parents:
+                if len(named) > 1 or text in items.families:
                     parents[text] = named
                 else:
                     aliases[text] = named[0]
-        for code, variants in items.merged.items():
-            parents[str(items.ids[code])] = [variant[0] for variant in variants]
-            aliases.update((text, variant[0]) for variant in variants for text in variant)
+        if (variants := items.merged) is not None:
+            own = [str(each) for each in variants.ids]
+            aliases.update((text, own[code]) for text, code in variants.code_of.items())
+            for parent, codes in variants.families.items():
+                parents[parent] = [own[code] for code in codes]
+                del aliases[parent]
         return cls(aliases, parents)
 
     def own(self, text: str) -> str:

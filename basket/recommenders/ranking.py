@@ -127,13 +127,22 @@ class Ranking:
         return self
 
     def recommendations(self, unknown: Sequence[Any] = ()) -> Recommendations:
-        items, price = self._shelf.items, self._shelf.prices.__getitem__
+        items, stock, price = self._shelf.items, self._shelf.stock, self._shelf.prices.__getitem__
         result = Recommendations()
         for run in self.runs:
-            ids, names = map(items.ids.__getitem__, run.codes), map(items.names.__getitem__, run.codes)
-            prices = map(price, run.codes)
+            ids, names = map(items.ids.__getitem__, run.codes), map(stock.names.__getitem__, run.codes)
+            prices, variants = map(price, run.codes), map(stock.variant_ids.__getitem__, run.codes)
             result += map(
-                Recommendation, ids, names, run.scores, prices, run.kinds, run.codes, repeat(run), count()
+                Recommendation,
+                ids,
+                names,
+                run.scores,
+                prices,
+                run.kinds,
+                run.codes,
+                variants,
+                repeat(run),
+                count(),
             )
         result.unknown = unknown
         if not result:

@@ -104,6 +104,8 @@ class Recommendation(msgspec.Struct, eq=False, gc=False):
     """bundle, similar, rule, history, content, taste, segment, best_seller, trending, pinned or fallback."""
     code: int
     """The item's row in the model's catalogue."""
+    variant: Any
+    """With `merge_variants`: the id of the variant in stock whose name and price these are."""
     _run: Run
     _place: int
 
@@ -128,7 +130,8 @@ class Recommendation(msgspec.Struct, eq=False, gc=False):
         return self._run.reason(self._place).because
 
     def to_dict(self) -> dict[str, Any]:
-        names = ("item", "name", "score", "price", "kind", "reason", "because")
+        names: tuple[str, ...] = ("item", "name", "score", "price", "kind", "reason", "because")
+        names += ("variant",) * (self.variant is not None)
         return {name: getattr(self, name) for name in names}
 
     def __eq__(self, other: object) -> bool:

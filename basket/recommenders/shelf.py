@@ -1,7 +1,7 @@
 """What may be offered today: the products, under the shop's merchandising and a lookup's filters."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
@@ -13,6 +13,7 @@ from basket.errors import SettingError, unknown
 from basket.jit.forks import needs_polars
 from basket.recommenders.items import Items, listed_ids
 from basket.recommenders.merchandising import Merchandising
+from basket.recommenders.stock import Stock, stock_of
 from basket.settings.conditions import Condition
 from basket.settings.lookup import Filters
 
@@ -20,12 +21,11 @@ from basket.settings.lookup import Filters
 class Shelf:
     def __init__(self, items: Items, merchandising: Merchandising) -> None:
         self.items = items
-        self.on_sale = np.ones(len(items), bool)
-        self.on_sale[items.unpublished + _sold_out(items, merchandising.out_of_stock)] = False
-        self.available = self.on_sale.copy()
-        self.available[items.all_named(merchandising.blocked)] = False
-        self._prices = _current_prices(items, merchandising.prices)
-        self.prices: list[float | None] = pl.Series(self._prices, nan_to_null=True).to_list()
+        self.stock = stock = stock_of(items, merchandising)
+        self.available = stock.available
+        self.prices: list[float | None] = pl.Series(stock.prices, nan_to_null=True).to_list()
+        selling = items.active.copy()
+        selling[items.all_named(merchandising.in_stock)] = True  # the shop's word counts before a silence
 
         self.rivals: dict[int, list[int]] = defaultdict(list)
         """Code -> the items that are blocked for it."""
@@ -38,7 +38,7 @@ class Shelf:
             for code in items.named(item):
                 self.pins[code] += self._on_offer(pinned)
         self.pinned_everywhere = self._on_offer(merchandising.pinned_everywhere)
-        self._passing = lru_cache(maxsize=32)(_Sieve(items, self.available, self._prices))
+        self._passing = lru_cache(maxsize=32)(_Sieve(items, stock, selling))
 
     def open_to(self, filters: Filters, include_inactive: bool = False) -> NDArray[np.bool_]:
         """Code -> whether it may be offered. The caller owns the array."""
@@ -104,8 +104,8 @@ class Shelf:
 class _Sieve:
     """Apart from the shelf, so that its cache does not keep a replaced shelf alive."""
 
-    def __init__(self, items: Items, available: NDArray[np.bool_], prices: NDArray[np.float64]) -> None:
-        self._items, self._available, self._prices = items, available, prices
+    def __init__(self, items: Items, stock: Stock, selling: NDArray[np.bool_]) -> None:
+        self._items, self._stock, self._prices, self._selling = items, stock, stock.prices, selling
 
     def __call__(
         self,
@@ -115,7 +115,7 @@ class _Sieve:
         where: tuple[str, ...],
         inactive: bool,
     ) -> NDArray[np.bool_]:
-        passing = self._available & (self._items.active | bool(inactive))
+        passing = self._stock.available & (self._selling | bool(inactive))
         if category:
             passing &= self._items.categories.holding(category)
         if (lowest, highest) != (None, None) and np.isnan(self._prices).all():
@@ -132,7 +132,7 @@ class _Sieve:
     def _meeting(self, text: str) -> NDArray[np.bool_]:
         from basket.ingest import meets
 
-        catalogue = self._items.catalogue.with_columns(price=pl.Series(self._prices, nan_to_null=True))
+        catalogue = self._stock.catalogue.with_columns(price=pl.Series(self._prices, nan_to_null=True))
         fields = {column.name: column for column in catalogue if not column.dtype.is_nested()}
         condition = Condition.parse(text)
         name = condition.column.lower()
@@ -146,22 +146,3 @@ class _Sieve:
             tagged = tags["index"].filter(meets(replace(condition, sign="="), tags[name]))
             return np.isin(np.arange(catalogue.height), tagged.to_numpy(), invert=condition.sign == "!=")
         return meets(condition, fields[name]).to_numpy()
-
-
-def _sold_out(items: Items, ids: Collection[str]) -> list[int]:
-    """Where variants were merged into one product, it is sold out only when all of them are."""
-    return [
-        code
-        for code in items.all_named(ids)
-        if str(items.ids[code]) in ids
-        or all(any(text in ids for text in variant) for variant in items.merged.get(code, ()))
-    ]
-
-
-def _current_prices(items: Items, changes: dict[str, float]) -> NDArray[np.float64]:
-    """An item's own id counts before its other ids, and among those the lowest price."""
-    prices = items.catalogue["price"].cast(pl.Float64).to_numpy(writable=True).copy()
-    named = [(code, text, price) for text, price in changes.items() for code in items.named(text)]
-    for code, _, price in sorted(named, key=lambda each: (str(items.ids[each[0]]) == each[1], -each[2])):
-        prices[code] = price
-    return prices

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from basket.baskets.names import FINEST_FIRST, names_of
 from basket.model import Model
 from basket.model.privacy import protected
 from basket.reporting.table import by_code
@@ -17,7 +18,6 @@ REBUILD = "This model was stored without the figures for it; build it again."
 # XML cannot hold most control characters, and a stray change of direction would garble a sentence.
 _UNPRINTABLE = r"[\p{Cc}\x{2028}-\x{202E}\x{2066}-\x{2069}\x{FFFE}\x{FFFF}]+"
 _LONGEST_NAME = 200
-_FINEST_FIRST = ("subcategory_3", "subcategory_2", "subcategory", "category")
 
 
 class Shop:
@@ -33,7 +33,7 @@ class Shop:
     @cached_property
     def products(self) -> pl.DataFrame:
         """Row = code. `id` is text, `label` is what a reader sees, and `kind` the finest category."""
-        catalogue = self.model.catalogue
+        catalogue = self.tables["catalogue"]
 
         def text(*names: str) -> pl.Series:
             values = pl.coalesce(*(pl.col(name) for name in names if name in catalogue.columns), pl.lit(None))
@@ -45,16 +45,18 @@ class Shop:
             code=pl.int_range(pl.len(), dtype=pl.Int64),
             id=text("item").fill_null(""),
             name=text("name"),
+            label=printable(names_of(catalogue)),
             orders="count",
             category=text("category"),
-            kind=text(*_FINEST_FIRST),
+            kind=text(*FINEST_FIRST),
             parent=text("parent"),
             active=self.tables["sales"]["active"],
         )
         item, label = pl.col("id"), pl.col("label")
         is_shared = ((pl.col("orders") > 0).sum().over(label) > 1) & (label != item)
         distinct = pl.when(is_shared).then(label + " #" + item).otherwise(label)
-        return products.with_columns(label=_label()).with_columns(label=distinct)
+        named = pl.coalesce("name", label + " #" + item, item)
+        return products.with_columns(label=named).with_columns(label=distinct)
 
     @cached_property
     def rules(self) -> pl.DataFrame:
@@ -122,11 +124,3 @@ def printable(text: pl.Series) -> pl.Series:
     """The shop's text on one line, and null if nothing is left."""
     lines = text.cast(pl.String).str.replace_all(_UNPRINTABLE, " ").str.strip_chars().replace("", None)
     return lines.zip_with(lines.str.len_chars() <= _LONGEST_NAME, lines.str.head(_LONGEST_NAME - 1) + "…")
-
-
-def _label() -> pl.Expr:
-    """The name. Without one, an id that is just a code gets the product's kind in front."""
-    item, kind, category = pl.col("id"), pl.col("kind"), pl.col("category")
-    is_terse = ~kind.str.contains(" ") & ~category.str.contains(kind, literal=True)  # as "Lean" is, for beef
-    described = pl.when(is_terse).then(category + ": " + kind).otherwise(kind) + " #" + item
-    return pl.coalesce("name", pl.when(item.str.contains(r"^\S*\d\S*$")).then(described), item)

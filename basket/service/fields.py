@@ -1,30 +1,28 @@
 """The catalogue fields that go out with a product, and who may see them."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
-
-import polars as pl
 
 from basket.errors import SettingError, unknown
 from basket.model import Model
-from basket.model.store import Version
 from basket.service.problems import RefusalError
 from basket.service.visit import Visit
 from basket.settings.conditions import Condition
 
 _USUAL = ("name", "price", "url", "image")
-_TAKEN = {"id", "score", "kind", "fallback", "reason"}
+_TAKEN = {"id", "variant", "score", "kind", "fallback", "reason"}
 
 
 def chosen_fields(visit: Visit, asked: Sequence[str]) -> list[str]:
     """What `fields=` names, or else the usual ones that the catalogue has.
 
     A public field that the catalogue lacks is null, so that a page outlives a change of catalogue.
+    Where variants are merged, the id of the one that is shown always goes out.
     """
-    columns = _columns(visit.model.version)
+    columns = visit.model.fields
+    ids = ["variant"] if "variant" in columns else []
     if not asked:
-        return [name for name in _USUAL if name in columns and visit.sees_field(name)]
+        return ids + [name for name in _USUAL if name in columns and visit.sees_field(name)]
     parts = (part for text in asked for part in ([text] if text in columns else text.split(",")))
     names = [name for name in dict.fromkeys(parts) if name not in _TAKEN]
     for name in names:
@@ -32,7 +30,7 @@ def chosen_fields(visit: Visit, asked: Sequence[str]) -> list[str]:
             visit.require_key(f"The non-public field {name[:100]!r}", "fields")
             if name not in columns:
                 raise RefusalError(400, str(unknown("field", name[:100], columns)), "fields")
-    return names
+    return ids + names
 
 
 def check_conditions(visit: Visit, conditions: Sequence[str]) -> None:
@@ -49,7 +47,7 @@ def check_conditions(visit: Visit, conditions: Sequence[str]) -> None:
 def field_values(model: Model, name: str, rows: Sequence[int]) -> list[Any]:
     if name == "price":
         return [model.price(row) for row in rows]
-    column = _columns(model.version).get(name)
+    column = model.fields.get(name)
     if column is None:
         return [None] * len(rows)
     return (
@@ -67,8 +65,3 @@ def products(model: Model, rows: Sequence[int], fields: Sequence[str]) -> list[A
     """The id and fields of each catalogue row."""
     columns = [field_values(model, name, rows) for name in ("item", *fields)]
     return [dict(zip(("id", *fields), values, strict=True)) for values in zip(*columns, strict=True)]
-
-
-@lru_cache(maxsize=1)
-def _columns(version: Version) -> dict[str, pl.Series]:
-    return {column.name: column for column in version.tables["catalogue"]}

@@ -12,7 +12,7 @@ from msgspec import Meta
 from basket.errors import SettingError
 from basket.model import Model
 from basket.recommenders import Recommendations
-from basket.service.fields import check_conditions, chosen_fields, products
+from basket.service.fields import check_conditions, chosen_fields
 from basket.service.limits import MAX_IDS, Conditions, Count, Id, Ids, Money, Names, Text, Weights
 from basket.service.problems import RefusalError
 from basket.service.replies import Answer, BundleAnswer, answer
@@ -132,11 +132,11 @@ class BoughtTogether(Lookup, kw_only=True, tag="bought-together"):
 
     def answer(self, visit: Visit) -> BundleAnswer:
         reply, model = super().answer(visit), visit.model
-        row = model.resolve(self.item)
-        if row is None:
+        if (facts := model.product(self.item)) is None:
             return {**reply, "item": None, "total_price": None}
-        item = products(model, [row], chosen_fields(visit, self.fields))[0]
-        if not model.is_on_sale(row):
+        fields = (name for name in chosen_fields(visit, self.fields) if name != "variant")
+        item: Any = {"id": facts["item"]} | {name: facts.get(name) for name in fields}
+        if not facts["on_sale"]:
             item["available"] = False
         ids = [self.item, *(each["id"] for each in reply["recommendations"])]
         total = model.total_price(ids) if len(ids) > 1 and visit.sees_field("price") else None

@@ -16,6 +16,9 @@ class Product(TypedDict):
     """A product, with any further catalogue fields that `fields` asked for."""
 
     id: str | int
+    variant: NotRequired[
+        Annotated[str | int | None, Meta(description="Of a merged product: the variant that is shown.")]
+    ]
     name: NotRequired[str | None]
     price: NotRequired[float | None]
 

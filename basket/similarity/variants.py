@@ -26,6 +26,17 @@ def merge_variants(baskets: B) -> B:
     return baskets.recoded(catalogue, partial(_merged, catalogue, product_of))
 
 
+def variant_table(unmerged: pl.DataFrame, merged: pl.DataFrame) -> pl.DataFrame:
+    """What the catalogue says of each variant of the merged products.
+
+    A line's free text is no variant, unless the catalogue lists it: it may be about its buyer.
+    """
+    item, parent = pl.col("item").cast(pl.String), pl.col("parent").cast(pl.String)
+    listed = pl.col("listed").fill_null(False) if "listed" in unmerged.columns else False
+    is_variant = parent.is_in(merged["item"].implode()) & (item.ne_missing(pl.col("name")) | listed)
+    return unmerged.filter(is_variant).with_columns(parent).drop("listed", strict=False)
+
+
 def _merged(catalogue: pl.DataFrame, product_of: NDArray[np.integer], baskets: Baskets) -> Baskets:
     merged = Groups.of(baskets).recoded(product_of, catalogue.height)
     amounts, ratings, sizes = baskets.amounts, baskets.ratings, baskets.sizes
@@ -44,7 +55,7 @@ def _merged(catalogue: pl.DataFrame, product_of: NDArray[np.integer], baskets: B
 
 
 def _products(variants: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
-    """One row a product, described by its best-selling variant, and each variant's row.
+    """One row a product, described by its best-selling variant but for the name, and each variant's row.
 
     The column `variants` lists the ids of each variant.
     """
@@ -58,7 +69,8 @@ def _products(variants: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
     products = (
         variants.group_by("item")
         .agg(
-            pl.exclude("count", "revenue", "aliases", "published").first(),
+            pl.exclude("count", "revenue", "aliases", "published", "name").first(),
+            pl.col("name").drop_nulls().unique(maintain_order=True),
             pl.col("^published$").fill_null(True).any(),
             pl.col("count").sum(),
             pl.when(pl.col("revenue").is_not_null().any()).then(pl.col("revenue").sum()).alias("revenue"),
@@ -68,5 +80,16 @@ def _products(variants: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
         .sort("count", "item", descending=[True, False])
         .select(*variants.columns, "variants")
     )
+    names = pl.Series(map(_common_name, products["name"].to_list()), dtype=pl.String)
     rows = variants["item"].replace_strict(products["item"], np.arange(products.height))
-    return products.drop("parent"), rows.to_numpy()
+    return products.with_columns(name=names).drop("parent"), rows.to_numpy()
+
+
+def _common_name(names: list[str]) -> str | None:
+    """As "Tee" for "Tee - S" and "Tee - XL"; the first name where they share no word."""
+    if len(names) < 2:
+        return names[0] if names else None
+    shared = set.intersection(*(set(name.split()) for name in names))
+    return (
+        " ".join(word for word in names[0].split() if word in shared).strip(" -\N{EN DASH}/,:|") or names[0]
+    )

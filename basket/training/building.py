@@ -1,7 +1,7 @@
 """The batch job: orders in, a published model out."""
 
 import logging
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, TypeVar, cast
 
 import msgspec
@@ -27,7 +27,7 @@ from basket.settings.reading import ReadSettings
 from basket.settings.similarity import OrderFilter
 from basket.settings.study import StudySettings
 from basket.similarity.selection import narrowed
-from basket.similarity.variants import merge_variants
+from basket.similarity.variants import merge_variants, variant_table
 from basket.training.blending import Tuned, blend_tables, tune
 from basket.training.description import about, counting_choices, wording
 from basket.training.findings import findings_tables
@@ -61,6 +61,9 @@ def build(source: Any, out: Folder | None = None, **options: Any) -> Model:
     if out is not None and (meanwhile := erasures_file(out).read()) != erasures:
         version, _ = without_customers(version, meanwhile.among(version.tables["histories.rows"]["text"]))
     version = protected(version, settings.histories)
+    if settings.merge_variants:
+        variants = variant_table(baskets.catalogue, version.tables["catalogue"])
+        version = replace(version, tables={**version.tables, "variants": variants})
     for sentence in version.info["choices"]:
         _log.info(sentence)
     if out is None:

@@ -134,7 +134,7 @@ def _rows(
     owners = part.owners if per == "basket" and (weighting or has_customers) else None
     if owners is None and max_order_size is None:
         return ItemRows(groups.offsets, groups.codes)
-    weights = _ordinary(per, max_order_size, part) * (part.weights(weighting) if weighting else 1.0)
+    weights: Any = _ordinary(per, max_order_size, part) * (part.weights(weighting) if weighting else 1.0)
     return ItemRows(groups.offsets, groups.codes, owners, weights)
 
 

@@ -110,8 +110,22 @@ def _rules(
     test = f"a false-discovery rate of {100 * settings.fdr:g}%"
     if table.is_empty():
         choices.append(
-            f"No rule passes at {test}: nothing here stands out from chance. Lookups still answer."
+            f"No rule passes at {test}; lookups still answer. Try {_other_ways(ordinary, settings)}."
         )
     else:
         choices.append(f"Kept {table.height:,} rules at {test}, without redundant or mirrored ones.")
     return table
+
+
+def _other_ways(baskets: AnyBaskets, settings: RuleTableSettings) -> str:
+    """What may find rules where a build has none."""
+    by_category = "`basket categories`"
+    if "category" not in baskets.catalogue.columns:
+        by_category += " with a --catalogue that has them"
+    ways = [
+        f"rules between categories ({by_category})",
+        "`basket rules`, which also lists those that may be chance",
+    ]
+    if settings.given_count(len(baskets)) is not None:
+        ways.insert(0, "leaving the least support to the build")
+    return ", or ".join(ways)

@@ -182,7 +182,7 @@ def test_each_change_shows_and_can_be_undone(run, folder):
     assert len(merchandise("show").out.splitlines()) == 6
     merchandise("unpin BAR-1061 --for COF-1008", "unpin BAT-1081", "price BAR-1061", "stock --in TEA-1011")
     merchandise("unblock NEW-1")
-    assert read_merchandising(folder) == Merchandising()
+    assert read_merchandising(folder) == Merchandising(in_stock=frozenset({"TEA-1011"}))
 
 
 def test_a_feed_adds_to_earlier_ones_or_replaces_them(run, folder, tmp_path):

@@ -89,7 +89,7 @@ def test_a_change_is_undone_under_any_id(shop):
         "unblock model T2 --for T1",
     ):
         shop(f"merchandise {command}")
-    assert read_merchandising("model") == Merchandising()
+    assert read_merchandising("model") == Merchandising(in_stock=frozenset({"T1", "T2"}))
 
 
 def test_slips_are_named(shop):

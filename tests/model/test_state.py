@@ -23,7 +23,7 @@ def test_edits_add_up_and_can_be_undone():
     state = (
         state.with_stock({"a": True, "b": True}).with_prices({"a": None}).without_blocks(["c"], [("d", "e")])
     )
-    assert state.with_pins({"a": []}).with_pinned_everywhere([]) == Merchandising()
+    assert state.with_pins({"a": []}).with_pinned_everywhere([]) == Merchandising(in_stock=frozenset("ab"))
 
 
 @pytest.mark.parametrize("price", [-1.0, float("nan"), float("inf")])

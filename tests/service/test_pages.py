@@ -11,6 +11,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.variants import merged_shop
+
 MARKUP = '<img src=x onerror="window.hacked=1"> & <b>Mug</b>'
 
 
@@ -152,3 +154,41 @@ def test_the_widget_names_the_attribute_at_fault(shop_page):
             page.evaluate("html => { document.body.innerHTML = html }", widget)
         assert f"attribute {name}." in said.value.text
         assert "allow-origin" not in said.value.text
+
+
+def test_a_bundle_keeps_the_asked_variant_and_shows_others_in_stock(serve, shop_site, page, tmp_path):
+    merged_shop(tmp_path / "model")
+    with serve(tmp_path / "model", "--workers", "1", "--allow-origin", shop_site.origin) as server:
+        assert (
+            server.public.get("/v1/also-bought?item=TEE-XL").json()["recommendations"][0]["url"] == "/CAP-RED"
+        )
+        server.keyed.patch("/v1/merchandising", json={"stock": {"CAP-RED": 0, "TEE-M": 0}}).raise_for_status()
+        reply = server.public.get("/v1/bought-together?item=TEE-XL").json()
+        assert reply["item"] == {"id": "TEE-XL", "name": "Tee - XL", "price": 16, "url": "/TEE-XL"}
+        (cap,) = reply["recommendations"]
+        assert [cap[name] for name in ("id", "variant", "price", "url")] == [
+            "CAP",
+            "CAP-BLUE",
+            7,
+            "/CAP-BLUE",
+        ]
+        assert reply["total_price"] == 23
+        gone = server.public.get("/v1/bought-together?item=TEE-M").json()
+        assert (gone["item"]["available"], gone["total_price"]) == (False, None)
+
+        (shop_site.folder / "variants.html").write_text(
+            f'<script src="{server.url}/widget.js"></script>'
+            '<script>addEventListener("basket-add", (event) => (window.added = event.detail.items))</script>'
+            '<basket-widget lookup="bought-together" item="TEE-XL" link="/p/{id}" add-label="Add">'
+            "</basket-widget>"
+        )
+        page.goto(f"{shop_site.origin}/variants.html")
+        expect(page.get_by_role("link")).to_have_text(["Tee - XL", "Cap - Blue"])
+        expect(page.get_by_role("link").last).to_have_attribute("href", f"{shop_site.origin}/p/CAP-BLUE")
+        page.get_by_role("button").click()
+        assert page.evaluate("window.added") == ["TEE-XL", "CAP-BLUE"]
+
+
+def test_lookalikes_are_not_headed_as_what_customers_bought(shop_page):
+    page = shop_page('<basket-widget item="COF-1008" k="2" using="tfidf"></basket-widget>')
+    expect(page.get_by_role("heading")).to_have_text("You may also like")

@@ -51,7 +51,7 @@ def test_unrelated_items_give_no_rule_and_say_so():
     tables = mine_tables(basket.read(noise(3000)), RuleTableSettings())
     assert tables.rules.is_empty()
     assert tables.bundles.height <= 2
-    assert "No rule passes" in tables.choices[-2]
+    assert all(text in tables.choices[-2] for text in ("No rule passes", "basket categories", "basket rules"))
 
 
 def test_outsize_orders_make_no_rule_but_count_in_the_figures():

@@ -69,6 +69,7 @@ class InForce(TypedDict):
     """What holds now, under the products' own ids."""
 
     out_of_stock: list[str]
+    in_stock: list[str]
     prices: dict[str, float]
     blocked: list[str]
     blocked_pairs: list[Pair]

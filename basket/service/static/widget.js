@@ -56,6 +56,11 @@
     }
   }
 
+  /** Where variants are merged, `id` is the parent's, which no cart can hold. */
+  function toBuy(product) {
+    return product.variant ?? product.id;
+  }
+
   function warn(text) {
     console.warn(`basket-widget: ${text}`);
   }
@@ -156,7 +161,7 @@
 
     #view({ recommendations, fallback, item, total_price: total }) {
       if (!recommendations.length) return [];
-      const heading = this.getAttribute("heading") ?? HEADINGS[fallback ? "best-sellers" : this.#lookup];
+      const heading = this.getAttribute("heading") ?? this.#usualHeading(recommendations, fallback);
       const products = item ? [item, ...recommendations] : recommendations;
       const totalLabel = this.getAttribute("total-label") ?? "Total price:";
       const money = this.#money();
@@ -169,12 +174,19 @@
       ].filter(Boolean);
     }
 
+    /** It must not claim purchases for a list that mostly rests on the products' descriptions. */
+    #usualHeading(recommendations, fallback) {
+      const lookalikes = recommendations.filter((product) => product.kind === "content");
+      if (2 * lookalikes.length > recommendations.length) return "You may also like";
+      return HEADINGS[fallback ? "best-sellers" : this.#lookup];
+    }
+
     #card(product, { item, money, pictured }) {
       const pattern = this.getAttribute("link");
-      const href = webAddress(pattern ? pattern.replaceAll("{id}", encodeURIComponent(product.id)) : product.url);
+      const href = webAddress(pattern ? pattern.replaceAll("{id}", encodeURIComponent(toBuy(product))) : product.url);
       const src = webAddress(product.image);
       const picture = src ? el("img", "image", { src, alt: "", loading: "lazy" }) : pictured && el("span", "image", {});
-      const face = [picture, product.name || String(product.id)];
+      const face = [picture, product.name || String(toBuy(product))];
       const label = product === item && this.#itemLabel(item);
       return el(
         "li",
@@ -195,7 +207,7 @@
 
     #addButton(products) {
       const label = this.getAttribute("add-label");
-      const onclick = () => this.#send("basket-add", { items: products.map((product) => product.id) });
+      const onclick = () => this.#send("basket-add", { items: products.map(toBuy) });
       return label && el("button", "add", { type: "button", onclick }, label);
     }
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -101,7 +102,7 @@ class _Steps:
             if not self._job.export:
                 return None
             with self.record.step("build"):
-                model = training.build(baskets, **self._job.build.options() | {"tune": False})
+                model = training.build(baskets, **replace(self._job.build, tune=False).options())
         return Model(model.version, read_merchandising(self._folder))
 
     def _learn(self, published: gates.Info) -> tuple[Model, pl.DataFrame | None]:

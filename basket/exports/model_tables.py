@@ -7,6 +7,7 @@ import polars as pl
 
 from basket.errors import unknown
 from basket.model import Model
+from basket.recommenders.one_offs import one_offs
 
 MINED = ("rules", "itemsets", "catalogue")
 PER_ITEM = ("also-bought", "bought-together", "alternatives")
@@ -24,7 +25,8 @@ def model_table(model: Model, name: str, k: int | None = None, **options: Any) -
         return _offered(model, name, model.itemsets, sources="items", offers="items")
     if name == "catalogue":
         prices = pl.Series(map(model.price, range(model.catalogue.height)), dtype=pl.Float64)
-        return model.catalogue.with_columns(price=prices, available=pl.Series(model.available))
+        catalogue = model.catalogue.with_columns(price=prices, available=pl.Series(model.available))
+        return catalogue.filter(~_is_withheld(model))
     if name not in TABLES:
         raise unknown("table", name, TABLES)
     if k is None:
@@ -39,14 +41,25 @@ def model_table(model: Model, name: str, k: int | None = None, **options: Any) -
 def keys_of(model: Model, name: str) -> pl.Series:
     """Whom a table of recommendations speaks for, with those that have no row in it."""
     if name in PER_ITEM:
-        return model.catalogue["item"].sort()
+        return model.catalogue.filter(~_is_withheld(model))["item"].sort()
     return model.version.tables["histories.rows"]["customer"].sort()
+
+
+def _is_withheld(model: Model) -> pl.Expr:
+    """For the rows of the catalogue."""
+    return pl.row_index().is_in(one_offs(model.version.tables, model.version.info).implode())
 
 
 def _offered(model: Model, name: str, table: pl.DataFrame, sources: str, offers: str) -> pl.DataFrame:
     """The rows that offer nothing blocked or out of stock, and nothing that is blocked for a source."""
     ids = model.catalogue["item"].cast(table[offers].explode().dtype)
-    hidden = ids.filter(~pl.Series(model.available))
+    is_withheld = model.catalogue.select(_is_withheld(model)).to_series()
+    if is_withheld.any():
+        holds_one = pl.col(*{sources, offers}).list.eval(
+            pl.element().is_in(ids.filter(is_withheld).implode())
+        )
+        table = table.filter(~pl.any_horizontal(holds_one.list.any()))
+    hidden = ids.filter(~pl.Series(model.available) & ~is_withheld)
     if hidden.is_empty() and not model.merchandising.blocked_pairs:
         return table
     pairs = [(row, other) for row in range(len(ids)) for other in model.blocked_for(row)]

@@ -3,7 +3,9 @@
 import io
 import json
 import re
+import sqlite3
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import polars as pl
@@ -173,6 +175,8 @@ def test_no_output_of_a_job_holds_the_mark(run, shop, histories):
     assert not MARK.search(done.out + done.err + shown_by_commands(run))
     assert marked("model", "out") == []
     assert "withheld, as such text may name a person: 1." in done.err
+    with closing(sqlite3.connect("out/shop.db")) as database:
+        assert "(withheld" not in "".join(database.iterdump())
 
 
 def test_a_failed_job_keeps_the_mark_out_of_its_log_and_record(run, shop):
@@ -236,6 +240,9 @@ def test_an_erased_customer_leaves_the_ratings_and_the_customers_file(run, shop)
 def test_a_model_of_an_earlier_release_opens_whole_and_shows_no_mark(run, shop, stored_by_0_2):
     assert ONE_OFF in basket.load("model").catalogue["item"]
     run("report", "model", "-o", "out/report.html", "-o", "out/report.xlsx")
+    for kind in ("csv", "parquet"):
+        run("export", "model", "-o", f"out/{kind}", "--format", kind, "--no-merchandising")
+    run("export", "model", "also-bought", "--format", "elasticsearch", "-o", "out/bulk.ndjson")
     assert marked("out") == []
     assert not MARK.search(shown_by_commands(run) + shown_without_a_key(shop / "model"))
 

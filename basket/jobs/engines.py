@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from basket.baskets import AnyBaskets
 from basket.baskets.parts import Parts
 from basket.distributed.session import spark_session
-from basket.exports.object_stores import count_rows, is_text
 from basket.ingest import read_frame
 from basket.ingest.parts import Stretch, list_stretches, read_in_parts
+from basket.jobs.objects import Objects
 from basket.jobs.sources import Scratch, read_orders
 from basket.settings.job import Job, Source
 from basket.settings.urls import scheme_of
@@ -72,8 +72,7 @@ def _listed(job: Job, scratch: Scratch) -> Iterator[tuple[list[Stretch], list[An
             yield list_stretches(list(places), job.read)
             continue
         for url in places:
-            whole = url.lower().endswith(".json")  # one document, which cannot be cut
-            sample = scratch.file(url, slice(None if whole else _SAMPLE))
+            sample = scratch.file(url, slice(_SAMPLE))
             yield (
                 [Stretch(n, _Remote(source, url, rows), 0) for n, rows in enumerate(_cuts(url, source))],
                 [sample],
@@ -81,9 +80,9 @@ def _listed(job: Job, scratch: Scratch) -> Iterator[tuple[list[Stretch], list[An
 
 
 def _cuts(url: str, source: Source) -> list[slice]:
-    if is_text(url):
+    if (rows := Objects(url, source.storage).count_rows()) is None:
         return [slice(None)]
-    firsts = range(0, max(count_rows(url, source.storage), 1), _STRETCH_ROWS)
+    firsts = range(0, max(rows, 1), _STRETCH_ROWS)
     return [slice(first, first + _STRETCH_ROWS) for first in firsts]
 
 

@@ -1,5 +1,6 @@
 """A job's orders. Queries and objects are streamed into scratch files, and read as any export is."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,12 +10,12 @@ from typing import Self
 
 from basket.baskets import Baskets, Report
 from basket.errors import BasketError, SettingError
-from basket.exports.object_stores import download
 from basket.exports.sql import database_at
 from basket.exports.sql.queries import copy_query
 from basket.guard import check_outside_models, protect
 from basket.ingest import read
 from basket.ingest.inputs import input_files
+from basket.jobs.objects import Objects
 from basket.settings.job import Job, OrdersJob, Source
 from basket.settings.reading import SIDE_FILES
 from basket.settings.urls import is_database, scheme_of, shown
@@ -63,6 +64,7 @@ class Scratch:
     def __init__(self, source: Source, folder: Path) -> None:
         self._source, self._folder = source, folder
         self.origins: dict[str, str] = {}
+        self._prefixes: dict[str, str] = {}
 
     @classmethod
     @contextmanager
@@ -86,7 +88,9 @@ class Scratch:
             return place
         if is_database(place):
             raise SettingError(f"{shown(place)} is no file; name it with database, beside a query.")
-        download(place, self._source.storage, copy := self._place_for(shown(place)), rows)
+        objects, copy = Objects(place, self._source.storage), self._place_for(shown(place))
+        self._prefixes[f"{copy}{os.sep}"] = objects.prefix
+        objects.copy(copy, rows)
         return str(copy)
 
     def side_files(self, job: OrdersJob) -> dict[str, str]:
@@ -102,7 +106,7 @@ class Scratch:
             texts[:] = map(self._renamed, texts)
 
     def _renamed(self, text: str) -> str:
-        for copy, origin in self.origins.items():
+        for copy, origin in (self._prefixes | self.origins).items():
             text = text.replace(copy, origin)
         return text
 

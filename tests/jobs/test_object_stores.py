@@ -32,7 +32,7 @@ class Bucket(BaseHTTPRequestHandler):
                 f"<Contents><Key>{key}</Key><Size>{len(body)}</Size>"
                 "<LastModified>2026-01-01T00:00:00Z</LastModified></Contents>"
                 for key, body in sorted(objects.items())
-                if key.startswith(parse_qs(url.query)["prefix"][0])
+                if key.startswith(parse_qs(url.query).get("prefix", [""])[0])
             )
             return self.reply(200, f"<ListBucketResult>{listed}</ListBucketResult>".encode())
         if (body := objects.get(self.key())) is None:
@@ -99,8 +99,7 @@ def months(first_night):
 
 def test_the_example_job_reads_partitions_and_writes_tables(run, objects, job, months, first_night):
     for month, rows in months.items():
-        rows.write_parquet(file := io.BytesIO())
-        objects[f"orders/month={month:02}/0.parquet"] = file.getvalue()
+        objects[f"orders/month={month:02}/0.parquet"] = as_parquet(rows)
     log = run("run", job).err
     model = basket.load(job.parent / "out/object-store-model")
     assert pl.read_parquet(objects["recommendations/rules.parquet"]).rows() == model.rules.rows()
@@ -129,6 +128,67 @@ def test_workers_copy_their_own_stretches(objects, job, months, monkeypatch, pat
     assert (len(split.parts), len(split)) == (stretches, len(whole))
     assert split.catalogue.equals(whole.catalogue)
     assert split.report.sources == [f"s3://shop/orders/{pattern}"]
+
+
+def as_parquet(rows):
+    rows.write_parquet(file := io.BytesIO())
+    return file.getvalue()
+
+
+AWKWARD = {
+    "markers": {
+        "_SUCCESS": b"",
+        "_committed_7": b"{}",
+        ".0.parquet.crc": b"crc",
+        "_temporary/0.parquet": b"PA",
+    },
+    "other files": {"README.md": b"# Orders", "manifest": b"0.parquet"},
+    "one more column": {"z.parquet": lambda rows: as_parquet(rows.with_columns(country=pl.lit("Peru")))},
+    "brackets": {"store=007/copy[1].parquet": as_parquet},
+    "text": {"store=010/till.csv": lambda rows: rows.write_csv(datetime_format="%F %T").encode()},
+}
+
+
+@pytest.mark.parametrize(
+    ("case", "prefix"),
+    [*((case, "orders/") for case in AWKWARD), ("text", "orders"), ("text", "_orders [1]/")],
+)
+def test_a_prefix_reads_as_the_same_folder_does(objects, job, months, monkeypatch, case, prefix):
+    files = {"store=007/0.parquet": as_parquet(months[1]), "store=7/0.parquet": as_parquet(months[2])}
+    files |= {name: body(months[3]) if callable(body) else body for name, body in AWKWARD[case].items()}
+    objects["orders 1/elsewhere.parquet"] = objects["_orders 1/elsewhere.parquet"] = as_parquet(months[4])
+    for name, body in files.items():
+        objects[f"{prefix.rstrip('/')}/{name}"] = body
+        (path := job.parent / "folder" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(body)
+    job.write_text(job.read_text().replace('orders/"', f'{prefix}"'))
+    local, remote = basket.read(job.parent / "folder"), read_orders(read_job(job))
+    assert {"007", "7"} <= set(remote.orders["store"])
+    assert remote.orders.equals(local.orders)
+    assert remote.to_lists() == local.to_lists()
+    assert remote.report.sources[0] == f"s3://shop/{prefix.rstrip('/')}/store=007/0.parquet"
+    monkeypatch.setattr(engines, "_STRETCH_ROWS", 300)
+    assert engines.read_spread(read_job(job), Parts).catalogue.equals(local.catalogue)
+
+
+@pytest.mark.parametrize(
+    ("key", "url"),
+    [
+        ("a[1].parquet", "a[1].parquet"),
+        ("a[1].parquet", "a[1]*"),
+        ("0001_part", "0001_part"),
+        ("0001_part", ""),
+    ],
+)
+def test_an_object_is_found_whatever_its_name(objects, job, months, key, url):
+    objects |= {f"orders/{key}": as_parquet(months[1]), "orders/a1.txt.crc": b"crc" if url else b""}
+    job.write_text(job.read_text().replace('orders/"', f'orders/{url}"'))
+    assert read_orders(read_job(job)).report.lines_read == months[1].height
+
+
+def test_a_prefix_without_orders_says_so(run, objects, job):
+    objects["orders/_committed_7"] = b"{}"
+    assert "s3://shop/orders/ holds no CSV" in run("run", job, status=2).err
 
 
 def test_a_refusal_does_not_show_the_key(run, objects, job, monkeypatch):

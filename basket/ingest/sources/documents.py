@@ -4,6 +4,7 @@ import io
 import json
 import re
 from contextlib import suppress
+from types import GenericAlias, NoneType
 from typing import Any
 
 import msgspec
@@ -19,7 +20,7 @@ from basket.jit.collector import collector_paused
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _NEXT = re.compile(r"\S")
-_BLOCK = 1 << 20
+_BLOCK = 1 << 18
 _SPARE_FIELDS = 200
 
 
@@ -30,20 +31,32 @@ def is_json(head: str) -> bool:
 
 
 def json_table(text: TextFile) -> Table:
-    data = text.whole().read_bytes().removeprefix(b"\xef\xbb\xbf").strip()
+    data = _utf8(text).removeprefix(b"\xef\xbb\xbf").strip()
     _check_nesting(data, text.name)
     evener = Evener(text.name)
     with collector_paused():
         dtype = _type_of_lines(data, text.name) if _is_one_object_a_line(data) else None
         if dtype is None:
-            records, dtype = evener.even(records_of(_decoded(data, text.name), text.name))
+            records = records_of(_decoded(data, text.name), text.name)
             data = msgspec.json.Encoder().encode_lines(records)
+            if (dtype := _type_of_lines(data, text.name)) is None:
+                records, dtype = evener.even(records)
+                data = msgspec.json.Encoder().encode_lines(records)
             del records
     if not dtype.fields:
         raise InputError(f"{text.name} holds no orders; check the export.")
     rows = pl.read_ndjson(io.BytesIO(data), schema=dtype.to_schema())
     texts = rows.lazy().cast({name: as_text(dtype) for name, dtype in rows.schema.items()})
     return Table.of(text.name, texts).noting(*evener.notes, format="JSON")
+
+
+def _utf8(text: TextFile) -> bytes:
+    if text.is_plain:
+        with suppress(UnicodeError):
+            data = text.path.read_bytes()
+            data.decode()
+            return data
+    return text.whole().read_bytes()
 
 
 def _check_nesting(data: bytes, name: str) -> None:
@@ -63,23 +76,39 @@ def _is_one_object_a_line(data: bytes) -> bool:
 
 
 def _type_of_lines(data: bytes, name: str) -> Any:
-    """The type of JSON Lines that can be read as they stand, found a block at a time to save memory."""
-    found, start, widest = pl.Struct({}), 0, 0
-    while start < len(data):
+    """The type of JSON Lines that can be read as they stand. Only blocks with news are looked into."""
+    found, end, widest = pl.Struct({}), 0, 0
+    known = msgspec.json.Decoder(_as_python(found))
+    while (start := end) < len(data):
         end = data.find(b"\n", start + _BLOCK) + 1 or len(data)
+        with suppress(msgspec.DecodeError):
+            known.decode_lines(data[start:end])
+            continue
         try:
             records = msgspec.json.Decoder(dict).decode_lines(data[start:end])
         except msgspec.DecodeError:
             return None
-        if not start and are_pages(records):
-            return None
         even, dtype = Evener(name).even(records)
-        found, widest, start = _union(found, dtype), max(widest, _width(dtype)), end
+        found, widest = _union(found, dtype), max(widest, _width(dtype))
         if even is not records or found is None or _width(found) > widest + _SPARE_FIELDS:
             return None
-        if PARENT in dtype.to_schema():
+        if PARENT in dtype.to_schema() or (not start and are_pages(records)):
             return None
+        with suppress(ValueError):  # msgspec takes no key with a quote in it
+            known = msgspec.json.Decoder(_as_python(found))
     return found
+
+
+def _as_python(dtype: Any) -> Any:
+    """A type under which msgspec refuses any value that `dtype` cannot hold."""
+    if isinstance(dtype, pl.Struct):
+        keys = {f"field_{n}": field.name for n, field in enumerate(dtype.fields)}
+        types = (_as_python(field.dtype) | None for field in dtype.fields)
+        fields = [(name, kind, None) for name, kind in zip(keys, types, strict=True)]
+        return msgspec.defstruct("Record", fields, rename=keys, forbid_unknown_fields=True, gc=False)
+    if isinstance(dtype, pl.List):
+        return GenericAlias(list, _as_python(dtype.inner) | None)
+    return NoneType if dtype == pl.Null else float if dtype == pl.Float64 else str | int | float | bool
 
 
 def _union(one: Any, other: Any) -> Any:
@@ -104,7 +133,8 @@ def _width(dtype: Any) -> int:
 
 def _decoded(data: bytes, name: str) -> Any:
     try:
-        several = re.match(rb"[^\n]*[}\]]\s*\n\s*[{\[]", data) is not None
+        end = max(data.find(b"\n"), 0)
+        several = data[:end].rstrip().endswith((b"}", b"]")) and re.compile(rb"\s*[{\[]").match(data, end)
         return msgspec.json.Decoder().decode_lines(data) if several else msgspec.json.decode(data)
     except msgspec.DecodeError as error:
         with suppress(ValueError):

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from types import NoneType
 from typing import Any
 
@@ -79,7 +79,7 @@ class Evener:
             raise InputError(f"{self.name} has other keys in nearly every record; export the orders alone.")
         fields, mended = {}, {}
         for key in keys:
-            given = values = [record.get(key) for record in records]
+            given = values = list(map(dict.get, records, repeat(key)))
             if _maps_items(key, values, records, keys):
                 values = [_as_lines(value) if isinstance(value, dict) else value for value in values]
             values, fields[str(key)] = self._column(values, (*path, str(key)), rows)

@@ -41,6 +41,7 @@ def show(folder: Folder, /, *, output: Showing = Output()) -> None:
         *(("blocked", item, None, None) for item in sorted(state.blocked)),
         *(("blocked", item, other, None) for item, other in sorted(state.blocked_pairs)),
         *(("out of stock", item, None, None) for item in sorted(state.out_of_stock)),
+        *(("in stock", item, None, None) for item in sorted(state.in_stock)),
         *(("priced", item, None, price) for item, price in state.prices.items()),
     ]
     if not rows:

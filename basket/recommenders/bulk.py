@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from basket.recommenders.content import ENOUGH
-from basket.recommenders.query import Query
 from basket.recommenders.ranking import Ranking
 from basket.recommenders.rankings import Entries, Numbers, Rankings, Sums
 from basket.recommenders.recommender import Recommender
@@ -113,7 +112,7 @@ class Bulk:
         if using == "blend" and "segments" in known.parts:
             rankings.add_shared(
                 lambda row: None if histories.tells_of(row) else tuple(known.segments.of(row)),
-                lambda one, row: known.segments.offer(one, Query({}, segments=known.segments.of(row))),
+                lambda one, row: known.segments.offer_clear(one, known.segments.of(row)),
             )
         if self._filters.backfill:
             rankings.add_shared(

@@ -27,6 +27,8 @@ class Segments:
         self._memberships = self._members.entries["segment"].to_numpy()
         self._table = NeighbourTable(tables, "segments", lead, "customers with")
         self._columns: list[str] = self._table.rows["column"].to_list()
+        rows = self._table.rows  # in a model from before 0.3, every segment counts as standing out
+        self._stands_out = rows.get_column("stands_out", default=rows["total"] > 0).to_list()
         self._rows: dict[str, dict[str, int]] = {}
         labels = []
         for row, (column, value) in enumerate(self._table.rows.select("column", "value").iter_rows()):
@@ -56,6 +58,10 @@ class Segments:
 
     def offer(self, ranking: Ranking, query: Query) -> None:
         Tally(self._items, self._table, dict.fromkeys(query.segments, 1.0)).offer(ranking, kind="segment")
+
+    def offer_clear(self, ranking: Ranking, segments: Iterable[int]) -> None:
+        """Only from those that buy differently by more than chance: the others' lists are noise."""
+        self.offer(ranking, Query({}, segments=[row for row in segments if self._stands_out[row]]))
 
 
 class Community:

@@ -105,7 +105,7 @@ class Recommender:
         query = Query(sources, customer=known, disliked=unwanted, segments=segments, community=community)
         self._offer(ranking, using, query, for_customer=True)
         if using == "blend" and known is None and has_segments and ranking.room:
-            self.known.segments.offer(ranking, query)
+            self.known.segments.offer_clear(ranking, segments)
         return ranking.backfill(sources)
 
     def buy_again(

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from basket.analysis.inputs import segment_columns
 from basket.ingest.headers import meaning
-from basket.measures.scores import jlh
+from basket.measures.scores import jlh, llr
 from basket.recommenders.tables import pack
 from basket.similarity.pairs import Pairs
 from basket.training.purchases import Purchases
@@ -18,6 +18,7 @@ from basket.training.whole_shop import WholeShop
 MANY_GUESTS = 100
 """Guest orders that are too many to be one person's."""
 
+_ALPHA = 0.05  # the most that a segment like any other risks to be taken for a special one
 _KEYS = ["column", "value"]
 
 
@@ -48,7 +49,11 @@ def segment_tables(shop: WholeShop, customers: pl.Series, depth: int) -> dict[st
     seeds = np.arange(segments.height, dtype=np.uint32)
     pairs = Pairs(seeds, buyers.indptr.astype(np.int64), buyers.indices.astype(np.uint32), buyers.data)
     pairs, totals = pairs.keeping(pairs.counts >= min_customers), segments["total"].to_numpy()
-    values = pairs.score(jlh, totals.astype(np.float64), shop.buyers.astype(np.float64), sum(owners))
+    counts = totals.astype(np.float64), shop.buyers.astype(np.float64), sum(owners)
+    values = pairs.score(jlh, *counts)
+    # Chance takes a log-likelihood ratio past x less often than exp(-x / 2), for each of the items.
+    is_clear = pairs.score(llr, *counts) >= 2 * np.log(np.count_nonzero(shop.buyers) / _ALPHA)
+    segments = segments.with_columns(stands_out=pairs.keeping(is_clear).sizes > 0)
     lengths, best = pairs.best(values, depth, shop.pairing.id_order)
     entries = {"neighbour": pairs.neighbours[best].view(np.int32), "weight": values[best]}
     table = pack(

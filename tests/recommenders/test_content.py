@@ -2,13 +2,16 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
 
 import basket
 from basket.errors import SettingError
 from basket.training.words import words_of
+from tests.orders import baskets_of
 from tests.ratings import catalogue, customers, ratings, ratings_model
 
 WORDS = {
@@ -123,6 +126,18 @@ def test_a_new_customer_starts_from_their_segment():
     assert answer == model.for_customer("v123", 99) == model.for_customer("v122", 99, segment="club=comedy")
     assert scores(model.for_customer("v007", 99, "segment")) == above_zero(expected, RATED)
     assert model.customer_table(k=1).filter(customer="v123")["recommendation"].item() == answer[0].item
+
+
+def test_a_segment_that_buys_like_everyone_gets_the_best_sellers():
+    random = np.random.default_rng(0)
+    shares = 1 / np.arange(1, 201) / (1 / np.arange(1, 201)).sum()
+    lists = [[f"p{n}" for n in random.choice(200, 4, replace=False, p=shares)] for _ in range(900)]
+    baskets = baskets_of([[*items, *["bread"] * (n % 60 == 0)] for n, items in enumerate(lists)], range(900))
+    clubs = baskets.orders.with_columns(club=pl.col("customer") % 30)
+    model = basket.build(replace(baskets, orders=clubs), tune=False)
+    first = {club: model.for_customer(None, segment={"club": club})[0].item for club in range(30)}
+    assert first == dict.fromkeys(range(30), "p0") | {0: "bread"}
+    assert model.for_customer(None, using="segment", segment={"club": 1})[0].kind == "segment"
 
 
 def test_an_unknown_segment_is_named():

@@ -15,7 +15,8 @@ from scipy.stats import chi2_contingency
 import basket
 from basket.errors import SettingError
 from basket.model import Model
-from basket.model.customers import protected, without_customers
+from basket.model.customers import without_customers
+from basket.model.privacy import protected
 from tests.orders import shop_model
 from tests.ratings import METHODS, SETTINGS, ratings, ratings_model, read
 

@@ -265,6 +265,7 @@ class Model:
         """The current price of the item in this row of the catalogue."""
         return self._recommender.shelf.prices[row]
 
+    @needs_polars
     def product(self, item: Any) -> dict[str, Any] | None:
         """The catalogue's fields for an id, with the current `price`, and whether it is `on_sale`.
 
@@ -286,6 +287,7 @@ class Model:
             total += price
         return round(total, 4)
 
+    @needs_polars
     def id_of(self, text: str) -> str:
         """The text itself, unless it is no id and the name of one product or variant."""
         items = self._known.items

@@ -55,7 +55,7 @@ class Knowledge:
         self.histories.warm()
         self.items.warm()
         for score in self.scores:
-            self.neighbours(score)
+            _ = self.neighbours(score).evidence
         for part in self.parts:
             getattr(self, part)
 

@@ -227,7 +227,7 @@ def test_no_method_offers_what_a_customer_rated():
 
 
 def test_an_erased_customer_leaves_no_rating():
-    model = Model(without_customers(ratings_model().version, ["v000"]))
+    model = Model(without_customers(ratings_model().version, ["v000"])[0])
     assert model.version.tables["ratings"].height == ratings().filter(pl.col("customer") != "v000").height
     assert model.for_customer(WHO, using="segment") == ratings_model().for_customer(WHO, using="segment")
 

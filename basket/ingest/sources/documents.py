@@ -45,7 +45,7 @@ def json_table(text: TextFile) -> Table:
             del records
     if not dtype.fields:
         raise InputError(f"{text.name} holds no orders; check the export.")
-    rows = pl.read_ndjson(io.BytesIO(data), schema=dtype.to_schema())
+    rows = pl.read_ndjson(io.BytesIO(data), schema=_without_objects(dtype).to_schema())
     texts = rows.lazy().cast({name: as_text(dtype) for name, dtype in rows.schema.items()})
     return Table.of(text.name, texts).noting(*evener.notes, format="JSON")
 
@@ -103,7 +103,9 @@ def _as_python(dtype: Any) -> Any:
     """A type under which msgspec refuses any value that `dtype` cannot hold."""
     if isinstance(dtype, pl.Struct):
         keys = {f"field_{n}": field.name for n, field in enumerate(dtype.fields)}
-        types = (_as_python(field.dtype) | None for field in dtype.fields)
+        types = (
+            Any if field.dtype == pl.Object else _as_python(field.dtype) | None for field in dtype.fields
+        )
         fields = [(name, kind, None) for name, kind in zip(keys, types, strict=True)]
         return msgspec.defstruct("Record", fields, rename=keys, forbid_unknown_fields=True, gc=False)
     if isinstance(dtype, pl.List):
@@ -113,6 +115,8 @@ def _as_python(dtype: Any) -> Any:
 
 def _union(one: Any, other: Any) -> Any:
     """The type that holds the values of both, if there is one."""
+    if pl.Object in (one, other):
+        return pl.Object
     if one == pl.Null or other == pl.Null:
         return other if one == pl.Null else one
     if one == pl.List and other == pl.List:
@@ -123,6 +127,12 @@ def _union(one: Any, other: Any) -> Any:
         fields = {key: _union(first.get(key, pl.Null), second.get(key, pl.Null)) for key in first | second}
         return None if any(dtype is None for dtype in fields.values()) else pl.Struct(fields)
     return None if one.is_nested() or other.is_nested() else one if one == other else pl.String
+
+
+def _without_objects(dtype: Any) -> Any:
+    if isinstance(dtype, pl.Struct):
+        return pl.Struct({f.name: _without_objects(f.dtype) for f in dtype.fields if f.dtype != pl.Object})
+    return pl.List(_without_objects(dtype.inner)) if isinstance(dtype, pl.List) else dtype
 
 
 def _width(dtype: Any) -> int:

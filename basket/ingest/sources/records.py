@@ -37,7 +37,7 @@ class Evener:
         self._blanks = 0
 
     def even(self, records: list[Record]) -> tuple[list[Record], pl.Struct]:
-        """The records, and the type under which polars reads them from JSON."""
+        """The records, and the type under which polars reads them from JSON; an `Object` is of no use."""
         keys = Counter(chain.from_iterable(records))
         if _are_scattered(keys, len(records)) and not _offers_items(records, keys):
             records = _with_items_apart(records, keys)
@@ -47,7 +47,7 @@ class Evener:
         if len(path) > MAX_NESTING:
             raise too_deep(self.name)
         kinds = set(map(type, values)) - {NoneType}
-        if len(kinds) > 1 and kinds & {dict, list} and kinds <= {dict, list, str, int, float, bool}:
+        if len(kinds) > 1 and _are_jumbled(values):
             values = _of_one_kind(values)
             kinds = set(map(type, values)) - {NoneType}
         if kinds == {list}:
@@ -80,6 +80,9 @@ class Evener:
         fields, mended = {}, {}
         for key in keys:
             given = values = list(map(dict.get, records, repeat(key)))
+            if "key" in keys and str(key).endswith("value") and _are_jumbled(values):
+                fields[str(key)] = pl.Object  # a plugin's metadata, which may be anything
+                continue
             if _maps_items(key, values, records, keys):
                 values = [_as_lines(value) if isinstance(value, dict) else value for value in values]
             values, fields[str(key)] = self._column(values, (*path, str(key)), rows)
@@ -170,6 +173,11 @@ def _as_lines(items: Record) -> list[Record]:
         for key, value in items.items()
         if value is not None
     ]
+
+
+def _are_jumbled(values: list[Any]) -> bool:
+    kinds = set(map(type, values)) - {NoneType}
+    return len(kinds) > 1 and bool(kinds & {dict, list}) and kinds <= {dict, list, str, int, float, bool}
 
 
 def _of_one_kind(values: list[Any]) -> list[Any]:

@@ -18,7 +18,7 @@ from basket.jit.decorators import inline, kernel
 from basket.jit.machine import lowest_bit, popcount
 from basket.jit.threads import parallel_map, per_thread, shares_for
 
-_COUNT, _HISTOGRAM, _DISTINCT, _MONEY = range(4)
+_COUNT, _HISTOGRAM, _BUYERS, _MONEY = range(4)
 _NO_AMOUNTS = np.zeros(0, np.float32)
 _LOW = 0xFFFFFFFF
 _SETS_A_THREAD = 200
@@ -52,7 +52,12 @@ class Covers:
 
     def customers(self, sets: pl.Series) -> NDArray[np.int64]:
         """How many different customers bought the set. A guest's order is one customer."""
-        return self._tally(sets, _DISTINCT)[:, 0].astype(np.int64)
+        return self.buyers(sets)[0].astype(np.int64)
+
+    def buyers(self, sets: pl.Series) -> NDArray[np.float64]:
+        """Three rows of sums over the customers who bought the set, each in n of their N orders: of 1,
+        of n times n, and of n times N."""
+        return self._tally(sets, _BUYERS, width=3).T
 
     def revenue(self, sets: pl.Series) -> NDArray[np.float64]:
         """The money spent on the set's items, in the baskets that hold them all."""
@@ -105,6 +110,8 @@ class _Rows(NamedTuple):
     firsts: NDArray[np.int64]
     holding: NDArray[np.uint32]
     labels: NDArray[np.int64]
+    orders: NDArray[np.int64]
+    """Where labels are customers: label -> its baskets."""
 
 
 class _Room(NamedTuple):
@@ -119,6 +126,8 @@ class _Room(NamedTuple):
     """Those of the anchor's baskets, side by side: each is read once for every set that it holds."""
     latest: NDArray[np.int64]
     """Label -> the last set in which it was seen, plus 1."""
+    times: NDArray[np.int64]
+    """Label -> how often it was seen in that set."""
 
 
 class _Part:
@@ -133,11 +142,10 @@ class _Part:
 
     def tally(self, sets: _Sets, mode: int, labels: Labels | None, width: int) -> NDArray[np.float64]:
         baskets, result = self._baskets, np.zeros((len(sets.bounds) - 1, width))
-        owner = baskets.owners if mode == _DISTINCT else np.zeros(0, np.int64)
+        owner = baskets.owners if mode == _BUYERS else np.zeros(0, np.int64)
         amounts = _NO_AMOUNTS if baskets.amounts is None else baskets.amounts
-        rows = _Rows(
-            baskets.offsets, baskets.codes, amounts, *self._holders, labels(baskets) if labels else owner
-        )
+        labelled = labels(baskets) if labels else owner
+        rows = _Rows(baskets.offsets, baskets.codes, amounts, *self._holders, labelled, np.bincount(owner))
 
         # No group has more items than cells, and all of them are in the catalogue before its anchor.
         anchors = sets.items[sets.bounds[sets.groups[1:]] - 1]
@@ -145,7 +153,7 @@ class _Part:
         holding = baskets.counts[anchors]
         words = int((slots * ((holding + 63) >> 6)).max())
 
-        sizes = baskets.n_items, baskets.n_items + 1, words, int(holding.max()), len(owner)
+        sizes = baskets.n_items, baskets.n_items + 1, words, int(holding.max()), len(owner), len(owner)
         room = per_thread(lambda: _Room(*(np.zeros(size, np.int64) for size in sizes)))
 
         # Groups are dealt out like cards, so that each piece has its share of the best sellers.
@@ -185,9 +193,13 @@ def _cover(
                     covered &= covered - 1
                     if mode == _HISTOGRAM:
                         result[row, room.labels[position]] += 1
-                    elif mode == _DISTINCT:
-                        result[row, 0] += room.latest[room.labels[position]] != row + 1
-                        room.latest[room.labels[position]] = row + 1
+                    elif mode == _BUYERS:
+                        buyer = room.labels[position]
+                        before = room.times[buyer] * (room.latest[buyer] == row + 1)
+                        room.latest[buyer], room.times[buyer] = row + 1, before + 1
+                        result[row, 0] += before == 0
+                        result[row, 1] += 2 * before + 1
+                        result[row, 2] += rows.orders[buyer]
                     else:
                         basket = rows.holding[rows.firsts[anchor] + position]
                         start, stop = rows.offsets[basket], rows.offsets[basket + 1]

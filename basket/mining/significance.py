@@ -17,6 +17,8 @@ from basket.measures.fisher import log_tails
 from basket.mining.chance import Strata, log_chances, meetings
 from basket.mining.columns import looked_up
 from basket.mining.covers import Covers
+from basket.mining.repeats import Repeats
+from basket.mining.rest import most_meetings
 from basket.native.threads import parallel_map
 
 Floats = NDArray[np.float64]
@@ -25,6 +27,7 @@ _BATCH = 50_000
 """Rules that are counted in one pass over the baskets."""
 _PIECE = 2000
 """Rules whose figures, one a stratum, fit the processor's cache."""
+_FOUND = "count", "customers", "design_effect"
 
 
 def significant(
@@ -40,7 +43,7 @@ def significant(
     weights = _log_possible_rules(rules, int((baskets.counts >= min_count).sum()))
     counts = rules.select("count", "antecedent_count", "consequent_count").to_numpy().T
     log_p = log_tails(counts[0], counts[1], counts[2], len(baskets))
-    strata = Strata(baskets)
+    strata, rules = Strata(baskets), _with_repeats(rules, _discoveries(log_p + weights, fdr), covers)
     # Each test can only raise p, so it is spent on the rules that have passed so far.
     for test in (_against_chance, _against_simpler_rules)[: 1 + each_item]:
         passing = np.flatnonzero(_discoveries(log_p + weights, fdr))
@@ -67,35 +70,46 @@ def _discoveries(log_weighted: Floats, fdr: float) -> NDArray[np.bool_]:
     return log_weighted <= within.max(initial=-np.inf)
 
 
-def _against_chance(rules: pl.DataFrame, covers: Covers, strata: Strata) -> Floats:
-    def test(both: Floats, left: Floats, right: Floats, rarest: NDArray[np.int64]) -> Floats:
-        rates = strata.rates(left, rarest[:, 0]), strata.rates(right, rarest[:, 1])
-        expected = meetings(left, right, *rates, strata.size).sum(1)
-        return _log_p(both, left.sum(1), right.sum(1), np.full(len(both), strata.total), expected)
+def _with_repeats(rules: pl.DataFrame, wanted: NDArray[np.bool_], covers: Covers) -> pl.DataFrame:
+    """Adds the `customers` and the `design_effect` of the wanted rules."""
+    count, found = rules["count"].to_numpy()[wanted], np.ones((2, rules.height))
+    sets = rules.filter(wanted).select(pl.col("antecedent").list.concat("consequent")).to_series()
+    found[:, wanted] = Repeats(covers).of_sets(sets, count)
+    return rules.with_columns(customers=found[0], design_effect=found[1])
 
-    sides = rules.columns[:2]
+
+def _against_chance(rules: pl.DataFrame, covers: Covers, strata: Strata) -> Floats:
+    def test(found: Floats, most: Floats, left: Floats, right: Floats, rarest: NDArray[np.int64]) -> Floats:
+        rates = strata.rates(left, rarest[:, 0]), strata.rates(right, rarest[:, 1])
+        expected = np.minimum(meetings(left, right, *rates, strata.size).sum(1), most)
+        return _log_p(found, left.sum(1), right.sum(1), np.full(len(found), strata.total), expected)
+
+    left, right = sides = rules.columns[:2]
+    most = most_meetings(rules.select(among=pl.col(left).list.head(0), left=left, right=right), covers)
     histograms = _histograms([rules[side] for side in sides], covers, strata)
     rarest = rules.select(looked_up(side, covers.baskets.catalogue["count"]).list.min() for side in sides)
-    return _by_piece(test, rules["count"].to_numpy(), *histograms, rarest.to_numpy())
+    return _by_piece(test, rules.select(_FOUND).to_numpy(), most, *histograms, rarest.to_numpy())
 
 
 def _against_simpler_rules(rules: pl.DataFrame, covers: Covers, strata: Strata) -> Floats:
     """The weakest item on the left, each tested among the baskets that hold the others."""
 
-    def test(both: Floats, left: Floats, among: Floats, right: Floats) -> Floats:
+    def test(found: Floats, most: Floats, left: Floats, among: Floats, right: Floats) -> Floats:
         rates = strata.rates_among(left, among), strata.rates_among(right, among)
-        expected = meetings(left, right, *rates, np.inf).sum(1)
-        return _log_p(both, left.sum(1), right.sum(1), among.sum(1), expected)
+        expected = np.minimum(meetings(left, right, *rates, np.inf).sum(1), most)
+        return _log_p(found, left.sum(1), right.sum(1), among.sum(1), expected)
 
     numbered, antecedent = rules.with_row_index(), pl.col("antecedent").list
     tests = pl.concat(
         numbered.filter(antecedent.len() > max(position, 1)).with_columns(
-            others=antecedent.head(position).list.concat(antecedent.slice(position + 1))
+            among=antecedent.head(position).list.concat(antecedent.slice(position + 1)),
+            left=antecedent.slice(position, 1),
         )
         for position in range(rules.select(antecedent.len().max()).item())
     )
-    sets = tests["antecedent"], tests["others"], tests["others"].list.concat(tests["consequent"])
-    tested = _by_piece(test, tests["count"].to_numpy(), *_histograms(sets, covers, strata))
+    most = most_meetings(tests.select("among", "left", right="consequent"), covers)
+    sets = tests["antecedent"], tests["among"], tests["among"].list.concat(tests["consequent"])
+    tested = _by_piece(test, tests.select(_FOUND).to_numpy(), most, *_histograms(sets, covers, strata))
     log_p = np.full(rules.height, -np.inf)
     np.maximum.at(log_p, tests["index"].to_numpy(), tested)
     return log_p
@@ -112,7 +126,12 @@ def _by_piece(test: Callable[..., Floats], *columns: NDArray[Any]) -> Floats:
     return np.concatenate(parallel_map(lambda rows: test(*(column[rows] for column in columns)), pieces))
 
 
-def _log_p(*counts: Floats) -> Floats:
-    result = np.empty(len(counts[0]))
-    log_chances(np.array(counts, np.float64), result)
-    return result
+def _log_p(found: Floats, *margins: Floats) -> Floats:
+    """Evidence from orders is divided by the design effect. Where a few customers make that large, the others
+    may still suffice with one order each."""
+    count, customers, effect = found.T
+    by_order, by_customer = np.zeros((2, len(count)))
+    log_chances(np.array([count, *margins], np.float64), by_order)
+    if (effect > 1).any():
+        log_chances(np.array([customers, *margins], np.float64), by_customer)
+    return np.minimum(by_order / effect, by_customer)

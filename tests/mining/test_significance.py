@@ -4,8 +4,10 @@ import pytest
 
 import basket
 from basket.baskets import Baskets
+from tests.analysis.shops import regulars, shop
 from tests.mining.naive import as_rules
 from tests.mining.test_rules import rule
+from tests.parts import in_parts
 
 
 def independent(random, sizes, baskets=2000, items=40):
@@ -30,13 +32,13 @@ def read(held):
 def test_independent_items_give_no_rules(sizes):
     options = {"min_count": 5, "max_len": 3, "max_consequent": 1, "fdr": 0.01}
     shops = (read(independent(np.random.default_rng(seed), sizes, 1000, 25)) for seed in range(100))
-    assert sum(basket.association_rules(shop, **options).is_empty() for shop in shops) >= 97
+    assert sum(basket.association_rules(each, **options).is_empty() for each in shops) >= 97
 
 
 @pytest.mark.parametrize("sizes", ["even", "hungry shoppers", "two kinds", "long tail"])
 def test_a_large_shop_of_independent_items_gives_no_rules(sizes):
-    shop = read(independent(np.random.default_rng(0), sizes, 200_000))
-    assert basket.association_rules(shop, min_count=20, max_len=2, fdr=0.01).is_empty()
+    large = read(independent(np.random.default_rng(0), sizes, 200_000))
+    assert basket.association_rules(large, min_count=20, max_len=2, fdr=0.01).is_empty()
 
 
 @pytest.mark.parametrize("sizes", ["even", "hungry shoppers", "two kinds"])
@@ -62,3 +64,42 @@ def test_a_bundle_is_found_that_alone_makes_baskets_large():
     lists = [["a", "b", "c"]] * 60 + [["a", "x"]] * 200 + [["b", "y"]] * 200 + [["z"]] * 900
     table = basket.association_rules(basket.read(lists), min_count=5, fdr=0.01, drop_redundant=True)
     assert rule("a b", "c") in as_rules(table)
+
+
+@pytest.mark.parametrize("others", [[0.5] * 4, [0.03] * 4, [0.8, 0.5, 0.3, 0.1]], ids=str)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rule_among_six_traits_is_found_although_it_makes_much_of_their_number(seed, others):
+    random = np.random.default_rng(seed)
+    held = random.random((5000, 6)) < [0.3, 0, *others]
+    held[:, 1] = random.random(5000) < np.where(held[:, 0], 0.36, 0.21)
+    options = {"min_count": 5, "max_consequent": 1, "fdr": 0.01, "drop_redundant": True}
+    table = basket.association_rules(read(held), **options)
+    assert set(as_rules(table)) == {rule("0", "1"), rule("1", "0")}
+    assert table.equals(basket.association_rules(in_parts(read(held)), **options))
+
+
+def test_two_traits_that_matter_only_together_are_found():
+    random = np.random.default_rng(0)
+    held = random.random((5000, 6)) < 0.4
+    held[:, 2] = random.random(5000) < np.where(held[:, 0] & held[:, 1], 0.45, 0.2)
+    table = basket.association_rules(read(held), min_count=5, consequent="2", fdr=0.01, drop_redundant=True)
+    assert rule("0 1", "2") in as_rules(table)
+    assert all(left <= {"0", "1"} for left, _ in as_rules(table))
+
+
+@pytest.mark.parametrize("sizes", ["even", "hungry shoppers", "two kinds", "long tail"])
+@pytest.mark.parametrize("baskets", [1000, 50_000])
+def test_six_independent_traits_give_no_rules(sizes, baskets):
+    for seed in range(3):
+        held = independent(np.random.default_rng(seed), sizes, baskets, 6)
+        assert basket.association_rules(read(held), min_count=5, fdr=0.01).is_empty()
+
+
+@pytest.mark.parametrize(("buyers", "found"), [(1, False), (3, False), (40, True)])
+def test_standing_orders_are_a_rule_only_if_enough_customers_have_them(buyers, found):
+    cells, customer, _ = regulars(0, habits=True, mixed=True)
+    baskets = shop(np.column_stack([cells, customer < buyers, customer < buyers]), customer=customer)
+    options = {"min_count": 10, "max_len": 2, "fdr": 0.01}
+    table = basket.association_rules(baskets, **options)
+    assert set(as_rules(table)) == ({rule("i25", "i26"), rule("i26", "i25")} if found else set())
+    assert table.equals(basket.association_rules(in_parts(baskets), **options))

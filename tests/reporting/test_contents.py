@@ -184,7 +184,7 @@ def test_one_customers_habit_is_no_finding(lines):
     habit = pl.DataFrame({"order_id": [f"H{n // 2}" for n in range(120)], "sku": ["X", "Y"] * 60})
     orders = pl.concat([lines["order_id", "sku", "customer_id"], habit.with_columns(customer_id=pl.lit("C"))])
     model = basket.build(orders, tune=False)
-    assert ["X"] in model.rules["antecedent"].to_list()
+    assert ["X"] not in model.rules["antecedent"].to_list()
     assert "X" not in basket.report(model).tables["rules"]["antecedent"]
 
 

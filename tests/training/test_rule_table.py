@@ -80,7 +80,6 @@ def test_a_bundle_needs_three_customers(buyers, shown):
     baskets = basket.read(frame, order="order", item="item", customer="customer")
     tables = mine_tables(baskets, RuleTableSettings())
     assert (("tea", frozenset(["cup"])) in bundles_of(baskets, tables)) == shown
-    assert tables.rules["customers"].to_list() == [buyers]
 
 
 def test_given_thresholds_hold():

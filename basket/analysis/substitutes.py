@@ -12,13 +12,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.special import pdtr
+from scipy.special import gammaincc
 
 from basket.analysis.differences import Floats, q_values
 from basket.analysis.inputs import segment_columns
 from basket.baskets import Baskets, check_baskets
 from basket.jit.decorators import kernel
 from basket.mining.constraints import codes_of
+from basket.mining.covers import Covers
+from basket.mining.repeats import Repeats
 from basket.settings.analysis import SubstituteSettings
 
 Numbers = NDArray[np.int64]
@@ -61,8 +63,10 @@ def substitutes(baskets: Baskets, **options: Any) -> pl.DataFrame:
         kept = _is_rare(counts, expected, settings) & (expected >= least)
         pairs, counts, expected, least = pairs[kept], counts[kept], expected[kept], least[kept]
 
+    effects = Repeats(Covers(several)).of_pairs(pairs)
+    chances = gammaincc(counts / effects + 1, expected / effects)  # Poisson's lower tail
     with np.errstate(divide="ignore"):
-        q = q_values(np.log(pdtr(counts, expected) * tests), settings.alpha)
+        q = q_values(np.log(chances * tests), settings.alpha)
     found = ~np.isnan(q)
     return _table(baskets, pairs[found], counts[found], expected[found], q[found], wanted)
 

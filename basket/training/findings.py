@@ -4,7 +4,8 @@
     findings.rules           row for row with the rules: at_stake if there are prices, and with dates
                              earlier_count, earlier_total, later_count, later_total and trend
     findings.periods         first, last, orders: the earlier half, then the later
-    findings.categories      category, other, count: a square, row by row, with own counts on its diagonal
+    findings.categories      category, other, count, design_effect: a square, row by row, with own counts on
+                             its diagonal
     findings.segments        segment, value, orders, mean_size, mean_spend
     findings.segment_rules   segment, value, rule (its row), count, total, other_count, other_total
 
@@ -23,6 +24,7 @@ from basket.baskets.indexes import starts
 from basket.mining.columns import list_series
 from basket.mining.covers import Covers
 from basket.mining.remeasure import recounted, with_measures
+from basket.mining.repeats import Repeats
 from basket.similarity.groups import Groups
 from basket.training.findings_change import change_tables
 from basket.training.findings_segments import segment_tables
@@ -66,9 +68,16 @@ def _category_pairs(baskets: AnyBaskets) -> dict[str, pl.DataFrame]:
         return {}
     orders = baskets.parts.total(partial(_orders_with, _codes_among(names, category), len(names)))
     names = names.gather(np.argsort(-orders, kind="stable")[:_CATEGORIES])
-    square = baskets.parts.total(partial(_orders_with_both, _codes_among(names, category), len(names)))
-    first, second = np.indices(square.shape).reshape(2, -1)
-    pairs = {"category": names.gather(first), "other": names.gather(second), "count": square.ravel()}
+    catalogue = names.to_frame("item")
+    rolled = baskets.recoded(catalogue, partial(_in_categories, _codes_among(names, category), catalogue))
+    square = rolled.parts.total(_orders_with_both)
+    first, second = cells = np.indices(square.shape).reshape(2, -1)
+    pairs = {
+        "category": names.gather(first),
+        "other": names.gather(second),
+        "count": square.ravel(),
+        "design_effect": Repeats(Covers(rolled)).of_pairs(cells.T),
+    }
     return {"categories": pl.DataFrame(pairs)}
 
 
@@ -80,6 +89,11 @@ def _orders_with(codes: NDArray[np.int64], width: int, part: Baskets) -> NDArray
     return np.sum([piece.recoded(codes, width).counts for piece in Groups.of(part).pieces()], axis=0)
 
 
-def _orders_with_both(codes: NDArray[np.int64], width: int, part: Baskets) -> NDArray[np.int64]:
-    matrices = (piece.recoded(codes, width).matrix(np.int64(1)) for piece in Groups.of(part).pieces())
+def _in_categories(codes: NDArray[np.int64], catalogue: pl.DataFrame, part: Baskets) -> Baskets:
+    groups = Groups.of(part).recoded(codes, catalogue.height)
+    return Baskets(groups.offsets, groups.codes, catalogue.with_columns(count=groups.counts), part.orders)
+
+
+def _orders_with_both(part: Baskets) -> NDArray[np.int64]:
+    matrices = (piece.matrix(np.int64(1)) for piece in Groups.of(part).pieces())
     return np.sum([(holds.T @ holds).toarray() for holds in matrices], axis=0)

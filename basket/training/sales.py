@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.special import log_ndtr
 
+from basket.analysis.differences import q_values
 from basket.baskets import Baskets
 from basket.baskets.indexes import pieces, starts
 from basket.measures.scores import above_chance, llr
@@ -17,7 +20,7 @@ from basket.training.whole_shop import WholeShop
 _RECENT_DAYS, _RECENT_ORDERS = 30, 500  # a best seller's window has at least this many of each
 _LATEST_DAYS, _LATEST_ORDERS = 14, 100  # and a trend's
 _EARLIER = 5  # a trend looks back this many times its window
-_CLEAR_RISE = 6.63  # a log-likelihood ratio that chance gives once in a hundred
+_FALSE_TRENDS = 0.05  # the false-discovery rate
 _STOPPED_DAYS = 90
 
 
@@ -38,8 +41,12 @@ def sales(shop: WholeShop, inactive_days: float | None) -> Sales:
     recent_orders, latest_orders = int(by_age[:recent_days].sum()), int(by_age[:latest_days].sum())
     earlier_orders = int(by_age[latest_days : _EARLIER * latest_days].sum())
     recent, latest, earlier, buyers = shop.parts.total(partial(_in_windows, recent_days, latest_days))
-    # One buyer's burst is no trend.
-    trend = _rise(latest, latest_orders, earlier, earlier_orders) * (buyers >= shop.pairing.min_customers)
+    share = latest_orders / max(latest_orders + earlier_orders, 1)
+    by_customer = shop.parts.total(partial(_squared_surpluses, latest_days, share))
+    by_order = latest * (1 - share) ** 2 + earlier * share**2
+    design_effect = np.maximum(by_customer / np.maximum(by_order, 1e-9), 1)
+    trend = _rise(latest, latest_orders, earlier, earlier_orders, design_effect)
+    trend *= buyers >= shop.pairing.min_customers
     active = _active(shop, inactive_days) | (counts == 0)
 
     best_sellers = np.lexsort((id_order, -counts, -recent))
@@ -81,12 +88,29 @@ def _in_windows(recent_days: int, latest_days: int, part: Purchases) -> Floats:
     return np.array([*map(part.by_order.per_item, windows), buyers])
 
 
-def _rise(latest: Floats, latest_orders: int, earlier: Floats, earlier_orders: int) -> Floats:
-    """The log-likelihood ratio of a clear rise, per order."""
+def _squared_surpluses(latest_days: int, share: float, part: Purchases) -> Floats:
+    """By code, summed over customers: the square of their latest orders beyond the `share` that is due."""
+
+    def of_piece(piece: Purchases) -> Floats:
+        orders = np.flatnonzero(piece.age < _EARLIER * latest_days)
+        surplus, places = (piece.age[orders] < latest_days) - share, np.arange(len(orders))
+        by_customer = csr_array((surplus, (piece.owners[orders], places)), shape=(len(piece), len(orders)))
+        return (by_customer @ piece.by_order.take(orders).matrix(np.float64(1))).power(2).sum(0)
+
+    return sum(part.by_piece(of_piece), np.zeros(part.baskets.n_items))
+
+
+def _rise(
+    latest: Floats, latest_orders: int, earlier: Floats, earlier_orders: int, design_effect: Floats
+) -> Floats:
+    """The log-likelihood ratio of a clear rise, per order. To be clear, it must allow for the number of
+    products that could have risen, and for the bursts of single buyers."""
     total = float(latest_orders + earlier_orders)
     counts = (latest, float(latest_orders), latest + earlier, total)
-    ratio = llr(*counts)
-    return ratio / total * (above_chance(*counts) & (ratio >= _CLEAR_RISE))
+    ratio = np.maximum(llr(*counts), 0) * above_chance(*counts)
+    log_p = log_ndtr(-np.sqrt(ratio / design_effect))
+    q = q_values(log_p + np.log(max(np.count_nonzero(latest + earlier > 1), 1)), _FALSE_TRENDS)
+    return ratio / total * ~np.isnan(q)
 
 
 def _active(shop: WholeShop, inactive_days: float | None) -> NDArray[np.bool_]:

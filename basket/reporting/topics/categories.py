@@ -21,6 +21,8 @@ def category_table(shop: Shop) -> Table:
     names = printable(stored["category"].unique(maintain_order=True)).fill_null("")
     counts = stored["count"].to_numpy().reshape(len(names), -1)
     alone, (first, second) = counts.diagonal(), np.triu_indices(len(names), 1)
+    # Older models do not say by how much repeat customers widen the variance of a count.
+    effects = stored.get_column("design_effect", default=pl.ones(stored.height, eager=True)).to_numpy()
     rows = pl.DataFrame(
         {
             "category": names.gather(first),
@@ -28,7 +30,8 @@ def category_table(shop: Shop) -> Table:
             "count": counts[first, second],
             "category_orders": alone[first],
             "other_orders": alone[second],
-            "expected": _expected(counts, shop.orders)[first, second],
+            "expected": _expected(counts)[first, second],
+            "design_effect": effects.reshape(counts.shape)[first, second],
             "lift": counts[first, second] * shop.orders / (alone[first] * alone[second]),
         }
     )
@@ -37,7 +40,9 @@ def category_table(shop: Shop) -> Table:
     if not rows["affinity"].count():
         return Table("Categories", "Too few orders hold two categories to compare them.")
     scope = f"the {len(names)} largest of {known:,}" if known > len(names) else f"the {known}"
-    excess = (pl.col("count") - pl.col("expected")) / (pl.col("expected") + _FEWEST).sqrt()
+    excess = (pl.col("count") - pl.col("expected")) / (
+        pl.col("expected") * pl.col("design_effect") + _FEWEST
+    ).sqrt()
     return Table.of(
         "Categories",
         f"Pairs among {scope} categories, those most clearly above expectation first.",
@@ -51,17 +56,17 @@ def category_table(shop: Shop) -> Table:
     )
 
 
-def _expected(counts: NDArray[np.int64], orders: int) -> NDArray[np.float64]:
+def _expected(counts: NDArray[np.int64]) -> NDArray[np.float64]:
     """The meetings to expect if each category mixed as much as it does, but with no favourites.
 
     In a weekly shop everything meets everything, so plain lift is high for all pairs. This is the model of
     quasi-independence (Goodman, 1968), fitted to the cells off the diagonal. With under four categories it
-    would fit any counts exactly, so plain independence stands in.
+    would fit any counts exactly, so one factor for all pairs stands in.
     """
     alone = counts.diagonal()
-    if len(alone) < 4:
-        return np.outer(alone, alone) / orders
     meetings = counts.sum(axis=1) - alone
+    if len(alone) < 4:
+        return np.outer(alone, alone / (alone.sum() ** 2 - alone @ alone) * meetings.sum())
     pull = meetings / np.sqrt(max(meetings.sum(), 1))
     for _ in range(200):
         pull = np.sqrt(pull * meetings / np.maximum(pull.sum() - pull, 1e-12))

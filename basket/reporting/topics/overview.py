@@ -5,6 +5,7 @@ from math import hypot
 from typing import NamedTuple
 
 import polars as pl
+from scipy.special import gammainc
 
 from basket.reporting.shop import Shop
 from basket.reporting.table import Table
@@ -55,7 +56,9 @@ def pointers(shop: Shop, tables: Mapping[str, Table]) -> Iterator[Pointer]:
 
 def _closest_categories(pairs: pl.DataFrame) -> Sentence:
     top = pairs.row(0, named=True)
-    if (top["affinity"] or 0) < 1.15 or top["count"] - top["expected"] < 3 * top["expected"] ** 0.5:
+    # Of many pairs, one always leads. It is named only if chance (Poisson's) would seldom bring any so far.
+    chance = gammainc(top["count"] / top["design_effect"], top["expected"] / top["design_effect"])
+    if (top["affinity"] or 0) < 1.15 or chance * pairs.height > 0.001:
         return Sentence()
     return Sentence.of(
         "{one} and {other} meet in {count} orders, {affinity} times as many as expected.",

@@ -45,7 +45,7 @@ def significant(
     log_p = log_tails(counts[0], counts[1], counts[2], len(baskets))
     strata, rules = Strata(baskets), _with_repeats(rules, _discoveries(log_p + weights, fdr), covers)
     # Each test can only raise p, so it is spent on the rules that have passed so far.
-    for test in (_against_chance, _against_simpler_rules)[: 1 + each_item]:
+    for test in (_against_habits, _against_chance, _against_simpler_rules)[: 2 + each_item]:
         passing = np.flatnonzero(_discoveries(log_p + weights, fdr))
         for start in range(0, len(passing), _BATCH):
             rows = passing[start : start + _BATCH]
@@ -76,6 +76,13 @@ def _with_repeats(rules: pl.DataFrame, wanted: NDArray[np.bool_], covers: Covers
     sets = rules.filter(wanted).select(pl.col("antecedent").list.concat("consequent")).to_series()
     found[:, wanted] = Repeats(covers).of_sets(sets, count)
     return rules.with_columns(customers=found[0], design_effect=found[1])
+
+
+def _against_habits(rules: pl.DataFrame, covers: Covers, strata: Strata) -> Floats:
+    """The plain test, but for repeat customers. It needs no pass over the baskets."""
+    left, right = rules.select("antecedent_count", "consequent_count").cast(pl.Float64).to_numpy().T
+    total = np.full(rules.height, strata.total)
+    return _by_piece(_log_p, rules.select(_FOUND).to_numpy(), left, right, total, left * right / total)
 
 
 def _against_chance(rules: pl.DataFrame, covers: Covers, strata: Strata) -> Floats:

@@ -41,6 +41,8 @@ class Report(msgspec.Struct, kw_only=True):
     currency: str | None = None
     catalogue_match: float | None = None
     """The share of sold items that the catalogue file lists."""
+    checks: dict[str, bool] = {}
+    """What should hold of a right reading -> whether it did. One that failed was overruled by an option."""
     notes: list[str] = []
     """Sentences on each choice that could have gone another way."""
 

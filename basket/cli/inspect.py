@@ -50,6 +50,7 @@ def inspect(
     _print_overview(baskets)
     _print_choices(report)
     _print_lines(report)
+    _print_checks(report)
     print()
     print_table(best.select(column for column in best if column.count()), title="Best sellers")
     if report.notes:
@@ -117,6 +118,11 @@ def _print_lines(report: "Report") -> None:
     _print_rows("Lines", ("lines", "what", "examples"), rows)
     if report.dropped:
         print("--keep-items keeps a product that was taken for a charge; --no-clean keeps cancellations too.")
+
+
+def _print_checks(report: "Report") -> None:
+    rows = [("held" if held else "overruled", claim) for claim, held in report.checks.items()]
+    _print_rows("Checks on this reading", ("outcome", "check"), rows)
 
 
 def _print_rows(title: str, names: tuple[str, ...], rows: list[tuple[Any, ...]]) -> None:

@@ -14,6 +14,7 @@ from basket.ingest.cleaning.ledger import KEPT
 from basket.ingest.cleaning.reasons import DISLIKED, VIEWS, Verdict
 from basket.ingest.cleaning.refunds import Returns
 from basket.ingest.cleaning.sales import Sales
+from basket.ingest.cleaning.segments import for_whole_orders
 from basket.ingest.cleaning.values import first_of_group
 from basket.ingest.lines import LABEL, POSITION, Lines, of_role
 from basket.ingest.numbering import Numbers, count_distinct, number_rows
@@ -161,6 +162,8 @@ def _orders(sales: Sales, verdict: Verdict, kept: Mask) -> tuple[pl.DataFrame, N
     row = np.where(counting, (np.cumsum(used, dtype=np.int32) - 1)[basket], -1)
     columns = _order_columns(lines.heads, sales.context.report.columns)
     del lines.heads
+    for name in [name for name in columns if name not in ("order", "customer", "time", POSITION)]:
+        columns[name] = for_whole_orders(columns[name], row, sales.context)
     if lines.has_ratings:  # a customer is as recent as their last rating
         columns["time"] = columns["time"].to_frame().select(pl.first().max().over(pl.Series(row))).to_series()
     for name in columns:  # one at a time, as each is copied

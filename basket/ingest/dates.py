@@ -1,21 +1,28 @@
 """Dates as people write them. A time keeps the clock time that it shows; its zone is dropped."""
 
 import re
+from functools import reduce
+from operator import and_
 from typing import NamedTuple
 
 import polars as pl
 
 from basket.ingest import knowledge
+from basket.ingest.date_order import ORDERS, choose_order, weigh
 
 _TIME = pl.Datetime("us")
 _MAX_SPELLINGS = 12
-_ORDERS = {"dmy": ("%d", "%m", "%Y"), "mdy": ("%m", "%d", "%Y"), "ymd": ("%Y", "%m", "%d")}
+_FIXED = "fixed"  # in place of an order, where the spelling leaves no choice
+_FIELDS = {"dmy": ("%d", "%m", "%Y"), "mdy": ("%m", "%d", "%Y"), "ymd": ("%Y", "%m", "%d")}
 _DATE = re.compile(r"(\d{1,4})([-/. ] ?)(\d{1,2})([-/. ] ?)(\d{1,4})(?:(\.?,?[T ]+)(\d{1,2}:\d\d.*))?")
 _PLAIN_ZONE = r" ?(?:Z|[+-]\d\d(?::?\d\d)?|[A-Z]{3,4})$"
 _CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d)?(\.\d+)?( ?[AaPp][Mm])?" + f"({_PLAIN_ZONE})?")
 _TIME_OF_DAY = r"(\d{1,2}:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?)"
 _ZONE = r"(:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) ?(?:Z|(?:UTC|GMT)?[+-]\d\d:?(?:\d\d)?|[A-Z]{3,4})(?: \(.*\))?$"
 _SPREADSHEET_DAYS = 25_569  # from a spreadsheet's day 0 to 1970
+
+
+Readings = dict[str, pl.Series]
 
 
 class Spelling(NamedTuple):
@@ -25,46 +32,42 @@ class Spelling(NamedTuple):
     zoned: bool
 
 
-class Readings(NamedTuple):
-    """What speaks for each order of day, month and year."""
-
-    unread: dict[str, int]
-    ends: dict[str, list[int]]
-    """The earliest and the latest time."""
-    doubt: str | None
-    """A value that gives one date with the day first, and another with the month first."""
-
-
 class Dates(NamedTuple):
     times: pl.Series
-    order: str | None = None
-    """How day and month were ordered, where the spelling leaves a choice."""
     doubt: str | None = None
     """A value that could be read either way, if all could."""
-    readings: Readings | None = None
 
 
 def to_times(values: pl.Series, order: str | None = None) -> Dates:
     """Naive times, with null for what is no date."""
+    readings = date_readings(values, order)
+    if len(readings) == 1:
+        return Dates(*readings.values())
+    usual, doubt, _ = choose_order([{0: weigh(values, readings)}])
+    return Dates(readings[usual], doubt and doubt[0])
+
+
+def date_readings(values: pl.Series, order: str | None = None) -> Readings:
+    """The times under each order of day, month and year that the spelling allows, or under the given one."""
     if values.dtype == pl.Datetime:
-        return Dates(values.dt.replace_time_zone(None).cast(_TIME))
+        return {_FIXED: values.dt.replace_time_zone(None).cast(_TIME)}
     if values.dtype in (pl.Date, pl.Null):
-        return Dates(values.cast(_TIME))
+        return {_FIXED: values.cast(_TIME)}
     if values.dtype.is_numeric():
-        return Dates(_from_numbers(values))
+        return {_FIXED: _from_numbers(values)}
     text = values.cast(pl.String)
     found = _from_text(text, order)
-    if found.times.null_count() == text.null_count():
+    if not (unread := _unread(text, found)).any():
         return found
     # One more try for the rest: zones, month names, stray spaces, and numbers.
-    rest = text.filter(found.times.is_null()).drop_nulls().unique(maintain_order=True)
-    if found.order is not None:  # the rest has a say in the order of day and month
-        rest = text.drop_nulls().unique(maintain_order=True)
+    rest = text.filter(unread).unique(maintain_order=True)
     tidy = _tidied(rest)
-    again = _from_text(tidy, order)
-    times = again.times.fill_null(_from_numbers(tidy.cast(pl.Float64, strict=False)))
-    later = text.replace_strict(rest, times, default=None, return_dtype=_TIME)
-    return again._replace(times=later.fill_null(found.times))
+    again = _merged(_from_text(tidy, order), {_FIXED: _from_numbers(tidy.cast(pl.Float64, strict=False))})
+    later = {
+        each: text.replace_strict(rest, times, default=None, return_dtype=_TIME)
+        for each, times in again.items()
+    }
+    return _merged(found, later)
 
 
 def to_clock(values: pl.Series) -> pl.Series:
@@ -74,70 +77,44 @@ def to_clock(values: pl.Series) -> pl.Series:
     return values.replace_strict(distinct, times.cast(pl.Int64), default=None).cast(pl.Duration("us"))
 
 
-def choose_order(found: list[Readings]) -> tuple[str, str | None]:
-    """The order that reads most values; at a tie, that of the shorter period, with a value in doubt."""
-    orders = [order for order in _ORDERS if all(order in readings.unread for readings in found)]
-    unread = {order: sum(readings.unread[order] for readings in found) for order in orders}
-    tied = [order for order in orders if unread[order] == min(unread.values())]
-    doubt = next((readings.doubt for readings in found if readings.doubt), None)
-    if tied[:2] != ["dmy", "mdy"] or doubt is None:
-        return tied[0], None
-
-    def span(order: str) -> int:
-        ends = [end for readings in found for end in readings.ends[order]]
-        return max(ends) - min(ends)
-
-    return min(tied[:2], key=span), doubt
-
-
-def _from_text(text: pl.Series, order: str | None) -> Dates:
+def _from_text(text: pl.Series, order: str | None) -> Readings:
     """Takes the spelling of one value that is still unread, reads all that share it, and repeats."""
     spellings: list[Spelling] = []
-    found = Dates(pl.Series(text.name, dtype=_TIME).extend_constant(None, len(text)))
-    while len(spellings) < _MAX_SPELLINGS and found.times.null_count() > text.null_count():
-        pending = text.gather((found.times.is_null() & text.is_not_null()).arg_true().head(50))
+    found = {_FIXED: pl.Series(text.name, dtype=_TIME).extend_constant(None, len(text))}
+    while len(spellings) < _MAX_SPELLINGS:
+        pending = text.gather(_unread(text, found).arg_true().head(50))
         fresh = (s for value in pending if (s := _spelling(value)) and s not in spellings)
         if (spelling := next(fresh, None)) is None:
             break
         spellings.append(spelling)
-        if "{" in spelling.pattern:
-            found = _either_way(text, spellings, order)
-        else:
-            found = found._replace(times=_parse(text, [spelling], "ymd").fill_null(found.times))
+        orders = [order] if order else ORDERS[: 2 + spelling.short_year]
+        more = {
+            each: _parse(text, spelling, each) for each in (orders if "{" in spelling.pattern else [_FIXED])
+        }
+        found = more if len(spellings) == 1 else _merged(found, more)
     return found
 
 
-def _either_way(text: pl.Series, spellings: list[Spelling], order: str | None) -> Dates:
-    if order is not None:
-        return Dates(_parse(text, spellings, order), order)
-    orders = ["dmy", "mdy", "ymd"] if any(spelling.short_year for spelling in spellings) else ["dmy", "mdy"]
-    times = {each: _parse(text, spellings, each) for each in orders}
-    dotted = all("{1}.{2}" in spelling.pattern for spelling in spellings if "{" in spelling.pattern)
-    differing = (times["dmy"] != times["mdy"]).arg_true()
-    readings = Readings(
-        unread={each: times[each].null_count() for each in orders},
-        ends={each: _ends(times[each]) for each in orders},
-        doubt=text[differing[0]] if len(differing) and not dotted else None,
+def _unread(text: pl.Series, readings: Readings) -> pl.Series:
+    return reduce(and_, (times.is_null() for times in readings.values()), text.is_not_null())
+
+
+def _merged(first: Readings, second: Readings) -> Readings:
+    """What the first leaves unread comes from the second."""
+    merged = {}
+    for order in [each for each in ORDERS if each in first or each in second] or [_FIXED]:
+        found = [each.get(order, each.get(_FIXED)) for each in (first, second)]
+        merged[order] = reduce(pl.Series.fill_null, (times for times in found if times is not None))
+    return merged
+
+
+def _parse(text: pl.Series, spelling: Spelling, order: str) -> pl.Series:
+    pattern = spelling.pattern.format(*_FIELDS.get(order, ())).replace(
+        "%Y", "%y" if spelling.short_year else "%Y"
     )
-    order, doubt = choose_order([readings])
-    return Dates(times[order], order, doubt, readings)
-
-
-def _ends(times: pl.Series) -> list[int]:
-    ticks = times.to_physical()
-    return [end for end in (ticks.min(), ticks.max()) if isinstance(end, int)]
-
-
-def _parse(text: pl.Series, spellings: list[Spelling], order: str) -> pl.Series:
-    readings = []
-    for spelling in spellings:
-        pattern = spelling.pattern.format(*_ORDERS[order]).replace(
-            "%Y", "%y" if spelling.short_year else "%Y"
-        )
-        value = pl.first().str.replace(_PLAIN_ZONE, "") if spelling.zoned else pl.first()
-        time = value.str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
-        readings.append(pl.when(time > pl.datetime(1900, 1, 1)).then(time))  # %Y also takes a year 25
-    return _streamed(text, pl.coalesce(readings))
+    value = pl.first().str.replace(_PLAIN_ZONE, "") if spelling.zoned else pl.first()
+    time = value.str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+    return _streamed(text, pl.when(time > pl.datetime(1900, 1, 1)).then(time))  # %Y also takes a year 25
 
 
 def _streamed(values: pl.Series, result: pl.Expr) -> pl.Series:

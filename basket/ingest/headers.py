@@ -15,6 +15,7 @@ PRODUCT_FACTS = ("category", "parent", "url", "image", "brand")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _BRACKETS = re.compile(r"[(\[（【].*?[)\]）】]")
 _LESS = re.compile(r"\(\s*-.*\)")  # as in `Quantity (- Refund)`
+_OF_A_TABLE = re.compile(r"(.*[^\s\[])?\[([^\[\]]+)\]")  # as Power BI writes `Sales[Quantity]`
 _LONGEST_HEADER = 80
 
 
@@ -36,7 +37,7 @@ def meaning(header: str) -> Meaning:
     """`Bestellnummer`, `order_no` and `N° de commande` all mean {order, id}."""
     if len(header) > _LONGEST_HEADER:
         return Meaning(frozenset(), whole=False)
-    text = _LESS.sub(" ", header).replace("#", " id ").replace("№", " id ")
+    text = _LESS.sub(" ", header).replace("#", " id ").replace("№", " id ").replace("%", " percent ")
     # Of a nested field's path, the last two steps tell enough. Brackets often hold a unit.
     steps = [step for step in text.split(".") if _split(knowledge.fold(step)) != frozenset()]
     for form in (text if len(steps) < 3 else " ".join(steps[-2:]), _BRACKETS.sub(" ", text)):
@@ -44,6 +45,15 @@ def meaning(header: str) -> Meaning:
             return Meaning(concepts, whole=True)
     parts = [_split(word) for word in knowledge.words(_CAMEL.sub(" ", " ".join(steps[-2:])))]
     return Meaning(frozenset().union(*filter(None, parts)), whole=False)
+
+
+def table_of(header: str) -> str | None:
+    """The `Sales` of `Sales[Quantity]`."""
+    return found[1] if (found := _OF_A_TABLE.fullmatch(header)) else None
+
+
+def without_table(header: str) -> str:
+    return found[2] if (found := _OF_A_TABLE.fullmatch(header)) and found[1] else header
 
 
 def fit(header: str, role: str) -> Fit | None:

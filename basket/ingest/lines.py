@@ -23,8 +23,13 @@ BASKET = "\x01basket"
 """The number of the basket, in the order of first appearance."""
 LABEL = "\x01label"
 """The order's id, made whole with the store, till or day where numbers restart."""
+STRETCH = "\x01stretch"
+"""Only where an order's lines stand in several places: the position at which the head's own place starts."""
 HOMELESS = "\x01homeless"
 """Whether the head names no order."""
+
+FORMAT = "\x01format"
+"""Added to the figures: what `figure_format` says of their table."""
 
 
 @dataclass

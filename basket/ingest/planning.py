@@ -7,11 +7,11 @@ from basket.baskets import Report
 from basket.errors import BasketError, SettingError
 from basket.ingest.context import Context
 from basket.ingest.headers import MAIN_ROLES
-from basket.ingest.roles import NoOrdersError, Roles, find_column, find_roles, with_platform
+from basket.ingest.roles import NoOrdersError, Roles, find_column
 from basket.ingest.sample import Column
-from basket.ingest.shapes import to_lines
 from basket.ingest.sources import blaming, with_second_try
 from basket.ingest.table import Table
+from basket.ingest.weighing import best_reading
 from basket.settings.conditions import Condition
 from basket.settings.reading import ReadSettings
 
@@ -20,6 +20,7 @@ class Plan(NamedTuple):
     table: Table
     roles: Roles
     clean: bool
+    checks: dict[str, bool]
 
 
 def plan_tables(tables: list[Table], context: Context) -> list[tuple[Table, Plan]]:
@@ -54,14 +55,11 @@ def _record_files(tables: list[Table], read: set[str | None], report: Report) ->
 
 
 def plan_table(table: Table, settings: ReadSettings) -> Plan:
-    table = to_lines(table, settings)
+    choice, clean, checks = best_reading(table, settings)
+    table, notes = choice.table, choice.notes
+    roles = {role: columns for role, columns in choice.roles.items() if columns}
     is_list = table.layout.get("shape") in ("baskets", "matrix")
-    as_given = table.in_memory and (is_list or settings.order is not None or settings.item is not None)
-    clean = not as_given if settings.clean is None else settings.clean
-    if clean:
-        table = with_platform(table)
-    roles, notes = find_roles(table, settings, clean)
-    if as_given and not is_list and settings.clean is None and len(table.columns) > 2:
+    if not clean and not is_list and settings.clean is None and len(table.columns) > 2:
         notes.append("A frame with named columns is taken as clean; clean=True drops fees and cancellations.")
     for name in settings.segments:
         if column := find_column(name, table.columns):
@@ -70,13 +68,13 @@ def plan_table(table: Table, settings: ReadSettings) -> Plan:
         if column := find_column(condition.column, table.columns):
             level = "head" if _is_of_order(column, table, roles) else "line"
             roles[f"{level}:{condition.column}"] = [column]
-    return Plan(table.noting(*notes), roles, clean)
+    return Plan(table.noting(*notes), roles, clean, checks)
 
 
 def record_plans(plans: list[Plan], context: Context) -> None:
     """What follows from the plans of the tables that were read, in their order."""
     context.clean = plans[0].clean
-    context.keeps_empty = all(plan.table.in_memory and plan.table.inner is not None for plan in plans)
+    context.keeps_empty = all(_counts_empty_rows(plan.table) for plan in plans)
     context.modified = {number: plan.table.modified for number, plan in enumerate(plans)}
     context.report.sources = [plan.table.name for plan in plans]
     for plan in {id(plan.roles): plan for plan in plans}.values():  # tables may share their roles
@@ -87,10 +85,16 @@ def record_plans(plans: list[Plan], context: Context) -> None:
         context.note(f"The text is read as {', '.join(guessed)}; if letters look wrong, give --encoding.")
 
 
+def _counts_empty_rows(table: Table) -> bool:
+    """An empty list is a basket, and so is a matrix's row of zeros. An empty line of a file is none."""
+    return (table.in_memory and table.inner is not None) or table.layout.get("shape") == "matrix"
+
+
 def _record_roles(plan: Plan, report: Report) -> None:
     table = plan.table
     report.layout = table.layout | report.layout
     report.notes += [note for note in table.notes if note not in report.notes]
+    report.checks |= {claim: held and report.checks.get(claim, True) for claim, held in plan.checks.items()}
     made = table.inner or () if table.layout.get("shape") in ("baskets", "matrix") else ()
     taken = {name for names in plan.roles.values() for name in names}
     report.unused += [name for name in table.columns if name not in taken and name not in report.unused]

@@ -9,9 +9,8 @@ from basket.baskets import AnyBaskets, Baskets, Report
 from basket.errors import SettingError
 from basket.ingest.assembly import assemble, find_returns, gather_ratings, gather_views
 from basket.ingest.cleaning.reasons import judge
-from basket.ingest.cleaning.sales import find_items, group, parse, understand
+from basket.ingest.cleaning.sales import find_items, group, parse, product_votes, understand
 from basket.ingest.context import Context
-from basket.ingest.pieces import count
 from basket.ingest.streaming import stream
 from basket.ingest.tally import finish_report, make_catalogue
 from basket.settings.reading import ReadSettings
@@ -41,7 +40,7 @@ def log_report(report: Report) -> None:
 def _read(source: Any, context: Context) -> Baskets:
     lines = stream(source, context)
     parse(lines, context)
-    items = find_items(lines.products, count(lines.product, lines.products.height), context)
+    items = find_items(lines.products, product_votes(lines), context)
     group(lines, context)
     sales = understand(lines, items, context)
     verdict = judge(sales)

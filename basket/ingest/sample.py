@@ -3,7 +3,8 @@
 import re
 from collections import Counter, defaultdict
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
+from math import gcd
 
 import polars as pl
 
@@ -17,6 +18,14 @@ BLANKS = ("", "(not set)", "NULL", "\\N", "#N/A", "N/A", "NaN", "<NA>", "None", 
 ABSENT = ("", "?", "-", "nan", "null", "na", "n/a", "none")
 """What a one-hot matrix may hold for an item that was not bought, beside a 0 or a no."""
 
+ROUNDED = r"\d(?:[.,]\d{1,9})?[Ee]\+(?:1[1-9]|[2-9]\d)"
+"""What a spreadsheet leaves of an id of twelve digits or more."""
+EXPORT_AGAIN = "export the file again, and do not save it from a spreadsheet"
+THOUSANDS = r"[1-9]\d{0,2}(?:[,.' ’\u00a0\u202f]\d{3})+"
+
+Groups = list[list[int]]
+"""The sampled rows of each order, item or value that has several."""
+
 _COUNTER_STEPS: dict[float, int] = {0: 1, 1: 1, 10: 10, 10_000: 10_000}  # by the first number
 
 
@@ -25,6 +34,12 @@ class Column:
 
     def __init__(self, series: pl.Series) -> None:
         self.series, self.name = series, series.name
+
+    @classmethod
+    def joining(cls, *columns: "Column") -> "Column":
+        """One value for each combination, and a blank where the first column has one."""
+        rows = zip(*(column.values for column in columns), strict=True)
+        return cls(pl.Series([None if row[0] is None else repr(row) for row in rows], dtype=pl.String))
 
     @cached_property
     def values(self) -> list[str | None]:
@@ -49,6 +64,11 @@ class Column:
     def repeats(self) -> bool:
         return len(self.distinct) < len(self.filled)
 
+    @property
+    def recurs(self) -> bool:
+        """Whether values come again more often than by a slip."""
+        return len(self.distinct) < 0.8 * len(self.filled)
+
     @cached_property
     def runs(self) -> int:
         """Stretches of one value."""
@@ -57,13 +77,20 @@ class Column:
     @property
     def runs_in_order(self) -> bool:
         """Whether equal values stand together."""
-        return self.runs <= 1.03 * len(self.distinct)
+        return self.runs <= 1.03 * len(self.distinct) + (len(self.distinct) > 10)
+
+    @cached_property
+    def counts_on(self) -> bool:
+        """Whether the numbers in the values rise, or else fall, from each stretch to the next, by and large."""
+        numbers = [int(re.sub(r"\D", "", value)[-18:] or 0) for value, _ in groupby(self.filled)]
+        steps = Counter((a < b) - (a > b) for a, b in pairwise(numbers))
+        return max(steps[1], steps[-1]) >= 0.8 * steps.total() > 0
 
     @cached_property
     def numbers(self) -> list[float | None]:
         return to_numbers(pl.Series(self.values, dtype=pl.String)).to_list()
 
-    @property
+    @cached_property
     def is_number(self) -> bool:
         return _most(len(self.numbers) - self.numbers.count(None), len(self.filled))
 
@@ -74,17 +101,48 @@ class Column:
     @cached_property
     def is_fraction(self) -> bool:
         """Money or a weight, and so no id."""
-        return self.mostly(r"\W?-?\d{1,6}([.,]\d{1,4})?( ?\W)?") and not self.is_whole
+        is_number = self.mostly(r"[^\w#]?-?\d{1,6}([.,]\d{1,4})?( ?\W)?")
+        return is_number and not self.is_whole and not self._has_thousands
+
+    @property
+    def _has_thousands(self) -> bool:
+        """`1,001` is an id, where `1,000` and `0,250` are quantities."""
+        marked = [value for value in self.distinct if "." in value or "," in value]
+        return bool(marked) and all(re.fullmatch(THOUSANDS, value) for value in marked) and not self.mostly(r".*00")
+
+    @cached_property
+    def is_round(self) -> bool:
+        """Whole sums of money, such as 5500 and 12000, have a common divisor, which ids lack."""
+        numbers = {int(value) for value in self.distinct if value.isdecimal() and len(value) < 10}
+        return len(numbers) > 3 and self.is_whole and gcd(*numbers) % 25 == 0
+
+    @cached_property
+    def is_wordy(self) -> bool:
+        """Names, and no codes or numbers."""
+        return self.mostly(r"(?s).*([^\W\d_]{3}|[^\W\x00-\x7f]).*") and not self.mostly(r"\S*\d\S*")
 
     @cached_property
     def is_date(self) -> bool:
         """Whether the values can be read as dates, as many ids can too."""
         if self.series.dtype.is_temporal():
             return self.series.dtype in (pl.Date, pl.Datetime)
-        some = pl.Series(list(self.distinct)[:60], dtype=pl.String)
+        some = pl.Series(self.filled[:: len(self.filled) // 100 + 1], dtype=pl.String)
         return _most(to_times(some).times.count(), len(some))
 
-    @property
+    @cached_property
+    def times(self) -> pl.Series:
+        is_typed = self.series.dtype.is_temporal()
+        return to_times(self.series if is_typed else pl.Series(self.values, dtype=pl.String)).times
+
+    @cached_property
+    def days(self) -> "Column":
+        return Column(self.times.dt.date())
+
+    @cached_property
+    def looks_like_clock(self) -> bool:
+        return self.mostly(r"\d?\d:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
+
+    @cached_property
     def looks_like_date(self) -> bool:
         return self.mostly(r".*\d[-/. 年]+\w+[-/., 月]+\d.*|\w+ \d+, \d{4}.*") and self.is_date
 
@@ -102,25 +160,31 @@ class Column:
         return any(knowledge.fold(value) in knowledge.keywords(*keys) for value in self.distinct)
 
     @cached_property
-    def groups(self) -> list[list[int]]:
-        """The rows of each value that has several."""
+    def groups(self) -> Groups:
         rows = defaultdict(list)
         for row, value in enumerate(self.values):
             if value is not None:
                 rows[value].append(row)
         return [group for group in rows.values() if len(group) > 1]
 
-    def steadiness(self, groups: list[list[int]]) -> float:
+    @cached_property
+    def stretches(self) -> Groups:
+        """The rows of each stretch of one value that has several."""
+        rows = (row for row, value in enumerate(self.values) if value is not None)
+        found = (list(stretch) for _, stretch in groupby(rows, self.values.__getitem__))
+        return [stretch for stretch in found if len(stretch) > 1]
+
+    def steadiness(self, groups: Groups) -> float:
         """The share of groups in which this column has one value at most; 1 if there are none."""
         steady = sum(len({self.values[row] for row in group} - {None}) < 2 for group in groups)
         return steady / len(groups) if groups else 1.0
 
-    def variety(self, groups: list[list[int]]) -> float:
+    def variety(self, groups: Groups) -> float:
         """The share of a group's later rows that bring a new value; 0 if there are no groups."""
         new = sum(len({self.values[row] for row in group}) - 1 for group in groups)
         return new / max(sum(len(group) - 1 for group in groups), 1)
 
-    def counts_lines(self, groups: list[list[int]]) -> bool:
+    def counts_lines(self, groups: Groups) -> bool:
         """Whether it runs 1, 2, 3 (or 10, 20, 30) within each group."""
         if not groups or not self.is_whole or self.usual not in _COUNTER_STEPS:
             return False
@@ -133,12 +197,12 @@ class Column:
 
 def is_id_and_name(first: Column, second: Column) -> bool:
     """Numbers beside words are orders and items, even if the lines are shuffled."""
-    return (
-        first.repeats
-        and first.mostly(r"\D{0,3}\d+")
-        and second.mostly(r".*[^\W\d_]{3}.*")
-        and not second.mostly(r"\D{0,3}\d+")
-    )
+    is_id = first.repeats and first.mostly(r"\D{0,4}\d+") and not first.is_round
+    return is_id and second.mostly(r".*[^\W\d_]{3}.*") and not second.mostly(r"\D{0,4}\d+")
+
+
+def rows_in(groups: Groups) -> int:
+    return sum(map(len, groups))
 
 
 def is_flag(cell: str) -> bool:

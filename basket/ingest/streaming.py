@@ -7,10 +7,11 @@ from typing import Any
 
 import polars as pl
 
+from basket.ingest.cleaning.figures import figure_format
 from basket.ingest.compaction import Compactor
 from basket.ingest.context import Context
 from basket.ingest.headers import PRODUCT_FACTS
-from basket.ingest.lines import HAS_ORDER, SOURCE, Lines, role_of
+from basket.ingest.lines import FORMAT, HAS_ORDER, SOURCE, Lines, role_of
 from basket.ingest.numbering import Numbering, Rows, Runs, row_hash
 from basket.ingest.planning import Plan, plan_table, plan_tables, record_plans
 from basket.ingest.sample import Column
@@ -31,11 +32,14 @@ def stream(source: Any, context: Context, samples: Sequence[pl.DataFrame] = ()) 
 
     def collect(table: Table, plan: Plan, number: int, version: Table) -> Plan:
         fitting = plan if version is table else plan_table(version, context.settings)
-        collector.add(fitting, number)
+        # Tables with the same columns share a plan and its sample, but not always a decimal mark.
+        own = first_rows[table.name] if fitting.table.rows is table.rows else fitting.table.sample
+        collector.add(fitting, number, figure_format(own, fitting.roles, len(found) == 1 and not samples))
         return fitting
 
     plans = []
     with open_tables(source, context.settings) as found:
+        first_rows = {table.name: table.sample for table in found}
         tables = [table.sampled_as(samples) for table in found]
         for number, (table, plan) in enumerate(plan_tables(tables, context)):
             with blaming(table.name):
@@ -47,19 +51,19 @@ def stream(source: Any, context: Context, samples: Sequence[pl.DataFrame] = ()) 
 class _Collector:
     def __init__(self) -> None:
         self._heads, self._products, self._figures = self._all = Compactor(), Compactor(), Compactor()
-        self._schema: pl.Schema | None = None
+        self._layout: tuple[pl.Schema, str] | None = None
         self._categories: dict[str, pl.Categories] = defaultdict(pl.Categories.random)
 
-    def add(self, plan: Plan, number: int) -> None:
+    def add(self, plan: Plan, number: int, format: str) -> None:
         """All lines of the `number`th table or, if that fails, none."""
         rows, in_runs = _by_role(plan)
         schema = rows.collect_schema()
         self._heads.start_table(Runs() if in_runs else Numbering())
         for compactor in (self._products, self._figures):
-            compactor.start_table(None if schema == self._schema else Numbering())
-        self._schema = schema
+            compactor.start_table(None if (schema, format) == self._layout else Numbering())
+        self._layout = schema, format
         try:
-            self._take(rows, schema, plan, number)
+            self._take(rows, schema, plan, number, format)
             if plan.table.reread is not None and _swallowed_lines(self._products.rows_of_table, plan.table):
                 raise pl.exceptions.ComputeError("a stray quote has swallowed lines")
         except pl.exceptions.PolarsError:
@@ -71,7 +75,7 @@ class _Collector:
         (heads, head), (products, product), (figures, figure) = (each.finish() for each in self._all)
         return Lines(heads, products, figures, head, product, figure)
 
-    def _take(self, rows: pl.LazyFrame, schema: pl.Schema, plan: Plan, number: int) -> None:
+    def _take(self, rows: pl.LazyFrame, schema: pl.Schema, plan: Plan, number: int, format: str) -> None:
         products = [name for name in schema if role_of(name) in _PRODUCT_ROLES]
         figures = [name for name in schema if role_of(name) in _FIGURE_ROLES]
         heads = [name for name in schema if name not in products and name not in figures]
@@ -85,7 +89,7 @@ class _Collector:
                 products,
                 [_unless_header(copies[name], plan, schema).alias(name) for name in products],
             ),
-            partial(_picked, figures, [*map(copies.__getitem__, figures)]),
+            partial(_picked, figures, [*map(copies.__getitem__, figures), pl.lit(format).alias(FORMAT)]),
         )
         rows = rows.with_columns(key.alias(name) for name, key in zip(_KEYS, keys, strict=True))
         for batch in _batches(rows, plan.table):
@@ -130,7 +134,7 @@ def _by_role(plan: Plan) -> tuple[pl.LazyFrame, bool]:
         columns[ROW] = pl.col(ROW)
     elif "order" in roles:
         order = _glance(plan, "order")
-        in_runs = order.runs < 0.98 * len(order.filled) and order.runs < 1.5 * len(order.distinct)
+        in_runs = order.runs < 0.98 * len(order.filled)
         if "event" not in roles and _is_given_once(order, plan):
             given = columns["order"].cast(pl.String).str.strip_chars() != ""
             columns["order"], in_runs = pl.when(given).then(columns["order"]).forward_fill(), True

@@ -35,6 +35,8 @@ class Table:
     modified: float = 0.0
     inner: frozenset[str] | None = None
     """Where a row was a whole order: the columns that differ between its lines."""
+    from_cells: bool = False
+    """Whether the items stood side by side in the cells of a row, as the fields of a record would."""
     roles: dict[str, list[str]] = field(default_factory=dict)
     """The roles that follow from the table's shape or platform."""
     layout: dict[str, str] = field(default_factory=dict)

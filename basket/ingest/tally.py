@@ -20,6 +20,12 @@ from basket.ingest.prices import Prices, add_prices
 NO_MONEY = pl.lit(None, pl.Float64)
 
 _EXAMPLES = 3
+_ENOUGH_LINES = 30
+# A reason to drop a line -> the flag of the column that gives it.
+_OF_NO_SALE = dict.fromkeys(("cancelled", "refunded", "voided"), "--status")
+_OF_NO_SALE |= dict.fromkeys(("returns", "with quantity 0"), "--quantity")
+_OF_NO_SALE |= {"without an order": "--order", "with more fields than the header": "--separator"}
+_OF_NO_ORDER = ("blank", "views", "other events", "older copies of an order")
 _LEADING = ("item", "count", "name", "price", "revenue")
 
 
@@ -125,6 +131,21 @@ def finish_report(items: Items, tally: Tally, context: Context) -> None:
             (note for note in report.notes if note.startswith("--")), "check the export and the options."
         )
         raise InputError(f"No line of {source} is left ({reasons}); {hint}")
+    if context.clean and tally.lines >= _ENOUGH_LINES:
+        _check_cleaning(report, is_overruled=context.settings.clean is not None)
+
+
+def _check_cleaning(report: Report, is_overruled: bool) -> None:
+    """Where a shop seems to have sold next to nothing, a column is more likely to be misread."""
+    lost = {reason: lines for reason, lines in report.dropped.items() if reason in _OF_NO_SALE}
+    others = report.lines_read - sum(lost.values()) - sum(report.dropped.get(why, 0) for why in _OF_NO_ORDER)
+    report.checks["cleaning keeps most of the lines"] = held = sum(lost.values()) <= 2 * others
+    if not held and not is_overruled:
+        reason = max(lost, key=lost.__getitem__)
+        raise InputError(
+            f"Cleaning would drop {sum(lost.values()):,} of {report.lines_read:,} lines, most of them as "
+            f"{reason!r}; name the right column with {_OF_NO_SALE[reason]}, or confirm it with --clean."
+        )
 
 
 def _give_examples(table: pl.DataFrame, tally: Tally, report: Report) -> None:

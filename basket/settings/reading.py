@@ -37,6 +37,8 @@ class ReadSettings(Settings):
     """Column with the price of one unit."""
     total: str | None = None
     """Column with the money for the whole line."""
+    discount: Literal["share", "percent", "amount", "none"] | None = None
+    """How the column of discounts is meant: 0.25, 25, or money off the line."""
     status: str | None = None
     """Column that marks cancelled orders. Join several with +."""
     rating: str | None = None

@@ -16,7 +16,9 @@ def test_every_sample_export_gives_its_baskets(shared):
             continue
         baskets = basket.read(shared / "exports" / name)
         report = baskets.report
-        assert sorted(map(sorted, baskets.to_lists())) == sorted(map(sorted, case["baskets"])), name
+        lists = baskets.to_lists()
+        assert sorted(map(sorted, filter(None, lists))) == sorted(map(sorted, case["baskets"])), name
+        assert lists.count([]) == name.startswith("onehot"), name  # each has a row of zeros, which counts
         assert report.lines_read == report.lines_kept + sum(report.dropped.values()), name
         if case.get("ambiguous"):
             assert "--order" in " ".join(report.notes)

@@ -51,7 +51,7 @@ def test_values_alone_tell_the_roles(read, contents, header):
     assert baskets.catalogue["name"][0] == "Green tea"
     assert baskets.orders["time"].count() == 3
     assert baskets.report.revenue == 43.75
-    assert "--order" in baskets.report.notes[0]
+    assert "--order" in " ".join(baskets.report.notes)
 
 
 def test_a_line_id_is_neither_order_nor_item(read, contents):

@@ -1,54 +1,117 @@
-"""Orders that a source holds more than once: exports that overlap, or an event that fired twice."""
+"""Orders that a source holds more than once: exports that overlap, a repeated block, an event that fired twice."""
 
 from collections import defaultdict
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from basket.errors import InputError
 from basket.ingest.cleaning.sales import Sales
-from basket.ingest.lines import BASKET, SOURCE
+from basket.ingest.lines import BASKET, SOURCE, STRETCH
 from basket.ingest.numbering import Rows
 from basket.ingest.pieces import Mask, in_shares, look_up, shared
 from basket.ingest.table import ROW
 
+_FEW_ORDERS = 4
+_ENOUGH_ORDERS = 10
+_TELLING_ITEMS = 3
+
 
 class _Overlap(NamedTuple):
-    """How many orders two files share, and how many of them have an item, or all items, in both."""
+    """How many orders two places share, and how many of them have an item, or all items, in both."""
 
-    orders: int
-    again: int
-    same: int
+    orders: int = 0
+    again: int = 0
+    same: int = 0
 
 
 def older_copies(sales: Sales, counted: Mask) -> Mask:
     """For each line, whether a newer copy of its order replaces it. `counted` is by line.
 
-    Two files hold copies if most orders that they share have an item in both. Otherwise they hold parts
-    of those orders, as when one export is cut into files, and all their lines count.
+    Two places hold copies if most orders that they share have the same items in both. Otherwise they hold
+    parts of those orders, as when one export is cut into files, and all their lines count.
     """
     lines, context = sales.lines, sales.context
+    older = np.zeros(len(lines), bool)
+    if context.clean and ROW in lines.heads.columns and "order" in lines.heads.columns:
+        older |= _in_older_rows(sales, counted)
+    elif STRETCH in lines.heads.columns and "order" in lines.heads.columns:
+        older |= _in_repeated_blocks(sales, counted)
+    if len(context.modified) > 1:
+        older |= _in_older_files(sales, counted & ~older)
+    return older
+
+
+def _in_older_rows(sales: Sales, counted: Mask) -> Mask:
+    """Where a row is a whole order, its last row stands."""
+    older, votes = np.zeros(len(counted), bool), []
+    for rows in _of_shared_orders(sales, counted):
+        found = _compared(sales, rows, sales.lines.heads[ROW].fill_null(0), within_files=True)
+        older[found["line"].to_numpy()] = True
+        votes.append(_overlap_of(found))
+    return older & sales.context.decide("copies in rows", _added(votes), _are_copies)
+
+
+def _in_repeated_blocks(sales: Sales, counted: Mask) -> Mask:
+    """An order's lines may also lie apart, so only those go whose item comes again further down."""
+    again, certain, votes = np.zeros(len(counted), bool), np.zeros(len(counted), bool), []
+    for rows in _of_shared_orders(sales, counted):
+        found = _compared(sales, rows, sales.lines.heads[STRETCH], within_files=True)
+        votes.append(_overlap_of(found))
+        found = found.filter("replaced")
+        again[found["line"].to_numpy()] = True
+        is_telling = pl.col("same") & (pl.col("item").n_unique().over("order") >= _TELLING_ITEMS)
+        certain[found.filter(is_telling)["line"].to_numpy()] = True
+        if not certain.any():  # in a share of many lines: the file is merely in another order
+            break
+    return again if sales.context.decide("repeated blocks", _added(votes), _are_blocks) else certain
+
+
+def _in_older_files(sales: Sales, counted: Mask) -> Mask:
+    lines, context = sales.lines, sales.context
     tables, lone = context.decide("newest table", _dates(lines.heads, context.modified), _by_age)
-    age = _ages(lines.heads, tables)
+    age = lines.heads[SOURCE].replace_strict(tables, range(len(tables)), return_dtype=pl.Int32)
     pair_of_line = np.zeros(len(lines), np.int32)
-    pairs: dict[tuple[int, int], int] = {}
-    votes: dict[tuple[int, int], list[_Overlap]] = defaultdict(list)
-    chosen = look_up(shared(lines.basket), lines.head) & counted
-    for rows in in_shares(chosen, lines.basket, lines.head):
-        for files, found in (
-            _compared(sales, rows, age, len(tables)).partition_by("files", as_dict=True).items()
-        ):
-            pair = divmod(files[0], len(tables))
+    pairs: dict[tuple[int, ...], int] = {}
+    votes: dict[tuple[int, ...], list[_Overlap]] = defaultdict(list)
+    for rows in _of_shared_orders(sales, counted):
+        for pair, found in _compared(sales, rows, age).partition_by("age", "newest", as_dict=True).items():
             pair_of_line[found["line"].to_numpy()] = pairs.setdefault(pair, len(pairs) + 1)
-            orders = found.unique("order")
-            votes[pair].append(_Overlap(orders.height, int(orders["again"].sum()), int(orders["same"].sum())))
+            votes[pair].append(_overlap_of(found))
     overlaps = np.zeros(len(pairs) + 1, bool)
     for pair, number in pairs.items():
         older, newer = (tables[rank] for rank in pair)
-        rule = _overlap if older == newer or {older, newer} & lone else _overlap_unless_cut
+        rule = _are_copies if {older, newer} & lone else _are_copies_unless_cut
         overlaps[number] = context.decide(f"copies of {older} in {newer}", _added(votes[pair]), rule)
+    parts = [_added(votes[pair]) for pair, number in pairs.items() if not overlaps[number]]
+    _refuse_unclear_parts(sales, sum(overlap.orders for overlap in parts))
     return look_up(overlaps, pair_of_line) if overlaps.any() else np.zeros(len(lines), bool)
+
+
+def _refuse_unclear_parts(sales: Sales, split: int) -> None:
+    """Two stores that count from 1 share nearly all numbers. Only a customer or a time tells that from parts."""
+    heads, context = sales.lines.heads, sales.context
+    if context.clean and context.settings.order is None and STRETCH not in heads.columns:
+        is_told = bool(heads["customer"].count() or heads["time"].count())
+        sizes = dict(heads.group_by(SOURCE).agg(pl.col(BASKET).n_unique()).iter_rows()) if split else {}
+        rule = partial(_unclear_parts, context.report.columns.get("order", "order"))
+        context.remark("parts or stores", (is_told, split, sizes), rule)
+
+
+def _unclear_parts(column: str, parts: list[tuple[bool, int, dict[int, int]]]) -> None:
+    sizes: dict[int, int] = defaultdict(int)
+    for table, orders in (entry for *_, own in parts for entry in own.items()):
+        sizes[table] += orders
+    split, others = sum(split for _, split, _ in parts), sum(sizes.values()) - max(sizes.values(), default=0)
+    if split >= max(0.9 * others, _ENOUGH_ORDERS) and not any(is_told for is_told, *_ in parts):
+        raise InputError(
+            "The files have the same order numbers with other items, and no customer or time tells whether those "
+            f"are other orders; put each store's files in a folder such as store=north, or join them with "
+            f"--order {column!r}."
+        )
 
 
 def _dates(heads: pl.DataFrame, modified: dict[int, float]) -> dict[int, tuple[int, float, int]]:
@@ -73,53 +136,56 @@ def _by_age(parts: list[dict[int, tuple[int, float, int]]]) -> tuple[list[int], 
     return sorted(found, key=lambda table: (max(found[table])[:2], table)), lone
 
 
-def _ages(heads: pl.DataFrame, tables: list[int]) -> pl.DataFrame:
-    """For each head, the rank of its `file`, and its `row` where a row is a whole order."""
-    rank = pl.col(SOURCE).replace_strict(tables, range(len(tables)), return_dtype=pl.Int32)
-    return heads.select(file=rank, row=pl.col(ROW).fill_null(0) if ROW in heads.columns else 0)
+def _of_shared_orders(sales: Sales, counted: Mask) -> Iterator[Rows]:
+    lines = sales.lines
+    return in_shares(look_up(shared(lines.basket), lines.head) & counted, lines.basket, lines.head)
 
 
-def _compared(sales: Sales, rows: Rows, ages: pl.DataFrame, tables: int) -> pl.DataFrame:
-    """The lines whose order has a newer copy or part: with the two `files`, and what `_Overlap` counts."""
+def _compared(sales: Sales, rows: Rows, age: pl.Series, within_files: bool = False) -> pl.DataFrame:
+    """The lines whose order has a newer copy or part, by the `age` of each head.
+
+    `replaced` says that a line's item is in a newer one too, and `same` that all the order's items are in two.
+    """
     lines = sales.lines
     head = lines.head[rows]
-    returned: NDArray[Any] = (
-        lines.figures["negative"].to_numpy()[lines.figure[rows]] | sales.events.returns[head]
-    )
-    file, row = ages["file"].to_numpy()[head].astype(np.int64), ages["row"].to_numpy()[head].astype(np.int64)
-    span = int(row.max(initial=0)) + 1
-    found = pl.DataFrame(
-        {
-            "line": rows,
-            # A later refund line adds to an order, and is no new copy of its sales.
-            "order": lines.basket[head].astype(np.int64) << 1 | returned,
-            "age": file * span + row,
-            "item": sales.items.of_product[lines.product[rows]],
-        }
-    )
-    age = pl.col("age")
-    found = found.with_columns(newest=age.max().over("order"))
-    found = found.filter((age < pl.col("newest")).any().over("order"))
-    in_both = (age.max() == pl.col("newest").max()) & (age.min() < age.max())
-    found = found.with_columns(in_both=in_both.over("order", "item"))
+    returned = lines.figures["negative"].to_numpy()[lines.figure[rows]] | sales.events.returns[head]
+    # A later refund line adds to an order, and is no new copy of its sales.
+    order = pl.Series(lines.basket[head].astype(np.int64) << 1 | returned)
+    if within_files:
+        order = order.hash() + lines.heads[SOURCE].gather(head).hash(1)
+    item = sales.items.of_product[lines.product[rows]]
+    found = pl.DataFrame({"line": rows, "order": order, "age": age.gather(head), "item": item})
+    own = pl.col("age")
+    found = found.with_columns(newest=own.max().over("order"))
+    found = found.filter((own < pl.col("newest")).any().over("order"))
+    found = found.with_columns(first=own.min().over("order", "item"), last=own.max().over("order", "item"))
     found = found.with_columns(
-        same=pl.col("in_both").all().over("order"), files=age // span * tables + pl.col("newest") // span
+        replaced=own < pl.col("last"), same=(pl.col("first") < pl.col("last")).all().over("order")
     )
-    return found.filter(age < pl.col("newest")).with_columns(
-        again=pl.col("in_both").any().over("files", "order")
-    )
+    return found.filter(own < pl.col("newest"))
+
+
+def _overlap_of(found: pl.DataFrame) -> _Overlap:
+    orders = found.group_by("order").agg(pl.col("replaced", "same").any())
+    return _Overlap(orders.height, int(orders["replaced"].sum()), int(orders["same"].sum()))
 
 
 def _added(votes: list[_Overlap]) -> _Overlap:
     return _Overlap(*map(sum, zip(*votes, strict=True)))
 
 
-def _overlap(votes: list[_Overlap]) -> bool:
-    total = _added(votes)
-    return 2 * total.again >= total.orders
+def _are_copies(votes: list[_Overlap]) -> bool:
+    """Some orders have changed since the older copy. In a small range, two orders often share an item by chance."""
+    orders, again, same = _added(votes)
+    return 2 * (again if orders < _FEW_ORDERS else same) >= orders
 
 
-def _overlap_unless_cut(votes: list[_Overlap]) -> bool:
+def _are_copies_unless_cut(votes: list[_Overlap]) -> bool:
     """A cut through a long export leaves one order in both files, which may have an item on both sides."""
     total = _added(votes)
-    return _overlap(votes) if total.orders > 1 else total.same == 1
+    return _are_copies(votes) if total.orders > 1 else total.same == 1
+
+
+def _are_blocks(votes: list[_Overlap]) -> bool:
+    orders, _, same = _added(votes)
+    return same > 1 and 2 * same >= orders

@@ -6,8 +6,9 @@ from functools import partial
 import polars as pl
 
 from basket.errors import InputError
+from basket.ingest.cleaning.discounts import taken_off
 from basket.ingest.context import Context, first_given
-from basket.ingest.lines import of_role, role_of
+from basket.ingest.lines import FORMAT, of_role, role_of
 from basket.ingest.numbers import decimal_mark, to_numbers
 from basket.ingest.sample import BLANKS
 from basket.ingest.table import SURPLUS
@@ -20,15 +21,30 @@ _CODES = {"€": "EUR", "£": "GBP", "US$": "USD", "円": "¥", "￥": "¥", "z�
 def parse_figures(figures: pl.DataFrame, context: Context) -> pl.DataFrame:
     """`ordered`, `quantity` (less what was refunded), `unit`, `money`, `negative`, `sign` and `overlong`,
     and where the source has them `rating` and the columns of conditions."""
+    if not figures.height:
+        return _parsed(figures, "", context)
+    if figures[FORMAT].n_unique() == 1:
+        return _parsed(figures, figures[FORMAT][0], context)
+    formats = figures.with_row_index("row").partition_by(FORMAT, as_dict=True)
+    found = [_parsed(own, name, context).hstack([own["row"]]) for (name,), own in sorted(formats.items())]
+    context.report.layout.pop("decimal", None)
+    return pl.concat(found).sort("row").drop("row")
+
+
+def _parsed(figures: pl.DataFrame, format: str, context: Context) -> pl.DataFrame:
+    """The figures of the tables that have one format."""
     names = of_role(figures, *_ROLES)
-    numbers = figures.with_columns(_numbers([figures[name] for name in names], context))
+    numbers = figures.with_columns(_numbers([figures[name] for name in names], format, context))
 
     def given(role: str) -> pl.Expr:
-        return pl.col(role) if role in names else pl.lit(None, pl.Float64)
+        return (pl.col(role) if role in names else pl.lit(None, pl.Float64)).alias(role)
 
     ordered = given("quantity").fill_null(1.0)
     quantity = ordered - sum(pl.col(name).abs().fill_null(0) for name in of_role(figures, "returned"))
-    money = pl.coalesce(given("total"), given("price") * ordered - given("discount").abs().fill_null(0))
+    money = pl.coalesce(given("total"), given("price") * ordered)
+    if header := format[1:]:
+        lines = numbers.select(given("discount"), ordered, given("price"), given("total"))
+        money -= money.sign() * pl.lit(taken_off(lines, figures["discount"], header, context))
     return numbers.select(
         *of_role(figures, "rating", "line"),
         ordered=ordered,
@@ -42,6 +58,17 @@ def parse_figures(figures: pl.DataFrame, context: Context) -> pl.DataFrame:
     )
 
 
+def figure_format(sample: pl.DataFrame, roles: dict[str, list[str]], is_alone: bool) -> str:
+    """The decimal mark that a table's first rows show, or else `?`, and then the header of its discount."""
+    marks = []
+    for name in () if is_alone else (name for role in _ROLES for name in roles.get(role, ())):
+        column = sample[name]
+        marks.append(
+            decimal_mark(column) if column.dtype == pl.String else "." if column.dtype.is_float() else None
+        )
+    return (first_given(marks) or "?") + "".join(roles.get("discount", [])[:1])
+
+
 def _currency_signs(figures: pl.DataFrame) -> pl.Series:
     for role in ("total", "price"):
         if figures.schema.get(role) == pl.String and figures[role].str.contains(r"[^\d., -]").any():
@@ -49,13 +76,13 @@ def _currency_signs(figures: pl.DataFrame) -> pl.Series:
     return pl.Series(dtype=pl.String).clear(figures.height)
 
 
-def _numbers(columns: list[pl.Series], context: Context) -> list[pl.Series]:
-    """A column that does not show its decimal mark takes that of the others."""
+def _numbers(columns: list[pl.Series], format: str, context: Context) -> list[pl.Series]:
+    """A column that does not show its decimal mark takes that of the others, and a table that of other tables."""
     given, layout = context.settings.decimal, context.report.layout
     marks = {column.name: decimal_mark(column) for column in columns if column.dtype == pl.String}
     if marks:
-        marks = context.decide("decimal marks", marks, _commonest_marks)
-    shown = next(filter(None, marks.values()), None)
+        marks = context.decide(f"decimal marks {format}", marks, _commonest_marks)
+    shown = next(filter(None, marks.values()), None) or layout.get("decimal")
     usual = given or shown or ("," if layout.get("separator") == ";" else ".")
     if marks and (shown or given):
         layout["decimal"] = usual

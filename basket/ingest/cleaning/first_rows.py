@@ -7,7 +7,7 @@ import polars as pl
 
 from basket.ingest.cleaning.values import first_of_group
 from basket.ingest.context import Context
-from basket.ingest.lines import BASKET, SOURCE
+from basket.ingest.lines import BASKET, SOURCE, STRETCH
 from basket.ingest.numbering import number_rows
 from basket.ingest.pieces import shared
 from basket.ingest.table import ROW
@@ -38,9 +38,13 @@ def fill_from_first_rows(heads: pl.DataFrame, context: Context) -> pl.DataFrame:
         fills = {name: _fill(heads[name], split[name], split[name][firsts]) for name in names}
         of_lines = context.decide("marks of lines", fills, _marks_of_lines)
         names = [name for name in names if name not in of_lines]
+    # In a block that is repeated, each copy may have a status of its own.
+    groupings = [number_rows(split[[STRETCH]])[0], copy] if STRETCH in split.columns else [copy]
     for column in split[names]:
         if 0 < column.null_count() < len(column):
-            filled = column.fill_null(first_of_group(column, copy, len(firsts)).gather(copy))
+            filled = column
+            for group in groupings:
+                filled = filled.fill_null(first_of_group(filled, group, len(group)).gather(group))
             if filled.null_count() < column.null_count():
                 place = np.arange(heads.height, dtype=np.uint32)
                 place[rows] = np.arange(heads.height, heads.height + len(rows))

@@ -1,14 +1,13 @@
 """Which lines make one basket."""
 
-from functools import partial
-
 import numpy as np
 import polars as pl
 
+from basket.ingest.cleaning.restarts import Orders, stretch_starts, tell_apart
 from basket.ingest.context import Context
-from basket.ingest.lines import BASKET, HAS_ORDER, HOMELESS, LABEL, POSITION, SOURCE, of_role, role_of
-from basket.ingest.numbering import Numbers, changes, number_rows
-from basket.ingest.pieces import Mask, shared
+from basket.ingest.lines import BASKET, HAS_ORDER, HOMELESS, LABEL, POSITION, SOURCE, STRETCH, of_role
+from basket.ingest.numbering import Numbers, number_rows
+from basket.ingest.pieces import Mask
 from basket.ingest.table import ROW
 
 
@@ -19,10 +18,8 @@ def group_orders(heads: pl.DataFrame, is_sale: Mask | None, context: Context) ->
     """
     keys, labels, placed = [], [], pl.lit(False)
     if parts := of_role(heads, "order"):
-        order = heads[parts]
-        number = number_rows(order)[0]
-        if is_sale is not None:
-            order, number = _with_scope(heads, order, number, is_sale, context)
+        orders = Orders(heads[parts], number_rows(heads[parts])[0])
+        order, number = orders if is_sale is None else tell_apart(heads, orders, is_sale, context)
         label = order.to_series() if order.width == 1 else _joined(order, heads[parts[-1]])
         if not label.null_count():
             return _grouping(number, label.is_null(), label.alias(LABEL))
@@ -44,72 +41,20 @@ def group_by_customer(heads: pl.DataFrame) -> list[pl.Series]:
     return _grouping(number_rows(heads[["customer"]])[0], heads["customer"].is_null())
 
 
+def number_stretches(heads: pl.DataFrame, basket: Numbers, context: Context) -> list[pl.Series]:
+    """The column `STRETCH`, if an order's lines stand in several places of one file."""
+    opens = stretch_starts(heads, basket)
+    orders = basket.max(initial=-1) + 1
+    if len(context.modified) > 1 and np.count_nonzero(opens) > orders:  # one in two files is in two places
+        orders = len(number_rows(pl.DataFrame({"basket": basket, "file": heads[SOURCE]}))[1])
+    if not context.decide("scattered orders", bool(np.count_nonzero(opens) > orders), any):
+        return []
+    place = heads[POSITION].to_numpy() if POSITION in heads.columns else np.arange(heads.height)
+    return [pl.Series(STRETCH, np.maximum.accumulate(np.where(opens, place, 0)))]
+
+
 def _grouping(basket: Numbers, homeless: pl.Series, *label: pl.Series) -> list[pl.Series]:
     return [pl.Series(BASKET, basket), homeless.alias(HOMELESS), *label]
-
-
-def _with_scope(
-    heads: pl.DataFrame, order: pl.DataFrame, number: Numbers, is_sale: Mask, context: Context
-) -> tuple[pl.DataFrame, Numbers]:
-    """Adds the store, till or day to order numbers that restart with it."""
-    scopes = {name: pl.col(name) for name in of_role(heads, "store", "till")} | {
-        "day": pl.col("time").dt.date()
-    }
-    opens = changes(number)
-    if POSITION in heads.columns:  # the heads between are in other parts
-        opens |= changes(heads[POSITION].to_numpy() - np.arange(heads.height))
-    is_sale = is_sale & order[:, -1].is_not_null().to_numpy()
-    for name, scope in scopes.items():
-        splits = _splits(heads, scope, number, opens, is_sale & shared(number))
-        if context.decide(f"restart by {name}", splits, partial(_restarts, name == "day")):
-            values = _filled_down(heads.select(scope).to_series(), opens)
-            order = order.insert_column(order.width - 1, values.alias(name))
-            number = number_rows(order)[0]
-            what = role_of(name)
-            context.note(
-                f"Order numbers restart with each {what}, so that is part of the order; --order overrides."
-            )
-    return order, number
-
-
-def _splits(heads: pl.DataFrame, scope: pl.Expr, number: Numbers, opens: Mask, chosen: Mask) -> list[int]:
-    """How many orders there are; how many have several values of the scope; how many of those are not one
-    known customer's; and how many of those are not on neighbouring lines."""
-    orders = int(number.max(initial=-1)) + 1
-    if not chosen.any():
-        return [orders, 0, 0, 0]
-    rows = heads.filter(chosen).select(
-        "customer", scope=scope, number=number[chosen], stretch=np.cumsum(opens, dtype=np.int32)[chosen]
-    )
-    hashes = pl.col("scope", "stretch", "customer").hash()
-    varying = (
-        rows.drop_nulls("scope")
-        .group_by("number")
-        .agg(hashes.min() != hashes.max(), guest=pl.col("customer").is_null().all())
-    )
-    split = varying.filter("scope")
-    return [
-        orders,
-        split.height,
-        int((split["customer"] | split["guest"]).sum()),
-        int(split["stretch"].sum()),
-    ]
-
-
-def _restarts(by_day: bool, parts: list[list[int]]) -> bool:
-    """An order may be served by two stores, or over two days; but then its customer stays the same."""
-    orders, split, of_several, apart = map(sum, zip(*parts, strict=True))
-    if not split or 2 * of_several < split:
-        return False
-    # A few orders run past midnight, on neighbouring lines.
-    return not by_day or split > 0.3 * orders or apart > 0.01 * orders
-
-
-def _filled_down(values: pl.Series, starts: Mask) -> pl.Series:
-    if not values.has_nulls():
-        return values
-    given = values.is_not_null().to_numpy() | starts
-    return values.gather(np.maximum.accumulate(np.where(given, np.arange(len(values)), 0)))
 
 
 def _joined(parts: pl.DataFrame, number: pl.Series) -> pl.Series:

@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from basket.errors import InputError
-from basket.ingest.cleaning.values import as_ids, blank_where, first_of_group
+from basket.ingest.cleaning.values import as_ids, blank_where, first_of_group, has_rounded, without_rounded
 from basket.ingest.headers import PRODUCT_FACTS
 from basket.ingest.lines import of_role
 from basket.ingest.numbering import Numbers
+from basket.ingest.sample import EXPORT_AGAIN
 
 MAX_ID_LENGTH = 10_000
 
@@ -36,6 +37,12 @@ def identify(products: pl.DataFrame, lines: np.ndarray, clean: bool, are_codes: 
     ids = [as_ids(products[name], clean) for name in of_role(products, "item")]
     ids = [column for column in ids if column.count()]
     name = _spaced(as_ids(products["name"].cast(pl.String))) if "name" in products.columns else None
+    if clean and any(
+        map(has_rounded, ids)
+    ):  # one such code stands for many products, so they go by their names
+        if name is None and all(map(has_rounded, ids)):
+            raise InputError(f"A spreadsheet has rounded products' codes, as in 4.0063E+12; {EXPORT_AGAIN}.")
+        ids = [column for column in map(without_rounded, ids) if column.count()]
     if (
         name is None and len(ids) > 1 and ids[0].null_count()
     ):  # with no name to fall back on, the next id serves

@@ -15,7 +15,7 @@ from basket.ingest.cleaning.ledger import KEPT, Ledger
 from basket.ingest.cleaning.sales import Sales
 from basket.ingest.cleaning.selection import left_out_by_period, listed, meets, note_if_never_met
 from basket.ingest.cleaning.values import is_keyword, where_value
-from basket.ingest.lines import HOMELESS, LABEL, of_role
+from basket.ingest.lines import HOMELESS, LABEL, STRETCH, of_role
 from basket.ingest.pieces import Mask, rows_where
 from basket.ingest.roles import find_column
 from basket.ingest.table import ROW
@@ -123,9 +123,9 @@ def _stock_counts(sales: Sales, is_remark: Mask) -> Mask:
 
 
 def _drop_copies(sales: Sales, ledger: Ledger) -> None:
-    lines, context = sales.lines, sales.context
-    rows_repeat = context.clean and ROW in lines.heads.columns and "order" in lines.heads.columns
-    if len(context.modified) > 1 or rows_repeat:
+    heads, context = sales.lines.heads, sales.context
+    may_repeat = context.clean and "order" in heads.columns and {ROW, STRETCH} & set(heads.columns)
+    if len(context.modified) > 1 or may_repeat:
         ledger.drop(COPIES, line=older_copies(sales, ledger.fates() == KEPT))
 
 

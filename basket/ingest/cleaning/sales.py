@@ -11,13 +11,13 @@ from basket.errors import unknown
 from basket.ingest import headers, knowledge, side_files
 from basket.ingest.cleaning.figures import parse_figures
 from basket.ingest.cleaning.first_rows import fill_from_first_rows
-from basket.ingest.cleaning.grouping import group_by_customer, group_orders
+from basket.ingest.cleaning.grouping import group_by_customer, group_orders, number_stretches
 from basket.ingest.cleaning.guests import without_guests
 from basket.ingest.cleaning.heads import tidy_heads
 from basket.ingest.cleaning.items import Items, identify
 from basket.ingest.context import Context
 from basket.ingest.lines import Lines
-from basket.ingest.pieces import Mask, rows_where
+from basket.ingest.pieces import Mask, count, rows_where
 
 
 class Events(NamedTuple):
@@ -49,8 +49,17 @@ def parse(lines: Lines, context: Context) -> None:
         lines.heads = lines.heads.with_columns(without_guests(lines.heads["customer"], context))
 
 
+def product_votes(lines: Lines) -> NDArray[np.int64]:
+    """Each product's say in how its item is spelled and named: its lines, but for those with a price of 0.
+
+    A stock correction has a remark, such as `found`, in place of the name.
+    """
+    free = rows_where((lines.figures["unit"] == 0).fill_null(False).to_numpy(), lines.figure)
+    return count(lines.product, lines.products.height) - count(lines.product[free], lines.products.height)
+
+
 def find_items(products: pl.DataFrame, lines: NDArray[np.int64], context: Context) -> Items:
-    """`lines` counts each product's lines."""
+    """`lines` is what `product_votes` gives."""
     column = context.report.columns.get("item")
     concepts = headers.meaning(column).concepts if column else frozenset()
     items = identify(products, lines, context.clean, are_codes=bool(concepts & {"sku", "id", "barcode"}))
@@ -65,8 +74,10 @@ def group(lines: Lines, context: Context) -> None:
     if lines.has_ratings:
         grouping = group_by_customer(lines.heads)
     else:
-        may_restart = context.clean and context.settings.order is None
+        may_restart = (context.clean and context.settings.order is None) or len(context.modified) > 1
         grouping = group_orders(lines.heads, _sale_heads(lines, context) if may_restart else None, context)
+        if context.clean:
+            grouping += number_stretches(lines.heads, grouping[0].to_numpy(), context)
     lines.heads = fill_from_first_rows(lines.heads.hstack(grouping), context)
 
 

@@ -7,9 +7,11 @@ import polars as pl
 
 from basket.ingest import knowledge
 from basket.ingest.numbering import Numbers
-from basket.ingest.sample import BLANKS
+from basket.ingest.sample import BLANKS, ROUNDED, THOUSANDS
 
 _MANY = 100_000
+_AS_NUMBER = r"^\d+[,.' ’\u00a0\u202fEe][+\d]"
+_POWER = r"^\d(?:[.,]\d+)?[Ee]\+\d\d$"
 
 
 def as_ids(values: pl.Series, clean: bool = True) -> pl.Series:
@@ -31,16 +33,52 @@ def as_ids(values: pl.Series, clean: bool = True) -> pl.Series:
         # Full-width digits, and the way that exports keep a spreadsheet from reading 007 as 7.
         text = text.str.normalize("NFKC").str.replace(r'^="(.*)"$', "$1").zip_with(odd, text)
     text = blank_where(text, text.is_in(BLANKS))
-    if text.head(100).str.ends_with(".0").all() and text.str.contains(r"^\d+\.0$").all():
-        return text.str.strip_suffix(".0")
+    if text.str.contains(_AS_NUMBER).any():
+        text = _without_number_format(text)
     return text
+
+
+def _without_number_format(text: pl.Series) -> pl.Series:
+    """A spreadsheet or R takes the id 100000 for a number, and saves `100,000`, `100000.00` or `1e+05`."""
+    value = pl.first()
+    # A dot may belong to a code: if it has another use in the column, or if all are of one form, as 100.200.
+    is_number = value.str.contains(rf"^(?:{THOUSANDS}|\d+)(?:[.,]00?)?$")
+    has_dot = value.str.contains(".", literal=True)
+    one_form = value.str.contains(r"^\d\d\d?(\.\d{3})+$").all() & (
+        value.str.len_bytes().drop_nulls().n_unique() == 1
+    )
+    is_number &= ~has_dot | ((is_number | ~has_dot | value.str.contains(_POWER)).all() & ~one_form)
+    digits = value.str.replace(r"[.,]00?$", "").str.replace_all(r"\D", "")
+    power = (
+        value.str.replace(",", ".")
+        .cast(pl.Float64, strict=False)
+        .cast(pl.Int64, strict=False)
+        .cast(pl.String)
+    )
+    is_power = value.str.contains(_POWER) & ~value.str.contains(f"^{ROUNDED}$")
+    return (
+        text.to_frame()
+        .select(pl.when(is_number).then(digits).when(is_power).then(power).otherwise(value).alias(text.name))
+        .to_series()
+    )
+
+
+def has_rounded(ids: pl.Series) -> bool:
+    """Whether a spreadsheet has cut any of the ids down to `4.0063E+12`."""
+    if ids.dtype != pl.String or not ids.str.contains("+", literal=True).any():
+        return False
+    return bool(ids.str.contains(f"^{ROUNDED}$").any())
+
+
+def without_rounded(ids: pl.Series) -> pl.Series:
+    return blank_where(ids, ids.str.contains(f"^{ROUNDED}$")) if has_rounded(ids) else ids
 
 
 def _needs_tidying(text: pl.Series) -> bool:
     """One pass on all cores, which spares a copy of millions of ids that are fine as they are."""
     value = pl.first()
     padded = value.str.strip_chars().str.len_bytes() < value.str.len_bytes()
-    odd = padded | value.str.contains("^[=０-９]") | value.is_in(BLANKS) | value.str.ends_with(".0")
+    odd = padded | value.str.contains(f"^[=０-９]|{_AS_NUMBER}") | value.is_in(BLANKS)
     return bool(text.to_frame().lazy().select(odd.any()).collect(engine="streaming").item())
 
 

@@ -91,6 +91,7 @@ def add_to_report(whole: Report, part: Report) -> None:
     for name in ("layout", "columns"):
         for key, value in getattr(part, name).items():
             getattr(whole, name).setdefault(key, value)
+    whole.checks |= {claim: held and whole.checks.get(claim, True) for claim, held in part.checks.items()}
     whole.currency = whole.currency or part.currency
 
 

@@ -7,12 +7,11 @@ import numpy as np
 import polars as pl
 
 from basket.ingest.cleaning.items import Items
-from basket.ingest.cleaning.sales import find_items
+from basket.ingest.cleaning.sales import find_items, product_votes
 from basket.ingest.context import Context
 from basket.ingest.lines import Lines, stack
 from basket.ingest.numbering import number_rows, numbered, row_hash
 from basket.ingest.parts.poll import Minutes
-from basket.ingest.pieces import count
 
 _LINES = "\x01lines"
 
@@ -22,24 +21,20 @@ class Survey:
     """A first look at some parts. Surveys add up, and grow with the products alone."""
 
     products: list[pl.DataFrame]
-    """A frame for each layout, with each product's number of lines."""
+    """A frame for each layout, with the `product_votes`."""
+    lines: int
     minutes: Minutes
 
     @classmethod
-    def of(cls, lines: Lines, minutes: Minutes) -> "Survey":
-        counts = pl.Series(_LINES, count(lines.product, lines.products.height))
-        return cls([lines.products.hstack([counts])], minutes)
+    def of(cls, products: pl.DataFrame, parsed: Lines, minutes: Minutes) -> "Survey":
+        return cls([products.hstack([pl.Series(_LINES, product_votes(parsed))])], len(parsed), minutes)
 
     def __add__(self, other: "Survey") -> "Survey":
         layouts: dict[tuple[object, ...], list[pl.DataFrame]] = {}
         for frame in self.products + other.products:
             layouts.setdefault(tuple(frame.schema.items()), []).append(frame)
         products = [_distinct(pl.concat(frames)) for frames in layouts.values()]
-        return Survey(products, Minutes.merged([self.minutes, other.minutes]))
-
-    @property
-    def lines(self) -> int:
-        return sum(int(frame[_LINES].sum()) for frame in self.products)
+        return Survey(products, self.lines + other.lines, Minutes.merged([self.minutes, other.minutes]))
 
 
 class Vocabulary(NamedTuple):

@@ -10,14 +10,13 @@ import polars as pl
 
 from basket.ingest.assembly import Assembled, assemble, find_returns
 from basket.ingest.cleaning.reasons import Verdict, judge
-from basket.ingest.cleaning.sales import Sales, find_items, group, parse, understand
+from basket.ingest.cleaning.sales import Sales, find_items, group, parse, product_votes, understand
 from basket.ingest.cleaning.values import first_of_group
 from basket.ingest.lines import POSITION, SOURCE
 from basket.ingest.parts.poll import Minutes, PartContext
 from basket.ingest.parts.products import Survey, Vocabulary
 from basket.ingest.parts.shuffle import Part, homes
 from basket.ingest.parts.stretches import Stretch
-from basket.ingest.pieces import count
 from basket.ingest.streaming import stream
 from basket.ingest.table import ROW
 
@@ -69,7 +68,8 @@ class Steps:
         return replace(self, context=replace(self.context, settled=minutes.settled()))
 
     def survey(self, part: Part) -> Survey:
-        return Survey.of(part.lines, self.parse(part).minutes)
+        parsed = self.parse(part)
+        return Survey.of(part.lines.products, parsed.lines, parsed.minutes)
 
     def parse(self, part: Part) -> Part:
         context = self.context.resumed(part.minutes)
@@ -118,7 +118,7 @@ class Steps:
     def _judged(self, part: Part, context: PartContext) -> tuple[Sales, Verdict]:
         if self.vocabulary is None:
             lines = replace(part.lines)
-            items = find_items(lines.products, count(lines.product, lines.products.height), context)
+            items = find_items(lines.products, product_votes(lines), context)
         else:
             lines, items = self.vocabulary.restored(part.lines), self.vocabulary.items
         sales = understand(lines, items, context)

@@ -1,40 +1,50 @@
-"""Which column is the order, the item, the customer and so on: from headers and values together."""
+"""Proposes which column is the order, the item, the customer and so on, from headers and values together.
+
+`checks` then asks whether that reading explains the data.
+"""
 
 from basket.errors import InputError, unknown
 from basket.ingest import headers, knowledge
-from basket.ingest.roles.choice import Choice, NoOrdersError, Roles
+from basket.ingest.roles.choice import Amendments, Choice, NoOrdersError, Roles, sampled_columns
 from basket.ingest.roles.items import choose_items, guess_items
-from basket.ingest.roles.money import choose_money, choose_quantity
-from basket.ingest.roles.orders import choose_order, guess_others
+from basket.ingest.roles.money import choose_money, choose_quantity, guess_figures
+from basket.ingest.roles.orders import choose_order, choose_time, guess_customer, guess_visitor
 from basket.ingest.roles.platforms import with_platform
 from basket.ingest.roles.statuses import choose_statuses
 from basket.ingest.table import ROW, Table
 from basket.settings.reading import COLUMN_ROLES, ReadSettings
 
-__all__ = ["NoOrdersError", "Roles", "find_column", "find_order_roles", "find_roles", "with_platform"]
+__all__ = ["NoOrdersError", "Roles", "choose_roles", "find_column", "find_order_roles", "with_platform"]
 
 
-def find_roles(table: Table, settings: ReadSettings, clean: bool) -> tuple[Roles, list[str]]:
-    """Role -> its columns, and notes on the choices. Without `clean`, no status or type is read."""
-    choice = Choice(table)
+def choose_roles(choice: Choice, settings: ReadSettings, clean: bool) -> None:
+    """Without `clean`, no status or type is read."""
+    table = choice.table
     if not choice.rows and table.inner is None:
         raise NoOrdersError(f"{table.name} has no rows; check where it comes from.")
     _take_named(choice, settings)
+    choice.named = set(choice.roles)
     for role, columns in table.roles.items():
         choice.take(role, *(name for name in columns if name in choice.free))
+    for role, name in sorted(choice.amendments.forced):
+        if headers.tier(name, role) == headers.DOUBTFUL:
+            choice.take_by_values(role, choice.columns[name])
+        choice.take(role, name)
     _choose_order_facts(choice, clean)
     if settings.rating is not None:
         choice.take("order")
     choose_order(choice)
+    guess_visitor(choice)
     if choice["event"]:
         choice.roles["session"] = headers.fitting(table.columns, "session")[:1]
     choose_items(choice)
     choose_quantity(choice)
     if clean and choice["quantity"]:
         choice.take_all("returned", headers.SURE)
+    guess_figures(choice)
     guess_items(choice)
-    guess_others(choice)
-    choose_money(choice)
+    guess_customer(choice)
+    choose_money(choice, settings)
     if choice["order"] or not choice["customer"] or table.inner is not None:
         choice.roles["rating"] = choice["rating"] if settings.rating else []
     choice.take_best("rating", lambda column: column.is_number)
@@ -42,13 +52,12 @@ def find_roles(table: Table, settings: ReadSettings, clean: bool) -> tuple[Roles
         choice.take_best(
             role, lambda column: bool(column.filled) and choice.describes_item(column), headers.SURE
         )
-    _check(choice, settings)
-    return {role: columns for role, columns in choice.roles.items() if columns}, choice.notes
+    _require_orders(choice)
 
 
 def find_order_roles(table: Table, settings: ReadSettings) -> Roles:
     """The same for a side file of orders, which has no items."""
-    choice = Choice(table)
+    choice = Choice(table, sampled_columns(table), Amendments())
     for role in ("customer", "time", "status"):
         if (name := getattr(settings, role)) in (*table.columns, "none"):
             choice.take(role, *([] if name == "none" else [name]))
@@ -60,7 +69,7 @@ def find_column(name: str, columns: list[str]) -> str | None:
     """The column that a user means, whatever its letter case and spacing."""
     if name in columns:
         return name
-    folded = knowledge.fold(name)
+    folded = knowledge.fold(headers.without_table(name))
     alike = [
         column
         for column in columns
@@ -98,9 +107,7 @@ def _take_named(choice: Choice, settings: ReadSettings) -> None:
 
 
 def _choose_order_facts(choice: Choice, clean: bool) -> None:
-    choice.take_best("time", lambda column: column.is_date)
-    if choice["time"] and not any(":" in value for value in choice.column("time").distinct):
-        choice.take_best("clock", lambda column: column.mostly(r"(.* )?\d?\d:\d\d.*"), headers.SURE)
+    choose_time(choice)
     choice.take_best(
         "customer", lambda column: bool(column.filled) and not column.mostly("(?i)true|false|yes|no")
     )
@@ -114,7 +121,7 @@ def _choose_order_facts(choice: Choice, clean: bool) -> None:
         choose_statuses(choice)
 
 
-def _check(choice: Choice, settings: ReadSettings) -> None:
+def _require_orders(choice: Choice) -> None:
     table = choice.table
     shown = ", ".join(table.columns[:15]) + (", ..." if len(table.columns) > 15 else "")
     if not choice["item"] and not choice["name"]:

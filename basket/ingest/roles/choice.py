@@ -1,16 +1,18 @@
 """The roles given out so far, and the columns that are still free."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import polars as pl
 
 from basket.errors import InputError
 from basket.ingest import headers
-from basket.ingest.sample import Column, columns_of
+from basket.ingest.sample import Column, Groups, columns_of, rows_in
 from basket.ingest.table import ROW, Table
 
 Roles = dict[str, list[str]]
 
+_WIDEST_COMPARED = 200
 _OF_A_LINE = {"item", "name", "quantity", "returned", "price", "total", "discount", "kind", "rating"}
 _OF_A_LINE |= set(headers.PRODUCT_FACTS)
 _OF_AN_ORDER = {"order", "customer", "time", "clock", "event", "store", "till", "country", "channel"}
@@ -20,23 +22,50 @@ class NoOrdersError(InputError):
     """A table holds something else, which among several tables is no mistake."""
 
 
+class Amendments(NamedTuple):
+    """How a reading departs from the one that the headers propose. Each entry is a role and a column."""
+
+    barred: frozenset[tuple[str, str]] = frozenset()
+    forced: frozenset[tuple[str, str]] = frozenset()
+
+
+def sampled_columns(table: Table) -> dict[str, Column]:
+    """Without rows that are empty or come again: in a repeated block, even the header and a line's id do.
+
+    All readings of a table share these columns, and so what is worked out about them.
+    """
+    blank = pl.all_horizontal(pl.selectors.exclude(ROW).is_null())
+    sample = table.sample.filter(~blank) if table.columns else table.sample
+    if table.inner is None and not table.in_memory and 2 < len(table.columns) < _WIDEST_COMPARED:
+        texts = [name for name in table.columns if sample.schema[name] == pl.String]
+        is_header = pl.sum_horizontal(0, *(pl.col(name) == name for name in texts)) > len(table.columns) / 2
+        flat = [name for name in table.columns if not sample.schema[name].is_nested()]
+        sample = sample.filter(~is_header, pl.struct(flat).is_first_distinct()) if flat else sample
+    return columns_of(sample, sample.columns)
+
+
 class Choice:
-    def __init__(self, table: Table) -> None:
-        self.table = table
-        blank = pl.all_horizontal(pl.selectors.exclude(ROW).is_null())
-        sample = table.sample.filter(~blank) if table.columns else table.sample
-        self.columns = columns_of(sample, sample.columns)
-        self.rows = sample.height
-        self.free = [name for name in table.columns if not self.columns[name].series.dtype.is_nested()]
+    def __init__(self, table: Table, columns: dict[str, Column], amendments: Amendments) -> None:
+        self.table, self.columns, self.amendments = table, columns, amendments
+        self.rows = len(next(iter(columns.values())).series) if columns else 0
+        self.free = [name for name in table.columns if not columns[name].series.dtype.is_nested()]
         self.roles: Roles = {}
-        self._guessed_order = False
+        self.named: set[str] = set()
+        """The roles that the caller has settled."""
+        self.guessed: set[str] = set()
+        """The roles that follow from values alone."""
+        self.rivals: list[tuple[str, str]] = []
+        """A role, and another column that has as good a claim to it."""
         self.notes: list[str] = []
+        self._groups: dict[tuple[str, ...], Groups] = {}
 
     def __getitem__(self, role: str) -> list[str]:
         return self.roles.get(role, [])
 
     def column(self, role: str) -> Column:
-        return self.columns[self.roles[role][0]]
+        """Of several columns, the first with any value."""
+        columns = [self.columns[name] for name in self.roles[role]]
+        return next((column for column in columns if column.filled), columns[0])
 
     def take(self, role: str, *columns: str) -> None:
         """The first call for a role settles it; with no columns, as absent."""
@@ -46,16 +75,13 @@ class Choice:
 
     def candidates(self, role: str, worst: int = headers.DOUBTFUL) -> list[Column]:
         """The free columns whose header may have the role, best first."""
-        if role in self.roles:
-            return []
         return [self.columns[name] for name in headers.fitting(self._open_to(role), role, worst)]
 
-    def unknown(self, role: str) -> list[Column]:
-        """The free columns whose header says nothing, so that their values must."""
-        silent = (name for name in self._open_to(role) if headers.meaning(name).concepts <= {"id"})
-        return (
-            [] if role in self.roles else [self.columns[name] for name in silent if self.columns[name].filled]
-        )
+    def unknown(self, role: str, *concepts: str) -> list[Column]:
+        """The free columns whose header says nothing, or no more than `concepts`, so that their values must."""
+        allowed = {"id", *concepts}
+        silent = (name for name in self._open_to(role) if headers.meaning(name).concepts <= allowed)
+        return [self.columns[name] for name in silent if self.columns[name].filled]
 
     def take_best(self, role: str, passes: Callable[[Column], bool], worst: int = headers.DOUBTFUL) -> None:
         if best := next(filter(passes, self.candidates(role, worst)), None):
@@ -65,33 +91,68 @@ class Choice:
         self.take(role, *(column.name for column in self.candidates(role, worst) if passes(column)))
 
     def take_by_values(self, role: str, column: Column) -> None:
-        self.take(role, column.name)
-        self._guessed_order |= role == "order" and not headers.meaning(column.name).concepts
-        self.notes.append(f"The values of {column.name} suggest the {role}; --{role} names another column.")
+        if role not in self.roles:
+            self.take(role, column.name)
+            self.guessed.add(role)
+            self.notes.append(
+                f"The values of {column.name} suggest the {role}; --{role} names another column."
+            )
+
+    def tier(self, role: str) -> int:
+        """How surely the header of the role's column speaks for it."""
+        return headers.DOUBTFUL if role in self.guessed else headers.tier(self.column(role).name, role)
 
     @property
     def is_blind(self) -> bool:
-        """Whether there are no headers, or they did not even tell the order."""
-        return not self.table.has_header or self._guessed_order
+        """Whether there are no headers, or they told neither the order nor the product."""
+        told = (name for role in ("order", "item", "name") for name in self[role])
+        return not self.table.has_header or not any(headers.meaning(name).concepts - {"id"} for name in told)
 
     @property
-    def groups(self) -> list[list[int]]:
+    def product(self) -> str | None:
+        """The role that tells the products apart."""
+        return next((role for role in ("item", "name") if self[role] and self.column(role).filled), None)
+
+    @property
+    def groups(self) -> Groups:
         """The sampled rows of each order of several lines."""
         if ROW in self.columns:
             return self.columns[ROW].groups
-        if self["order"]:
-            order = self.column("order")  # an id on the first line alone holds for those below
-            return (order if order.repeats else Column(pl.Series(order.values).forward_fill())).groups
-        keys = [self.column(role).series.cast(pl.String) for role in ("customer", "time") if self[role]]
-        return Column(pl.select(pl.concat_str(keys, separator="/")).to_series()).groups if keys else []
+        key = tuple("+".join(self[role]) for role in ("order", "customer", "time", "clock"))
+        if key not in self._groups:
+            self._groups[key] = self.orders_by(self.order) if self["order"] else self._visits()
+        return self._groups[key]
+
+    @property
+    def order(self) -> Column:
+        """The order's id, which may stand in several columns."""
+        columns = [self.columns[name] for name in reversed(self["order"])]
+        return columns[0] if len(columns) == 1 else Column.joining(*columns)
+
+    def orders_by(self, order: Column) -> Groups:
+        """The groups that a column of order ids makes. Its numbers may restart with each store, till or day."""
+        if not order.repeats:  # an id on the first line alone holds for those below
+            return Column(pl.Series(order.values, dtype=pl.String).forward_fill()).groups
+        scopes = [self.column(role) for role in ("store", "till") if self[role]]
+        if 2 * rows_in(order.stretches) > rows_in(order.groups):
+            return Column.joining(order, *scopes).stretches if scopes else order.stretches
+        return Column.joining(order, *scopes).groups if scopes else order.groups
 
     def describes_item(self, column: Column) -> bool:
         """Whether an item has one value in the column, by and large."""
-        role = "item" if self["item"] else "name"
-        return bool(self[role]) and column.steadiness(self.column(role).groups) >= 0.5
+        return self.product is not None and column.steadiness(self.column(self.product).groups) >= 0.5
+
+    def _visits(self) -> Groups:
+        if self["customer"] and self.column("customer").filled:
+            keys = [self.column("customer"), *([self.column("time").days] if self["time"] else [])]
+        else:
+            keys = [self.column(role) for role in ("time", "clock") if self[role]]
+        return Column.joining(*keys).groups if keys else []
 
     def _open_to(self, role: str) -> list[str]:
-        inner = self.table.inner
+        if role in self.roles:
+            return []
+        inner, free = self.table.inner, [n for n in self.free if (role, n) not in self.amendments.barred]
         if inner is None or role not in _OF_A_LINE | _OF_AN_ORDER:
-            return self.free
-        return [name for name in self.free if (name in inner) == (role in _OF_A_LINE)]
+            return free
+        return [name for name in free if (name in inner) == (role in _OF_A_LINE)]

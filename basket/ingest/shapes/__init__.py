@@ -1,10 +1,14 @@
 """Tables of any shape become order lines: one row for each item of each order."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from basket.errors import InputError
+from basket.ingest import headers
+from basket.ingest.sample import Column
 from basket.ingest.shapes.groups import stack_groups
-from basket.ingest.shapes.lists import rows_as_lists, take_leading_id
+from basket.ingest.shapes.lists import holds_baskets, rows_as_lists, take_leading_fields
 from basket.ingest.shapes.matrix import melt_matrix
 from basket.ingest.shapes.nested import unnest
 from basket.ingest.shapes.packed import unpack_cells
@@ -12,21 +16,50 @@ from basket.ingest.table import Table
 from basket.settings.reading import ReadSettings
 
 
-def to_lines(table: Table, settings: ReadSettings) -> Table:
-    """Each step returns None for a table that is not of its shape."""
-    if table.inner is not None:
-        return table
-    if not table.sample.select(pl.any_horizontal(pl.all().is_not_null(), False).any()).item():
-        return table
-    table = take_leading_id(table, settings)
-    if nested := unnest(table, settings):
-        table = nested
-        if table.inner is not None:
-            return table
-    if settings.shape != "lines":
-        for step in (melt_matrix, stack_groups, unpack_cells, rows_as_lists):
-            if lines := step(table, settings):
-                return lines
-    if settings.shape in ("matrix", "baskets"):
+def possible_shapes(table: Table, settings: ReadSettings) -> Iterator[Table]:
+    """The table's lines in each shape that it may have, the likeliest first. There is always one."""
+    is_filled = table.sample.select(pl.any_horizontal(pl.all().is_not_null(), False).any()).item()
+    if table.inner is None and is_filled:
+        table = take_leading_fields(table, settings)
+        table = unnest(table, settings) or table
+    if table.inner is not None or not is_filled:
+        yield table
+        return
+    steps = {
+        "lines": [_as_lines],
+        "matrix": [melt_matrix],
+        "baskets": [stack_groups, unpack_cells, rows_as_lists],
+        None: [melt_matrix, stack_groups, unpack_cells, _as_lines, rows_as_lists],
+    }[settings.shape]
+    if settings.shape is None and _orders_repeat(table, settings):
+        steps = [stack_groups, _as_lines, unpack_cells, melt_matrix]
+    elif settings.shape is None and holds_baskets(table, settings):
+        steps[-2:] = [rows_as_lists, _as_lines]
+    found = False
+    for step in steps:  # each gives None for a table that is not of its shape
+        if lines := step(table, settings):
+            found = True
+            yield lines
+    if not found:
         raise InputError(f"{table.name} does not have the shape {settings.shape}; leave out --shape.")
+
+
+def _as_lines(table: Table, settings: ReadSettings) -> Table | None:
     return table.noting(shape="lines")
+
+
+def _orders_repeat(table: Table, settings: ReadSettings) -> bool:
+    """Whether rows are lines: many share an order, or else a customer and a time."""
+    names = headers.fitting(table.columns, "order", headers.PARTIAL)
+    keys = [
+        Column(table.sample[name])
+        for name in ([settings.order] if settings.order in table.columns else names)
+    ]
+    keys = [
+        key for key in keys if not key.mostly(r"(?i)[01](\.0)?|true|false|[tfyn?]")
+    ]  # an item named Ticket
+    visit = [name for role in ("customer", "time") for name in headers.fitting(table.columns, role)[:1]]
+    if not keys and len(visit) == 2:
+        keys = [Column.joining(*(Column(table.sample[name]) for name in visit))]
+    filled = [key for key in keys if key.filled]  # of several ids, one may restart
+    return bool(filled) and all(len(key.groups) > 0.15 * len(key.distinct) for key in filled)

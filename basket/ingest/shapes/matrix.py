@@ -13,6 +13,8 @@ from basket.ingest.table import ROW, SAMPLE_ROWS, Table
 from basket.settings.reading import ReadSettings
 
 _ORDER_ROLES = {"order", "customer", "time", "store", "country", "channel"}
+_OF_AN_ORDER = {*_ORDER_ROLES, "date", "clock", "payment", "total", "count", "id", "other", "status", "type"}
+_ENOUGH_ROWS = 8
 _EMPTY, _FLAGS, _COUNTS, _OTHER = range(4)
 
 
@@ -26,7 +28,7 @@ def melt_matrix(table: Table, settings: ReadSettings) -> Table | None:
     others = [name for name in table.columns if name not in taken]
     item = "items" if "item" in others else "item"
     found, start = [], 0
-    for batch in table.rows.collect_batches(chunk_size=max(1000, 20_000_000 // len(items))):
+    for batch in _cases(table, items, others).collect_batches(chunk_size=max(1000, 20_000_000 // len(items))):
         rows, columns = _held(batch, items).nonzero()
         orders = batch.with_row_index(ROW, start)[[ROW, *others]]
         pairs = pl.DataFrame({ROW: (rows + start).astype(np.uint32), item: pl.Series(items).gather(columns)})
@@ -36,6 +38,21 @@ def melt_matrix(table: Table, settings: ReadSettings) -> Table | None:
     lines = pl.concat(found)
     table = replace(table, rows=lines.lazy(), sample=lines.head(SAMPLE_ROWS))
     return replace(table, inner=frozenset([item]), roles={"item": [item]}).noting(shape="matrix")
+
+
+def _cases(table: Table, items: list[str], others: list[str]) -> pl.LazyFrame:
+    """A row of zeros is a case without items. An empty row of a file is none, nor is its header again."""
+    if table.in_memory:
+        return table.rows
+    cells = table.sample.head(100).select(pl.col(items[:100]).cast(pl.String))
+    filled = cells.filter(pl.any_horizontal(pl.all().is_not_null()))
+    blanks_are_zeros = sum(filled.null_count().row(0)) > 0.1 * filled.height * filled.width
+    is_filled = pl.any_horizontal(
+        pl.col(*others, *(items if blanks_are_zeros else items[:100])).is_not_null()
+    )
+    if not blanks_are_zeros:
+        return table.rows.filter(is_filled & pl.col(items[-1]).cast(pl.String).ne_missing(items[-1]))
+    return table.rows.filter(is_filled if others else is_filled.cum_max(reverse=True) & is_filled.cum_max())
 
 
 def _held(rows: pl.DataFrame, items: list[str]) -> NDArray[np.bool_]:
@@ -64,6 +81,9 @@ def _item_columns(table: Table, settings: ReadSettings) -> list[str]:
     if settings.shape == "matrix":
         return items
     used = [name for name in items if kinds[name] != _EMPTY]
+    if 1 < len(used) and table.has_header and (fields := _order_fields(table, used, kinds)):
+        labels |= fields
+        items, used = ([name for name in names if name not in fields] for names in (items, used))
     strangers = len(kinds) - len(items) - len(labels)
     if len(used) < 2 or strangers > max(1, len(used) // 3):
         return []
@@ -75,6 +95,33 @@ def _item_columns(table: Table, settings: ReadSettings) -> list[str]:
     held = _held(table.sample, items)
     gaps = (held[:, 1:] > held[:, :-1]).any()  # a list of numbers fills its row from the left
     return items if gaps and held.mean() < 0.7 else []
+
+
+def _order_fields(table: Table, names: list[str], kinds: dict[str, int]) -> set[str]:
+    """Among columns of counts, those that describe the order, such as its hour or its way of payment.
+
+    An item is missing from many orders, and comes in about the numbers that the others do.
+    """
+    counts = [name for name in names if kinds[name] == _COUNTS]
+    if not counts or table.sample.height < _ENOUGH_ROWS:
+        return set()
+    numbers = table.sample.select(
+        pl.col(counts).cast(pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
+    )
+    shares = dict(zip(names, _held(table.sample, names).mean(axis=0), strict=True))
+    sizes = numbers.select(pl.when(pl.all() > 0).then(pl.all()).median().fill_null(1)).row(0, named=True)
+    usual_share = np.median(list(shares.values()))
+    usual_size = np.median([sizes.get(name, 1) for name in names])
+
+    def is_field(name: str) -> bool:
+        is_common = shares[name] > min(2 * usual_share, 0.7)
+        is_worded = not headers.meaning(name).concepts.isdisjoint(_OF_AN_ORDER)
+        is_constant = shares[name] > 0.97 and table.sample.height > 2 * _ENOUGH_ROWS
+        return (
+            is_constant or (is_common and is_worded) or (shares[name] > 0.85 and sizes[name] > 4 * usual_size)
+        )
+
+    return set(filter(is_field, counts)) if usual_share < 0.7 else set()
 
 
 def _has_product_column(table: Table) -> bool:
@@ -109,7 +156,10 @@ def _kind(column: pl.Series) -> int:
     values = [text for value in set(column.to_list()) - {None} if not is_flag(text := str(value))]
     if all(value == column.name for value in values):
         return _FLAGS
-    if column.dtype.is_numeric() or all(re.fullmatch(r"-?\d*[.,]?\d*", value) for value in values):
+    strays = [value for value in values if not re.fullmatch(r"-?\d*[.,]?\d*", value)]
+    if column.dtype.is_numeric() or not strays:
         return _COUNTS
-    strays = column.cast(pl.String).is_in(values).sum()  # such as a footer
-    return _FLAGS if strays == 1 and column.count() > 5 else _OTHER
+    cells = column.cast(pl.String).is_in(strays).sum()  # such as a typo or a footer
+    if column.count() <= 5 or cells > 1 + column.count() // 200:
+        return _OTHER
+    return _FLAGS if len(strays) == len(values) else _COUNTS

@@ -13,6 +13,7 @@ from basket.ingest.table import ROW, Table, as_text
 from basket.settings.reading import ReadSettings
 
 _MARKS = ("|", ";", "\n", ",", " + ", " / ", "、", " ")
+_MOST_COLUMNS = 30
 _NUMBER = r"\d+(?:[.,]\d+)?"
 _COUNTED = (  # ways to write a quantity beside an item, and the share of items that must show it
     (rf"^(?P<quantity>{_NUMBER})\s*[xX×*](?:\s+|$)(?P<item>.*)$", 0.1),
@@ -27,8 +28,6 @@ def unpack_cells(table: Table, settings: ReadSettings) -> Table | None:
     if table.in_memory and settings.item is not None and settings.shape is None and not settings.clean:
         return None
     columns = columns_of(table.sample, table.columns)
-    if settings.shape is None and _orders_repeat(table, columns, settings):
-        return None
     for name in _candidates(table, settings):
         column = columns[name]
         if not column.filled or column.series.dtype != pl.String:
@@ -37,26 +36,11 @@ def unpack_cells(table: Table, settings: ReadSettings) -> Table | None:
             return _from_json(table, name, settings)
         if column.mostly(r"(?s)\[.*\]|\{.*\}"):
             return _from_literal(table, name)
-        if (mark := _mark(column, settings)) is not None:
+        if (mark := _mark(column, settings)) is not None and not _is_figure(column):
             return _split(table, name, mark, columns)
         if headers.meaning(name).concepts & {"sku", "id"}:
             break  # a row has one code, whatever its name may hold
     return None
-
-
-def _orders_repeat(table: Table, columns: dict[str, Column], settings: ReadSettings) -> bool:
-    """Whether rows are lines: many share an order, or else a customer and a time."""
-    names = (
-        [settings.order]
-        if settings.order in columns
-        else headers.fitting(table.columns, "order", headers.PARTIAL)
-    )
-    keys = [columns[name] for name in names]
-    visit = [name for role in ("customer", "time") for name in headers.fitting(table.columns, role)[:1]]
-    if not keys and len(visit) == 2:
-        keys = [Column(table.sample.select(pl.concat_str(visit, separator="/")).to_series())]
-    filled = [key for key in keys if key.filled]  # of several ids, one may restart
-    return bool(filled) and all(len(key.groups) > 0.15 * len(key.distinct) for key in filled)
 
 
 def unpack_fields(table: Table, name: str) -> Table | None:
@@ -79,10 +63,12 @@ def _candidates(table: Table, settings: ReadSettings) -> list[str]:
         return [settings.item] if settings.item in table.columns else []
     named = headers.fitting(table.columns, "item") + headers.fitting(table.columns, "name")
     named = [name for name in named if headers.meaning(name).concepts not in ({"id"}, {"name"})]
-    if named or len(table.columns) > 3:
+    if named:
         return named
-    last = table.columns[-1:]
-    return [name for name in last if headers.meaning(name).concepts <= {"order", "transaction", "sale"}]
+    loose = {"order", "transaction", "sale", "product", "name", "line"}
+    return [
+        name for name in reversed(table.columns[:_MOST_COLUMNS]) if headers.meaning(name).concepts <= loose
+    ]
 
 
 def _mark(column: Column, settings: ReadSettings) -> str | None:
@@ -97,10 +83,18 @@ def _mark(column: Column, settings: ReadSettings) -> str | None:
             continue
         # In `Mug, blue` and `Mug, red`, no piece stands both first and later.
         both = {row[0] for row in rows if row} & {piece for row in several for piece in row[1:]}
-        surely = mark in "\n|" or settings.shape == "baskets" or column.name.lower().endswith("s")
+        is_named = bool(headers.roles_of(column.name) & {"item", "name"})
+        surely = settings.shape == "baskets" or (
+            is_named and (mark in "\n|" or column.name.lower().endswith("s"))
+        )
         if len(several) >= 0.1 * len(rows) and (both or surely):
             return mark
     return None
+
+
+def _is_figure(column: Column) -> bool:
+    """`1,50` and `3 March 2025` fall into pieces too."""
+    return column.mostly(r"\W?-?\d+([.,]\d\d)?( ?\W)?") or column.looks_like_date
 
 
 def _has_fields(cells: list[str]) -> bool:

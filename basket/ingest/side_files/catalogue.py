@@ -8,6 +8,7 @@ from basket.ingest.cleaning.items import aliases
 from basket.ingest.cleaning.values import as_ids
 from basket.ingest.context import Context
 from basket.ingest.numbers import to_numbers
+from basket.ingest.sample import Column
 from basket.ingest.side_files.availability import publication, stock_columns
 from basket.ingest.side_files.matching import match, read_frame, rows_of
 
@@ -91,6 +92,7 @@ def _choose_columns(frame: pl.DataFrame, free: list[str]) -> dict[str, str]:
         role: headers.fitting(free, role)
         for role in ("name", "price", "parent", "url", "image", "brand", "tags")
     }
+    found["name"] = [name for name in found["name"] if not Column(frame[name].head(1000)).is_number]
     descriptions, costs = having("description", found["name"]), having("cost", found["price"])
     found["name"].sort(key=descriptions.__contains__)
     found["description"] = [name for name in descriptions if name != found["name"][0]]

@@ -2,7 +2,10 @@
 
 import csv
 import re
-from collections.abc import Iterable
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -19,6 +22,8 @@ _SEPARATORS = ("::", "\t", ";", "|", ",")  # a tie goes to the one that is rarer
 _NAMES = {"\t": "tab", " ": "space"}
 _SPELLINGS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _STAND_IN = "\x1f"  # for a separator of several characters, which no CSV parser takes
+_WRAPPED = re.compile(r'"((?:[^"]|"")*+)"[,;\t ]*\n?')
+_CSV_LIMIT = threading.RLock()
 _REMARKS = ("@", "#", "%")  # how SPMF starts a line that is no basket
 
 
@@ -29,6 +34,8 @@ class Dialect:
     """Lines before the first row."""
     numeric: bool = False
     """Whole numbers between spaces, as FIMI and SPMF write them."""
+    wrapped: bool = False
+    """Whether rows stand in quotes as a whole, as a spreadsheet saves those that it held in one cell."""
 
     @property
     def name(self) -> str:
@@ -36,16 +43,18 @@ class Dialect:
 
     def reader(self, lines: Iterable[str]) -> Any:
         """A `csv.reader` of the rows, which forgives spaces around fields, and stray quotes."""
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
         separator = self.separator if len(self.separator) == 1 else _STAND_IN
-        rows = islice(lines, self.skip, None)
+        rows: Iterable[str] = islice(lines, self.skip, None)
+        if self.wrapped:
+            rows = map(_unwrapped, rows)
         trimmed = (line.replace(self.separator, separator).rstrip(" \n") + "\n" for line in rows)
         return csv.reader(Quotes(separator).mended(trimmed), delimiter=separator, skipinitialspace=True)
 
     def sample(self, lines: list[str]) -> tuple[list[int], grid.Rows]:
         """The number of each row's last line, and the rows."""
         reader = self.reader(lines)
-        found = [(self.skip + reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        with long_fields():
+            found = [(self.skip + reader.line_num, [cell.strip() for cell in row]) for row in reader]
         return [end for end, _ in found], [row for _, row in found]
 
     def split(self, line: pl.Expr) -> pl.Expr:
@@ -58,11 +67,27 @@ class Dialect:
 
     def is_regular(self, lines: list[str]) -> bool:
         """Whether polars, which is faster and stricter than `reader`, splits such lines alike."""
-        if len(self.separator.encode()) > 1 or self.separator == " ":
+        if len(self.separator.encode()) > 1 or self.separator == " " or self.wrapped:
             return False
         rows = [line + "\n" for line in lines[self.skip :]]
         spaced = any(f'{self.separator} "' in row for row in rows)
         return not spaced and list(Quotes(self.separator).mended(rows)) == rows
+
+
+@contextmanager
+def long_fields() -> Iterator[None]:
+    """The `csv` module has one limit for the whole process, so it is raised only while rows are read."""
+    with _CSV_LIMIT:
+        limit = csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+        try:
+            yield
+        finally:
+            csv.field_size_limit(limit)
+
+
+def _unwrapped(line: str) -> str:
+    found = _WRAPPED.fullmatch(line)
+    return found[1].replace('""', '"') + "\n" if found else line
 
 
 def find_dialect(lines: list[str], settings: ReadSettings) -> Dialect:
@@ -72,11 +97,24 @@ def find_dialect(lines: list[str], settings: ReadSettings) -> Dialect:
     top = lines[skip : grid.TOP_ROWS]
     if separator in (None, " ") and (start := _numbers_start(lines)) is not None:
         return Dialect(" ", skip=start, numeric=True)
+    if any(map(_WRAPPED.fullmatch, top[:5])) and (inner := _wrapped_separator(top, separator)):
+        return Dialect(inner, skip, wrapped=True)
     if separator is None:
         present = [mark for mark in _SEPARATORS if any(mark in line for line in top)]
         spaced = " " if any(" " in line.strip() for line in top) else ","
         separator = max(present, key=lambda mark: _merit(mark, top, settings), default=spaced)
     return Dialect(separator, skip)
+
+
+def _wrapped_separator(lines: list[str], given: str | None) -> str | None:
+    """The one at which the rows, once out of their quotes, all fall into the same fields."""
+    for separator in [given] if given else _SEPARATORS:
+        widths = Counter(len(row) for row in Dialect(separator, wrapped=True).sample(lines)[1] if any(row))
+        width, rows = widths.most_common(1)[0] if widths else (0, 0)
+        if width > 1 and rows >= 0.9 * widths.total():
+            before = Counter(len(row) for row in Dialect(separator).sample(lines)[1] if any(row))
+            return separator if before[width] < rows else None
+    return None
 
 
 def _merit(separator: str, lines: list[str], settings: ReadSettings) -> tuple[int, float]:

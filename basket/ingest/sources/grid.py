@@ -12,6 +12,8 @@ from basket.settings.reading import ReadSettings
 TOP_ROWS = 300
 _TITLE_ROWS = 40
 _WIDEST_HEADER = 400
+_ENOUGH_BASKETS = 30
+_OF_A_LIST = {"product", "sku", "order", "transaction", "sale", "name", "description", "id"}
 
 Rows = list[list[str]]
 
@@ -24,8 +26,15 @@ def find_header(rows: Rows, settings: ReadSettings) -> int | None:
     best = max(range(len(scores)), key=lambda n: (scores[n], sum(map(bool, rows[n]))), default=0)
     if scores and scores[best] >= 2 and not _is_basket(rows[best], rows[best + 1 :]):
         return best
-    if settings.shape == "baskets" and not settings.header:
-        return None
+    top = next((n for n in range(title_rows(rows), len(rows)) if any(rows[n])), None)
+    if (
+        top is not None
+        and _are_lists(rows[top + 1 :])
+        and (settings.header or _heads_lists(rows[top], rows[top + 1 :]))
+    ):
+        return top
+    if settings.shape == "baskets":
+        return top if settings.header else None
     filled = [sum(map(bool, row)) for row in rows]
     usual = Counter(filter(None, filled)).most_common(1)
     widths = [count + (count > 1 and _lacks_index(row)) for count, row in zip(filled, rows, strict=True)]
@@ -57,12 +66,43 @@ def title_rows(rows: Rows) -> int:
 
 
 def column_names(header: list[str]) -> list[str]:
-    """Distinct names: a blank one is numbered, and a repeated one gets a suffix."""
+    """Distinct names: a blank one is numbered, a repeated one gets a suffix, and `Sales[Item]` is `Item`."""
     names: dict[str, None] = {}
+    tables = Counter(map(headers.table_of, header))
+    if tables[None] < 0.5 * len(header):
+        main = max(filter(None, tables), key=tables.__getitem__)
+        header = [headers.without_table(cell) if headers.table_of(cell) == main else cell for cell in header]
     for number, cell in enumerate(header, 1):
         name = literal_name(" ".join(cell.split())) or f"column_{number}"
         names[f"{name} ({number})" if name in names else name] = None
     return list(names)
+
+
+def _are_lists(rows: Rows) -> bool:
+    """Whether values move between the columns, as items do, or there is just one column."""
+    places = Counter(cell for cell, _ in {(cell, n) for row in rows for n, cell in enumerate(row) if cell})
+    moving = sum(count > 1 and not is_flag(cell) for cell, count in places.items())
+    widths = Counter(sum(map(bool, row)) for row in rows if any(row))
+    is_ragged = max(widths.values(), default=0) < 0.8 * widths.total()
+    has_gaps = sum("" in row[: sum(map(bool, row))] for row in rows) > 0.1 * len(rows)
+    words = sum(count > 1 and not _has_digit(cell) and not is_flag(cell) for cell, count in places.items())
+    return not has_gaps and (
+        words > 0.1 * len(places) or (is_ragged and (moving > 0 or not any(map(is_flag, places))))
+    )
+
+
+def _heads_lists(row: list[str], below: Rows) -> bool:
+    """A row of which no word comes again: if they are header words, or if every other row has one that does."""
+    cells = set(row) - {""}
+    body = [set(other) - {""} for other in below if any(other) and other != row]
+    baskets = Counter(cell for other in body for cell in other)
+    if not baskets.keys().isdisjoint(cells):
+        return False
+    meanings = [headers.meaning(re.sub(r"\d+", "", cell)) for cell in cells]
+    if all(whole and concepts <= _OF_A_LIST for concepts, whole in meanings):
+        return True
+    is_alone = all(any(baskets[cell] > 1 for cell in other) for other in body)
+    return is_alone and len(body) >= _ENOUGH_BASKETS and not any(cell[0].isdigit() for cell in cells)
 
 
 def _lacks_index(row: list[str]) -> bool:

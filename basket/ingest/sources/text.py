@@ -11,7 +11,7 @@ import polars as pl
 from basket.errors import InputError
 from basket.ingest import headers
 from basket.ingest.sources import grid
-from basket.ingest.sources.dialect import MAX_LINE, Dialect, find_dialect
+from basket.ingest.sources.dialect import MAX_LINE, Dialect, find_dialect, long_fields
 from basket.ingest.sources.text_file import HEAD, TextFile
 from basket.ingest.table import ROW, SAMPLE_ROWS, SURPLUS, Table, check_width, numbered_columns
 from basket.settings.reading import ReadSettings
@@ -26,9 +26,12 @@ def text_table(text: TextFile, settings: ReadSettings, sample: int = SAMPLE_ROWS
     names = [] if header is None else grid.column_names(rows[header])
     check_width(text.name, len(names))
     dialect = replace(dialect, skip=ends[first - 1] if first else dialect.skip)
+    named = [] if header is None else names[: max(n for n, cell in enumerate(rows[header]) if cell) + 1]
     rows = rows[first:]
-    if _is_list(names, rows, dialect, settings):
-        table = _list_table(text, dialect, names[:-1])
+    if _is_list(named, rows, dialect, settings):
+        table = _list_table(text, dialect, named[:-1])
+        if len(named) == 1 and settings.header is None:
+            table = table.noting("The first line is read as a header; --no-header reads it as a basket.")
     else:
         _check_lengths(text, dialect, names, dict(zip(ends[first:], rows, strict=True)))
         table = _grid_table(text, dialect, names, rows, dialect.is_regular(lines))
@@ -77,9 +80,17 @@ def _is_list(names: list[str], rows: grid.Rows, dialect: Dialect, settings: Read
     if settings.shape in ("lines", "matrix") or not rows:
         return False
     if names:  # a header such as `id,items` above lines that run on
-        longer = sum(width > len(names) for width in widths) > 0.2 * len(rows)
-        once = len(names) == 1 or len({row[0] for row in rows}) == len(rows)
-        return longer and once and "product" in headers.meaning(names[-1]).concepts
+        last = len(names) - 1
+        if sum(any(row[last + 1 :]) for row in rows) <= 0.2 * len(rows):
+            return False
+        firsts = {cell for row in rows for cell in row[last : last + 1] if not cell.isdigit()} - {""}
+        items_move = not firsts.isdisjoint(cell for row in rows for cell in row[last + 1 :])
+        once = len({row[0] for row in rows}) == len(rows)
+        is_named = "product" in headers.meaning(names[-1]).concepts and len(set(widths)) > 1
+        may_be_items = not headers.roles_of(names[-1]) - {"item", "name"}
+        return len(names) == 1 or (items_move and may_be_items) or (once and is_named)
+    if dialect.numeric and len(set(widths)) == 1 and {cell for row in rows for cell in row} == {"0", "1"}:
+        return False
     ragged = max(map(widths.count, set(widths))) < (0.9 if len(rows) > 20 else 1) * len(rows)
     return settings.shape == "baskets" or ragged or (dialect.numeric and max(widths) != 2)
 
@@ -115,7 +126,7 @@ def _grid_table(text: TextFile, dialect: Dialect, names: list[str], rows: grid.R
 
 
 def _records(text: TextFile, dialect: Dialect) -> Iterator[list[str]]:
-    with text.open() as file:
+    with text.open() as file, long_fields():
         try:
             yield from dialect.reader(file)
         except csv.Error as error:
@@ -133,7 +144,7 @@ def _list_table(text: TextFile, dialect: Dialect, lead: list[str]) -> Table:
         fields = lines.to_frame().lazy().select(dialect.split(pl.col("item")))
     leading = [pl.col("item").list.get(n, null_on_oob=True).alias(name) for n, name in enumerate(lead)]
     rows = fields.select(*leading, pl.col("item").list.slice(len(lead))) if lead else fields
-    table = Table.of(text.name, rows, has_header=bool(lead))
+    table = Table.of(text.name, rows, has_header=bool(lead), from_cells=True)
     if names := dict(re.findall(r"^@ITEM=(\d+)=(.*)", content, re.MULTILINE) if "@ITEM" in text.head else ()):
         name = pl.col("item").replace_strict(names, default=None).alias("name")
         return table.reshaped(

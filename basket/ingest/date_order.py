@@ -68,7 +68,7 @@ def choose_order(parts: list[dict[int, Evidence]]) -> DateOrder:
 
 
 def _ranked(evidence: Evidence) -> list[str]:
-    """The orders that read the most values, the likeliest first. A year first is rare, and needs more reason."""
+    """The orders that read the most values, the likeliest first. A year first is rare."""
     tied = [order for order in ORDERS if evidence.read[order] == max(evidence.read.values())]
     is_dotted = (evidence.example or "")[:6].count(".") == 2
 

@@ -42,7 +42,7 @@ def to_times(values: pl.Series, order: str | None = None) -> Dates:
     """Naive times, with null for what is no date."""
     readings = date_readings(values, order)
     if len(readings) == 1:
-        return Dates(*readings.values())
+        return Dates(next(iter(readings.values())))
     usual, doubt, _ = choose_order([{0: weigh(values, readings)}])
     return Dates(readings[usual], doubt and doubt[0])
 

@@ -81,7 +81,7 @@ class Column:
 
     @cached_property
     def counts_on(self) -> bool:
-        """Whether the numbers in the values rise, or else fall, from each stretch to the next, by and large."""
+        """Whether the numbers in the values mostly rise, or mostly fall, from each stretch to the next."""
         numbers = [int(re.sub(r"\D", "", value)[-18:] or 0) for value, _ in groupby(self.filled)]
         steps = Counter((a < b) - (a > b) for a, b in pairwise(numbers))
         return max(steps[1], steps[-1]) >= 0.8 * steps.total() > 0
@@ -108,7 +108,11 @@ class Column:
     def _has_thousands(self) -> bool:
         """`1,001` is an id, where `1,000` and `0,250` are quantities."""
         marked = [value for value in self.distinct if "." in value or "," in value]
-        return bool(marked) and all(re.fullmatch(THOUSANDS, value) for value in marked) and not self.mostly(r".*00")
+        return (
+            bool(marked)
+            and all(re.fullmatch(THOUSANDS, value) for value in marked)
+            and not self.mostly(r".*00")
+        )
 
     @cached_property
     def is_round(self) -> bool:

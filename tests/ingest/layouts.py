@@ -5,9 +5,26 @@ import random
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-WORDS = "kale tofu miso quince lentils radish cider feta leeks plums honey oats rye figs cocoa basil".split()
+WORDS = [
+    "kale",
+    "tofu",
+    "miso",
+    "quince",
+    "lentils",
+    "radish",
+    "cider",
+    "feta",
+    "leeks",
+    "plums",
+    "honey",
+    "oats",
+    "rye",
+    "figs",
+    "cocoa",
+    "basil",
+]
 KINDS = ["fresh", "dried", "smoked"]
-FIELDS = "order time customer item name quantity price total".split()
+FIELDS = ["order", "time", "customer", "item", "name", "quantity", "price", "total"]
 HEADERS = {
     "en": "Order ID,Order Date,Customer ID,SKU,Product Name,Quantity,Unit Price,Line Total",
     "terse": "bill_no,dt,member,prod_code,descr,qty,price,amount",

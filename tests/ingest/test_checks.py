@@ -1,4 +1,4 @@
-"""A reading must explain the data: it is amended or refused where it does not, and an option overrules that."""
+"""A reading that does not explain the data is amended or refused, unless an option overrules that."""
 
 import csv
 import random

@@ -18,7 +18,8 @@ def are_products(choice: Choice) -> Fault | None:
     if item.mostly(ROUNDED):
         return Fault(f"a spreadsheet has rounded the products' codes in {item.name}", suspects, EXPORT_AGAIN)
     flags = sum(count for value, count in item.distinct.items() if is_flag(value) and value not in "xXyY")
-    if flags > max(0.5 * len(item.filled), 10) and choice.table.layout["shape"] != "matrix":
+    is_named = choice.table.layout["shape"] == "matrix" or choice.tier(role) == headers.SURE
+    if flags > max(0.5 * len(item.filled), 10) and not is_named:
         fix = "read a column for each item with --shape matrix, or name the products with --item"
         return Fault("the items would be flags such as yes and no", suspects, fix)
     if _holds_lists(item) and not headers.meaning(item.name).concepts & {"sku", "id"}:
@@ -38,7 +39,7 @@ def _holds_lists(item: Column) -> bool:
 
 
 def change_within_orders(choice: Choice) -> Fault | None:
-    """A till may give each unit a line, so this is asked only of a reading that the headers leave in doubt."""
+    """A till may give each unit a line, so this is asked only where the headers leave doubt."""
     if (role := choice.product) is None or len(groups := choice.groups) < _ENOUGH_GROUPS:
         return None
     item = choice.column(role)

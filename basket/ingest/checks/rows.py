@@ -30,7 +30,7 @@ def are_lists(choice: Choice) -> Fault | None:
     rows = list(_rows(choice).values())
     if len(rows) < _ENOUGH_ROWS:
         return None
-    fix = "name the columns of order lines with --order and --item, or make each row a basket with --shape baskets"
+    fix = "name the columns with --order and --item, or make each row a basket with --shape baskets"
     width, full = Counter(map(len, rows)).most_common(1)[0]
     places = Counter(value for value, _ in {(value, n) for row in rows for n, value in enumerate(row)})
     values_repeat = sum(len(set(row)) < len(row) for row in rows) > 0.4 * len(rows)

@@ -1,4 +1,4 @@
-"""Orders that a source holds more than once: exports that overlap, a repeated block, an event that fired twice."""
+"""Orders that a source holds more than once: overlapping exports, a repeated block, a doubled event."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -92,7 +92,7 @@ def _in_older_files(sales: Sales, counted: Mask) -> Mask:
 
 
 def _refuse_unclear_parts(sales: Sales, split: int) -> None:
-    """Two stores that count from 1 share nearly all numbers. Only a customer or a time tells that from parts."""
+    """Two stores that count from 1 share nearly all numbers, and so may the parts of one export."""
     heads, context = sales.lines.heads, sales.context
     if context.clean and context.settings.order is None and STRETCH not in heads.columns:
         is_told = bool(heads["customer"].count() or heads["time"].count())
@@ -108,9 +108,9 @@ def _unclear_parts(column: str, parts: list[tuple[bool, int, dict[int, int]]]) -
     split, others = sum(split for _, split, _ in parts), sum(sizes.values()) - max(sizes.values(), default=0)
     if split >= max(0.9 * others, _ENOUGH_ORDERS) and not any(is_told for is_told, *_ in parts):
         raise InputError(
-            "The files have the same order numbers with other items, and no customer or time tells whether those "
-            f"are other orders; put each store's files in a folder such as store=north, or join them with "
-            f"--order {column!r}."
+            "The files have the same order numbers with other items, and no customer or time tells whether "
+            "those are other orders; put each store's files in a folder such as store=north, or join them "
+            f"with --order {column!r}."
         )
 
 
@@ -144,7 +144,7 @@ def _of_shared_orders(sales: Sales, counted: Mask) -> Iterator[Rows]:
 def _compared(sales: Sales, rows: Rows, age: pl.Series, within_files: bool = False) -> pl.DataFrame:
     """The lines whose order has a newer copy or part, by the `age` of each head.
 
-    `replaced` says that a line's item is in a newer one too, and `same` that all the order's items are in two.
+    `replaced`: the line's item is in a newer one too. `same`: all the order's items are in two.
     """
     lines = sales.lines
     head = lines.head[rows]
@@ -175,7 +175,7 @@ def _added(votes: list[_Overlap]) -> _Overlap:
 
 
 def _are_copies(votes: list[_Overlap]) -> bool:
-    """Some orders have changed since the older copy. In a small range, two orders often share an item by chance."""
+    """Some orders change between copies. In a small range, two orders often share an item by chance."""
     orders, again, same = _added(votes)
     return 2 * (again if orders < _FEW_ORDERS else same) >= orders
 

@@ -12,7 +12,7 @@ _MEANT = {"share": "a share of the line", "percent": "a percentage", "amount": "
 
 
 def taken_off(figures: pl.DataFrame, text: pl.Series, header: str, context: Context) -> pl.Series:
-    """`figures` has the numbers `discount`, `quantity`, `price` and `total`; `text` is the discount as given."""
+    """`figures` has the numbers `discount`, `quantity`, `price` and `total`. `text` spells the first."""
     discount, listed = pl.col("discount").abs(), pl.col("price").abs() * pl.col("quantity").abs()
     # A total that is not the price times the quantity has had its discount.
     total = pl.col("total").abs()

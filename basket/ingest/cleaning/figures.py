@@ -26,8 +26,8 @@ def parse_figures(figures: pl.DataFrame, context: Context) -> pl.DataFrame:
     if figures[FORMAT].n_unique() == 1:
         return _parsed(figures, figures[FORMAT][0], context)
     formats = figures.with_row_index("row").partition_by(FORMAT, as_dict=True)
-    found = [_parsed(own, name, context).hstack([own["row"]]) for (name,), own in sorted(formats.items())]
-    context.report.layout.pop("decimal", None)
+    known_first = sorted(formats.items(), key=lambda entry: entry[0][0].startswith("?"))
+    found = [_parsed(own, name, context).hstack([own["row"]]) for (name,), own in known_first]
     return pl.concat(found).sort("row").drop("row")
 
 
@@ -77,7 +77,7 @@ def _currency_signs(figures: pl.DataFrame) -> pl.Series:
 
 
 def _numbers(columns: list[pl.Series], format: str, context: Context) -> list[pl.Series]:
-    """A column that does not show its decimal mark takes that of the others, and a table that of other tables."""
+    """A column that does not show its decimal mark takes that of other columns, or other tables."""
     given, layout = context.settings.decimal, context.report.layout
     marks = {column.name: decimal_mark(column) for column in columns if column.dtype == pl.String}
     if marks:
@@ -85,7 +85,7 @@ def _numbers(columns: list[pl.Series], format: str, context: Context) -> list[pl
     shown = next(filter(None, marks.values()), None) or layout.get("decimal")
     usual = given or shown or ("," if layout.get("separator") == ";" else ".")
     if marks and (shown or given):
-        layout["decimal"] = usual
+        layout.setdefault("decimal", usual)
     found = []
     for column in columns:
         numbers = to_numbers(column, given or marks.get(column.name) or usual)

@@ -1,4 +1,4 @@
-"""Order numbers that start again: the same number with another store, day, file or customer is another order."""
+"""Order numbers that start again: with another store, day, file or customer, it is another order."""
 
 from collections import Counter, defaultdict
 from functools import partial
@@ -40,7 +40,7 @@ def stretch_starts(heads: pl.DataFrame, number: Numbers) -> Mask:
 
 
 def tell_apart(heads: pl.DataFrame, orders: Orders, is_sale: Mask, context: Context) -> Orders:
-    """`is_sale` marks the heads that can show a restart. Where the caller names the order, only a file can."""
+    """`is_sale` marks the heads that can show a restart. A named order restarts only with a file."""
     is_free = context.clean and context.settings.order is None
     is_sale = is_sale & orders.parts[:, -1].is_not_null().to_numpy()
     is_alone = not shared(orders.number).any()  # as is usual: each order has one head
@@ -56,7 +56,8 @@ def tell_apart(heads: pl.DataFrame, orders: Orders, is_sale: Mask, context: Cont
         if context.decide(f"restart by {name}", splits, partial(_restarts, name == "day")):
             orders = orders.with_part(_for_each_stretch(heads.select(scope).to_series(), opens).alias(name))
             context.note(
-                f"Order numbers restart with each {role_of(name)}, so that is part of the order; --order overrides."
+                f"Order numbers restart with each {role_of(name)}, so that is part of the order; "
+                "--order overrides."
             )
     if len(context.modified) > 1:
         orders = _by_series(heads, orders, is_sale & shared(orders.number), context)

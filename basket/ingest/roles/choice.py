@@ -78,7 +78,7 @@ class Choice:
         return [self.columns[name] for name in headers.fitting(self._open_to(role), role, worst)]
 
     def unknown(self, role: str, *concepts: str) -> list[Column]:
-        """The free columns whose header says nothing, or no more than `concepts`, so that their values must."""
+        """The free columns whose header says no more than `concepts`, so that their values must tell."""
         allowed = {"id", *concepts}
         silent = (name for name in self._open_to(role) if headers.meaning(name).concepts <= allowed)
         return [self.columns[name] for name in silent if self.columns[name].filled]
@@ -130,7 +130,7 @@ class Choice:
         return columns[0] if len(columns) == 1 else Column.joining(*columns)
 
     def orders_by(self, order: Column) -> Groups:
-        """The groups that a column of order ids makes. Its numbers may restart with each store, till or day."""
+        """The groups that a column of order ids makes. Its numbers may restart."""
         if not order.repeats:  # an id on the first line alone holds for those below
             return Column(pl.Series(order.values, dtype=pl.String).forward_fill()).groups
         scopes = [self.column(role) for role in ("store", "till") if self[role]]

@@ -153,7 +153,7 @@ def _role_by_values(column: Column, choice: Choice) -> str | None:
 
 
 def _guess_quantity(choice: Choice) -> None:
-    """Small numbers are quantities if mostly low. In the third of three or four columns they may be ratings."""
+    """Small numbers are quantities if mostly low. In the third of three or four columns, ratings."""
     columns, groups = choice.table.columns, choice.groups
     last = choice.columns[columns[-1]]
     small = [c for c in choice.unknown("quantity") if c.mostly(r"-?[0-9]{1,3}([.,][05]0*)?")]

@@ -81,7 +81,7 @@ def _item_columns(table: Table, settings: ReadSettings) -> list[str]:
     if settings.shape == "matrix":
         return items
     used = [name for name in items if kinds[name] != _EMPTY]
-    if 1 < len(used) and table.has_header and (fields := _order_fields(table, used, kinds)):
+    if len(used) > 1 and table.has_header and (fields := _order_fields(table, used, kinds)):
         labels |= fields
         items, used = ([name for name in names if name not in fields] for names in (items, used))
     strangers = len(kinds) - len(items) - len(labels)

@@ -92,7 +92,7 @@ def _are_lists(rows: Rows) -> bool:
 
 
 def _heads_lists(row: list[str], below: Rows) -> bool:
-    """A row of which no word comes again: if they are header words, or if every other row has one that does."""
+    """None of its words comes again; and they are header words, or each other row has one that does."""
     cells = set(row) - {""}
     body = [set(other) - {""} for other in below if any(other) and other != row]
     baskets = Counter(cell for other in body for cell in other)

@@ -57,9 +57,9 @@ def test_keys_scattered_over_many_levels_are_refused(read):
 
 
 def test_a_late_field_of_another_type(read, contents):
-    records = [{"id": n, "note": "x" * 400, "items": [{"sku": n % 2}]} for n in range(3_000)]
+    records = [{"id": n, "note": "x" * 400, "items": [{"sku": 7 + n % 2}]} for n in range(3_000)]
     records.append({"id": "last", "note": {"a": 1}, "items": {"sku": "007"}})
-    assert contents(read("\n".join(map(json.dumps, records))))[-3:] == ["0", "1", "007"]
+    assert contents(read("\n".join(map(json.dumps, records))))[-3:] == ["7", "8", "007"]
 
 
 def test_json_as_pandas_writes_it(read, contents):

@@ -53,6 +53,8 @@ class Filtered(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
             if self.max_price < (self.min_price or 0):
                 raise RefusalError(400, "`max_price` is below `min_price`; swap them.", "max_price")
             filters["max_price"] = self.max_price
+        if (bounds := sorted(filters.keys() & {"min_price", "max_price"})) and not visit.sees_field("price"):
+            visit.require_key("A bound on the non-public price", bounds[0])  # a few would tell any price
         if self.where:
             check_conditions(visit, self.where)
             filters["where"] = self.where

@@ -93,6 +93,7 @@ def test_a_shop_may_show_more_and_keep_its_keys_in_a_file(serve, folder, tmp_pat
         assert reply.json()["total_price"] is None
         assert "max-age=60" in reply.headers["cache-control"]
         assert "price" not in server.public.get("/v1/trending").text
+        assert server.public.get("/v1/trending?max_price=20").status_code == 401
         for age in ("old", "new"):
             headers = {"Authorization": f"bearer the-{age}-key-of-the-shop"}
             assert server.public.get(f"/v1/buy-again?customer={CUSTOMER}", headers=headers).is_success

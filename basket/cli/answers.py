@@ -72,8 +72,11 @@ def did_you_mean(model: Model, item: str) -> str:
 
 
 def name_unknown(model: Model, items: list[str], customer: str | None) -> None:
-    for item in model.unknown(model.separated(items)):
+    unknown = model.unknown(model.separated(items))
+    for item in unknown:
         say(f"The model does not know the item {item!r}{did_you_mean(model, item)}")
+    if unknown and len(model.version.tables.get("withheld", ())):
+        say("It withholds items with no code and few buyers, unless the build's --catalogue lists them.")
     if customer is not None and not model.knows_customer(customer):
         say(f"The model does not know the customer {customer!r}, who therefore counts as a guest.")
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from basket.baskets import AnyBaskets, Baskets
 from basket.baskets.indexes import pieces, row_numbers
 from basket.errors import SettingError
+from basket.settings.rule_table import RuleTableSettings
 from basket.similarity.groups import Groups
 
 B = TypeVar("B", bound=AnyBaskets)
@@ -31,10 +32,16 @@ def variant_table(unmerged: pl.DataFrame, merged: pl.DataFrame) -> pl.DataFrame:
 
     A line's free text is no variant, unless the catalogue lists it: it may be about its buyer.
     """
-    item, parent = pl.col("item").cast(pl.String), pl.col("parent").cast(pl.String)
-    listed = pl.col("listed").fill_null(False) if "listed" in unmerged.columns else False
-    is_variant = parent.is_in(merged["item"].implode()) & (item.ne_missing(pl.col("name")) | listed)
+    parent = pl.col("parent").cast(pl.String)
+    is_variant = parent.is_in(merged["item"].implode()) & ~_is_free_text(unmerged)
     return unmerged.filter(is_variant).with_columns(parent).drop("listed", strict=False)
+
+
+def _is_free_text(catalogue: pl.DataFrame) -> pl.Expr:
+    """An item with no code that the catalogue file does not list; in a shop of names alone, a rare one."""
+    listed = pl.col("listed").fill_null(False) if "listed" in catalogue.columns else pl.lit(False)
+    has_code = pl.col("item").cast(pl.String).ne_missing(pl.col("name"))
+    return ~has_code & ~listed & (has_code.any() | (pl.col("count") < RuleTableSettings.min_customers))
 
 
 def _merged(catalogue: pl.DataFrame, product_of: NDArray[np.integer], baskets: Baskets) -> Baskets:
@@ -57,14 +64,17 @@ def _merged(catalogue: pl.DataFrame, product_of: NDArray[np.integer], baskets: B
 def _products(variants: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
     """One row a product, described by its best-selling variant but for the name, and each variant's row.
 
-    The column `variants` lists the ids of each variant.
+    The column `variants` lists the ids of each variant. Free text counts for its product, and is not kept.
     """
     own_id = pl.col("item").cast(pl.String)
     aliases = (
         pl.col("aliases").fill_null([]) if "aliases" in variants.columns else pl.lit([], pl.List(pl.String))
     )
+    is_kept = pl.col("parent").is_null() | ~_is_free_text(variants)
     variants = variants.with_columns(
-        item=pl.coalesce(pl.col("parent").cast(pl.String), own_id), aliases=pl.concat_list(own_id, aliases)
+        item=pl.coalesce(pl.col("parent").cast(pl.String), own_id),
+        aliases=pl.when(is_kept).then(pl.concat_list(own_id, aliases)),
+        name=pl.when(is_kept).then("name"),
     )
     products = (
         variants.group_by("item")
@@ -74,8 +84,8 @@ def _products(variants: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
             pl.col("^published$").fill_null(True).any(),
             pl.col("count").sum(),
             pl.when(pl.col("revenue").is_not_null().any()).then(pl.col("revenue").sum()).alias("revenue"),
-            pl.col("aliases").explode().unique(maintain_order=True),
-            variants=pl.col("aliases"),
+            pl.col("aliases").explode().drop_nulls().unique(maintain_order=True),
+            variants=pl.col("aliases").drop_nulls(),
         )
         .sort("count", "item", descending=[True, False])
         .select(*variants.columns, "variants")

@@ -72,3 +72,15 @@ def test_a_few_guests_do_not_hide_a_few_customers():
 def test_a_shop_of_guests_alone_gets_its_places_and_large_groups():
     assert segments("store", north=(0, 100), south=(0, 30), lane=(0, 29)) == {"north", "south"}
     assert segments("club", north=(0, 100), south=(0, 99)) == {"north"}
+
+
+def test_a_one_off_is_no_variant_of_its_product():
+    rows = [(order, f"T-{order % 2}", f"Cake {order % 2}", "cake") for order in range(8)]
+    columns = ["order_id", "sku", "product_name", "parent_sku"]
+    lines = pl.DataFrame([*rows, (9, None, ONE_OFF, "cake")], columns, orient="row")
+    model = basket.build(lines, merge_variants=True)
+    assert model.catalogue.select("item", "count").rows() == [("cake", 9)]
+    assert ONE_OFF not in "".join(table.write_json() for table in model.version.tables.values())
+
+    named = basket.build(lines.drop("sku"), merge_variants=True)
+    assert named.unknown(["Cake 0", "Cake 1", ONE_OFF]) == [ONE_OFF]

@@ -55,8 +55,8 @@ class Knowledge:
         self.histories.warm()
         self.items.warm()
         for score in self.scores:
-            _ = self.neighbours(score).evidence
-        for part in self.parts:
+            self.neighbours(score)
+        for part in (*self.parts, "evidence"):
             getattr(self, part)
 
     def neighbours(self, score: str) -> NeighbourTable:
@@ -64,6 +64,11 @@ class Knowledge:
             wording = self._info["neighbours"][score]
             self._neighbours[score] = NeighbourTable(self._tables, f"neighbours.{score}", **wording)
         return self._neighbours[score]
+
+    @cached_property
+    def evidence(self) -> memoryview | None:
+        """Code -> the buyers behind its neighbours; None without text to go by where they are few."""
+        return self.neighbours("commonality").evidence if "content" in self.parts else None
 
     @cached_property
     def product_ids(self) -> ProductIds:

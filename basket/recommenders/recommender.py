@@ -136,13 +136,12 @@ class Recommender:
         return self.known.neighbours(using)
 
     def evidence(self, using: str) -> memoryview | None:
-        """Code -> the buyers behind its neighbours, if the method goes by text where those are few."""
-        by_default = using in _DEFAULTS and "content" in self.known.parts
-        return self.known.neighbours("commonality").evidence if by_default else None
+        """Only the default methods go by text where buyers are few."""
+        return self.known.evidence if using in _DEFAULTS else None
 
     def fill_by_content(self, ranking: Ranking, using: str, sources: Sources) -> None:
         """From those of the sources that few have bought."""
-        if not ranking.room or (evidence := self.evidence(using)) is None:
+        if (evidence := self.evidence(using)) is None:
             return
         if rare := {code: weight for code, weight in sources.items() if evidence[code] < ENOUGH}:
             self.known.content.offer(ranking, Query(rare))
@@ -164,7 +163,8 @@ class Recommender:
             self.known.content.offer_beside(ranking, sources, self.known.neighbours(using), buyers)
         else:
             method(ranking, query)
-            self.fill_by_content(ranking, using, sources)
+            if ranking.room:
+                self.fill_by_content(ranking, using, sources)
 
 
 def _chances(history: History, bought: Sources) -> tuple[np.ndarray, np.ndarray]:

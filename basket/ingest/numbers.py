@@ -44,6 +44,24 @@ def decimal_mark(text: pl.Series) -> str | None:
     return None if not commas and not points else "," if commas > points else "."
 
 
+def likely_mark(separator: str | None) -> str:
+    """Where no value shows one: semicolons stand between fields because the comma is the decimal mark."""
+    return "," if separator == ";" else "."
+
+
+def are_unclear(text: pl.Series) -> pl.Series:
+    """Whether each value reads both ways, as 1.299 does."""
+    return text.str.contains(r"\d[.,]\d{3}(\D|$)").fill_null(False)
+
+
+def doubt_note(text: pl.Series, column: str, mark: str) -> str | None:
+    """What to tell the user, if the mark was assumed and it matters."""
+    if (unclear := text.filter(are_unclear(text)).head(1)).is_empty():
+        return None
+    value, other = to_numbers(unclear, mark)[0] or 0, "," if mark == "." else "."
+    return f"{unclear[0]} in {column} is read as {value:g}; --decimal '{other}' reads it the other way."
+
+
 def _with_digits(text: pl.Series) -> pl.DataFrame:
     digits = pl.col("text").str.normalize("NFKC").str.strip_chars().str.extract(_NUMBER)
     return text.to_frame("text").with_columns(digits=digits.str.replace_all(r"[' ’]", ""))

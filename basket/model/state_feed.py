@@ -14,7 +14,7 @@ from basket.errors import InputError, unknown
 from basket.ingest import to_numbers
 from basket.ingest.headers import fitting
 from basket.ingest.knowledge import fold
-from basket.ingest.numbers import decimal_mark
+from basket.ingest.numbers import are_unclear, decimal_mark, doubt_note, likely_mark
 from basket.ingest.side_files.availability import named, stock_columns
 from basket.ingest.side_files.matching import read_with_layout
 from basket.ingest.table import SURPLUS
@@ -76,7 +76,7 @@ def read_feed(
             )
     if price and not decimal and rows[price].dtype == pl.String:
         marks = (decimal_mark(_text(rows[name])) for name in (price, stock) if name)
-        decimal = next(filter(None, marks), None) or _likely_mark(ids, rows[price], separator, price_of)
+        decimal = next(filter(None, marks), None) or _nearest_mark(ids, rows[price], separator, price_of)
     units = _values(ids, rows[stock], _UNITS_BY_WORD, pl.col("value").max() > 0, decimal) if stock else None
     if is_whole and (not ids.count() or units == {}):
         raise InputError(
@@ -107,13 +107,13 @@ def _open(path: Path) -> tuple[pl.DataFrame, str, str]:
     return rows.drop(SURPLUS, strict=False), separator, last_line
 
 
-def _likely_mark(
+def _nearest_mark(
     ids: pl.Series, cells: pl.Series, separator: str, price_of: Callable[[str], float | None]
 ) -> str:
     """Where no price shows the decimal mark, as in 1.299: that which is nearer to the prices in the orders,
     or else as for orders, a comma in a file of semicolons."""
-    mark, text = "," if separator == ";" else ".", _text(cells)
-    is_unclear = text.str.contains(r"\d[.,]\d{3}(\D|$)").fill_null(False)
+    mark, text = likely_mark(separator), _text(cells)
+    is_unclear = are_unclear(text)
     if (unclear := text.filter(is_unclear)).is_empty():
         return mark
     usual = pl.Series(
@@ -121,10 +121,7 @@ def _likely_mark(
     )
     if usual.count():
         mark = min(".,", key=lambda each: (to_numbers(unclear, each) / usual).log().abs().sum())
-    logging.getLogger("basket").info(
-        f"{unclear[0]} in {cells.name} is read as {to_numbers(unclear[:1], mark)[0] or 0:g}; "
-        f"--decimal '{'.' if mark == ',' else ','}' reads it the other way."
-    )
+    logging.getLogger("basket").info("%s", doubt_note(unclear, cells.name, mark))
     return mark
 
 

@@ -1,6 +1,7 @@
 """A reading that does not explain the data is amended or refused, unless an option overrules that."""
 
 import csv
+import json
 import random
 
 import pandas as pd
@@ -206,3 +207,13 @@ def test_reading_leaves_the_limit_of_the_csv_module_alone(read):
     limit = csv.field_size_limit()
     assert len(read(f'order,sku,note\n1,A,"{"x" * 200_000}"\n1,"B" c,y\n')) == 1
     assert csv.field_size_limit() == limit
+
+
+def test_nested_lines_in_an_unknown_language(read, contents):
+    orders = [{"laud": 1, "korv": [{"kaup": item, "tk": 1} for item in items]} for items in LISTS]
+    assert contents(read(json.dumps(orders))) == EXPECTED
+
+
+def test_a_catalogues_unclear_prices_take_the_decimal_mark_of_the_orders(read, save):
+    baskets = read("order;sku;price\n1;A;1299,00\n", catalogue=save("sku,price\nA,1.299\n", "products.csv"))
+    assert baskets.catalogue["price"].to_list() == [1299]

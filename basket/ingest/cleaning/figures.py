@@ -9,7 +9,7 @@ from basket.errors import InputError
 from basket.ingest.cleaning.discounts import taken_off
 from basket.ingest.context import Context, first_given
 from basket.ingest.lines import FORMAT, of_role, role_of
-from basket.ingest.numbers import decimal_mark, to_numbers
+from basket.ingest.numbers import decimal_mark, doubt_note, likely_mark, to_numbers
 from basket.ingest.sample import BLANKS
 from basket.ingest.table import SURPLUS
 
@@ -83,7 +83,7 @@ def _numbers(columns: list[pl.Series], format: str, context: Context) -> list[pl
     if marks:
         marks = context.decide(f"decimal marks {format}", marks, _commonest_marks)
     shown = next(filter(None, marks.values()), None) or layout.get("decimal")
-    usual = given or shown or ("," if layout.get("separator") == ";" else ".")
+    usual = given or shown or likely_mark(layout.get("separator"))
     if marks and (shown or given):
         layout.setdefault("decimal", usual)
     found = []
@@ -105,12 +105,8 @@ def _commonest_marks(parts: list[dict[str, str | None]]) -> dict[str, str | None
 def _note_doubts(text: pl.Series, numbers: pl.Series, assumed: str | None, context: Context) -> None:
     role = role_of(text.name)
     column = context.report.columns.get(role, role)
-    if assumed and len(either := text.filter(text.str.contains(r"\d[.,]\d{3}(\D|$)"))):
-        value, other = to_numbers(either.head(1), assumed)[0], "," if assumed == "." else "."
-        context.note(
-            f"{either[0]} in {column} is read as {value or 0:g}; --decimal '{other}' reads it the other way.",
-            topic=f"decimal mark of {text.name}",
-        )
+    if assumed and (note := doubt_note(text, column, assumed)):
+        context.note(note, topic=f"decimal mark of {text.name}")
     unread = None
     if numbers.null_count() > text.null_count():
         strays = text.filter(numbers.is_null()).str.strip_chars().drop_nulls()

@@ -116,8 +116,10 @@ def _merit(path: str, dtype: Any, settings: ReadSettings) -> int:
         best = max(
             (_merit(f"{path}.{field.name}", field.dtype, settings) for field in dtype.fields), default=0
         )
-        side_list = headers.meaning(_plain(path).rpartition(".")[2]).concepts & _BESIDE_THE_LINES
-        return min(best, 1) if side_list and best < 9 else best
+        concepts = headers.meaning(_plain(path).rpartition(".")[2]).concepts
+        if concepts & _BESIDE_THE_LINES and best < 9:
+            return min(best, 1)
+        return best or int(concepts <= {"order", "product", "line"})  # in a language that is not known
     fits = [found.tier for role in ("item", "name") if (found := headers.fit(_plain(path), role))]
     if _is_item_field(path):
         fits.append(headers.PARTIAL)

@@ -1,5 +1,8 @@
 """The catalogue file: what is known of each product, sold or not."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import polars as pl
 
@@ -7,23 +10,25 @@ from basket.ingest import headers
 from basket.ingest.cleaning.items import aliases
 from basket.ingest.cleaning.values import as_ids
 from basket.ingest.context import Context
-from basket.ingest.numbers import to_numbers
+from basket.ingest.numbers import decimal_mark, doubt_note, likely_mark, to_numbers
 from basket.ingest.sample import Column
 from basket.ingest.side_files.availability import publication, stock_columns
-from basket.ingest.side_files.matching import match, read_frame, rows_of
+from basket.ingest.side_files.matching import match, read_with_layout, rows_of
+from basket.ingest.table import SURPLUS
 
 _MOST_NAMED = 20
 
 
 def add_catalogue(items: pl.DataFrame, context: Context) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The items with what the file says of them and `listed`, and the file's other products."""
-    frame = read_frame(context.settings.catalogue)
+    frame, layout = read_with_layout(context.settings.catalogue)
+    frame = frame.drop(SURPLUS, strict=False)
     key, row = match(items["item"], frame, ("item", "name"), "catalogue", "items", context)
     if items["name"].count() and row.null_count():  # an item without a code goes by its name
         for name in headers.fitting(frame.columns, "name")[:1]:
             uncoded = items["item"].cast(pl.String) == items["name"]
             row = row.fill_null(rows_of(items["name"].set(~uncoded.fill_null(False), None), frame[name]))
-    facts, taken = _product_facts(frame, key)
+    facts, taken = _product_facts(frame, key, partial(_prices, layout.get("separator"), context))
     _note_columns(frame.columns, taken, facts, context)
     context.report.layout["catalogue"] = (
         f"item = {key}; with {', '.join(facts.columns[1:]) or 'nothing else'}"
@@ -57,7 +62,19 @@ def _note_columns(
         context.note(f"Products that the catalogue marks as not published are never offered: {hidden:,}.")
 
 
-def _product_facts(frame: pl.DataFrame, key: str) -> tuple[pl.DataFrame, dict[str, list[str]]]:
+def _prices(separator: str | None, context: Context, text: pl.Series) -> pl.Series:
+    """Where no price shows its decimal mark, as 1.299 does not, it is that of the orders."""
+    if text.dtype != pl.String or decimal_mark(text):
+        return to_numbers(text)
+    mark = context.settings.decimal or context.report.layout.get("decimal") or likely_mark(separator)
+    if note := doubt_note(text, f"the catalogue's {text.name}", mark):
+        context.note(note)
+    return to_numbers(text, mark)
+
+
+def _product_facts(
+    frame: pl.DataFrame, key: str, as_prices: Callable[[pl.Series], pl.Series]
+) -> tuple[pl.DataFrame, dict[str, list[str]]]:
     """A catalogue file under the catalogue's own column names, and the file's columns for each."""
     frame = frame.with_columns(pl.col(pl.List(pl.String)).list.join("|"))
     free = [c.name for c in frame if c.name != key and not c.dtype.is_nested() and c.count()]
@@ -65,7 +82,7 @@ def _product_facts(frame: pl.DataFrame, key: str) -> tuple[pl.DataFrame, dict[st
     free = [name for name in free if name not in chosen.values()]
     facts = {"item": as_ids(frame[key])}
     for role, name in chosen.items():
-        facts[role] = to_numbers(frame[name]) if role == "price" else as_ids(frame[name]).cast(pl.String)
+        facts[role] = as_prices(frame[name]) if role == "price" else as_ids(frame[name]).cast(pl.String)
     if "price" in facts:  # shop systems export 0 for a price that is not set
         facts["price"] = facts["price"].replace(0, None)
     levels, level_columns = _category_levels(frame, free)

@@ -58,7 +58,7 @@ def first_runs() -> None:
     for name, command in FIRST.items():
         with TemporaryDirectory() as folder:
             (first, _), (second, compiled_again) = run(command, folder), run(command, folder)
-            kernels = Counter(file.name.rpartition("_")[0] for file in Path(folder).glob("*.kernel"))
+            kernels = Counter(file.name.rpartition("_")[0] for file in Path(folder).rglob("*.nbc"))
         if compiled_again or kernels.total() > len(kernels):
             raise SystemExit(f"{name} compiled more than once: {kernels.most_common(3)}")
         print(f"{name:36}{first:6.1f} s at first ({len(kernels)} kernels), then {second:.1f} s", flush=True)

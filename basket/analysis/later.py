@@ -14,7 +14,7 @@ from basket.baskets import Baskets, check_baskets
 from basket.baskets.indexes import row_numbers
 from basket.errors import SettingError
 from basket.jit.decorators import inline, kernel
-from basket.jit.threads import parallel_map_with, thread_count
+from basket.jit.threads import parallel_map, per_thread, thread_count
 from basket.mining.constraints import codes_of
 from basket.mining.thresholds import answer
 from basket.settings.analysis import LaterSettings
@@ -129,19 +129,20 @@ class _Sequels:
         batches = max(8 * thread_count(), len(items) * width // _MOST_PAIRS + 1)
         found, sizes = [np.zeros((0, 4), np.int64)], np.zeros(batches, np.int64)
 
-        def make_room() -> _Room:
+        @per_thread
+        def room() -> _Room:
             pairs = np.empty(((len(items) // batches + 1) * width, 4), np.int64)
             return _Room(np.zeros((len(wanted), 3), np.int64), np.empty(width, np.int64), pairs)
 
-        def follow(batch: int, room: _Room) -> None:
+        def follow(batch: int) -> None:
             if sizes.sum() <= limit:
                 rows = _follow(
-                    items[batch::batches].copy(), self.holders, self.histories, later, min_count, room
+                    items[batch::batches].copy(), self.holders, self.histories, later, min_count, room()
                 )
-                found.append(listed := self._listed(room.pairs[:rows]))
+                found.append(listed := self._listed(room().pairs[:rows]))
                 sizes[batch] = len(listed)
 
-        parallel_map_with(make_room, follow, range(batches))
+        parallel_map(follow, range(batches))
         return None if sizes.sum() > limit else np.concatenate(found)
 
     def _listed(self, pairs: Numbers) -> Numbers:

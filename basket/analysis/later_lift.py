@@ -15,7 +15,7 @@ from basket.analysis.differences import Floats
 from basket.analysis.sequence import Histories, Numbers, Rows, ends_of_runs
 from basket.baskets.indexes import starts
 from basket.jit.decorators import inline, kernel
-from basket.jit.threads import parallel_map_with, thread_count
+from basket.jit.threads import parallel_map, per_thread, thread_count
 
 _SHORTEST_RUN = 128
 """Like orders are cut by date into strata of this many at least."""
@@ -70,14 +70,17 @@ class Lifts:
         sums, partners = np.zeros((len(item), 4)), Rows(bounds, item[order].astype(np.uint32))
         wanted, batches = np.flatnonzero(np.diff(bounds)), 8 * thread_count()
 
-        def make_room() -> _Room:
+        @per_thread
+        def room() -> _Room:
             return _Room(np.zeros(len(self._trials.owner), np.int32), *np.zeros((2, len(self._exposure))))
 
-        def add_up(batch: int, room: _Room) -> None:
+        def add_up(batch: int) -> None:
             some = wanted[batch::batches].copy()
-            _sum_trials(some, partners, self._earlier, self._later, self._trials, self._exposure, room, sums)
+            _sum_trials(
+                some, partners, self._earlier, self._later, self._trials, self._exposure, room(), sums
+            )
 
-        parallel_map_with(make_room, add_up, range(batches))
+        parallel_map(add_up, range(batches))
         lift, log_p = np.empty((2, len(item)))
         lift[order], log_p[order] = sums[:, _HITS] / sums[:, _EXPECTED], _log_p(*sums.T)
         return lift, log_p

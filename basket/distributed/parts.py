@@ -1,7 +1,6 @@
 """`Parts` on Spark: part `n` is partition `n` of a DataFrame, and all work runs in `mapInArrow`."""
 
 import itertools
-import os
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,6 +20,7 @@ from basket.baskets.parts import Parts
 from basket.distributed import cells
 from basket.distributed.session import PARTS, blaming_spark
 from basket.errors import BasketError, ClusterError
+from basket.jit.environment import environment
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -130,12 +130,12 @@ def _task(
     A user's error goes to all `count` parts in place of their pieces. Were it raised, Spark would try again.
     """
     task, serials = _context(), itertools.count()
-    os.environ["BASKET_THREADS"] = str(task.cpus())
     try:
         if release != __version__:
             raise ClusterError(f"An executor has basket {__version__}; install {release}, as on the driver.")
-        for part, piece in split(load(task.partitionId(), batches)):
-            yield from cells.of(piece, part, task.partitionId(), serials)
+        with environment({"BASKET_THREADS": str(task.cpus())}):
+            for part, piece in split(load(task.partitionId(), batches)):
+                yield from cells.of(piece, part, task.partitionId(), serials)
     except BasketError as error:
         for part in range(count):
             yield from cells.of(error, part, task.partitionId(), serials)

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from basket.errors import ClusterError, SettingError
+from basket.jit.environment import environment
 from basket.settings.spark import SparkSettings
 from basket.settings.urls import complaint
 
@@ -58,18 +59,18 @@ def spark_session(settings: SparkSettings) -> Iterator["SparkSession"]:
         return
     if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
         raise ClusterError("Spark needs Java 17 or later; install it, or set JAVA_HOME.")
-    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # none passes through it
-    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    config = _USUAL | settings.config
+    config, variables = _USUAL | settings.config, {"PYSPARK_PYTHON": sys.executable}
     if settings.master.startswith("local"):
-        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-        config = _LOOPBACK | config
-    with blaming_spark(settings.config):
-        spark = SparkSession.builder.master(settings.master).config(map={**config}).getOrCreate()
-    try:
-        yield spark
-    finally:
-        spark.stop()
+        config, variables = _LOOPBACK | config, variables | {"SPARK_LOCAL_IP": "127.0.0.1"}
+    unset = {name: value for name, value in variables.items() if name not in os.environ}
+    with environment(unset), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # none is used
+        with blaming_spark(settings.config):
+            spark = SparkSession.builder.master(settings.master).config(map={**config}).getOrCreate()
+        try:
+            yield spark
+        finally:
+            spark.stop()
 
 
 @contextmanager

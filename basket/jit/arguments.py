@@ -1,38 +1,43 @@
-"""A kernel's arguments as a row of 64-bit words, which `compiler` turns back into values."""
+"""A kernel's arguments in one form, so that it is not compiled again for a type that differs in no effect."""
 
-import struct
-from array import array
 from collections.abc import Iterable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-Kind = Any
-"""What a kernel is compiled for. A number is a `bool`, an `int` or a `float`, whatever its width. An array is
-`(np.ndarray, dtype, dimensions, contiguous)`, and a tuple `(its class, its fields, its members' kinds)`."""
+from basket.jit import CHECKING
+
+if CHECKING:
+    from basket.jit.checked import note_arena
 
 
-def flatten(values: Iterable[Any], words: "array[int]") -> tuple[Kind, ...]:
-    """Append a word for each number and array, and return the kinds of the values.
-
-    An array goes as the address of its object: the kernel reads NumPy's fields ten times as fast as Python.
-    """
-    kinds: list[Kind] = []
+def normalised(values: Iterable[Any], kinds: list[Any]) -> list[Any]:
+    """Numbers of any width become Python's, and arrays writable. Appends what tells the types apart."""
+    result = []
     for value in values:
-        if isinstance(value, np.ndarray):
-            words.append(id(value))
-            kinds.append((np.ndarray, value.dtype, value.ndim, value.flags.c_contiguous))
-        elif isinstance(value, (bool, np.bool_)):
-            words.append(bool(value))
-            kinds.append(bool)
-        elif isinstance(value, (int, np.integer)):
-            words.append(int(value))
-            kinds.append(int)
-        elif isinstance(value, (float, np.floating)):
-            words.frombytes(struct.pack("d", value))
-            kinds.append(float)
+        kind: Any = type(value)
+        if kind is int:
+            pass
+        elif isinstance(value, np.ndarray):
+            if CHECKING:
+                note_arena(value)
+            flags = value.flags
+            kind = value.dtype, value.ndim, flags.c_contiguous or "F" * flags.f_contiguous, flags.aligned
+            value = value if flags.writeable else _writable(value)
         elif isinstance(value, tuple):
-            kinds.append((type(value), getattr(value, "_fields", ()), flatten(value, words)))
-        else:
-            raise TypeError(f"A kernel takes arrays, numbers and tuples, not {type(value).__name__}.")
-    return tuple(kinds)
+            value = tuple.__new__(kind, normalised(value, kinds))
+            kind = kind, len(value), getattr(value, "_fields", ())
+        elif isinstance(value, np.generic):
+            value = value.item()
+            kind = type(value)
+        kinds.append(kind)
+        result.append(value)
+    return result
+
+
+def _writable(array: NDArray[Any]) -> NDArray[Any]:
+    """A view for a kernel to read. numba has another type for read-only arrays, such as those of polars."""
+    interface = array.__array_interface__ | {"data": (array.ctypes.data, False)}
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=array))

@@ -13,8 +13,5 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
-        if not gc.get_freeze_count():  # this makes them old at once, which spares two more scans
-            gc.freeze()
-            gc.unfreeze()
         if was_on:
             gc.enable()

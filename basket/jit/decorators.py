@@ -1,22 +1,16 @@
-"""Decorators for the functions that numba compiles.
+"""Marks for the functions that numba compiles. They do not import it, so their modules load quickly."""
 
-A kernel takes arrays, numbers and tuples of those, and returns nothing or an integer. It allocates nothing,
-so its machine code needs no part of numba at run time.
-"""
-
-import logging
-from array import array
 from collections.abc import Callable
-from functools import cache, update_wrapper
+from functools import update_wrapper
 from threading import Lock
 from typing import Any, TypeVar, cast
 
-from basket.jit import library
-from basket.jit.arguments import Kind, flatten
-from basket.jit.sources import INLINED, fingerprint
+from basket.jit.arguments import normalised
+from basket.jit.collector import collector_paused
+from basket.jit.sources import INLINED, Function
 from basket.jit.threads import checkpoint
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Function)
 
 _loading = Lock()
 
@@ -27,7 +21,10 @@ def kernel(function: F) -> F:
 
 
 def step(function: F) -> F:
-    """Let kernels call a function. From Python it stays the plain function. It may call itself."""
+    """Let kernels call a function. From Python it stays the plain function.
+
+    It may call itself, and is then compiled for the types in its annotations.
+    """
     INLINED[function] = False
     return function
 
@@ -39,44 +36,29 @@ def inline(function: F) -> F:
 
 
 class Kernel:
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Function) -> None:
         update_wrapper(self, function)
         self._function = function
-        self._entries: dict[tuple[Kind, ...], library.Entry] = {}
+        self._compiled: dict[tuple[Any, ...], Callable[..., Any]] = {}
         self.was_compiled = False
         """Whether this process had to compile it."""
 
-    def __call__(self, *arguments: Any) -> int:
+    def __call__(self, *given: Any) -> Any:
         checkpoint()
-        words = array("q", [0])  # the first is for the result
-        kinds = flatten(arguments, words)
-        entry = self._entries.get(kinds) or self._load(kinds)
-        if entry(words.buffer_info()[0]):
-            raise RuntimeError(f"The kernel {self._function.__name__} raised an exception.")
-        return words[0]
+        kinds: list[Any] = []
+        arguments = normalised(given, kinds)
+        key = tuple(kinds)
+        return (self._compiled.get(key) or self._load(key, arguments))(*arguments)
 
     def __reduce__(self) -> str:
         """Pickled by name, as a function is."""
         return self._function.__qualname__
 
-    def _load(self, kinds: tuple[Kind, ...]) -> library.Entry:
-        with _loading:
-            if kinds not in self._entries:
-                name = f"{self._function.__name__}_{fingerprint(self._function, kinds, library.target())}"
-                code = library.read(name) or self._compile(kinds, name)
-                self._entries[kinds] = library.load(name, code)
-            return self._entries[kinds]
+    def _load(self, kinds: tuple[Any, ...], arguments: list[Any]) -> Callable[..., Any]:
+        with _loading, collector_paused():
+            if kinds not in self._compiled:
+                from basket.jit.compiler import compile_kernel
 
-    def _compile(self, kinds: tuple[Kind, ...], name: str) -> bytes:
-        _say_compiling()
-        from basket.jit.compiler import compile_kernel
-
-        code = compile_kernel(self._function, kinds, name)
-        library.write(name, code)
-        self.was_compiled = True
-        return code
-
-
-@cache
-def _say_compiling() -> None:
-    logging.getLogger("basket").warning("Compiling for this machine; later runs reuse the result.")
+                self._compiled[kinds], is_new = compile_kernel(self._function, arguments, kinds)
+                self.was_compiled |= is_new
+            return self._compiled[kinds]

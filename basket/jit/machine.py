@@ -2,17 +2,22 @@
 
 The miner's kernels address memory directly: a numba array that is passed between functions pays for
 its many fields and for negative indices, which cost more than a join of two short bitsets. Nothing here
-checks bounds, so the caller reserves room first and keeps the owning array alive.
+checks bounds, so the caller reserves room first and keeps the owning array alive. `checked.py`
+tests that it has.
 """
 
 from collections.abc import Callable
-from ctypes import POINTER, c_double, c_int32, c_int64
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 
+from basket.jit import CHECKING
 from basket.jit.decorators import inline
 from basket.jit.sources import OPERATIONS
+
+if CHECKING:
+    from basket.jit.checked import emit_check
 
 LANES = 4
 """64-bit words in a vector."""
@@ -38,12 +43,20 @@ def _at(builder: Any, address: Any, kind: Any) -> Any:
     return builder.inttoptr(address, kind.as_pointer())
 
 
+def _touch(builder: Any, address: Any, kind: Any, size: Any = None) -> Any:
+    """A pointer through which one `kind`, or else `size` bytes, will be read or written."""
+    if CHECKING:
+        bits = kind.count * kind.element.width if isinstance(kind, ir.VectorType) else kind.width
+        emit_check(builder, address, size or _WORD(bits // 8))
+    return _at(builder, address, kind)
+
+
 def _load(builder: Any, address: Any, kind: Any = _VECTOR) -> Any:
-    return builder.load(_at(builder, address, kind), align=1)
+    return builder.load(_touch(builder, address, kind), align=1)
 
 
 def _store(builder: Any, address: Any, value: Any) -> None:
-    builder.store(value, _at(builder, address, value.type), align=1)
+    builder.store(value, _touch(builder, address, value.type), align=1)
 
 
 def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
@@ -57,37 +70,43 @@ def _spread(builder: Any, value: Any, lanes: int = LANES) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), lanes)(None))
 
 
-@_operation(POINTER(c_int32))
+@_operation(np.dtype(np.int32))
 def int32s(builder: Any, address: Any) -> Any:
     """The 32-bit integers that start at an address."""
     return _at(builder, address, ir.IntType(32))
 
 
-@_operation(POINTER(c_int64))
+@_operation(np.dtype(np.int64))
 def int64s(builder: Any, address: Any) -> Any:
     return _at(builder, address, _WORD)
 
 
-@_operation(POINTER(c_double))
+@_operation(np.dtype(np.float64))
 def float64s(builder: Any, address: Any) -> Any:
     return _at(builder, address, ir.DoubleType())
 
 
-@_operation(c_int64)
+@_operation(int)
+def int64(_builder: Any, number: Any) -> Any:
+    """A constant or a narrow integer as a plain one, so that numba compiles no step again for its type."""
+    return number
+
+
+@_operation(int)
 def popcount(builder: Any, word: Any) -> Any:
     return builder.ctpop(word)
 
 
-@_operation(c_int64)
+@_operation(int)
 def lowest_bit(builder: Any, word: Any) -> Any:
     """The position of the lowest set bit."""
     return builder.cttz(word, _FALSE)
 
 
-@_operation(c_int64)
+@_operation(int)
 def fetch_add(builder: Any, address: Any, amount: Any) -> Any:
     """Add to a counter that threads share, and return its former value."""
-    return builder.atomic_rmw("add", _at(builder, address, _WORD), amount, "monotonic")
+    return builder.atomic_rmw("add", _touch(builder, address, _WORD), amount, "monotonic")
 
 
 @_operation(None)
@@ -99,7 +118,8 @@ def prefetch(builder: Any, address: Any) -> None:
 
 @_operation(None)
 def clear(builder: Any, address: Any, size: Any) -> None:
-    _call(builder, "llvm.memset.p0.i64", ir.VoidType(), _at(builder, address, _BYTE), _BYTE(0), size, _FALSE)
+    start = _touch(builder, address, _BYTE, size)
+    _call(builder, "llvm.memset.p0.i64", ir.VoidType(), start, _BYTE(0), size, _FALSE)
 
 
 @_operation(None)
@@ -109,7 +129,7 @@ def copy_vector(builder: Any, target: Any, source: Any) -> None:
 
 @_operation(None)
 def _copy_exactly(builder: Any, target: Any, source: Any, size: Any) -> None:
-    ends = _at(builder, target, _BYTE), _at(builder, source, _BYTE)
+    ends = _touch(builder, target, _BYTE, size), _touch(builder, source, _BYTE, size)
     _call(builder, "llvm.memcpy.p0.p0.i64", ir.VoidType(), *ends, size, _FALSE)
 
 
@@ -137,7 +157,7 @@ def store_low_bytes(builder: Any, address: Any, word: Any, width: Any) -> None:
     builder.position_at_end(done)
 
 
-@_operation(c_int64)
+@_operation(int)
 def intersect(builder: Any, target: Any, left: Any, right: Any, shifts: Any, words: Any) -> Any:
     """`target = left & right` over whole vectors. Returns the sum of `popcount(word) << its shift`."""
     before, loop, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
@@ -157,7 +177,7 @@ def intersect(builder: Any, target: Any, left: Any, right: Any, shifts: Any, wor
     return _call(builder, f"llvm.vector.reduce.add.v{LANES}i64", _WORD, total)
 
 
-@_operation(c_int64)
+@_operation(int)
 def at_least(builder: Any, address: Any, least: Any) -> Any:
     """A bit for each of 64 32-bit integers: whether it reaches `least`."""
     numbers = _load(builder, address, ir.VectorType(ir.IntType(32), 64))

@@ -14,24 +14,27 @@ Function = Callable[..., Any]
 INLINED: dict[Function, bool] = {}
 """Every step, and whether it is to be copied into its callers."""
 OPERATIONS: dict[Function, Any] = {}
-"""Every machine operation, and the ctypes type of its result."""
+"""Every machine operation, and its result: None, `int`, or the dtype that it points to."""
 
 
-def reached_from(kernel: Function) -> list[Function]:
+def called_by(function: Function) -> list[Function]:
+    """The steps and operations that a kernel or step names."""
+    functions = (value for value in _globals_of(function) if isinstance(value, FunctionType))
+    return [each for each in functions if each in INLINED or each in OPERATIONS]
+
+
+def _reached_from(kernel: Function) -> list[Function]:
     """The kernel, and the steps and operations that it calls, directly or not."""
     found = [kernel]
     for function in found:
         if function not in OPERATIONS:
-            for value in _globals_of(function):
-                is_compiled = isinstance(value, FunctionType) and (value in INLINED or value in OPERATIONS)
-                if is_compiled and value not in found:
-                    found.append(value)
+            found += [each for each in dict.fromkeys(called_by(function)) if each not in found]
     return found
 
 
 def fingerprint(kernel: Function, *circumstances: object) -> str:
     """A hash of the code that a kernel reaches, the constants that this names, and the compiler itself."""
-    parts = [_compiler_source(), circumstances, *map(_describe, reached_from(kernel))]
+    parts = [_compiler_source(), circumstances, *map(_describe, _reached_from(kernel))]
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
 
 
@@ -63,5 +66,5 @@ def _constant(value: Any) -> object:
 
 @cache
 def _compiler_source() -> str:
-    files = (Path(__file__).with_name(f"{name}.py") for name in ("arguments", "compiler", "machine"))
+    files = (Path(__file__).with_name(f"{name}.py") for name in ("checked", "compiler", "machine"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

@@ -95,13 +95,6 @@ def parallel_map(
     return results
 
 
-def parallel_map_with(
-    make_room: Callable[[], Any], work: Callable[[Piece, Any], T], pieces: Iterable[Piece]
-) -> list[T]:
-    room = per_thread(make_room)
-    return parallel_map(lambda piece: work(piece, room()), pieces)
-
-
 def side_by_side(*jobs: Callable[[], Any], in_turn: bool = False) -> list[Any]:
     """The jobs' results. Each gets a thread, as it spends much of its time on one core."""
     return parallel_map(lambda job: job(), jobs, threads=1 if in_turn or thread_count() == 1 else len(jobs))

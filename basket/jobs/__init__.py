@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from basket.errors import BasketError
+from basket.jit.environment import environment
 from basket.jobs.job_file import read_job
 from basket.settings.job import StudyJob
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from basket.jobs.records import Run
 
 __all__ = ["run_job"]
+
+_THREADS = ("BASKET_THREADS", "POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS")
 
 
 def run_job(
@@ -30,7 +33,8 @@ def run_job(
     a failed gate. Without `build`, the report and exports are written from the published model.
     """
     job = read_job(job_file)
-    with _threads(job.threads), _naming_nobody(job.read.where):
+    threads = dict.fromkeys(_THREADS, str(job.threads)) if job.threads else {}
+    with environment(threads), _naming_nobody(job.read.where):
         # Imported only now, as polars counts its threads when it is first imported.
         if isinstance(job, StudyJob):
             from basket.jobs.studying import run_study
@@ -39,19 +43,6 @@ def run_job(
         from basket.jobs.running import run
 
         return run(job, dry_run=dry_run, force=force, build=build)
-
-
-@contextmanager
-def _threads(count: int | None) -> Iterator[None]:
-    names = () if count is None else ("BASKET_THREADS", "POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS")
-    before = {name: os.environ[name] for name in names if name in os.environ}
-    os.environ.update(dict.fromkeys(names, str(count)))
-    try:
-        yield
-    finally:
-        for name in names:
-            del os.environ[name]
-        os.environ.update(before)
 
 
 @contextmanager

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basket.baskets import AnyBaskets, Baskets
+from basket.jit.decorators import kernel, step
 from basket.measures.fisher import log_tail
-from basket.native.jit import kernel, step
 
 _EXACT_SIZES, _GROWTH = 16, 1.1
 """Each size up to 16 is a stratum; above, a stratum spans a tenth."""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from basket.baskets.indexes import starts
 from basket.jit.decorators import inline, kernel
-from basket.jit.machine import int32s, int64s, store_low_bytes
+from basket.jit.machine import int32s, int64, int64s, store_low_bytes
 from basket.jit.memory import address, allocate
 from basket.jit.threads import parallel_map, shares_for
 from basket.mining.columns import ListColumn, Lists
@@ -47,12 +47,12 @@ class Tree(NamedTuple):
 @inline
 def without(tree: Tree, node: int, size: int, position: int) -> int:
     """The node with the item at `position` left out."""
-    return int32s(int64s(tree.links)[size])[node * size + position]
+    return int64(int32s(int64s(tree.links)[size])[node * size + position])
 
 
 @inline
 def tally_of(tree: Tree, node: int) -> int:
-    return int32s(tree.tally)[node]
+    return int64(int32s(tree.tally)[node])
 
 
 @inline
@@ -156,7 +156,7 @@ def _link_level(tree: Tree, size: int, first: int, last: int) -> None:
     """A node less an earlier item is the child, by the node's own item, of its parent less that item."""
     links = int32s(int64s(tree.links)[size])
     for node in range(first, last):
-        parent, item = int32s(tree.parent)[node], int32s(tree.item)[node]
+        parent, item = int64(int32s(tree.parent)[node]), int64(int32s(tree.item)[node])
         has_elder = node > first and int32s(tree.parent)[node - 1] == parent
         for position in range(size - 1):
             link = uncle = without(tree, parent, size - 1, position)

@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.jit.decorators import inline, kernel, step
-from basket.jit.machine import int32s, int64s, lowest_bit, popcount, store_low_bytes
+from basket.jit.machine import int32s, int64, int64s, lowest_bit, popcount, store_low_bytes
 from basket.jit.memory import address, allocate
 from basket.jit.threads import parallel_map, shares_for
 from basket.mining.lattice import DEEPEST, Lattice, Tree, child_with, tally_of, without
@@ -51,18 +51,15 @@ class _Stacks(NamedTuple):
 
 
 class _Walk(NamedTuple):
-    """What both runs share."""
+    """What the steps of both runs share. Arrays are given by address: numba would count references to
+    them at each itemset."""
 
     tree: Tree
     wanted: Wanted
-    roles: NDArray[np.int32]
-    barred: NDArray[np.bool_]
-    openings: NDArray[np.int32]
-    """By node: the items that make a confident consequent alone. The first run finds them."""
-    sizes: NDArray[np.int64]
-    """By block of nodes: rules, left cells and right cells. For the second run, the sums before each."""
-    stopping: NDArray[np.bool_]
-    """One flag, which another thread sets after Ctrl-C."""
+    roles: int
+    """int32 by item, or 0 if any item may stand anywhere."""
+    openings: int
+    """int32 by node: the items that make a confident consequent alone. The first run finds them."""
 
 
 class Partitions:
@@ -75,29 +72,31 @@ class Partitions:
     def __init__(
         self, lattice: Lattice, wanted: Wanted, roles: NDArray[np.int32], barred: NDArray[np.bool_]
     ) -> None:
-        self._lattice = lattice
-        sizes = np.zeros((lattice.nodes // _BLOCK + 2, 3), np.int64)
-        openings = allocate(lattice.nodes, np.int32)
-        self._walk = _Walk(lattice.tree, wanted, roles, barred, openings, sizes, np.zeros(1, bool))
+        self._lattice, self._roles, self._barred = lattice, roles, barred
+        self._sizes = sizes = np.zeros((lattice.nodes // _BLOCK + 2, 3), np.int64)
+        """By block of nodes: rules, left cells and right cells. For the second run, the sums before each."""
+        self._openings = allocate(lattice.nodes, np.int32)
+        self._walk = _Walk(lattice.tree, wanted, address(roles) if len(roles) else 0, address(self._openings))
         self._run(NOWHERE, lattice.nodes)
         self.rows = int(sizes.cumsum(axis=0, out=sizes)[-1, 0])
         """Exact up to `wanted.max_rows`."""
 
     def frame(self, ids: pl.Series, sides: bool) -> pl.DataFrame:
         """The rules; with `sides`, also `antecedent_count` and `consequent_count`."""
-        result = RuleColumns(ids, Place(*self._walk.sizes[-1].tolist()), sides)
+        result = RuleColumns(ids, Place(*self._sizes[-1].tolist()), sides)
         if self.rows:
             self._run(result.columns, self.rows + self._lattice.nodes)
         return result.finish()
 
     def _run(self, columns: Columns, steps: int) -> None:
-        shares, stopping = shares_for(steps, _STEPS_A_THREAD), self._walk.stopping
+        shares, stopping = shares_for(steps, _STEPS_A_THREAD), np.zeros(1, bool)
 
         def walk(share: int) -> None:
             room = np.zeros((len(_Stacks._fields), _ROOM), np.int64)
             start = address(room)
             stacks = _Stacks(*range(start, start + room.nbytes, room.strides[0]))
-            _walk_blocks(self._walk, columns, stacks, share, shares)
+            arrays = self._sizes, self._barred, stopping
+            _walk_blocks(self._walk, columns, stacks, *arrays, self._lattice.nodes, share, shares)
 
         # One thread's work is too little to keep Ctrl-C waiting.
         parallel_map(
@@ -106,23 +105,37 @@ class Partitions:
 
 
 @kernel
-def _walk_blocks(walk: _Walk, columns: Columns, stacks: _Stacks, share: int, shares: int) -> None:
-    """Count the rules of every `shares`-th block of nodes or, given columns, write them."""
-    sizes, levels = walk.sizes, int64s(walk.tree.levels)
+def _walk_blocks(
+    walk: _Walk,
+    columns: Columns,
+    stacks: _Stacks,
+    sizes: NDArray[np.int64],
+    barred: NDArray[np.bool_],
+    stopping: NDArray[np.bool_],
+    nodes: int,
+    share: int,
+    shares: int,
+) -> None:
+    """Count the rules of every `shares`-th block of nodes or, given columns, write them.
+
+    After Ctrl-C, another thread sets the flag in `stopping`.
+    """
+    levels, openings = int64s(walk.tree.levels), int32s(walk.openings)
     size, room = 1, walk.wanted.max_rows
     for block in range(share, len(sizes) - 1, shares):
         place = end = Place(0, 0, 0)
         if columns.counts:
             place = Place(sizes[block, 0], sizes[block, 1], sizes[block, 2])
             end = Place(sizes[block + 1, 0], sizes[block + 1, 1], sizes[block + 1, 2])
-        for node in range(max(block * _BLOCK, levels[2]), min((block + 1) * _BLOCK, len(walk.openings))):
-            if walk.stopping[0]:
+        for node in range(max(block * _BLOCK, levels[2]), min((block + 1) * _BLOCK, nodes)):
+            if stopping[0]:
                 return
             while node >= levels[size + 1]:
                 size += 1
             if not columns.counts:
-                walk.openings[node] = _openings(walk, columns, stacks, node, size)
-            if walk.openings[node] and place.row <= room:
+                is_barred = len(barred) > 0 and barred[node]
+                openings[node] = 0 if is_barred else _openings(walk, columns, stacks, node, size)
+            if openings[node] and place.row <= room:
                 place = _partition(walk, columns, stacks, node, size, place, end)
         if not columns.counts:
             sizes[block + 1, 0], sizes[block + 1, 1], sizes[block + 1, 2] = place
@@ -131,10 +144,10 @@ def _walk_blocks(walk: _Walk, columns: Columns, stacks: _Stacks, share: int, sha
 
 @inline
 def _openings(walk: _Walk, columns: Columns, stacks: _Stacks, node: int, size: int) -> int:
-    if size < walk.wanted.min_len or (len(walk.barred) and walk.barred[node]):
+    if size < walk.wanted.min_len:
         return 0
     may_move = (1 << size) - 1
-    if len(walk.roles):
+    if walk.roles:
         _spell_out(walk.tree, node, size, stacks, columns)
         may_move = _movable(stacks.items, size, walk.roles, walk.wanted.required)[0]
     most = _most_left(tally_of(walk.tree, node), walk.wanted.min_confidence)
@@ -153,14 +166,14 @@ def _partition(
     tree, wanted = walk.tree, walk.wanted
     siblings, moved = int64s(stacks.siblings), int64s(stacks.moved)
     lefts, rights = int64s(stacks.lefts), int64s(stacks.rights)
-    if len(walk.roles) or columns.counts:
+    if walk.roles or columns.counts:
         _spell_out(tree, node, size, stacks, columns)
-    must_move = _movable(stacks.items, size, walk.roles, wanted.required)[1] if len(walk.roles) else 0
+    must_move = _movable(stacks.items, size, walk.roles, wanted.required)[1] if walk.roles else 0
     only_counted = not (columns.counts or must_move or wanted.drop_redundant)
     both, deepest = tally_of(tree, node), min(wanted.max_consequent, size - 1)
     most = _most_left(both, wanted.min_confidence) if deepest > 1 else 0
 
-    depth, lefts[0], siblings[0] = 0, node, walk.openings[node]
+    depth, lefts[0], siblings[0] = 0, node, int32s(walk.openings)[node]
     while depth >= 0 and place.row <= wanted.max_rows:
         if only_counted and depth + 1 == deepest:
             place, siblings[depth] = _past(place, popcount(siblings[depth]), size, deepest), 0
@@ -173,7 +186,8 @@ def _partition(
         left, mask = without(tree, lefts[depth], size - depth, position - depth), moved[depth] | 1 << position
         right = rights[depth]
         if columns.counts:
-            right = child_with(tree, right, int64s(stacks.items)[position], int32s(tree.first_child)[right])
+            start = int64(int32s(tree.first_child)[right])
+            right = child_with(tree, right, int64s(stacks.items)[position], start)
 
         keep = not must_move & ~mask
         if keep and wanted.drop_redundant:
@@ -232,11 +246,11 @@ def _confident(tree: Tree, left: int, size: int, depth: int, candidates: int, mo
 
 
 @inline
-def _movable(items: int, size: int, roles: NDArray[np.int32], required: int) -> tuple[int, int]:
+def _movable(items: int, size: int, roles: int, required: int) -> tuple[int, int]:
     """The items that may stand on the right, and those that must. None may if a required one is absent."""
     may = must = 0
     for position in range(size):
-        role = roles[int64s(items)[position]]
+        role = int32s(roles)[int64s(items)[position]]
         may |= (role & MAY_RIGHT != 0) << position
         must |= (role & MAY_LEFT == 0) << position
         required -= role & REQUIRED != 0
@@ -251,7 +265,7 @@ def _has_rival(
 
     Items are dropped in falling position, so that the positions of the others hold.
     """
-    rank = earlier = 0
+    rank = earlier = int64(0)
     while droppable and left_size > 1:
         position = lowest_bit(droppable)
         simpler, its_left = without(tree, node, size, position), without(tree, left, left_size, rank)

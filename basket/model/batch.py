@@ -8,7 +8,7 @@ import polars as pl
 
 from basket.baskets.indexes import pieces, spans, starts
 from basket.errors import SettingError, unknown
-from basket.native.threads import parallel_map
+from basket.jit.threads import parallel_map
 from basket.recommenders.bulk import Bulk, Plan
 from basket.recommenders.ranking import Ranking
 from basket.recommenders.rankings import Numbers

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from basket.baskets import AnyBaskets, Baskets
 from basket.distributed.reading import read
 from basket.errors import InputError, SettingError, unknown
+from basket.jit.threads import side_by_side
 from basket.measures.scores import commonality, formula_named
 from basket.model import Model
 from basket.model.customers import without_customers
@@ -19,7 +20,6 @@ from basket.model.privacy import protected
 from basket.model.state import read_merchandising
 from basket.model.store import Folder, Version, check_writable, publish
 from basket.model.versions import limit_histories
-from basket.native.threads import side_by_side
 from basket.recommenders.customer_key import CustomerKey
 from basket.settings.building import BuildSettings
 from basket.settings.lookup import several

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basket.baskets.holders import look_ahead
+from basket.jit.decorators import kernel, step
+from basket.jit.machine import prefetch
 from basket.mining.chance import log_chance, meetings
-from basket.native.jit import kernel, step
-from basket.native.machine import prefetch
 
 PARTNERS = 8
 NOBODY = -1

@@ -11,11 +11,11 @@ from basket.baskets import AnyBaskets, Baskets
 from basket.baskets.holders import holders
 from basket.baskets.indexes import count_codes, starts, take_rows
 from basket.baskets.shares import ItemRows, Share, by_item
+from basket.jit.threads import parallel_map, thread_count
 from basket.measures.rules import measure
 from basket.mining.chance import Strata
 from basket.mining.columns import list_series
 from basket.mining.covers import Covers
-from basket.native.threads import parallel_map, thread_count
 from basket.similarity.groups import id_order
 from basket.training.bundle_partners import NOBODY, PARTNERS, Bar, Orders, Room, find_partners
 

@@ -33,10 +33,12 @@ pytestmark = [
 def spark():
     quick_start = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
     config = {f"spark.{role}.extraJavaOptions": quick_start for role in ("driver", "executor")}
+    before = set(os.environ)
     with spark_session(
         SparkSettings(master="local-cluster[2,1,1024]", config=config | {PARTS: "3"})
     ) as spark:
         yield spark
+    assert {"PYSPARK_PYTHON", "SPARK_LOCAL_IP"} & set(os.environ) <= before
 
 
 def frame_of(spark, table):

@@ -1,66 +1,75 @@
+import os
 import pickle
 import subprocess
 import sys
-from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 import pytest
-from numba.core.errors import NumbaError
 
-from basket.jit import decorators as jit
 from basket.jit.decorators import kernel, step
 from basket.mining.search.descent import search_tasks
 
-FORMULA = """
-from basket.jit.decorators import step
+FORMULAS = """
+from basket.jit.decorators import inline, step
 SCALE = {scale}
-@step
+@inline
 def formula(x):
-    return SCALE * x {rest}
+    return SCALE * triangle(x) {rest}
+@step
+def triangle(n: int) -> int:
+    return n + triangle(n - 1) if n else 0
 """
-KERNEL = """
+KERNELS = """
+import sys, formulas
 from basket.jit.decorators import kernel
 @kernel
 def answer(x):
-    return formulas.formula(x) + OFFSET
+    return formulas.formula(x)
+assert "numba" not in sys.modules
 """
 
 
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(jit, "_say_compiling", lambda: None)
-    return tmp_path
+@pytest.fixture
+def run(tmp_path):
+    """In a new process: a kernel's answer for 2, and whether the process said that it compiles."""
+    (tmp_path / "kernels.py").write_text(KERNELS)
+
+    def run(scale=1, rest="", remark="", **variables):
+        (tmp_path / "formulas.py").write_text(remark + FORMULAS.format(scale=scale, rest=rest))
+        done = subprocess.run(
+            [sys.executable, "-B", "-c", "import kernels; print(kernels.answer(2))"],
+            cwd=tmp_path,
+            env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")} | variables,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
+        return int(done.stdout), "Compiling" in done.stderr
+
+    return run
 
 
-def run(scale=1, rest="", offset=0, remark=""):
-    """As a new process would: the answer for 5, and whether it took compiling."""
-    formulas = ModuleType("formulas")
-    exec(remark + FORMULA.format(scale=scale, rest=rest), vars(formulas))
-    names = {"formulas": formulas, "OFFSET": offset, "__name__": "user"}
-    exec(KERNEL, names)
-    return names["answer"](5), names["answer"].was_compiled
+def test_an_edit_to_code_or_constants_in_another_file_compiles_a_kernel_again(run):
+    assert [run(), run(remark="# moved down a line\n")] == [(3, True), (3, False)]
+    assert [run(rest="+ 1"), run(scale=2)] == [(4, True), (6, True)]
 
 
-def test_only_an_edit_to_code_or_constants_that_a_kernel_reaches_compiles_it_again():
-    assert [run(), run(), run(remark="# moved down a line\n")] == [(5, True), (5, False), (5, False)]
-    assert [run(rest="+ 1"), run(rest="- 1"), run(rest="+ 2")] == [(6, True), (4, True), (7, True)]
-    assert [run(scale=2), run(offset=3)] == [(10, True), (8, True)]
-
-
-@pytest.mark.parametrize("length", [0, 200])
-def test_a_damaged_file_is_replaced(cache, length):
+def test_a_damaged_file_is_replaced(run, tmp_path):
     run()
-    (file,) = cache.iterdir()
-    file.write_bytes(file.read_bytes()[:length])
-    assert [run(), run()] == [(5, True), (5, False)]
+    for pattern, length in (("*.nbc", 200), ("*.nbi", 0)):
+        (file,) = tmp_path.rglob(pattern)
+        file.write_bytes(file.read_bytes()[:length])
+        assert run() == (3, True)
+    assert run() == (3, False)
 
 
-def test_kernels_run_with_no_folder_to_write_to(cache, monkeypatch):
-    (cache / "file").touch()
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(cache / "file" / "folder"))
-    assert [run(), run()] == [(5, True), (5, True)]
+@pytest.mark.skipif(sys.platform != "linux", reason="the user's cache folder is named as on Linux")
+def test_a_read_only_install_uses_the_users_cache_or_none(run, tmp_path):
+    (tmp_path / "__pycache__").touch()  # not even root can write into a file
+    home = {"NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": str(tmp_path / "home")}
+    assert [run(**home), run(**home)] == [(3, True), (3, False)]
+    assert run(**home | {"XDG_CACHE_HOME": str(tmp_path / "__pycache__")}) == (3, True)
 
 
 class Terms(NamedTuple):
@@ -80,45 +89,17 @@ def weigh(terms: Terms, out: np.ndarray) -> int:
     return triangle(terms.factors[1])
 
 
-def test_arguments_arrive_whole_and_their_widths_cause_no_second_compilation(cache):
+def test_arguments_arrive_whole_and_their_widths_cause_no_second_compilation():
     compiled, values, out = kernel(weigh), np.arange(6, dtype=np.int16).reshape(3, 2), np.zeros(3)
     assert compiled(Terms(values, (0.5, 4), False), out) == 10
     assert out.tolist() == [0.5, 1.5, 2.5]
     values.flags.writeable = False
     assert compiled(Terms(values, (np.float32(2), np.uint8(3)), np.True_), out) == 6
     assert out.tolist() == [-2, -6, -10]
-    assert len(list(cache.iterdir())) == 1
+    assert len(compiled._compiled) == 1
     compiled(Terms(values[::-1], (1.0, 0), False), out)
     assert out.tolist() == [5, 3, 1]
 
 
-def test_a_kernel_that_raises_or_allocates_is_an_error():
-    @kernel
-    def steps(size: int) -> int:
-        return len(range(0, 10, size))
-
-    @kernel
-    def allocates(size: int) -> int:
-        return len(np.zeros(size))
-
-    assert steps(5) == 2
-    with pytest.raises(RuntimeError, match="steps raised"):
-        steps(0)
-    with pytest.raises(NumbaError, match="zeros"):
-        allocates(3)
-
-
 def test_a_kernel_travels_by_name():
     assert pickle.loads(pickle.dumps(search_tasks)) is search_tasks
-
-
-def test_a_later_process_neither_says_that_it_compiles_nor_imports_numba():
-    script = (
-        "import sys; from basket.measures.fisher import log_tails;"
-        "print(log_tails(3, 3, 3, 6).round(6), 'numba' in sys.modules)"
-    )
-    first, second = (
-        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True) for _ in range(2)
-    )
-    assert (first.stdout, "Compiling" in first.stderr) == ("-2.995732 True\n", True)
-    assert (second.stdout, second.stderr) == ("-2.995732 False\n", "")

@@ -216,7 +216,7 @@ def test_the_threads_setting_reaches_polars_and_the_kernels(shop):
         import basket, logging
         class Probe(logging.Handler):
             def emit(self, record):
-                import polars, basket.native.threads as own
+                import polars, basket.jit.threads as own
                 print(polars.thread_pool_size(), own.thread_count())
         logging.basicConfig(level="INFO", handlers=[Probe()])
         basket.run_job("job.toml", dry_run=True, build=False)

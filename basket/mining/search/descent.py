@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basket.jit.decorators import inline, kernel, step
-from basket.jit.machine import OVERRUN, fetch_add, int32s, int64s
+from basket.jit.machine import OVERRUN, fetch_add, int32s, int64, int64s
 from basket.mining.search import bitsets, rows
 from basket.mining.search.bitsets import LOW, SUBSUMED, Bitsets, aligned, end_of
 from basket.mining.search.merging import merge_identical, merging_pays
@@ -58,7 +58,7 @@ def _grow_bitsets(
                 if merging_pays(state, child, count):
                     child = merge_identical(state, child, top)
                     top = end_of(child)
-                _grow_bitsets(state, child, 0, child.joinable, length, optional, top)
+                _grow_bitsets(state, child, int64(0), child.joinable, length, optional, top)
         if state.status != RUNNING:
             return
 
@@ -144,7 +144,7 @@ def _grow_rows(
                 baskets = rows.project(state, gathered, total, kept, size, scratch)
                 total = rows.gather(top, gathered, state.arena_end, scratch, baskets)
                 child, top = rows.as_rows(state, members, joinable, size, top, total, scratch, baskets)
-                _grow_rows(state, child, 0, joinable, length, optional, top)
+                _grow_rows(state, child, int64(0), joinable, length, optional, top)
         if state.status != RUNNING:
             return
 

@@ -8,7 +8,7 @@ The *trail* records each path as its difference from the one before: count, entr
 and the added entries, all as 32-bit integers.
 """
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -19,7 +19,6 @@ ALL, GENERATORS, CLOSED, MAXIMAL = range(4)
 RUNNING, NO_ARENA, NO_TRAIL, TOO_MANY, STOPPED = range(5)
 HEADER = 3
 
-State = Any
 STATE = np.dtype(
     [
         (name, np.int64)
@@ -51,6 +50,7 @@ STATE = np.dtype(
     ],
     align=True,
 )
+State = Annotated[Any, STATE]
 
 
 @inline

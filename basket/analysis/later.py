@@ -103,7 +103,7 @@ class _Sequels:
         item, later, count, wait = pairs.T
         lift, log_p = self.lifts.of(item, later)
         # Every pair that could have reached the threshold counts as a test.
-        tests = max(len(self._frequent(min_count)) * np.count_nonzero(self.right >= min_count), 1)
+        tests = max(len(self._frequent(min_count)) * int((self.right >= min_count).sum()), 1)
         return pl.DataFrame({"item": self.ids[item], "later": self.ids[later]}).with_columns(
             count=count,
             support=count / self.total,

@@ -60,7 +60,7 @@ class Lifts:
         after, before = (np.searchsorted(bound, places, side="right") for bound in (stop, first))
         end = ends_of_runs(owner) if first_time else before
         self._trials = _Trials(owner, _strata(histories, sizes), weight, weight * sizes, after, before, end)
-        self._exposure = np.bincount(self._trials.stratum, self._trials.exposure)
+        self._exposure = np.bincount(self._trials.stratum, self._trials.exposure).astype(np.float64)
         self._earlier, self._later = earlier, later
 
     def of(self, item: Numbers, later: Numbers) -> tuple[Floats, Floats]:
@@ -89,7 +89,7 @@ class Lifts:
 def _strata(histories: Histories, sizes: Numbers) -> Numbers:
     """Order -> its stratum. The more orders there are, the more alike those of a stratum can be."""
     following = histories.stop - histories.first
-    trials = max(np.count_nonzero(following), 1)
+    trials = max(int(np.count_nonzero(following)), 1)
     growth, run = max(16 / trials**0.25, 1.5), max(_SHORTEST_RUN, int(trials**0.5))
     size_band, following_band = (
         np.where(number > 0, np.log(np.maximum(number, 1)) // np.log(growth) + 1, 0).astype(np.int64)

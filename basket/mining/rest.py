@@ -41,11 +41,11 @@ def most_meetings(tests: pl.DataFrame, covers: Covers) -> Floats:
     mean, rates = sizes @ shares, baskets.counts / len(baskets)
     most, largest = np.full(tests.height, np.inf), min(int(mean) + _ABOVE_MEAN, sizes[-1])
     variances, least = pl.Series(rates * (1 - rates)), _LEAST_SHARE * ((sizes - mean) ** 2 @ shares)
-    if not 0 < least <= variances.top_k(_MOST_ITEMS).sum():
+    if not 0 < least <= variances.top_k(_MOST_ITEMS).to_numpy().sum():
         return most
     tests = tests.with_row_index().with_columns(items=pl.col("left").list.concat("right"))
     # A longer rule needs a rest to be judged by. Two items that are all there is have no size to speak of.
-    longest = max(np.count_nonzero(rates) - 1, 2)
+    longest = max(int(np.count_nonzero(rates)) - 1, 2)
     tests = tests.filter(
         pl.col("items").list.len() <= _MOST_ITEMS,
         pl.col("items").list.len() + pl.col("among").list.len() <= longest,

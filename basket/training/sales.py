@@ -109,7 +109,7 @@ def _rise(
     counts = (latest, float(latest_orders), latest + earlier, total)
     ratio = np.maximum(llr(*counts), 0) * above_chance(*counts)
     log_p = log_ndtr(-np.sqrt(ratio / design_effect))
-    q = q_values(log_p + np.log(max(np.count_nonzero(latest + earlier > 1), 1)), _FALSE_TRENDS)
+    q = q_values(log_p + np.log(max(int((latest + earlier > 1).sum()), 1)), _FALSE_TRENDS)
     return ratio / total * ~np.isnan(q)
 
 

@@ -1,5 +1,8 @@
 """The errors that a user can cause. Each message is one sentence with the cause and the fix."""
 
+import re
+import shlex
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -40,6 +43,17 @@ class TooManyRowsError(BasketError):
     def __init__(self, message: str, min_count: int | None = None) -> None:
         super().__init__(message)
         self.min_count = min_count
+
+
+def for_shell(*words: object) -> str:
+    """Words of a suggested command, quoted for the user's shell.
+
+    On Windows they must suit both cmd and PowerShell, so a word that those read differently is left as `...`.
+    """
+    if sys.platform != "win32":
+        return shlex.join(map(str, words))
+    texts = ("..." if re.search(r'["“”„$`%!]|\\$', str(word)) else str(word) for word in words)
+    return " ".join(text if re.fullmatch(r"[\w.:/\\-]+", text) else f'"{text}"' for text in texts)
 
 
 def close_matches(word: object, known: Iterable[str], most: int = 3, likeness: float = 0.6) -> list[str]:

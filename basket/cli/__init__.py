@@ -1,7 +1,9 @@
 """The `basket` command. A command's module loads only when it runs, and imports its work lazily."""
 
 import atexit
+import errno
 import gc
+import io
 import logging
 import os
 import sys
@@ -72,13 +74,18 @@ def main() -> None:
     """A user's mistake ends in one sentence on stderr, and the error's exit status."""
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     atexit.register(gc.freeze)  # nor need the last collection walk them
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale
     _print_notices()
     try:
         _run(sys.argv[1:])
     except BasketError as error:
         say(f"basket: {error}")
         sys.exit(error.exit_status)
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+    except OSError as error:
+        if not _is_closed_pipe(error):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
@@ -89,6 +96,18 @@ def _run(arguments: list[str]) -> None:
         application(*arguments[:1])(arguments, exit_on_error=False, print_error=False)
     except CycloptsError as error:
         raise mistake(error) from None
+    finally:
+        sys.stdout.flush()  # at exit, a closed pipe could not be caught
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """The reader, such as `head`, has seen enough. Windows says only EINVAL, so one more write must tell."""
+    if error.errno == errno.EINVAL:
+        try:
+            os.write(sys.stdout.fileno(), b"\n")
+        except OSError:
+            return True
+    return isinstance(error, BrokenPipeError)
 
 
 def _print_notices() -> None:

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import shlex
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from basket.cli.flags import BUILDING, Orders, Reading
 from basket.cli.output import OUTPUT, plain, print_json, progress, say
-from basket.errors import ModelError
+from basket.errors import ModelError, for_shell
 from basket.settings.building import BuildSettings
 from basket.settings.reading import ReadSettings
 
@@ -45,7 +44,7 @@ def build(
     if listed is not None and round((1 - listed) * info["report"]["items"]) > withheld:
         say(f"Products that are not in the catalogue are still offered; {_hiding(model.catalogue, listed)}.")
     if before and (lost := _lost(before, info)):
-        rollback = shlex.join(["basket", "versions", "rollback", str(output)])
+        rollback = for_shell("basket", "versions", "rollback", output)
         say(f"The model that this replaces had {lost}; `{rollback}` brings it back.")
     if json:
         about = {"model": version.id, "rules": model.rules.height, "itemsets": model.itemsets.height, **info}
@@ -56,7 +55,7 @@ def build(
         + f"{info['orders']:,} orders, {info['items']:,} products, {model.rules.height:,} rules."
     )
     for example in model.catalogue["item"].filter(model.available).head(1):
-        print(plain("Try: " + shlex.join(["basket", "recommend", str(output), "--item", str(example)])))
+        print(plain("Try: " + for_shell("basket", "recommend", output, "--item", example)))
 
 
 def _hiding(catalogue: pl.DataFrame, listed: float) -> str:

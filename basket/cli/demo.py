@@ -1,4 +1,3 @@
-import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -6,7 +5,7 @@ from typing import Annotated
 
 from basket.cli.output import OUTPUT, plain, progress, say
 from basket.cli.recommend import recommend
-from basket.errors import SettingError
+from basket.errors import SettingError, for_shell
 
 
 def demo(
@@ -64,7 +63,7 @@ def demo(
         ["serve", str(folder)],
         ["build", "YOUR_ORDERS.csv", "-o", "my-model"],
     ):
-        print(plain("  " + shlex.join([*_program(), *arguments])))
+        print(plain("  " + for_shell(*_program(), *arguments)))
 
 
 def _check_is_a_demos(export: Path, folder: Path, page: Path) -> None:
@@ -83,6 +82,7 @@ def _check_is_a_demos(export: Path, folder: Path, page: Path) -> None:
 
 def _program() -> list[str]:
     """How to call this installation again, which may not be on the PATH."""
+    here = f"{Path.cwd()}\\"  # on Windows it often has a space, and PowerShell runs no quoted program
     if Path(sys.argv[0]).name == "__main__.py":
-        return [sys.executable, "-m", "basket"]
-    return ["basket" if shutil.which("basket") else sys.argv[0]]
+        return [sys.executable.removeprefix(here), "-m", "basket"]
+    return ["basket" if shutil.which("basket") else sys.argv[0].removeprefix(here)]

@@ -14,12 +14,15 @@ def erase(folder: Folder, /, *customers: Annotated[str, Parameter(required=True)
     Parameters
     ----------
     customers
-        Their ids as the orders give them. `-` reads one a line from stdin, out of the shell's history.
+        Their ids as the orders give them. `-` reads UTF-8 lines from stdin, out of the shell's history.
     """
     from basket.model import versions
     from basket.model.customers import usual_spelling
 
-    given = sys.stdin if customers == ("-",) else customers
+    try:
+        given = sys.stdin.buffer.read().decode("utf-8-sig").split("\n") if customers == ("-",) else customers
+    except UnicodeDecodeError:  # a guess could erase somebody else
+        raise SettingError("The ids are not in UTF-8; save them so, and erase again.") from None
     if not (ids := {usual_spelling(text): text.strip() for text in given if text.strip()}):
         raise SettingError("No id was given; name the customers to erase.")
     erased = versions.erase(folder, ids.values())

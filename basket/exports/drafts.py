@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from basket.errors import BasketError, SettingError
 from basket.guard import check_output
-from basket.model.store_files import UNFINISHED, sync_folder
+from basket.model.store_files import UNFINISHED, patiently, sync_folder
 
 FileWrites = Mapping[Path, Callable[[Path], object]]
 """A file -> what writes it, under the name that it is given."""
@@ -48,8 +48,11 @@ def _draft(path: Path, write: Callable[[Path], object]) -> Iterator[None]:
             _write(write, draft := folder / path.name, path)
             if final.exists():
                 shutil.copymode(final, draft)
+                patiently(
+                    final.replace, final
+                )  # a file that is open in Excel stops all, before any is replaced
             yield
-            draft.replace(final)
+            patiently(draft.replace, final)
         sync_folder(final.parent)
     except OSError as error:
         raise SettingError(f"Cannot write {path} ({error.strerror}); give another place.") from None

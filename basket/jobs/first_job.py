@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,10 @@ def write_job(path: Path, files: Sequence[Path], settings: ReadSettings, baskets
     check_output(path)
 
     def relative(file: str | Path) -> str:
-        return os.path.relpath(Path(file).expanduser(), path.parent)
+        place = Path(file).expanduser().absolute()
+        with suppress(ValueError):  # no relative path leads to another drive
+            place = Path(os.path.relpath(place, path.parent))
+        return place.as_posix()
 
     given = {name: value for name, value in settings.options().items() if value not in (None, ())}
     chosen = {name: value for name, value in _choices(baskets).items() if name not in given}

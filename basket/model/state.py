@@ -10,7 +10,7 @@ import msgspec
 
 from basket.errors import ModelError
 from basket.model.store import Folder, current_id
-from basket.model.store_files import replacing
+from basket.model.store_files import patiently, replacing
 from basket.recommenders.merchandising import Merchandising
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ class StateFile(Generic[T]):
 
     def read(self) -> T:
         try:
-            return msgspec.json.decode(self._path.read_bytes(), type=self._kind)
+            return msgspec.json.decode(patiently(self._path.read_bytes), type=self._kind)
         except FileNotFoundError:
             return msgspec.json.decode(b"{}", type=self._kind)
         except (OSError, ValueError) as error:

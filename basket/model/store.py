@@ -24,7 +24,7 @@ import polars as pl
 
 from basket.errors import ModelError
 from basket.guard import check_outside_models
-from basket.model.store_files import UNFINISHED, replacing, sync_folder
+from basket.model.store_files import UNFINISHED, patiently, replacing, sync_folder
 from basket.model.store_format import Version, as_json, read_manifest, read_version, write_version
 from basket.model.store_locks import LOCKS, changing
 from basket.model.store_tables import damaged
@@ -106,7 +106,7 @@ def drafting(
 def shelve(folder: Path, version: str) -> None:
     """Turn a draft into a kept version."""
     versions = folder / "versions"
-    (versions / (UNFINISHED + version)).rename(versions / version)
+    patiently((versions / (UNFINISHED + version)).rename, versions / version)
     sync_folder(versions)
 
 
@@ -132,7 +132,7 @@ def version_ids(folder: Folder) -> list[str]:
 def current_id(folder: Folder) -> str:
     """The id of the published version."""
     try:
-        version = Path(folder, "CURRENT").read_text("ascii", errors="replace").strip()
+        version = patiently(Path(folder, "CURRENT").read_text, "ascii", "replace").strip()
     except (FileNotFoundError, NotADirectoryError):
         raise ModelError(
             f"There is no model in {folder}; make one with `basket build FILE -o DIR`, and give that DIR."

@@ -1,18 +1,41 @@
 """Write a file so that a reader, even after a crash, finds the old one or the whole new one."""
 
+import errno
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import sys
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 from basket.errors import SettingError
 from basket.guard import check_output
 
 UNFINISHED = ".unfinished-"
 """How the name of a file or folder starts while it is being written."""
+
+T = TypeVar("T")
+
+_PAUSES = [0.01 * 2**step for step in range(9)]  # 5 s in all
+
+
+class InUseError(PermissionError):
+    """Windows still refuses after the wait."""
+
+
+def patiently(call: Callable[..., T], *arguments: Any) -> T:
+    """Windows neither replaces an open file nor moves its folder. Readers and virus scanners soon let go."""
+    for pause in [*_PAUSES, 0]:
+        try:
+            return call(*arguments)
+        except PermissionError:
+            if sys.platform != "win32":
+                raise
+        time.sleep(pause)
+    raise InUseError(errno.EACCES, "it is open in another program, or read-only")
 
 
 @contextmanager
@@ -24,7 +47,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             if path.is_file():
                 draft.chmod(path.stat().st_mode)
             yield file
-        draft.replace(path)
+        patiently(draft.replace, path)
     finally:
         draft.unlink(missing_ok=True)
     sync_folder(path.parent)
@@ -53,7 +76,7 @@ def durable(path: Path) -> Iterator[BinaryIO]:
 
 def discard(folder: Path) -> None:
     """Remove a folder, which is never seen half gone under its own name."""
-    shutil.rmtree(folder.rename(folder.with_name(UNFINISHED + secrets.token_hex(8))))
+    patiently(shutil.rmtree, patiently(folder.rename, folder.with_name(UNFINISHED + secrets.token_hex(8))))
 
 
 def sync_folder(folder: Path) -> None:

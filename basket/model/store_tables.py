@@ -11,6 +11,7 @@ import polars as pl
 
 from basket.errors import ModelError
 from basket.jit.forks import needs_polars
+from basket.model.store_files import patiently
 
 LARGE_BYTES = 32 << 20
 
@@ -117,7 +118,7 @@ def _unpack(stored: StoredFile, folder: Path) -> None:
         table = column.to_frame().to_arrow(compat_level=pl.CompatLevel.newest())
         with pa.ipc.new_file(str(draft / f"{number:05}.arrow"), table.schema) as writer:
             writer.write_table(table)
-    draft.rename(folder)
+    patiently(draft.rename, folder)
 
 
 def _mapped(folder: Path) -> pl.DataFrame:

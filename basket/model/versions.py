@@ -17,7 +17,7 @@ from basket.model.erasures import erasures_file
 from basket.model.privacy import protected
 from basket.model.redaction import redacted_record
 from basket.model.store import Folder, Version
-from basket.model.store_files import UNFINISHED, discard, replacing
+from basket.model.store_files import UNFINISHED, InUseError, discard, replacing
 from basket.model.store_locks import changing, running
 from basket.settings.mining import SIDES
 from basket.settings.model_folder import is_model_folder
@@ -62,15 +62,20 @@ def roll_back(folder: Folder, to: str | None = None) -> str:
 
 
 def prune(folder: Folder, keep: int) -> list[str]:
-    """Keep that many versions: the current one, and the newest others. Returns the ids of the rest."""
+    """Keep that many versions: the current one, and the newest others. Returns the ids of those removed."""
     if keep < 1:
         raise SettingError(f"keep is {keep}; give 1 or more.")
     with _editing(folder) as home:
         current = store.current_id(home)
         surplus = [name for name in store.version_ids(home) if name != current][keep - 1 :]
+        removed = []
         for name in surplus:
-            discard(home / "versions" / name)
-    return surplus
+            try:
+                discard(home / "versions" / name)
+                removed.append(name)
+            except InUseError as error:
+                logging.getLogger("basket").warning("Version %s stays for now: %s.", name, error.strerror)
+    return removed
 
 
 class Erased(NamedTuple):
@@ -129,6 +134,8 @@ def _rewrite(home: Path, change: Callable[[Version], Version]) -> str:
                 discard(home / "versions" / name)
         except ModelError as error:
             failures.append(f"Version {name} was not searched: {error}")
+        except InUseError as error:
+            failures.append(f"Version {name} is unchanged ({error.strerror}); close it, and try again.")
     _redact_records(home)
     return " ".join([*failures, "`basket versions prune` removes old versions."]) if failures else ""
 

@@ -84,8 +84,8 @@ class Live:
         else:
             self.refusal = None
             _log.info("Now serving model %s.", published)
-            shutil.rmtree(self._scratch / serving, ignore_errors=True)  # what is mapped stays readable
             gc.collect()  # a refused request's traceback may still hold the old model, and so its files
+            shutil.rmtree(self._scratch / serving, ignore_errors=True)  # what is mapped stays readable
 
     def _serve(self, model: Model) -> None:
         merchandising = self.merchandising.get()

@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping
 from urllib.parse import unquote
 
-_URL = re.compile(r"([a-z][a-z0-9+]*)://(?:(.*)@)?([^?]*)\??(.*)", re.IGNORECASE | re.DOTALL)
+_URL = re.compile(r"([a-z][a-z0-9+]+)://(?:(.*)@)?([^?]*)\??(.*)", re.IGNORECASE | re.DOTALL)
 _SECRET_OPTION = re.compile("key|secret|token|pass|sig|credential|service_account", re.IGNORECASE)
 DATABASES = ("sqlite", "postgresql", "postgres")
 
 
 def scheme_of(place: str) -> str | None:
-    """None for a path."""
+    """None for a path, such as C://orders.csv."""
     return url[1].lower() if (url := _URL.fullmatch(place)) else None
 
 

@@ -201,7 +201,9 @@ def test_an_erased_customer_stays_away(run, shop, monkeypatch):
     run("run", "job.toml")
     before = basket.load("model")
     assert "for-customer.csv" in marked("out")
-    monkeypatch.setattr("sys.stdin", io.StringIO(f"{JANE}\n\n{JANE.upper()}\nnobody\n"))
+    monkeypatch.setattr(
+        "sys.stdin", io.TextIOWrapper(io.BytesIO(f"{JANE}\n\n{JANE.upper()}\nnobody\n".encode()))
+    )
     assert "Found 1 of 2 ids." in run("erase", "model", "-").out
     assert marked("model") == []
 

@@ -1,5 +1,6 @@
 """Checks on the column of products, and on their names."""
 
+from basket.errors import for_shell
 from basket.ingest import headers
 from basket.ingest.checks.fault import Fault
 from basket.ingest.roles.choice import Choice
@@ -23,7 +24,8 @@ def are_products(choice: Choice) -> Fault | None:
         fix = "read a column for each item with --shape matrix, or name the products with --item"
         return Fault("the items would be flags such as yes and no", suspects, fix)
     if _holds_lists(item) and not headers.meaning(item.name).concepts & {"sku", "id"}:
-        fix = f"split them with --shape baskets, or keep them whole with --item {item.name!r} --shape lines"
+        whole = for_shell("--item", item.name, "--shape", "lines")
+        fix = f"split them with --shape baskets, or keep them whole with {whole}"
         return Fault(f"the cells of {item.name} hold several products each", ("shape",), fix)
     return None
 

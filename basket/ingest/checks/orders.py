@@ -1,5 +1,6 @@
 """Checks on how the lines are grouped into orders."""
 
+from basket.errors import for_shell
 from basket.ingest import headers
 from basket.ingest.checks.fault import Fault
 from basket.ingest.roles.choice import Choice
@@ -57,7 +58,8 @@ def are_visits(choice: Choice) -> Fault | None:
     return Fault(
         "no column tells one shopper's lines from the rest of the day's",
         ("order",),
-        f"name the order's column with --order, or make a basket of each day with --order {time.name!r}",
+        "name the order's column with --order, "
+        f"or make a basket of each day with --order {for_shell(time.name)}",
     )
 
 

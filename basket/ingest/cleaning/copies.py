@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from basket.errors import InputError
+from basket.errors import InputError, for_shell
 from basket.ingest.cleaning.sales import Sales
 from basket.ingest.lines import BASKET, SOURCE, STRETCH
 from basket.ingest.numbering import Rows
@@ -110,7 +110,7 @@ def _unclear_parts(column: str, parts: list[tuple[bool, int, dict[int, int]]]) -
         raise InputError(
             "The files have the same order numbers with other items, and no customer or time tells whether "
             "those are other orders; put each store's files in a folder such as store=north, or join them "
-            f"with --order {column!r}."
+            f"with --order {for_shell(column)}."
         )
 
 

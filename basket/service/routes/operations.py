@@ -3,7 +3,6 @@
 from typing import Annotated, Literal, TypedDict
 
 from msgspec import Meta
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from basket.service.endpoint import Content, endpoint
 from basket.service.replies import ModelVersion
@@ -47,7 +46,9 @@ async def metrics(visit: Visit, _: None) -> Content:
 
     The sums over all workers.
     """
-    return Content(visit.worker.metrics.text(), [(b"content-type", CONTENT_TYPE_PLAIN_0_0_4.encode())])
+    return Content(
+        visit.worker.metrics.text(), [(b"content-type", b"text/plain; version=0.0.4; charset=utf-8")]
+    )
 
 
 ENDPOINTS = [live, ready, metrics]

@@ -13,13 +13,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.jit.threads import parallel_map
 from basket.measures.fisher import log_tails
 from basket.mining.chance import Strata, log_chances, meetings
 from basket.mining.columns import looked_up
 from basket.mining.covers import Covers
 from basket.mining.repeats import Repeats
 from basket.mining.rest import most_meetings
-from basket.native.threads import parallel_map
 
 Floats = NDArray[np.float64]
 

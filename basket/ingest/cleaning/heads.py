@@ -11,7 +11,7 @@ from basket.ingest.context import Context
 from basket.ingest.dates import to_times
 from basket.ingest.lines import of_role, role_of
 from basket.ingest.sample import EXPORT_AGAIN
-from basket.native.threads import side_by_side
+from basket.jit.threads import side_by_side
 
 SEGMENT_ROLES = ("country", "store", "channel")
 

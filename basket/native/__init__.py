@@ -1,1 +1,0 @@
-"""The former name of `basket.jit`, for the imports that have yet to move."""

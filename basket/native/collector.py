@@ -1,3 +1,0 @@
-from basket.jit.collector import collector_paused
-
-__all__ = ["collector_paused"]

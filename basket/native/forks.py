@@ -1,3 +1,0 @@
-from basket.jit.forks import needs_polars
-
-__all__ = ["needs_polars"]

@@ -10,7 +10,7 @@ from basket.settings.lookup import Filters
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Flags(ExportSettings):
+class _ExportFlags(ExportSettings):
     k: Annotated[int | None, K] = None
 
 
@@ -19,7 +19,7 @@ def export(
     /,
     *tables: str,
     output: Annotated[str, OUTPUT],
-    settings: Annotated[_Flags, Parameter(name="*")] = _Flags(),
+    settings: Annotated[_ExportFlags, Parameter(name="*")] = _ExportFlags(),
     filters: Filtering = Filters(),
 ) -> None:
     """Write a model's tables to files, a database or an object store.
@@ -27,8 +27,8 @@ def export(
     Parameters
     ----------
     tables
-        Any of rules, itemsets, catalogue, also-bought, bought-together, alternatives, for-customer and
-        buy-again. By default the first five, and for a file the one that it is named after.
+        Any of rules, itemsets, catalogue, and the lookups for an item or a customer, such as buy-again. By
+        default the first three, also-bought and bought-together; for a file, the one that it is named after.
     output
         A .csv, .parquet, .json or .jsonl file for one table. For any number: a folder, sqlite:///FILE,
         postgresql://USER@HOST/NAME or s3://BUCKET/PREFIX.

@@ -1,14 +1,13 @@
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from basket.cli.answers import as_table, name_unknown, print_list, print_total
 from basket.cli.flags import Filtering, Folder, K
 from basket.cli.output import Output, Showing, say
 from basket.errors import SettingError
-from basket.settings.lookup import Filters
+from basket.settings.lookup import LOOKUPS, Filters
 
 if TYPE_CHECKING:
     import polars as pl
@@ -16,44 +15,11 @@ if TYPE_CHECKING:
     from basket.model import Model
     from basket.recommenders import Recommendations
 
-Lookup = Literal[
-    "bought-together",
-    "also-bought",
-    "cart",
-    "for-customer",
-    "buy-again",
-    "best-sellers",
-    "trending",
-    "alternatives",
-]
+    LookupName = str
+else:
+    LookupName = Literal[tuple(LOOKUPS)]
 
-
-class _Call(NamedTuple):
-    title: str
-    method: str
-    """Of `Model`."""
-    subject: str | None = None
-    """The flag that gives the method's first argument."""
-    keywords: tuple[str, ...] = ()
-    """The other flags that it takes."""
-
-    def takes(self, flags: Iterable[str]) -> bool:
-        return set(flags) <= {self.subject, *self.keywords}
-
-
-_VISIT = ("using", "bought", "viewed", "wished", "ignore")
-_CROWD = ("segment", "community")
-_CALLS = {
-    "bought-together": _Call("Frequently bought together", "bought_together", "item"),
-    "also-bought": _Call("Customers also bought", "also_bought", "item", ("using",)),
-    "cart": _Call("To complete the cart", "complete_cart", "item", ("customer", *_VISIT)),
-    "for-customer": _Call("New to this customer", "for_customer", "customer", (*_VISIT, *_CROWD)),
-    "buy-again": _Call("To buy again", "buy_again", "customer", ("bought", "ignore")),
-    "best-sellers": _Call("Best sellers", "best_sellers"),
-    "trending": _Call("Trending", "trending"),
-    "alternatives": _Call("Others also viewed", "alternatives", "item"),
-}
-_ONE_ITEM = ("bought-together", "also-bought")
+_GROUP_FLAGS = {"segment", "community"}
 
 
 def recommend(
@@ -62,7 +28,7 @@ def recommend(
     *,
     item: tuple[str, ...] = (),
     customer: str | None = None,
-    lookup: Lookup | None = None,
+    lookup: LookupName | None = None,
     k: Annotated[int | None, K] = None,
     using: str | None = None,
     bought: tuple[str, ...] = (),
@@ -135,47 +101,48 @@ def recommend(
 
 def _usual_lookups(flags: dict[str, Any]) -> list[str]:
     if flags.keys() <= {"item", "using"} and len(flags.get("item", ())) == 1:
-        return ["also-bought"] if "using" in flags else list(_ONE_ITEM)
+        return ["also-bought"] if "using" in flags else ["bought-together", "also-bought"]
     if "item" in flags:
         return ["cart"]
-    if flags.keys() & _CROWD:
+    if flags.keys() & _GROUP_FLAGS:
         return ["for-customer"]
     if "customer" in flags:
-        return [name for name in ("for-customer", "buy-again") if _CALLS[name].takes(flags)]
+        return [name for name in ("for-customer", "buy-again") if not _unused(name, flags)]
     return ["cart"] if flags else ["best-sellers"]
 
 
+def _unused(name: str, flags: dict[str, Any]) -> list[str]:
+    return sorted(flags.keys() - {LOOKUPS[name].parameter, *LOOKUPS[name].keywords})
+
+
 def _check(name: str, flags: dict[str, Any]) -> None:
-    call = _CALLS[name]
-    for_a_guest = name == "cart" or (name == "for-customer" and flags.keys() & _CROWD)
-    if call.subject and call.subject not in flags and not for_a_guest:
-        raise SettingError(f"The lookup {name} needs --{call.subject}; add it.")
-    for flag in sorted(flags):
-        if not call.takes([flag]):
-            raise SettingError(
-                f"The lookup {name} has no use for --{flag}; leave it out, or change --lookup."
-            )
-    if name in _ONE_ITEM and len(flags["item"]) > 1:
+    lookup = LOOKUPS[name]
+    for_a_guest = name == "cart" or (name == "for-customer" and flags.keys() & _GROUP_FLAGS)
+    if lookup.parameter and lookup.parameter not in flags and not for_a_guest:
+        raise SettingError(f"The lookup {name} needs --{lookup.parameter}; add it.")
+    for flag in _unused(name, flags):
+        raise SettingError(f"The lookup {name} has no use for --{flag}; leave it out, or change --lookup.")
+    if lookup.subject == "item" and len(flags["item"]) > 1:
         raise SettingError(f"The lookup {name} takes one --item; for several, use --lookup cart.")
 
 
 def _fitted(name: str, options: dict[str, Any]) -> dict[str, Any]:
     """A bundle that is shown beside the neighbours stays short and plain, whatever is asked of those."""
-    if name != "bought-together":
+    if not LOOKUPS[name].is_bundle:
         return options
     return options | {"k": min(options.get("k", 2), 2), "diversity": 0}
 
 
 def _ask(model: Model, name: str, flags: dict[str, Any], options: dict[str, Any]) -> Recommendations:
-    call = _CALLS[name]
-    method = getattr(model, call.method)
-    options = options | {flag: flags[flag] for flag in call.keywords if flag in flags}
-    if call.subject is None:
+    lookup = LOOKUPS[name]
+    method = getattr(model, lookup.method)
+    options = options | {flag: flags[flag] for flag in lookup.keywords if flag in flags}
+    if lookup.subject is None:
         return method(**options)
-    if call.subject == "customer":
+    if lookup.subject == "customer":
         return method(flags.get("customer"), **options)
     items = flags.get("item", ())
-    return method(items[0] if name in _ONE_ITEM else items, **options)
+    return method(items[0] if lookup.subject == "item" else items, **options)
 
 
 def _remarks(found: Recommendations, segments: tuple[str, ...]) -> list[str]:
@@ -187,6 +154,6 @@ def _print(model: Model, tables: dict[str, pl.DataFrame], items: tuple[str, ...]
     for number, (name, table) in enumerate(tables.items()):
         if number:
             print()
-        print_list(model, table, _CALLS[name].title, items[0] if name in _ONE_ITEM else None)
-        if name == "bought-together":
+        print_list(model, table, LOOKUPS[name].title, items[0] if LOOKUPS[name].subject == "item" else None)
+        if LOOKUPS[name].is_bundle:
             print_total(model, items[0], table)

@@ -8,13 +8,14 @@ import polars as pl
 from basket.errors import unknown
 from basket.model import Model
 from basket.recommenders.one_offs import one_offs
+from basket.settings.lookup import LOOKUPS
 
 MINED = ("rules", "itemsets", "catalogue")
-PER_ITEM = ("also-bought", "bought-together", "alternatives")
-PER_CUSTOMER = ("for-customer", "buy-again")
+PER_ITEM = tuple(name for name, lookup in LOOKUPS.items() if lookup.subject in ("item", "items"))
+PER_CUSTOMER = tuple(name for name, lookup in LOOKUPS.items() if lookup.subject == "customer")
 TABLES = (*MINED, *PER_ITEM, *PER_CUSTOMER)
 USUAL = (*MINED, "also-bought", "bought-together")
-TAKE_USING = ("also-bought", "for-customer")
+TAKE_USING = tuple(name for name in (*PER_ITEM, *PER_CUSTOMER) if LOOKUPS[name].takes_using)
 
 
 def model_table(model: Model, name: str, k: int | None = None, **options: Any) -> pl.DataFrame:
@@ -29,11 +30,8 @@ def model_table(model: Model, name: str, k: int | None = None, **options: Any) -
         return catalogue.filter(~_is_withheld(model))
     if name not in TABLES:
         raise unknown("table", name, TABLES)
-    if k is None:
-        k = 2 if name == "bought-together" else 10
-    table = (model.item_table if name in PER_ITEM else model.customer_table)(
-        name.replace("-", "_"), k, **options
-    )
+    lookup, make = LOOKUPS[name], model.item_table if name in PER_ITEM else model.customer_table
+    table = make(lookup.method, lookup.k if k is None else k, **options)
     names = model.catalogue.select(recommendation="item", name="name")
     return table.join(names, on="recommendation", how="left", maintain_order="left")
 

@@ -1,71 +1,51 @@
-"""Puts one worker's application together."""
+"""One worker's ASGI application, and its background task."""
 
 import asyncio
 import logging
 import multiprocessing
 import signal
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from pathlib import Path
 
-from litestar import Litestar
-from litestar.config.cors import CORSConfig
-
-from basket.service.endpoint import route_handlers
-from basket.service.front import Front
+from basket.service.context import Service
+from basket.service.endpoint import Message, Receive, Send
 from basket.service.keys import Keys
 from basket.service.live import Live
 from basket.service.metrics import Metrics
-from basket.service.problems import problem_response
+from basket.service.middleware import Middleware
+from basket.service.router import Router
 from basket.service.routes import ENDPOINTS
-from basket.service.visit import Worker
 from basket.settings.serving import ServeSettings
 
-_LOOK_EVERY_SECONDS = 0.25
+_POLL_SECONDS = 0.25
 
 
-def create_app(folder: Path, scratch: Path, settings: ServeSettings, keys: Keys) -> Front:
-    live = Live(folder, scratch, cache_bytes=settings.cache_mb << 20)
+class Application:
+    def __init__(self, folder: Path, scratch: Path, settings: ServeSettings, keys: Keys) -> None:
+        live = Live(folder, scratch, cache_bytes=settings.cache_mb << 20)
+        metrics = Metrics(scratch, [each.path for each in ENDPOINTS], live)
+        self._service = Service(settings, keys, live, metrics, frozenset(settings.public_fields))
+        self._middleware = Middleware(Router(ENDPOINTS), self._service)
 
-    @asynccontextmanager
-    async def watching(app: Litestar) -> AsyncIterator[None]:
-        task = asyncio.create_task(_watch(live))
-        yield
-        task.cancel()
-
-    router = Litestar(
-        route_handlers(ENDPOINTS),
-        lifespan=[watching],
-        exception_handlers={Exception: problem_response},
-        cors_config=_cors(settings),
-        openapi_config=None,
-        logging_config=None,  # Litestar would log the paths of failed requests, and those may name customers
-        debug=False,
-    )
-    metrics = Metrics(scratch, [route.path_format for route in router.routes], live)
-    return Front(
-        router,
-        Worker(settings, keys, live, metrics, frozenset(settings.public_fields)),
-        cached={each.path for each in ENDPOINTS if each.cached},
-        never_public={each.path for each in ENDPOINTS if each.volatile},
-    )
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            reply = await self._middleware.respond(scope, receive)
+            await send({"type": "http.response.start", "status": reply.status, "headers": reply.headers})
+            await send({"type": "http.response.body", "body": reply.body})
+            return
+        await receive()  # lifespan.startup
+        polling = asyncio.create_task(_poll(self._service.live))
+        await send({"type": "lifespan.startup.complete"})
+        await receive()  # lifespan.shutdown
+        polling.cancel()
+        await send({"type": "lifespan.shutdown.complete"})
 
 
-def _cors(settings: ServeSettings) -> CORSConfig | None:
-    """`Authorization` is not among the headers: the key has no place in a shop's page."""
-    if not settings.origins:
-        return None
-    return CORSConfig(
-        allow_origins=settings.origins, allow_methods=["GET", "POST"], allow_headers=["content-type"]
-    )
-
-
-async def _watch(live: Live) -> None:
+async def _poll(live: Live) -> None:
     parent = multiprocessing.parent_process()
     while parent is None or parent.is_alive():
         try:
             await live.follow()
         except Exception:
             logging.getLogger("basket").exception("Looking for a new model failed.")
-        await asyncio.sleep(_LOOK_EVERY_SECONDS)
+        await asyncio.sleep(_POLL_SECONDS)
     signal.raise_signal(signal.SIGTERM)  # the service was killed; a worker must not keep its port

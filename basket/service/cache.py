@@ -4,18 +4,23 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from typing import NamedTuple
 
+Headers = list[tuple[bytes, bytes]]
+UNROUTED = "other"
 _OVERHEAD_BYTES = 1000  # an entry's tuples, headers and place in the dictionary
 
 
 class Reply(NamedTuple):
     status: int
-    headers: list[tuple[bytes, bytes]]
+    headers: Headers
     body: bytes
-    etag: bytes | None
-    route: str
+    etag: bytes | None = None
+    route: str = UNROUTED
     """The path as it was declared, with no ids in it."""
-    lookups: int
-    fallbacks: int
+    lookups: int = 0
+    fallbacks: int = 0
+
+    def with_headers(self, more: Headers) -> "Reply":
+        return self._replace(headers=self.headers + more)
 
 
 class ReplyCache:

@@ -2,36 +2,37 @@
 document, so that the three cannot disagree."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import msgspec
-from litestar.exceptions import MethodNotAllowedException
-from litestar.handlers import asgi, route
-from litestar.types import ASGIApp, Receive, Send
 
+from basket.service.cache import Headers
+from basket.service.context import RequestContext
 from basket.service.limits import BODY_SECONDS, MAX_BODY_BYTES, SLOWEST_BYTES_A_SECOND
-from basket.service.lookups import Lookup
 from basket.service.parameters import from_body, from_query
 from basket.service.problems import RefusalError
-from basket.service.visit import Visit
+
+Message = dict[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
 
 _JSON = [(b"content-type", b"application/json")]
 
 
-class Content(NamedTuple):
+class RawBody(NamedTuple):
     """What a route returns in place of a value for JSON."""
 
     body: bytes
-    headers: list[tuple[bytes, bytes]]
+    headers: Headers
 
 
 @dataclass(frozen=True, kw_only=True)
 class Endpoint:
     method: str = "GET"
     path: str
-    work: Callable[[Visit, Any], Awaitable[Any]]
+    work: Callable[[RequestContext, Any], Awaitable[Any]]
     """Called with an instance of `takes`, or None."""
     about: str
     """A summary line, then the description."""
@@ -46,57 +47,33 @@ class Endpoint:
     """Its public replies follow from the query, the model and the merchandising alone, and recur often."""
     volatile: bool = False
     """Its replies must never be reused."""
+    query_for_body: bool = False
+    """A request with no body may give its parameters in the URL."""
     max_body: int = MAX_BODY_BYTES
 
-    async def answer(self, visit: Visit, receive: Receive) -> Content:
-        if visit.wrong_key:
+    async def answer(self, context: RequestContext, query: bytes, receive: Receive) -> RawBody:
+        if context.wrong_key:
             raise RefusalError(401, "The key is wrong; send the service's own, or none.", "Authorization")
         if self.closed:
-            visit.require_key("This route")
-        query = visit.scope["query_string"]
+            context.require_key("This route")
         if self.takes is None:
             asked = None
         elif self.method == "GET":
             asked = from_query(query, self.takes)
         else:
             body = await _body(receive, self.max_body)
-            if query and (body or not issubclass(self.takes, Lookup)):
+            if query and (body or not self.query_for_body):
                 raise RefusalError(
                     400, f"A {self.method} takes its parameters in a JSON body, not the URL.", "body"
                 )
             asked = from_query(query, self.takes) if query else from_body(body, self.takes)
-        result = await self.work(visit, asked)
-        return result if isinstance(result, Content) else Content(msgspec.json.encode(result), _JSON)
+        result = await self.work(context, asked)
+        return result if isinstance(result, RawBody) else RawBody(msgspec.json.encode(result), _JSON)
 
 
 def endpoint(method: str, path: str, **details: Any) -> Callable[[Callable[..., Any]], Endpoint]:
     """Turns a function into an Endpoint. Its docstring is the route's documentation."""
     return lambda work: Endpoint(method=method, path=path, work=work, about=work.__doc__ or "", **details)
-
-
-def route_handlers(endpoints: Sequence[Endpoint]) -> list[Any]:
-    """Litestar's plain ASGI handlers, one a path. Its HTTP handlers would take as long as a cart lookup."""
-    by_path: dict[str, dict[str, Endpoint]] = {}
-    for each in endpoints:
-        by_path.setdefault(each.path, {})[each.method] = each
-    return [_route_handler(path, methods) for path, methods in by_path.items()]
-
-
-def _route_handler(path: str, methods: dict[str, Endpoint]) -> Any:
-    async def handle(scope: Any, receive: Receive, send: Send) -> None:
-        if scope["method"] not in methods:
-            raise MethodNotAllowedException(headers={"allow": ", ".join(methods)})
-        body, headers = await methods[scope["method"]].answer(scope["visit"], receive)
-        # A copy, since the CORS layer adds to the list.
-        await send({"type": "http.response.start", "status": 200, "headers": headers.copy()})
-        await send({"type": "http.response.body", "body": body, "more_body": False})
-
-    async def hand_over() -> ASGIApp:
-        return handle
-
-    if "{" in path:  # Litestar 2 cannot route path parameters to an ASGI handler
-        return route(path, http_method=list(methods), status_code=200)(hand_over)  # type: ignore[arg-type]
-    return asgi(path, copy_scope=False)(handle)
 
 
 async def _body(receive: Receive, limit: int) -> bytes:

@@ -1,275 +1,177 @@
-"""One class a lookup: its parameters, and the call to `Model` that answers it.
+"""The lookups over HTTP: a request type for each entry of `LOOKUPS`, and the call to `Model` that answers it.
 
-A class serves the query string, the JSON body, a batch and the named recommenders alike. Its docstring
-and its fields' descriptions are the API's documentation.
+A request type serves the query string, the JSON body, a batch and the named recommenders alike.
 """
 
-from typing import Annotated, Any, ClassVar
+import dataclasses
+from typing import Annotated, Any
 
 import msgspec
+from docstring_parser import parse_from_object
 from msgspec import Meta
 
 from basket.errors import SettingError
 from basket.model import Model
-from basket.recommenders import Recommendations
+from basket.service.context import RequestContext
 from basket.service.fields import check_conditions, chosen_fields
 from basket.service.limits import MAX_IDS, Conditions, Count, Id, Ids, Money, Names, Text, Weights
 from basket.service.problems import RefusalError
 from basket.service.replies import Answer, BundleAnswer, answer
-from basket.service.visit import Visit
+from basket.settings.lookup import LOOKUPS, Filters, ItemFilters, Lookup
 
 Item = Annotated[Id, Meta(description="The product's id, a variant's id, or any alias in the catalogue.")]
 Customer = Annotated[Id, Meta(description="The customer's id. An unknown one is a guest.")]
-Using = Annotated[
-    Text | None, Meta(description="A method from /v1/model, or a hybrid: mixed(blend, content).")
-]
-Bought = Annotated[Ids | Weights, Meta(description="Bought since the build. A body may give id: weight.")]
-Viewed = Annotated[Ids | Weights, Meta(description="Just viewed.")]
-Wished = Annotated[Ids | Weights, Meta(description="On a wish list.")]
-Ignore = Annotated[Ids, Meta(description="Past purchases that say nothing of the customer, such as gifts.")]
 Fields = Annotated[Names, Meta(description="Catalogue fields to return; by default name, price, url, image.")]
+K = Annotated[Count, Meta(description="The number of results.")]
 
 
-class Filtered(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
-    """Filters act before the cut to k."""
-
-    k: Annotated[Count, Meta(description="The number of results.")] = 10
-    category: Annotated[Names, Meta(description="Only products of these categories.")] = []
-    min_price: Annotated[Money | None, Meta(description="Only products that cost this or more.")] = None
-    max_price: Annotated[Money | None, Meta(description="Only products that cost this or less.")] = None
-    where: Annotated[Conditions, Meta(description="Conditions on catalogue fields, such as brand=Acme.")] = []
-    exclude: Annotated[Ids, Meta(description="Products to leave out.")] = []
-    include_inactive: Annotated[bool, Meta(description="Allow products that have stopped selling.")] = False
-    fields: Fields = []
-
-    def filters(self, visit: Visit) -> dict[str, Any]:
-        """The keywords for a lookup; those at their default are left out."""
-        filters: dict[str, Any] = {}
-        if self.category:
-            filters["category"] = self.category
-        if self.min_price is not None:
-            filters["min_price"] = self.min_price
-        if self.max_price is not None:
-            if self.max_price < (self.min_price or 0):
-                raise RefusalError(400, "`max_price` is below `min_price`; swap them.", "max_price")
-            filters["max_price"] = self.max_price
-        if (bounds := sorted(filters.keys() & {"min_price", "max_price"})) and not visit.sees_field("price"):
-            visit.require_key("A bound on the non-public price", bounds[0])  # a few would tell any price
-        if self.where:
-            check_conditions(visit, self.where)
-            filters["where"] = self.where
-        if self.exclude:
-            filters["exclude"] = self.exclude
-        if self.include_inactive:
-            filters["include_inactive"] = True
-        return filters
-
-    def refusal(self, visit: Visit, error: SettingError) -> RefusalError:
-        """The model's complaint, laid at the filter that fails by itself."""
-        for name, value in self.filters(visit).items():
-            try:
-                visit.model.best_sellers(1, **{name: value})
-            except SettingError as alone:
-                return RefusalError(400, str(alone), name)
-        return RefusalError(400, str(error))
+def _optional(name: str, kind: Any, description: str, default: Any = ()) -> tuple[str, Any, Any]:
+    """A field for `msgspec.defstruct`."""
+    return name, Annotated[kind, Meta(description=description)], [] if default == () else default
 
 
-class Lookup(Filtered, kw_only=True, tag_field="lookup"):
-    backfill: Annotated[bool, Meta(description="Fill a short list with best sellers.")] = True
-    diversity: Annotated[
-        float, Meta(ge=0, le=1, description="How far an item drops for being like another.")
-    ] = 0
+_SUBJECTS: dict[str | None, list[Any]] = {
+    None: [],
+    "item": [("item", Item)],
+    "items": [("item", Annotated[Ids, Meta(min_length=1, description="The items just viewed.")])],
+    "cart": [
+        _optional("item", Ids, "The cart. In a URL, repeat the parameter for each item."),
+        _optional("items", Ids, "Another name for `item`, which reads better in a body."),
+    ],
+    "customer": [("customer", Customer)],
+}
+_KEYWORDS = {
+    field[0]: field
+    for field in (
+        _optional("customer", Id | None, "The customer's id; needs the key.", None),
+        _optional("using", Text | None, "A method from /v1/model, or a hybrid: mixed(blend, content).", None),
+        _optional("bought", Ids | Weights, "Bought since the build. A body may give id: weight."),
+        _optional("viewed", Ids | Weights, "Just viewed."),
+        _optional("wished", Ids | Weights, "On a wish list."),
+        _optional("ignore", Ids, "Past purchases that say nothing of the customer, such as gifts."),
+        _optional("segment", Names, "A new customer's segments, such as country=France."),
+        _optional("community", Ids, "Other customers, whose purchases to go by."),
+    )
+}
+# A filter's limits over HTTP: by its name, or else by its type.
+_LIMITED: dict[Any, Any] = {
+    "min_price": Money | None,
+    "max_price": Money | None,
+    "where": Conditions,
+    "exclude": Ids,
+    "diversity": Annotated[float, Meta(ge=0, le=1)],
+    tuple[str, ...]: Names,
+    str | None: Text | None,
+}
+_HELP = {
+    each.arg_name: each.description or ""
+    for kind in (ItemFilters, Filters)
+    for each in parse_from_object(kind).params
+}
 
-    personal: ClassVar[bool] = False
-    """It always uses a customer's history."""
 
-    def find(self, model: Model, **filters: Any) -> Recommendations:
-        raise NotImplementedError
-
-    def filters(self, visit: Visit) -> dict[str, Any]:
-        filters = super().filters(visit)
-        if not self.backfill:
-            filters["backfill"] = False
-        if self.diversity:
-            filters["diversity"] = self.diversity
-        return filters
-
-    def answer(self, visit: Visit) -> Answer:
-        customer = getattr(self, "customer", None)
-        if customer is not None:
-            visit.require_key("A lookup for a customer", "customer")
-        fields = chosen_fields(visit, self.fields)
-        filters = self.filters(visit)
-        try:
-            found = self.find(visit.model, **filters)
-        except SettingError as error:
-            raise self.refusal(visit, error) from None
-        reply = answer(visit, found, fields)
-        if customer is not None and not visit.model.knows_customer(customer):
-            reply["unknown_customer"] = True
-        return reply
+def _filter_fields(kind: type[ItemFilters]) -> list[tuple[str, Any, Any]]:
+    return [
+        _optional(
+            each.name,
+            _LIMITED.get(each.name, _LIMITED.get(each.type, each.type)),
+            _HELP[each.name],
+            each.default,
+        )
+        for each in dataclasses.fields(kind)
+    ]
 
 
-def method(model: Model, lookup: str, using: str | None) -> str:
-    if using is None:
-        return "commonality" if lookup == "also_bought" else "blend"
+def request_type(name: str, fields: list[Any], k: int = 10, filters: Any = Filters, **config: Any) -> Any:
+    """A Struct with `k`, the filters, `fields`, and then these."""
+    every: list[Any] = [("k", K, k), *_filter_fields(filters), ("fields", Fields, []), *fields]
+    return msgspec.defstruct(name, every, kw_only=True, forbid_unknown_fields=True, **config)
+
+
+REQUESTS = {
+    name: request_type(
+        name.title().replace("-", ""),
+        [*_SUBJECTS[lookup.subject], *map(_KEYWORDS.get, lookup.keywords)],
+        lookup.k,
+        tag_field="lookup",
+        tag=name,
+        namespace={"__doc__": f"{lookup.title}\n\n{lookup.about}", "declared": lookup},
+    )
+    for name, lookup in LOOKUPS.items()
+}
+_DEFAULTS = [(name, default) for name, _, default in _filter_fields(Filters)]
+
+
+def look_up(context: RequestContext, asked: Any) -> Answer:
+    """`asked` is an instance of one of `REQUESTS`."""
+    lookup, model = asked.declared, context.model
+    customer = getattr(asked, "customer", None)
+    if customer is not None:
+        context.require_key("A lookup for a customer", "customer")
+    fields, filters = chosen_fields(context, asked.fields), given_filters(context, asked)
+    subject, keywords = _subject(model, lookup, asked), _keywords(model, lookup, asked)
     try:
-        model.check_method(using, lookup)
+        found = getattr(model, lookup.method)(*subject, asked.k, **keywords, **filters)
     except SettingError as error:
-        raise RefusalError(400, str(error), "using") from None
-    return using
+        raise filter_refusal(model, filters, error) from None
+    reply = answer(context, found, fields)
+    if customer is not None and not model.knows_customer(customer):
+        reply["unknown_customer"] = True
+    return _with_bundle(context, reply, asked.item, fields) if lookup.is_bundle else reply
 
 
-class BoughtTogether(Lookup, kw_only=True, tag="bought-together"):
-    """Frequently bought together
-
-    Companions that form one bundle with the item. An item with no bundle gets none.
-    """
-
-    item: Item
-    k: Annotated[Count, Meta(description="The most companions.")] = 2
-
-    def find(self, model: Model, **filters: Any) -> Recommendations:
-        return model.bought_together(self.item, self.k, **filters)
-
-    def answer(self, visit: Visit) -> BundleAnswer:
-        reply, model = super().answer(visit), visit.model
-        if (facts := model.product(self.item)) is None:
-            return {**reply, "item": None, "total_price": None}
-        fields = (name for name in chosen_fields(visit, self.fields) if name != "variant")
-        item: Any = {"id": facts["item"]} | {name: facts.get(name) for name in fields}
-        if not facts["on_sale"]:
-            item["available"] = False
-        ids = [self.item, *(each["id"] for each in reply["recommendations"])]
-        total = model.total_price(ids) if len(ids) > 1 and visit.sees_field("price") else None
-        return {**reply, "item": item, "total_price": total}
+def given_filters(context: RequestContext, asked: Any) -> dict[str, Any]:
+    """The filters that are not at their default, as keywords of a lookup."""
+    filters = {
+        name: value for name, default in _DEFAULTS if (value := getattr(asked, name, default)) != default
+    }
+    if not filters:
+        return filters
+    if asked.max_price is not None and asked.max_price < (asked.min_price or 0):
+        raise RefusalError(400, "`max_price` is below `min_price`; swap them.", "max_price")
+    if (bounds := sorted(filters.keys() & {"min_price", "max_price"})) and not context.sees_field("price"):
+        context.require_key("A bound on the non-public price", bounds[0])  # a few would tell any price
+    check_conditions(context, asked.where)
+    return filters
 
 
-class AlsoBought(Lookup, kw_only=True, tag="also-bought"):
-    """Customers also bought
-
-    An unknown item gets best sellers, marked as the fallback.
-    """
-
-    item: Item
-    using: Using = None
-
-    def find(self, model: Model, **filters: Any) -> Recommendations:
-        return model.also_bought(self.item, self.k, using=method(model, "also_bought", self.using), **filters)
+def filter_refusal(model: Model, filters: dict[str, Any], error: SettingError) -> RefusalError:
+    """The model's error, with the name of the filter that also fails by itself."""
+    for name, value in filters.items():
+        try:
+            model.best_sellers(1, **{name: value})
+        except SettingError as alone:
+            return RefusalError(400, str(alone), name)
+    return RefusalError(400, str(error))
 
 
-class Cart(Lookup, kw_only=True, tag="cart"):
-    """Complete a cart
-
-    What goes with the whole cart. Naming a `customer` adds their history, and needs the key.
-    """
-
-    item: Annotated[Ids, Meta(description="The cart. In a URL, repeat the parameter for each item.")] = []
-    items: Annotated[Ids, Meta(description="Another name for `item`, which reads better in a body.")] = []
-    customer: Annotated[Id | None, Meta(description="The customer's id; needs the key.")] = None
-    using: Using = None
-    bought: Bought = []
-    viewed: Viewed = []
-    wished: Wished = []
-    ignore: Ignore = []
-
-    def find(self, model: Model, **filters: Any) -> Recommendations:
-        cart = self.item + self.items
-        if len(cart) > MAX_IDS:
+def _subject(model: Model, lookup: Lookup, asked: Any) -> tuple[Any, ...]:
+    """The arguments before `k`."""
+    if lookup.subject == "cart":
+        if len(cart := asked.item + asked.items) > MAX_IDS:
             raise RefusalError(400, f"The cart has over {MAX_IDS} items; send the latest ones.", "items")
-        return model.complete_cart(
-            cart,
-            self.k,
-            customer=self.customer,
-            using=method(model, "complete_cart", self.using),
-            bought=self.bought,
-            viewed=self.viewed,
-            wished=self.wished,
-            ignore=self.ignore,
-            **filters,
-        )
+        return (cart,)
+    if lookup.name == "alternatives" and not model.has_views:
+        raise RefusalError(409, "The model has no view events; build it from a file with some.", "item")
+    return (getattr(asked, lookup.parameter),) if lookup.parameter else ()
 
 
-class ForCustomer(Lookup, kw_only=True, tag="for-customer"):
-    """Recommended for a customer
-
-    Products that the customer has not bought yet.
-    """
-
-    personal = True
-    customer: Customer
-    using: Using = None
-    bought: Bought = []
-    viewed: Viewed = []
-    wished: Wished = []
-    ignore: Ignore = []
-    segment: Annotated[Names, Meta(description="A new customer's segments, such as country=France.")] = []
-    community: Annotated[Ids, Meta(description="Other customers, whose purchases to go by.")] = []
-
-    def find(self, model: Model, **filters: Any) -> Recommendations:
-        return model.for_customer(
-            self.customer,
-            self.k,
-            using=method(model, "for_customer", self.using),
-            segment=self.segment,
-            community=self.community,
-            bought=self.bought,
-            viewed=self.viewed,
-            wished=self.wished,
-            ignore=self.ignore,
-            **filters,
-        )
+def _keywords(model: Model, lookup: Lookup, asked: Any) -> dict[str, Any]:
+    keywords = {name: value for name in lookup.keywords if (value := getattr(asked, name)) not in (None, [])}
+    if "using" in keywords:
+        try:
+            model.check_method(asked.using, lookup.method)
+        except SettingError as error:
+            raise RefusalError(400, str(error), "using") from None
+    return keywords
 
 
-class BuyAgain(Lookup, kw_only=True, tag="buy-again"):
-    """Buy again
-
-    The customer's likely next basket.
-    """
-
-    personal = True
-    customer: Customer
-    bought: Bought = []
-    ignore: Ignore = []
-
-    def find(self, model: Model, **filters: Any) -> Recommendations:
-        return model.buy_again(self.customer, self.k, bought=self.bought, ignore=self.ignore, **filters)
-
-
-class BestSellers(Lookup, kw_only=True, tag="best-sellers"):
-    """Best sellers
-
-    What has sold most of late.
-    """
-
-    def find(self, model: Model, **filters: Any) -> Recommendations:
-        return model.best_sellers(self.k, **filters)
-
-
-class Trending(Lookup, kw_only=True, tag="trending"):
-    """Trending
-
-    What sells better now than it used to.
-    """
-
-    def find(self, model: Model, **filters: Any) -> Recommendations:
-        return model.trending(self.k, **filters)
-
-
-class Alternatives(Lookup, kw_only=True, tag="alternatives"):
-    """Alternatives to viewed items
-
-    What others viewed along with them. The model must have been built with view events.
-    """
-
-    item: Annotated[Ids, Meta(min_length=1, description="The items just viewed.")]
-
-    def find(self, model: Model, **filters: Any) -> Recommendations:
-        if not model.has_views:
-            raise RefusalError(409, "The model has no view events; build it from a file with some.", "item")
-        return model.alternatives(self.item, self.k, **filters)
-
-
-AnyLookup = (
-    BoughtTogether | AlsoBought | Cart | ForCustomer | BuyAgain | BestSellers | Trending | Alternatives
-)
+def _with_bundle(context: RequestContext, reply: Answer, item: Any, fields: list[str]) -> BundleAnswer:
+    if (facts := context.model.product(item)) is None:
+        return {**reply, "item": None, "total_price": None}
+    shown: Any = {"id": facts["item"]} | {name: facts.get(name) for name in fields if name != "variant"}
+    if not facts["on_sale"]:
+        shown["available"] = False
+    ids = [item, *(each["id"] for each in reply["recommendations"])]
+    total = context.model.total_price(ids) if len(ids) > 1 and context.sees_field("price") else None
+    return {**reply, "item": shown, "total_price": total}

@@ -17,10 +17,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from basket.model.store_files import replacing
-from basket.service.cache import Reply
+from basket.service.cache import UNROUTED, Reply
 from basket.service.live import Live
 
-UNROUTED = "other"
 _BOUNDS = (0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.05, 0.25, 1.0)
 
 # The places in one route's row: four sums, then the status classes 1xx to 5xx, then the latency buckets.

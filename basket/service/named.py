@@ -1,7 +1,7 @@
 """Named recommenders: stored choices of lookup, method and output, which a page calls by name.
 
 The form of a configuration is that of A. Roes, "Recommendersysteme mit Elasticsearch" (2015). A new type
-is a subclass of `Recommender`, added to `AnyRecommender`.
+is a subclass of `NamedRecommender`, added to `AnyRecommender`.
 """
 
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from msgspec import Meta
 from basket.errors import SettingError
 from basket.recommenders.methods import Part
 from basket.service.limits import MAX_NAMED_PARTS, Count, Names, Text
-from basket.service.lookups import AlsoBought, Alternatives, Cart, ForCustomer, Lookup
+from basket.service.lookups import REQUESTS
 from basket.settings.methods import parse_hybrid
 
 Name = Annotated[
@@ -26,7 +26,7 @@ class _Strict(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     pass
 
 
-class Output(_Strict):
+class OutputFields(_Strict):
     fields: Annotated[
         Names, Meta(description="Catalogue fields; `title` stands for `name` if there is none.")
     ] = []
@@ -68,13 +68,13 @@ class Params(_Strict):
         return list(parse_hybrid(self.using).parts) if self.using and "(" in self.using else []
 
 
-class Recommender(_Strict, tag_field="type"):
+class NamedRecommender(_Strict, tag_field="type"):
     id: Name
-    output: Output = msgspec.field(default_factory=Output)
+    output: OutputFields = msgspec.field(default_factory=OutputFields)
     params: Params = msgspec.field(default_factory=Params)
 
-    def lookup(self, subject: str, **options: Any) -> Lookup:
-        """The lookup for an item's or a customer's id. `options` are those of every lookup."""
+    def lookup(self, subject: str, **options: Any) -> Any:
+        """The lookup request for an item's or a customer's id. `options` are those of every lookup."""
         raise NotImplementedError
 
     def as_part(self) -> Part:
@@ -82,28 +82,28 @@ class Recommender(_Strict, tag_field="type"):
         raise NotImplementedError
 
 
-class ItemRecommender(Recommender, tag="Item"):
+class ItemRecommender(NamedRecommender, tag="Item"):
     """Recommends for an item."""
 
-    def lookup(self, subject: str, **options: Any) -> Lookup:
+    def lookup(self, subject: str, **options: Any) -> Any:
         if self.params.rec_info.field == "views":
-            return Alternatives(item=[subject], **options)
-        return AlsoBought(item=subject, using=self.params.method, **options)
+            return REQUESTS["alternatives"](item=[subject], **options)
+        return REQUESTS["also-bought"](item=subject, using=self.params.method, **options)
 
     def as_part(self) -> Part:
         using = None if self.params.rec_info.field == "views" else self.params.method or "commonality"
         return Part(using, tuple(self.params.category))
 
 
-class UserRecommender(Recommender, tag="User"):
+class UserRecommender(NamedRecommender, tag="User"):
     """Recommends for a customer, and needs the key."""
 
     def __post_init__(self) -> None:
         if self.params.rec_info.field == "views":
             raise ValueError("params.rec_info.field may be 'views' only for the type Item")
 
-    def lookup(self, subject: str, **options: Any) -> Lookup:
-        kind = Cart if self.params.user_info.known_items == "none" else ForCustomer
+    def lookup(self, subject: str, **options: Any) -> Any:
+        kind = REQUESTS["cart" if self.params.user_info.known_items == "none" else "for-customer"]
         return kind(customer=subject, using=self.params.method, **options)
 
     def as_part(self) -> Part:
@@ -113,12 +113,14 @@ class UserRecommender(Recommender, tag="User"):
 AnyRecommender = ItemRecommender | UserRecommender
 
 
-def registered_parts(recommender: Recommender, find: Callable[[str], Recommender | None]) -> dict[str, Part]:
+def registered_parts(
+    recommender: NamedRecommender, find: Callable[[str], NamedRecommender | None]
+) -> dict[str, Part]:
     """The recommenders that its hybrid reaches, each after those that it uses itself."""
     parts: dict[str, Part] = {}
     uses = 0
 
-    def gather(user: Recommender, path: tuple[str, ...]) -> None:
+    def gather(user: NamedRecommender, path: tuple[str, ...]) -> None:
         nonlocal uses
         for part in filter(None, map(find, user.params.parts)):
             if part.id in path:

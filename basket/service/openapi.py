@@ -14,7 +14,7 @@ from basket.service.problems import MEDIA_TYPE, Problem
 Schema = dict[str, Any]
 
 _REFERENCE = "#/components/schemas/{name}"
-_PATH_PARAMETER = re.compile(r"\{(\w+):\w+\}")
+_PATH_PARAMETER = re.compile(r"\{(\w+)\}")
 _ABOUT = (
     "Recommendations from a shop's own orders. Routes that use a customer's history, and those that write, "
     "need the secret key. Without it, replies hold no absolute sales counts and only public catalogue fields."
@@ -29,7 +29,7 @@ def document(endpoints: Sequence[Endpoint]) -> Schema:
     paths: dict[str, Schema] = {}
     for each in endpoints:
         operation = _operation(each, schemas, components)
-        paths.setdefault(_PATH_PARAMETER.sub(r"{\1}", each.path), {})[each.method.lower()] = operation
+        paths.setdefault(each.path, {})[each.method.lower()] = operation
     return {
         "openapi": "3.1.0",
         "info": {"title": "basket", "version": "1", "description": _ABOUT},
@@ -44,7 +44,9 @@ def document(endpoints: Sequence[Endpoint]) -> Schema:
 def _operation(endpoint: Endpoint, schemas: dict[Any, Schema], components: dict[str, Schema]) -> Schema:
     summary, _, description = inspect.cleandoc(endpoint.about).partition("\n\n")
     operation: Schema = {
-        "operationId": "_".join(re.findall("[a-z]+", f"{endpoint.method} {_plain_path(endpoint)}".lower())),
+        "operationId": "_".join(
+            re.findall("[a-z]+", f"{endpoint.method} {endpoint.path.removeprefix('/v1')}".lower())
+        ),
         "summary": summary,
         "description": description.replace("\n", " "),
         "tags": [endpoint.group],
@@ -62,10 +64,6 @@ def _operation(endpoint: Endpoint, schemas: dict[Any, Schema], components: dict[
         else:
             operation["requestBody"] = {"required": True, "content": {"application/json": {"schema": schema}}}
     return operation
-
-
-def _plain_path(endpoint: Endpoint) -> str:
-    return _PATH_PARAMETER.sub(r"\1", endpoint.path).removeprefix("/v1")
 
 
 def _responses(endpoint: Endpoint, schemas: dict[Any, Schema]) -> Schema:
@@ -86,7 +84,7 @@ def _responses(endpoint: Endpoint, schemas: dict[Any, Schema]) -> Schema:
 
 
 def _untagged(reference: Schema, components: dict[str, Schema]) -> Schema:
-    """A lookup's schema without `lookup`, which tells lookups apart only in a batch; its subject leads."""
+    """A lookup's schema without `lookup`, which only a batch needs, and with its item or customer first."""
     if "$ref" not in reference:
         return reference
     schema = components[reference["$ref"].rpartition("/")[2]]

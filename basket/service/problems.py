@@ -3,13 +3,11 @@
 import logging
 import traceback
 from http import HTTPStatus
-from typing import Any
 
 import msgspec
-from litestar import Request, Response
-from litestar.exceptions import HTTPException, MethodNotAllowedException
 
-from basket.errors import ModelError, SettingError, close_matches
+from basket.errors import ModelError, SettingError
+from basket.service.cache import Reply
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -27,38 +25,21 @@ class Problem(msgspec.Struct, omit_defaults=True):
 class RefusalError(Exception):
     """Ends a request with a status, one sentence, and the parameter at fault."""
 
-    def __init__(self, status: int, detail: str, parameter: str | None = None) -> None:
+    def __init__(self, status: int, detail: str, parameter: str | None = None, allow: str = "") -> None:
         super().__init__(detail)
-        self.status, self.detail, self.parameter = status, detail, parameter
+        self.status, self.detail, self.parameter, self.allow = status, detail, parameter, allow
 
 
-def problem_response(request: Request[Any, Any, Any], error: Exception) -> Response[bytes]:
-    refusal = _of_routing(request, error) if isinstance(error, HTTPException) else _as_refusal(error)
-    headers = {"Allow": ", ".join(_allowed(error))} if isinstance(error, MethodNotAllowedException) else {}
+def problem_reply(error: Exception) -> Reply:
+    refusal = _as_refusal(error)
+    headers = [(b"content-type", MEDIA_TYPE.encode())]
+    if refusal.allow:
+        headers.append((b"allow", refusal.allow.encode()))
     if refusal.status == 401:
-        headers["WWW-Authenticate"] = "Bearer"
+        headers.append((b"www-authenticate", b"Bearer"))
     title = HTTPStatus(refusal.status).phrase
     problem = Problem("about:blank", title, refusal.status, refusal.detail, refusal.parameter)
-    body = msgspec.json.encode(problem)
-    return Response(body, status_code=refusal.status, media_type=MEDIA_TYPE, headers=headers)
-
-
-def _of_routing(request: Request[Any, Any, Any], error: HTTPException) -> RefusalError:
-    if error.status_code == 404:
-        paths = {
-            route.path.rpartition("/")[2]: route.path for route in request.app.routes if "{" not in route.path
-        }
-        matches = close_matches(request.scope["path"].rstrip("/").rpartition("/")[2][:100], paths)
-        hint = f"did you mean {paths[matches[0]]}?" if matches else "/docs lists them."
-        return RefusalError(404, f"There is no such route; {hint}")
-    if isinstance(error, MethodNotAllowedException):
-        return RefusalError(405, f"The route does not take this method; use {' or '.join(_allowed(error))}.")
-    return RefusalError(error.status_code, error.detail)
-
-
-def _allowed(error: MethodNotAllowedException) -> list[str]:
-    """`Front` answers HEAD wherever there is a GET."""
-    return (error.headers or {})["allow"].replace("GET", "GET, HEAD").split(", ")
+    return Reply(refusal.status, headers, msgspec.json.encode(problem))
 
 
 def _as_refusal(error: Exception) -> RefusalError:

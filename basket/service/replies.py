@@ -6,8 +6,8 @@ from typing import Annotated, Any, NotRequired, TypedDict
 from msgspec import Meta
 
 from basket.recommenders import Recommendations
+from basket.service.context import RequestContext
 from basket.service.fields import field_values
-from basket.service.visit import Visit
 
 ModelVersion = Annotated[str, Meta(description="The version of the model that answered.")]
 
@@ -58,9 +58,9 @@ class BundleAnswer(Answer):
     ]
 
 
-def answer(visit: Visit, found: Recommendations, fields: Sequence[str]) -> Answer:
+def answer(context: RequestContext, found: Recommendations, fields: Sequence[str]) -> Answer:
     """Public scores are rounded, as the full digits of a ratio would give away the counts behind it."""
-    counts = visit.sees_counts
+    counts = context.sees_counts
     entries: list[Any] = [
         {
             "id": each.item,
@@ -73,12 +73,12 @@ def answer(visit: Visit, found: Recommendations, fields: Sequence[str]) -> Answe
         }
         for each in found
     ]
-    _set_fields(visit, entries, found, fields)
+    _set_fields(context, entries, found, fields)
     kinds = {each.kind for each in found} - {"pinned"}
     fallback = kinds == {"fallback"} or (not kinds and bool(found.unknown))
-    visit.lookups += 1
-    visit.fallbacks += fallback
-    version = visit.model.version.id
+    context.lookups += 1
+    context.fallbacks += fallback
+    version = context.model.version.id
     reply: Answer = {
         "recommendations": entries,
         "fallback": fallback,
@@ -90,7 +90,9 @@ def answer(visit: Visit, found: Recommendations, fields: Sequence[str]) -> Answe
     return reply
 
 
-def _set_fields(visit: Visit, entries: list[Any], found: Recommendations, fields: Sequence[str]) -> None:
+def _set_fields(
+    context: RequestContext, entries: list[Any], found: Recommendations, fields: Sequence[str]
+) -> None:
     """Entries start with a name and a price, which is what most requests want."""
     for name in ("name", "price"):
         if name not in fields:
@@ -98,6 +100,6 @@ def _set_fields(visit: Visit, entries: list[Any], found: Recommendations, fields
                 del entry[name]
     for name in fields:
         if name not in ("name", "price"):
-            values = field_values(visit.model, name, [each.code for each in found])
+            values = field_values(context.model, name, [each.code for each in found])
             for entry, value in zip(entries, values, strict=True):
                 entry[name] = value

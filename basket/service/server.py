@@ -54,10 +54,10 @@ def serve(folder: Path, settings: ServeSettings) -> None:
 
 
 def _load(folder: Path, scratch: Path, settings: ServeSettings, keys: Keys) -> Any:
-    """Runs in each worker, which alone needs the web framework."""
-    from basket.service.app import create_app
+    """Runs in each worker."""
+    from basket.service.app import Application
 
-    app = create_app(folder, scratch, settings, keys)
+    app = Application(folder, scratch, settings, keys)
     _spare_thread_switches(settings.workers)
     gc.collect()
     gc.freeze()  # or each full collection would stall requests to walk the imported modules

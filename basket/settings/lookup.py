@@ -1,18 +1,94 @@
-"""What narrows a lookup."""
+"""The lookups and their filters. The CLI, the HTTP routes and the exports are made from these."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from numbers import Real
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from basket.errors import SettingError, unknown
 from basket.settings.base import Settings
 from basket.settings.ids import id_text
 
 
+class Lookup(NamedTuple):
+    """One method of `Model`, which is called as `method(subject, k, **keywords, **filters)`."""
+
+    name: str
+    """Of the route, the value of `--lookup`, and the exported table."""
+    title: str
+    about: str
+    subject: Literal["item", "items", "cart", "customer"] | None = None
+    """One item, one or more, any number, or a customer. All but a cart's lookups can be exported."""
+    keywords: tuple[str, ...] = ()
+    k: int = 10
+    is_bundle: bool = False
+    """Its results are bought as a whole with the item, at a total price."""
+
+    @property
+    def method(self) -> str:
+        return "complete_cart" if self.subject == "cart" else self.name.replace("-", "_")
+
+    @property
+    def parameter(self) -> str | None:
+        """The flag, and the HTTP parameter, that gives the subject."""
+        return "item" if self.subject in ("items", "cart") else self.subject
+
+    @property
+    def takes_using(self) -> bool:
+        return "using" in self.keywords
+
+
+_PERSONAL = ("using", "bought", "viewed", "wished", "ignore")
+LOOKUPS = {
+    lookup.name: lookup
+    for lookup in (
+        Lookup(
+            "bought-together",
+            "Frequently bought together",
+            "Companions that form one bundle with the item. An item with no bundle gets none.",
+            "item",
+            k=2,
+            is_bundle=True,
+        ),
+        Lookup(
+            "also-bought",
+            "Customers also bought",
+            "An unknown item gets best sellers, marked as the fallback.",
+            "item",
+            ("using",),
+        ),
+        Lookup(
+            "cart",
+            "Complete a cart",
+            "What goes with the whole cart. Naming a `customer` adds their history, and needs the key.",
+            "cart",
+            ("customer", *_PERSONAL),
+        ),
+        Lookup(
+            "for-customer",
+            "Recommended for a customer",
+            "Products that the customer has not bought yet.",
+            "customer",
+            (*_PERSONAL, "segment", "community"),
+        ),
+        Lookup(
+            "buy-again", "Buy again", "The customer's likely next basket.", "customer", ("bought", "ignore")
+        ),
+        Lookup("best-sellers", "Best sellers", "What has sold most of late."),
+        Lookup("trending", "Trending", "What sells better now than it used to."),
+        Lookup(
+            "alternatives",
+            "Alternatives to viewed items",
+            "What others viewed along with them. The model must have been built with view events.",
+            "items",
+        ),
+    )
+}
+
+
 @dataclass(frozen=True, kw_only=True)
-class Filters(Settings):
-    """They apply before the cut to k, and to the fallback too."""
+class ItemFilters(Settings):
+    """The filters that judge each item by itself, and so apply to rules as well."""
 
     category: tuple[str, ...] = ()
     """Only items in one of these categories, at any level."""
@@ -26,6 +102,12 @@ class Filters(Settings):
     """Never these items."""
     include_inactive: bool = False
     """Also offer products that have stopped selling."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filters(ItemFilters):
+    """They apply before the cut to k, and to the fallback too."""
+
     backfill: bool = True
     """Fill a short list with best sellers."""
     diversity: float = 0.0
@@ -46,12 +128,13 @@ class Filters(Settings):
         given = {name: value for name, value in options.items() if value is not None}
         for name in options.keys() - _NAMES:
             raise unknown("filter", name, sorted(_NAMES))
-        for name in given.keys() & {"category", "exclude", "where"}:
+        for name in given.keys() & _LISTS:
             given[name] = tuple(map(id_text, several(given[name])))
         return cls(**given)
 
 
 _NAMES = {field.name for field in fields(Filters)}
+_LISTS = {field.name for field in fields(Filters) if field.default == ()}
 
 
 def several(values: Any) -> Iterable[Any]:

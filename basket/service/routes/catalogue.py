@@ -9,12 +9,12 @@ from msgspec import Meta
 
 from basket.errors import SettingError
 from basket.model.search import search
+from basket.service.context import RequestContext
 from basket.service.endpoint import endpoint
 from basket.service.fields import chosen_fields, products, rows_of
-from basket.service.limits import Count
-from basket.service.lookups import Fields, Filtered, Item
+from basket.service.lookups import Fields, Item, K, filter_refusal, given_filters, request_type
 from basket.service.replies import ModelVersion, Product
-from basket.service.visit import Visit
+from basket.settings.lookup import LOOKUPS, ItemFilters
 from basket.settings.mining import SIDES
 
 _GROUP = "Catalogue"
@@ -22,19 +22,18 @@ _GROUP = "Catalogue"
 
 class Search(msgspec.Struct, forbid_unknown_fields=True):
     q: Annotated[str, Meta(max_length=200, description="Words of the name, or an id.")] = ""
-    k: Annotated[Count, Meta(description="The number of results.")] = 10
+    k: K = 10
     fields: Fields = []
 
 
-class Found(TypedDict):
+class SearchResults(TypedDict):
     """Products, the best match first."""
 
     items: list[Product]
     model: ModelVersion
 
 
-class RulesOf(Filtered, kw_only=True):
-    item: Item
+RulesOf = request_type("RulesOf", [("item", Item)], filters=ItemFilters)
 
 
 class Rule(TypedDict):
@@ -48,7 +47,7 @@ class Rule(TypedDict):
     support: NotRequired[float]
 
 
-class Rules(TypedDict):
+class ItemRules(TypedDict):
     """Rules, best first."""
 
     rules: list[Rule]
@@ -65,58 +64,63 @@ class About(TypedDict):
     has_views: bool
 
 
-@endpoint("GET", "/v1/search", group=_GROUP, takes=Search, gives=Found, cached=True)
-async def find_items(visit: Visit, asked: Search) -> Found:
+@endpoint("GET", "/v1/search", group=_GROUP, takes=Search, gives=SearchResults, cached=True)
+async def find_items(context: RequestContext, asked: Search) -> SearchResults:
     """Search for products by name
 
     Blocked products and those out of stock are left out. With no words, it lists the best sellers.
     """
-    fields = chosen_fields(visit, asked.fields)
-    if asked.q and not visit.sees_field("name"):
-        visit.require_key("A search of names that are not public", "q")
-    rows = await asyncio.to_thread(search, visit.model, asked.q, asked.k)
-    return {"items": products(visit.model, rows, fields), "model": visit.model.version.id}
+    fields = chosen_fields(context, asked.fields)
+    if asked.q and not context.sees_field("name"):
+        context.require_key("A search of names that are not public", "q")
+    rows = await asyncio.to_thread(search, context.model, asked.q, asked.k)
+    return {"items": products(context.model, rows, fields), "model": context.model.version.id}
 
 
-@endpoint("GET", "/v1/rules", group=_GROUP, takes=RulesOf, gives=Rules, cached=True)
-async def rules(visit: Visit, asked: RulesOf) -> Rules:
+@endpoint("GET", "/v1/rules", group=_GROUP, takes=RulesOf, gives=ItemRules, cached=True)
+async def rules(context: RequestContext, asked: Any) -> ItemRules:
     """One item's association rules
 
     The rules with the item in their antecedent. Filters apply to the consequent.
     """
-    model, fields = visit.model, chosen_fields(visit, asked.fields)
+    model, fields, filters = (
+        context.model,
+        chosen_fields(context, asked.fields),
+        given_filters(context, asked),
+    )
     try:
-        table = await asyncio.to_thread(model.rules_for, asked.item, asked.k, **asked.filters(visit))
+        table = await asyncio.to_thread(model.rules_for, asked.item, asked.k, **filters)
     except SettingError as error:
-        raise asked.refusal(visit, error) from None
+        raise filter_refusal(model, filters, error) from None
     found = table.rows(named=True)
     ids = list({item: None for rule in found for side in SIDES for item in rule[side]})
     shown = dict(zip(ids, products(model, rows_of(model, ids), fields), strict=True))
     return {
-        "rules": [_rule(visit, row, shown) for row in found],
+        "rules": [_rule(context, row, shown) for row in found],
         "unknown": model.unknown([asked.item]),
         "model": model.version.id,
     }
 
 
-def _rule(visit: Visit, row: dict[str, Any], shown: dict[Any, Product]) -> Rule:
+def _rule(context: RequestContext, row: dict[str, Any], shown: dict[Any, Product]) -> Rule:
     antecedent, consequent = ([shown[item] for item in row[side]] for side in SIDES)
     rule = Rule(antecedent=antecedent, consequent=consequent, confidence=row["confidence"], lift=row["lift"])
-    if visit.sees_counts:
+    if context.sees_counts:
         return {**rule, "count": row["count"], "support": row["support"]}
     # The full digits of a ratio would give away the two counts behind it.
     return {**rule, "confidence": round(row["confidence"], 2), "lift": round(row["lift"], 1)}
 
 
 @endpoint("GET", "/v1/model", group=_GROUP, gives=About)
-async def about(visit: Visit, _: None) -> About:
+async def about(context: RequestContext, _: None) -> About:
     """The served model and its methods"""
-    model = visit.model
-    routes = {"also-bought": "also_bought", "cart": "complete_cart", "for-customer": "for_customer"}
+    model = context.model
     return {
         "model": model.version.id,
         "built": model.version.created,
-        "methods": {route: list(model.methods[lookup]) for route, lookup in routes.items()},
+        "methods": {
+            name: list(model.methods[each.method]) for name, each in LOOKUPS.items() if each.takes_using
+        },
         "has_views": model.has_views,
     }
 

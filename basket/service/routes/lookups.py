@@ -1,21 +1,23 @@
 """A route for each lookup, and one for a batch of them."""
 
 import asyncio
-from typing import Annotated, TypedDict, get_args
+from functools import reduce
+from operator import or_
+from typing import Annotated, Any, TypedDict
 
 import msgspec
 from msgspec import Meta
 
+from basket.service.context import RequestContext
 from basket.service.endpoint import Endpoint, endpoint
 from basket.service.limits import MAX_BATCH
-from basket.service.lookups import AnyLookup, BoughtTogether, BuyAgain, Cart, ForCustomer, Lookup
+from basket.service.lookups import REQUESTS, look_up
 from basket.service.problems import RefusalError
 from basket.service.replies import Answer, BundleAnswer, ModelVersion
-from basket.service.visit import Visit
+from basket.settings.lookup import LOOKUPS, Lookup
 
 _GROUP = "Lookups"
-_OPEN_ENDED = (Cart, ForCustomer, BuyAgain)
-"""These take a body too. Their requests seldom recur, so they stay out of the reply cache."""
+AnyLookup: Any = reduce(or_, REQUESTS.values())
 
 
 class Batch(msgspec.Struct, forbid_unknown_fields=True):
@@ -36,31 +38,37 @@ class BatchAnswer(TypedDict):
     model: ModelVersion
 
 
-async def _look_up(visit: Visit, lookup: Lookup) -> Answer:
-    """Gives way before and after, so that under load the waiting requests are all parsed, then all scored,
-    then all sent. Each stage's code then stays in the processor's cache, for a fifth more throughput."""
+async def _look_up(context: RequestContext, asked: Any) -> Answer:
+    """Yields to the event loop before and after, so that under load the waiting requests are all parsed, then
+    all scored, then all sent. Each stage's code stays in the CPU's cache, for a fifth more throughput."""
     await asyncio.sleep(0)
-    answer = lookup.answer(visit)
+    answer = look_up(context, asked)
     await asyncio.sleep(0)
     return answer
 
 
-def _route(kind: type[Lookup], method: str) -> Endpoint:
-    return Endpoint(
-        method=method,
-        path=f"/v1/{kind.__struct_config__.tag}",
-        work=_look_up,
-        about=kind.__doc__ or "",
-        group=_GROUP,
-        takes=kind,
-        gives=BundleAnswer if kind is BoughtTogether else Answer,
-        closed=kind.personal,
-        cached=kind not in _OPEN_ENDED,
-    )
+def _routes(lookup: Lookup) -> list[Endpoint]:
+    """Lookups for a cart or a customer take a body too. They seldom recur, so they are not cached."""
+    is_personal = lookup.subject in ("cart", "customer")
+    return [
+        Endpoint(
+            method=method,
+            path=f"/v1/{lookup.name}",
+            work=_look_up,
+            about=REQUESTS[lookup.name].__doc__,
+            group=_GROUP,
+            takes=REQUESTS[lookup.name],
+            gives=BundleAnswer if lookup.is_bundle else Answer,
+            closed=lookup.subject == "customer",
+            cached=not is_personal,
+            query_for_body=True,
+        )
+        for method in (("GET", "POST") if is_personal else ("GET",))
+    ]
 
 
 @endpoint("POST", "/v1/batch", group=_GROUP, takes=Batch, gives=BatchAnswer)
-async def batch(visit: Visit, asked: Batch) -> BatchAnswer:
+async def batch(context: RequestContext, asked: Batch) -> BatchAnswer:
     """Several lookups in one request
 
     One model answers them all. If one is refused, so is the batch.
@@ -68,15 +76,11 @@ async def batch(visit: Visit, asked: Batch) -> BatchAnswer:
     results = []
     for number, lookup in enumerate(asked.lookups):
         try:
-            results.append(lookup.answer(visit))
+            results.append(look_up(context, lookup))
         except RefusalError as error:
             raise RefusalError(error.status, error.detail, f"lookups[{number}].{error.parameter}") from None
         await asyncio.sleep(0)  # single lookups need not wait for a long batch
-    return {"results": results, "model": visit.model.version.id}
+    return {"results": results, "model": context.model.version.id}
 
 
-ENDPOINTS = [
-    _route(kind, method)
-    for kind in get_args(AnyLookup)
-    for method in (("GET", "POST") if kind in _OPEN_ENDED else ("GET",))
-] + [batch]
+ENDPOINTS = [*(route for lookup in LOOKUPS.values() for route in _routes(lookup)), batch]

@@ -9,10 +9,10 @@ from msgspec import Meta
 
 from basket.recommenders.merchandising import Merchandising
 from basket.recommenders.product_ids import ProductIds
+from basket.service.context import RequestContext
 from basket.service.endpoint import endpoint
 from basket.service.limits import MAX_K, MAX_MERCHANDISING_BYTES, Id, Money, Text
 from basket.service.problems import RefusalError
-from basket.service.visit import Visit
 
 _GROUP = "Merchandising"
 _NAMED_UNKNOWN = 20
@@ -111,9 +111,9 @@ def _texts(pairs: list[Pair]) -> list[tuple[str, str]]:
 
 
 @endpoint("GET", "/v1/merchandising", group=_GROUP, gives=InForce, closed=True)
-async def show(visit: Visit, _: None) -> InForce:
+async def show(context: RequestContext, _: None) -> InForce:
     """The stock, prices, blocks and pins that hold"""
-    return msgspec.to_builtins(visit.worker.live.merchandising.get(), order="deterministic")
+    return msgspec.to_builtins(context.service.live.merchandising.get(), order="deterministic")
 
 
 @endpoint(
@@ -125,13 +125,15 @@ async def show(visit: Visit, _: None) -> InForce:
     closed=True,
     max_body=MAX_MERCHANDISING_BYTES,
 )
-async def change(visit: Visit, asked: Change) -> Changed:
+async def change(context: RequestContext, asked: Change) -> Changed:
     """Change stock, prices, blocks and pins
 
     All of the request takes effect, or none of it.
     """
-    model = visit.model
-    state = await visit.worker.live.merchandising.change(lambda old: asked.applied_to(old, model.product_ids))
+    model = context.model
+    state = await context.service.live.merchandising.change(
+        lambda old: asked.applied_to(old, model.product_ids)
+    )
     unknown = model.unknown(list(dict.fromkeys(asked.ids())))
     reply = Changed(totals=state.totals(), unknown=unknown[:_NAMED_UNKNOWN], unknown_count=len(unknown))
     if hidden := model.with_merchandising(state).unavailable(map(str, asked.pinned())):

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, TypedDict
 
 from msgspec import Meta
 
-from basket.service.endpoint import Content, endpoint
+from basket.service.context import RequestContext
+from basket.service.endpoint import RawBody, endpoint
 from basket.service.replies import ModelVersion
-from basket.service.visit import Visit
 
 _GROUP = "Operations"
 
@@ -25,29 +25,33 @@ class Ready(Alive):
 
 
 @endpoint("GET", "/health/live", group=_GROUP, gives=Alive, volatile=True)
-async def live(visit: Visit, _: None) -> Alive:
+async def live(context: RequestContext, _: None) -> Alive:
     """Liveness"""
     return {"status": "ok"}
 
 
 @endpoint("GET", "/health/ready", group=_GROUP, gives=Ready, volatile=True)
-async def ready(visit: Visit, _: None) -> Ready:
+async def ready(context: RequestContext, _: None) -> Ready:
     """Readiness
 
     A worker takes requests only once its model has answered a trial lookup. It stays ready when a newer
     model is refused, as the older one still serves.
     """
-    return {"status": "ok", "model": visit.model.version.id, "current": visit.worker.live.refusal is None}
+    return {
+        "status": "ok",
+        "model": context.model.version.id,
+        "current": context.service.live.refusal is None,
+    }
 
 
 @endpoint("GET", "/metrics", group=_GROUP, gives="text/plain", volatile=True)
-async def metrics(visit: Visit, _: None) -> Content:
+async def metrics(context: RequestContext, _: None) -> RawBody:
     """Prometheus metrics
 
     The sums over all workers.
     """
-    return Content(
-        visit.worker.metrics.text(), [(b"content-type", b"text/plain; version=0.0.4; charset=utf-8")]
+    return RawBody(
+        context.service.metrics.text(), [(b"content-type", b"text/plain; version=0.0.4; charset=utf-8")]
     )
 
 

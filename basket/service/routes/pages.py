@@ -7,8 +7,8 @@ from pathlib import PurePath
 import msgspec
 
 from basket.service import openapi
-from basket.service.endpoint import Content, Endpoint
-from basket.service.visit import Visit
+from basket.service.context import RequestContext
+from basket.service.endpoint import Endpoint, RawBody
 
 _FILES = {
     "/": "explore.html",
@@ -40,7 +40,7 @@ def endpoints(documented: Sequence[Endpoint]) -> list[Endpoint]:
 
 
 def _fixed(path: str, body: bytes, media_type: bytes) -> Endpoint:
-    async def send(visit: Visit, _: None) -> Content:
-        return Content(body, [(b"content-type", media_type), _POLICY])
+    async def send(context: RequestContext, _: None) -> RawBody:
+        return RawBody(body, [(b"content-type", media_type), _POLICY])
 
     return Endpoint(path=path, work=send, about="", group="Pages")

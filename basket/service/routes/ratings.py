@@ -7,15 +7,15 @@ import msgspec
 from msgspec import Meta
 
 from basket.errors import SettingError
+from basket.service.context import RequestContext
 from basket.service.endpoint import endpoint
 from basket.service.limits import MAX_K, Id, Text
 from basket.service.lookups import Customer
 from basket.service.problems import RefusalError
 from basket.service.replies import ModelVersion
-from basket.service.visit import Visit
 
 
-class Asked(msgspec.Struct, forbid_unknown_fields=True):
+class RatingsQuery(msgspec.Struct, forbid_unknown_fields=True):
     customer: Customer
     item: Annotated[list[Id], Meta(min_length=1, max_length=MAX_K, description="Repeat it for each product.")]
     using: Annotated[Text, Meta(description="The predictor, such as user_cosine or baseline.")] = (
@@ -38,13 +38,13 @@ class Ratings(TypedDict):
     model: ModelVersion
 
 
-@endpoint("GET", "/v1/ratings", group="Lookups", takes=Asked, gives=Ratings, closed=True)
-async def predict(visit: Visit, asked: Asked) -> Ratings:
+@endpoint("GET", "/v1/ratings", group="Lookups", takes=RatingsQuery, gives=Ratings, closed=True)
+async def predict(context: RequestContext, asked: RatingsQuery) -> Ratings:
     """A customer's predicted ratings
 
     The model must have been built from ratings.
     """
-    model = visit.model
+    model = context.model
     try:
         table = await asyncio.to_thread(model.predict_ratings, asked.customer, asked.item, asked.using)
     except SettingError as error:

@@ -1,7 +1,6 @@
-"""One request's view of the service: the model that answers it, and what its caller may see."""
+"""The request context: the model that answers a request, and what its caller may see."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from basket.model import Model
 from basket.service.keys import Keys
@@ -12,7 +11,7 @@ from basket.settings.serving import ServeSettings
 
 
 @dataclass(frozen=True)
-class Worker:
+class Service:
     """What all requests of one process share."""
 
     settings: ServeSettings
@@ -23,10 +22,10 @@ class Worker:
 
 
 @dataclass(slots=True)
-class Visit:
-    worker: Worker
-    scope: dict[str, Any]
+class RequestContext:
+    service: Service
     model: Model
+    path_values: list[str]
     keyed: bool
     """The request carries a right key."""
     wrong_key: bool
@@ -35,15 +34,15 @@ class Visit:
 
     @property
     def sees_counts(self) -> bool:
-        return self.keyed or self.worker.settings.public_counts
+        return self.keyed or self.service.settings.public_counts
 
     def sees_field(self, name: str) -> bool:
-        return self.keyed or name in self.worker.public_fields
+        return self.keyed or name in self.service.public_fields
 
     def require_key(self, what: str, parameter: str = "Authorization") -> None:
         if self.keyed:
             return
-        if not self.worker.keys:
+        if not self.service.keys:
             raise RefusalError(
                 403, f"{what} is closed until the service has a key in BASKET_API_KEY.", parameter
             )

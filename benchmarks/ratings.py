@@ -59,7 +59,7 @@ def content() -> None:
         hidden = np.random.default_rng(seed).random(whole.n_items) < 0.1
         kept = Groups.of(whole).keeping(~hidden[whole.codes])
         catalogue = whole.catalogue.with_columns(count=kept.counts)
-        train = replace(whole, offsets=kept.offsets, codes=kept.codes, catalogue=catalogue, amounts=None)
+        train = replace(whole, offsets=kept.offsets, codes=kept.codes, catalogue=catalogue, values={})
         model = basket.build(train, tune=False)
         judged = catalogue["item"].filter(hidden & (whole.counts >= 20))
         for using, inactive in product(("commonality", "tfidf", "best_sellers"), (False, True)):

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from basket.analysis.ranking import by_leverage
 from basket.baskets import Baskets, check_baskets
+from basket.baskets.baskets import money_of_items
 from basket.baskets.indexes import row_numbers
 from basket.baskets.packing import pack
 from basket.errors import SettingError, unknown
@@ -90,17 +91,18 @@ def _rolled_up(baskets: Baskets, names: list[str]) -> tuple[Baskets, NDArray[np.
     lines = by_level.T.take(baskets.codes, axis=0).ravel()
     kept = lines != _NOWHERE if labels.has_nulls() else slice(None)
     rows = row_numbers(baskets.sizes * len(names))
-    money = None if baskets.amounts is None else np.repeat(baskets.amounts, len(names))[kept]
-    packed = pack(rows[kept], lines[kept], len(baskets), len(ids), money)
-    revenue = None if packed.amounts is None else np.bincount(packed.codes, packed.amounts, len(ids)).round(2)
+    values = {name: np.repeat(column, len(names))[kept] for name, column in baskets.values.items()}
+    packed = pack(rows[kept], lines[kept], len(baskets), len(ids), **values)
     catalogue = pl.DataFrame({"item": ids[packed.ranking], "count": packed.counts}).with_columns(
-        name=pl.lit(None, pl.String), price=pl.lit(None, pl.Float64), revenue=pl.lit(revenue, pl.Float64)
+        name=pl.lit(None, pl.String), price=pl.lit(None, pl.Float64), revenue=pl.lit(None, pl.Float64)
     )
+    money = money_of_items(packed.codes, packed.values, len(ids))
+    catalogue = catalogue.with_columns(column.round(2) for column in money.values())
     if "item" in names:
         products = baskets.catalogue.select(pl.col("item").cast(pl.String), "name", "price")
         catalogue = catalogue.update(products, on="item")
     rolled = Baskets(
-        packed.offsets, packed.codes, catalogue, baskets.orders, packed.amounts, report=baskets.report
+        packed.offsets, packed.codes, catalogue, baskets.orders, packed.values, report=baskets.report
     )
     code_of = np.append(np.argsort(packed.ranking), _NOWHERE)
     return rolled, code_of[by_level]

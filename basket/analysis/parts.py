@@ -67,7 +67,7 @@ def split(baskets: Baskets, rows: Iterable[Rows], settings: RuleSettings) -> Ite
         kept[named] = True
         code_of = np.cumsum(kept, dtype=np.int32) - 1
         yield Baskets(
-            part.offsets, code_of[part.codes], part.catalogue.filter(kept), part.orders, part.amounts
+            part.offsets, code_of[part.codes], part.catalogue.filter(kept), part.orders, part.values
         )
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from basket.baskets.any_baskets import AnyBaskets
 from basket.baskets.indexes import count_codes, owners, take_rows
-from basket.baskets.packing import pack
+from basket.baskets.packing import Values, pack
 from basket.baskets.parts import Parts
 from basket.baskets.report import Report
 from basket.errors import SettingError
@@ -32,12 +32,14 @@ class Baskets(AnyBaskets):
     codes: NDArray[np.int32]
     catalogue: pl.DataFrame
     """One row an item: `item`, `count` (baskets that hold it), `name`, `price`, `revenue`, and where
-    known `category` and its further levels, `parent`, `aliases`, `url`, `image`, `brand`, `tags` and
-    `description`. A catalogue file's products that never sold come last, with a count of 0."""
+    known `cost` (of one unit), `margin` (in all, as `revenue` is), `category` and its further levels,
+    `parent`, `aliases`, `url`, `image`, `brand`, `tags` and `description`. A catalogue file's products
+    are `listed`, and those that never sold come last, with a count of 0."""
     orders: pl.DataFrame
     """One row a basket: `customer` (null for a guest), `time`, and where known `order` and segments."""
-    amounts: NDArray[np.float32] | None = None
-    """Net money of each entry of `codes`."""
+    values: Values = field(default_factory=dict)
+    """A number for each entry of `codes`: the net `revenue`, and beside it where known the `quantity`, the
+    `cost` of those units (NaN where it is not), and the money that a `discount` took off."""
     views: "Baskets | None" = None
     """What was viewed together, one basket a visit, with a vocabulary of its own."""
     report: Report = field(default_factory=Report)
@@ -82,8 +84,13 @@ class Baskets(AnyBaskets):
         return Parts([self])
 
     @property
+    def amounts(self) -> NDArray[np.float32] | None:
+        """Net money of each entry of `codes`."""
+        return self.values.get("revenue")
+
+    @property
     def has_amounts(self) -> bool:
-        return self.amounts is not None
+        return "revenue" in self.values
 
     @property
     def sizes(self) -> NDArray[np.int64]:
@@ -105,12 +112,10 @@ class Baskets(AnyBaskets):
     @needs_polars
     def take(self, rows: NDArray[np.integer]) -> "Baskets":
         """The baskets numbered `rows`, in that order. Codes stay as they are; item counts are taken anew."""
-        if self.amounts is None:
-            (offsets, codes), amounts = take_rows(self.offsets, rows, self.codes), None
-        else:
-            offsets, codes, amounts = take_rows(self.offsets, rows, self.codes, self.amounts)
+        offsets, codes, *columns = take_rows(self.offsets, rows, self.codes, *self.values.values())
+        values = dict(zip(self.values, columns, strict=True))
         catalogue = self.catalogue.with_columns(count=count_codes(codes, self.n_items))
-        taken = replace(self, offsets=offsets, codes=codes, catalogue=catalogue, amounts=amounts)
+        taken = replace(self, offsets=offsets, codes=codes, catalogue=catalogue, values=values)
         places = None if self.places is None else self.places[rows]
         taken = replace(taken, orders=self.orders[rows], places=places)
         vars(taken).update((name, vars(self)[name]) for name in vars(self).keys() & {"ids", "code_of"})
@@ -124,7 +129,7 @@ class Baskets(AnyBaskets):
 
     def only(self, *columns: str) -> "Baskets":
         """Without money, and with no further columns of the orders than these: cheaper to copy."""
-        return replace(self, amounts=None, orders=self.orders.select("customer", "time", *columns))
+        return replace(self, values={}, orders=self.orders.select("customer", "time", *columns))
 
     @needs_polars
     def to_lists(self) -> list[list[Any]]:
@@ -132,6 +137,27 @@ class Baskets(AnyBaskets):
         items = self.catalogue["item"].gather(self.codes).to_list()
         bounds = self.offsets.tolist()
         return [items[start:end] for start, end in pairwise(bounds)]
+
+
+_init = Baskets.__init__
+
+
+def _init_with_amounts(self: Baskets, *arguments: Any, **fields: Any) -> None:
+    if "amounts" in fields:
+        amounts = fields.pop("amounts")
+        fields["values"] = {} if amounts is None else {"revenue": amounts}
+    _init(self, *arguments, **fields)
+
+
+Baskets.__init__ = _init_with_amounts  # type: ignore[method-assign]
+
+
+def money_of_items(codes: NDArray[np.int32], values: Values, n_items: int) -> dict[str, pl.Series]:
+    """The catalogue's `revenue` and, where costs are known, `margin`."""
+    sums = {name: np.bincount(codes, values[name], n_items) for name in ("revenue", "cost") if name in values}
+    if "cost" in sums:
+        sums["margin"] = sums["revenue"] - sums.pop("cost")
+    return {name: pl.Series(name, column, nan_to_null=True) for name, column in sums.items()}
 
 
 def check_baskets(baskets: object, split: bool = False) -> None:

@@ -13,10 +13,14 @@ from basket.jit.threads import parallel_map
 _PIECE = 1 << 18
 
 
+Values = dict[str, NDArray[np.float32]]
+"""A name, such as `revenue` -> a number for each entry."""
+
+
 class Packed(NamedTuple):
     offsets: NDArray[np.int64]
     codes: NDArray[np.int32]
-    amounts: NDArray[np.float32] | None
+    values: Values
     ranking: NDArray[np.int64]
     """Code -> the item's number as it was given."""
     counts: NDArray[np.int64]
@@ -28,51 +32,57 @@ class _Rows(NamedTuple):
 
     ends: NDArray[np.int64]
     items: NDArray[np.int32]
-    amounts: NDArray[np.float32]
-    """Empty where there is no money."""
+    values: NDArray[np.float32]
+    """A row for each value column."""
     counts: NDArray[np.int64]
     last_basket: NDArray[np.int32]
     last_entry: NDArray[np.int64]
-    last_sum: NDArray[np.float64]
 
 
 def pack(
-    basket: NDArray[Any], item: NDArray[Any], baskets: int, items: int, money: NDArray[Any] | None = None
+    basket: NDArray[Any], item: NDArray[Any], baskets: int, items: int, **values: NDArray[Any]
 ) -> Packed:
-    """From each line's basket and item number. Of two items that sell alike, the lower number leads."""
+    """From each line's basket and item number, and its values. Of items that sell alike, the lower leads."""
     offsets, codes = np.zeros(baskets + 1, np.int64), np.empty(len(item), np.int32)
-    amounts = np.empty(0 if money is None else len(item), np.float32)
+    sums = np.zeros((len(values), len(item)), np.float32)
     counts, last_entry = np.zeros((2, items), np.int64)
-    rows = _Rows(
-        offsets[1:], codes, amounts, counts, np.full(items, -1, np.int32), last_entry, np.zeros(items)
-    )
+    rows = _Rows(offsets[1:], codes, sums, counts, np.full(items, -1, np.int32), last_entry)
     size = 0
     for lines in _by_basket(basket):
         owners, numbers = (np.ascontiguousarray(column[lines], np.int32) for column in (basket, item))
-        worth = np.zeros(0) if money is None else np.ascontiguousarray(money[lines], np.float64)
-        size = _append(rows, size, owners, numbers, worth)
+        size = _append(rows, size, owners, numbers, _stacked([own[lines] for own in values.values()]))
     np.maximum.accumulate(offsets, out=offsets)  # an empty basket ends where the one before does
     ranking = np.argsort(-counts, kind="stable")
     code_of = np.empty(items, np.int32)
     code_of[ranking] = np.arange(items)
-    packed = Packed(
-        offsets, codes[:size], None if money is None else amounts[:size], ranking, counts[ranking]
+    _recode_all(offsets, codes, sums, code_of)
+    return Packed(
+        offsets, codes[:size], dict(zip(values, sums[:, :size], strict=True)), ranking, counts[ranking]
     )
-    recode(offsets, packed.codes, packed.amounts, code_of)
-    return packed
 
 
-def recode(
-    offsets: NDArray[np.int64],
-    codes: NDArray[np.int32],
-    amounts: NDArray[np.float32] | None,
-    new: NDArray[np.int32],
+def recoded(packed: Packed, new: NDArray[np.int32]) -> tuple[NDArray[np.int32], Values]:
+    """The entries with the codes `new[code]`, and each row sorted again."""
+    codes, values = packed.codes.copy(), _stacked(list(packed.values.values()))
+    _recode_all(packed.offsets, codes, values, new)
+    return codes, dict(zip(packed.values, values, strict=True))
+
+
+def _stacked(columns: list[NDArray[Any]]) -> NDArray[np.float32]:
+    return np.array(columns, np.float32) if columns else np.zeros((0, 0), np.float32)
+
+
+def _recode_all(
+    offsets: NDArray[np.int64], codes: NDArray[np.int32], values: NDArray[np.float32], new: NDArray[np.int32]
 ) -> None:
-    """Gives each entry the code `new[code]`, and sorts each row again, in place."""
-    beside = np.zeros(0, np.float32) if amounts is None else amounts
-    cuts = [*np.searchsorted(offsets, np.arange(0, len(codes), _PIECE)).tolist(), len(offsets) - 1]
+    cuts = [*np.searchsorted(offsets, np.arange(0, offsets[-1], _PIECE)).tolist(), len(offsets) - 1]
     bounds = [offsets[first : stop + 1] for first, stop in pairwise(cuts)]
-    parallel_map(lambda some: _recode(some, codes, beside, new), bounds)
+
+    def recode(some: NDArray[np.int64]) -> None:
+        longest = np.diff(some).max(initial=0)
+        _recode(some, codes, values, new, np.empty(longest, np.int64), np.empty(longest, np.float32))
+
+    parallel_map(recode, bounds)
 
 
 def _by_basket(basket: NDArray[Any]) -> Iterator[slice | NDArray[np.int64]]:
@@ -91,54 +101,57 @@ def _by_basket(basket: NDArray[Any]) -> Iterator[slice | NDArray[np.int64]]:
 
 @kernel
 def _append(
-    rows: _Rows, size: int, basket: NDArray[np.int32], item: NDArray[np.int32], money: NDArray[np.float64]
+    rows: _Rows, size: int, basket: NDArray[np.int32], item: NDArray[np.int32], values: NDArray[np.float32]
 ) -> int:
-    """Adds lines to the `size` entries so far, and returns the new size. A repeat only adds its money."""
+    """Adds lines to the `size` entries so far, and returns the new size. A repeat only adds its values."""
     for line in range(len(item)):
         number = np.uint32(item[line])
         if rows.last_basket[number] != basket[line]:
-            rows.last_basket[number] = basket[line]
+            rows.last_basket[number], rows.last_entry[number] = basket[line], size
             rows.counts[number] += 1
             rows.items[size] = number
-            if len(money):
-                rows.last_entry[number], rows.last_sum[number] = size, 0.0
             size += 1
             rows.ends[basket[line]] = size
-        if len(money):
-            rows.last_sum[number] += money[line]
-            rows.amounts[rows.last_entry[number]] = rows.last_sum[number]
+        for column in range(len(values)):
+            rows.values[column, rows.last_entry[number]] += values[column, line]
     return size
 
 
 @kernel
 def _recode(
-    offsets: NDArray[np.int64], codes: NDArray[np.int32], amounts: NDArray[np.float32], new: NDArray[np.int32]
+    offsets: NDArray[np.int64],
+    codes: NDArray[np.int32],
+    values: NDArray[np.float32],
+    new: NDArray[np.int32],
+    keys: NDArray[np.int64],
+    moved: NDArray[np.float32],
 ) -> None:
-    for entry in range(offsets[0], offsets[-1]):
-        codes[entry] = new[codes[entry]]
+    """Sorts each row by its new codes, in place, with its values. `keys` and `moved` have room for a row."""
     for row in range(len(offsets) - 1):
-        # Shell's sort: wide gaps keep a long row from being quadratic, and a short one has none.
-        gap = 1
-        while 24 * gap < offsets[row + 1] - offsets[row]:
-            gap = 3 * gap + 1
-        while gap:
-            _insertion_sort(codes, amounts, offsets[row], offsets[row + 1], gap)
-            gap //= 3
+        start, size = offsets[row], offsets[row + 1] - offsets[row]
+        for place in range(size):  # a key is the new code, and below it the entry's old place
+            keys[place] = np.int64(new[codes[start + place]]) << 32 | place
+        _shell_sort(keys, size)
+        for place in range(size):
+            codes[start + place] = keys[place] >> 32
+        for column in range(len(values)):
+            for place in range(size):
+                moved[place] = values[column, start + (keys[place] & 0xFFFFFFFF)]
+            for place in range(size):
+                values[column, start + place] = moved[place]
 
 
 @inline
-def _insertion_sort(
-    codes: NDArray[np.int32], amounts: NDArray[np.float32], start: int, end: int, gap: int
-) -> None:
-    """Sorts the entries that are `gap` apart. The amounts, if there are any, move with their codes."""
-    for entry in range(start + gap, end):
-        code, place = codes[entry], entry
-        amount = amounts[entry] if len(amounts) else np.float32(0)
-        while place >= start + gap and codes[place - gap] > code:
-            codes[place] = codes[place - gap]
-            if len(amounts):
-                amounts[place] = amounts[place - gap]
-            place -= gap
-        codes[place] = code
-        if len(amounts):
-            amounts[place] = amount
+def _shell_sort(keys: NDArray[np.int64], size: int) -> None:
+    """Wide gaps keep a long row from being quadratic, and a short one has none."""
+    gap = 1
+    while 24 * gap < size:
+        gap = 3 * gap + 1
+    while gap:
+        for entry in range(gap, size):
+            key, place = keys[entry], entry
+            while place >= gap and keys[place - gap] > key:
+                keys[place] = keys[place - gap]
+                place -= gap
+            keys[place] = key
+        gap //= 3

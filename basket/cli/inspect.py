@@ -91,6 +91,9 @@ def _print_overview(baskets: "Baskets") -> None:
         facts["Revenue"] = f"{report.revenue:,.2f} {report.currency or ''}".strip()
         if report.returned:
             facts["Revenue"] += f", after {report.returned:,.2f} in returns that match a sale"
+    if report.revenue and "margin" in baskets.catalogue.columns:
+        margin, revenue = baskets.catalogue.drop_nulls("margin").select("margin", "revenue").sum().row(0)
+        facts["Margin"] = f"{margin:,.2f}, on the {revenue / report.revenue:.0%} of revenue with a known cost"
     if baskets.views is not None:
         facts["Visits"] = f"{len(baskets.views):,} with product views"
     for label, fact in facts.items():

@@ -10,7 +10,7 @@ from basket.settings.reading import ReadSettings
 
 def itemsets(
     *files: Orders,
-    sort: Literal["count", "customers", "revenue"] = "count",
+    sort: Literal["count", "customers", "revenue", "margin"] = "count",
     max_order_size: int | None = None,
     settings: Annotated[ItemsetSettings, MINING] = ItemsetSettings(),
     output: Showing = Output(),

@@ -30,7 +30,9 @@ def on_their_own(baskets: Baskets) -> Baskets:
     new_code = np.zeros(baskets.n_items, np.int64)
     new_code[catalogue["old_code"].to_numpy()] = np.arange(catalogue.height)
     groups = Groups.of(baskets).recoded(new_code, catalogue.height)
-    catalogue = catalogue.drop("old_code").with_columns(revenue=pl.lit(None, pl.Float64))
+    catalogue = catalogue.drop("old_code", "margin", strict=False).with_columns(
+        revenue=pl.lit(None, pl.Float64)
+    )
     return Baskets(groups.offsets, groups.codes, catalogue, baskets.orders)
 
 

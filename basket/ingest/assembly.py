@@ -1,6 +1,6 @@
 """The kept lines become baskets. They are used up on the way, so that both are never in memory at once."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,7 @@ from basket.baskets.packing import Packed, pack
 from basket.ingest.cleaning.currency import in_one_currency
 from basket.ingest.cleaning.heads import SEGMENT_ROLES
 from basket.ingest.cleaning.ledger import KEPT
+from basket.ingest.cleaning.line_values import deduct, line_values
 from basket.ingest.cleaning.reasons import DISLIKED, VIEWS, Verdict
 from basket.ingest.cleaning.refunds import Returns
 from basket.ingest.cleaning.sales import Sales
@@ -48,15 +49,17 @@ def assemble(sales: Sales, verdict: Verdict, refunds: pl.DataFrame | None) -> As
     del lines.head, basket_of_head
     item = look_up(sales.items.of_product, lines.product, kept)
     del lines.product
-    prices = money = returned = None
+    prices = returned = None
+    values: dict[str, NDArray[Any]] = {}
     if refunds is not None:
         prices = count_prices(item, lines.figure, kept, _of_figure(lines, "unit"), items)
-        money = look_up(_of_figure(lines, "money"), lines.figure, kept)
-        returned = _deduct(refunds, money, kept) if "returns" in dropped else None
+        values = line_values(sales, item, kept)
+        returned = deduct(refunds, values, kept) if "returns" in dropped else None
     del lines.figure
-    packed = pack(basket, item, orders.height, items, money)
-    revenue = None if money is None else count(item, items, money)
-    del basket, item, money
+    packed = pack(basket, item, orders.height, items, **values)
+    summed = ["revenue", "cost", "quantity"] if "cost" in values else ["revenue"] * bool(values)
+    sums = {name: count(item, items, values.get(name)).astype(np.float64) for name in summed}
+    del basket, item, values
     first, last = orders["time"].min(), orders["time"].max()
     tally = Tally(
         lines=total,
@@ -67,7 +70,7 @@ def assemble(sales: Sales, verdict: Verdict, refunds: pl.DataFrame | None) -> As
         customers=count_distinct(orders["customer"].drop_nulls().hash().to_numpy()),
         first=first,  # type: ignore[arg-type]
         last=last,  # type: ignore[arg-type]
-        revenue=revenue,
+        sums=sums,
         prices=prices,
         returned=returned,
     )
@@ -113,16 +116,6 @@ def gather_ratings(sales: Sales, verdict: Verdict) -> pl.DataFrame | None:
 
 def _of_figure(lines: Lines, name: str) -> NDArray[np.float64]:
     return lines.figures[name].fill_null(0).to_numpy()
-
-
-def _deduct(refunds: pl.DataFrame, money: NDArray[np.float64], kept: Mask) -> float:
-    """Takes the refunds off the money of the kept lines, and returns their sum."""
-    is_refunded = np.zeros(len(kept), bool)
-    is_refunded[refunds["line"].to_numpy()] = True
-    totals = refunds.group_by("line", maintain_order=True).sum().sort("line")
-    taken = totals["taken"].to_numpy()[kept[totals["line"].to_numpy()]]
-    money[is_refunded[kept]] -= taken
-    return float(taken.sum())
 
 
 def _dropped(sales: Sales, verdict: Verdict) -> dict[str, NDArray[np.int64]]:

@@ -58,7 +58,7 @@ def _read(source: Any, context: Context) -> Baskets:
         packed.codes,
         catalogue,
         orders,
-        packed.amounts,
+        packed.values,
         views,
         context.report,
         ratings,

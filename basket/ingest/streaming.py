@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from basket.ingest.cleaning.figures import figure_format
+from basket.ingest.cleaning.figures import NUMBER_ROLES, figure_format
 from basket.ingest.compaction import Compactor
 from basket.ingest.context import Context
 from basket.ingest.headers import PRODUCT_FACTS
@@ -19,7 +19,7 @@ from basket.ingest.sources import blaming, open_tables, with_second_try
 from basket.ingest.table import ROW, SAMPLE_ROWS, SURPLUS, Table
 
 _PRODUCT_ROLES = {"item", "name", "kind", *PRODUCT_FACTS}
-_FIGURE_ROLES = {"quantity", "returned", "price", "total", "discount", "rating", "line", SURPLUS}
+_FIGURE_ROLES = {*NUMBER_ROLES, "line", SURPLUS}
 _RECURRING_ROLES = {"customer", "status", "currency", "country", "store", "channel", "till", "segment"}
 _KEYS = ("\x01head", "\x01product", "\x01figure")
 _BATCH = 100_000

@@ -43,7 +43,8 @@ class Tally:
     customers: int
     first: datetime | None
     last: datetime | None
-    revenue: NDArray[np.float64] | None
+    sums: dict[str, NDArray[np.float64]]
+    """Of the `revenue`, if there is any; and of the `cost` and `quantity`, if there are costs."""
     prices: Prices | None
     returned: float | None
 
@@ -72,7 +73,7 @@ def add_tallies(tallies: list[Tally], numbers: list[Numbers], items: int) -> Tal
         customers=sum(tally.customers for tally in tallies),
         first=min((tally.first for tally in tallies if tally.first), default=None),
         last=max((tally.last for tally in tallies if tally.last), default=None),
-        revenue=added([tally.revenue for tally in tallies], items, np.float64) if prices else None,
+        sums={name: added([t.sums[name] for t in tallies], items, np.float64) for name in tallies[0].sums},
         prices=add_prices(prices) if prices else None,
         returned=sum(returned) if returned else None,
     )
@@ -84,23 +85,30 @@ def make_catalogue(items: Items, tally: Tally, context: Context) -> tuple[pl.Dat
     It has the sold items from the best seller down, and then in the order of their ids those that are
     rated or in the catalogue file.
     """
-    table = items.table
+    table, revenue = items.table, tally.sums.get("revenue")
     price = (
         NO_MONEY if tally.prices is None else pl.Series(tally.prices.medians(table.height), nan_to_null=True)
     )
     table = table.with_row_index("number").with_columns(
         price=pl.coalesce("price", price) if "price" in table.columns else price,
-        revenue=NO_MONEY if tally.revenue is None else tally.revenue.round(6) + 0.0,
+        revenue=NO_MONEY if revenue is None else revenue.round(6) + 0.0,
         count=tally.counts,
     )
+    if "cost" in tally.sums:
+        paid = pl.Series(tally.sums["cost"], nan_to_null=True)
+        each = (paid / pl.Series(tally.sums["quantity"])).round(6).fill_nan(None)
+        table = table.with_columns(
+            cost=pl.coalesce("^cost$", each), margin=(pl.col("revenue") - paid).round(6)
+        )
     sold = table[np.argsort(-tally.counts, kind="stable")[: np.count_nonzero(tally.counts)]]
     others = table[np.flatnonzero(tally.shown & (tally.counts == 0))]
     if (unsold := items.unsold) is not None:
         for name in {"item", "name"} & set(unsold.columns):
             unsold = unsold.filter(~matches(unsold[name], context.settings.exclude_items))
         unsold = unsold.with_columns(
-            count=pl.lit(0, pl.Int64), revenue=NO_MONEY if tally.revenue is None else 0.0, listed=True
+            count=pl.lit(0, pl.Int64), revenue=NO_MONEY if revenue is None else 0.0, listed=True
         )
+        unsold = unsold.with_columns(margin=0.0) if "margin" in table.columns else unsold
         others = pl.concat([others, unsold], how="diagonal").sort("item")
     catalogue = pl.concat([sold, others], rechunk=True)
     code_of = np.zeros(table.height + 1, np.int32)
@@ -118,8 +126,8 @@ def finish_report(items: Items, tally: Tally, context: Context) -> None:
     report.lines_read, report.lines_kept = tally.lines, tally.lines - sum(totals.values())
     report.baskets, report.items = tally.baskets, int(np.count_nonzero(tally.counts))
     report.customers, report.first, report.last = tally.customers, tally.first, tally.last
-    if tally.revenue is not None:
-        report.revenue = round(float(tally.revenue.round(6).sum()), 6)
+    if "revenue" in tally.sums:
+        report.revenue = round(float(tally.sums["revenue"].round(6).sum()), 6)
         report.returned = None if tally.returned is None else round(tally.returned, 6)
     _give_examples(items.table, tally, report)
     if not report.lines_kept and not context.keeps_empty:

@@ -58,7 +58,7 @@ def is_taken_as_given(table: Table, settings: ReadSettings) -> bool:
 def _best_roles(table: Table, settings: ReadSettings) -> Reading:
     as_given = is_taken_as_given(table, settings)
     clean = not as_given if settings.clean is None else settings.clean
-    table = with_platform(table) if clean else table
+    table = with_platform(table, clean)
     # What the caller has spelled out in Python is not second-guessed; the shape of a frame still is.
     is_checked = not as_given or table.from_cells
     columns, turns = sampled_columns(table), count()

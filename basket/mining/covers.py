@@ -59,17 +59,19 @@ class Covers:
         of n times n, and of n times N."""
         return self._tally(sets, _BUYERS, width=3).T
 
-    def revenue(self, sets: pl.Series) -> NDArray[np.float64]:
-        """The money spent on the set's items, in the baskets that hold them all."""
-        return self._tally(sets, _MONEY)[:, 0]
+    def money(self, sets: pl.Series, name: str = "revenue") -> NDArray[np.float64]:
+        """The `revenue`, `cost` or `margin` of the set's items, in the baskets that hold them all."""
+        if name == "margin":
+            return self.money(sets) - self.money(sets, "cost")
+        return self._tally(sets, _MONEY, column=name)[:, 0]
 
     def _tally(
-        self, sets: pl.Series, mode: int, labels: Labels | None = None, width: int = 1
+        self, sets: pl.Series, mode: int, labels: Labels | None = None, width: int = 1, column: str = ""
     ) -> NDArray[np.float64]:
         if sets.is_empty():
             return np.zeros((0, width))
         distinct, places = _distinct(sets)
-        return self._parts.total(lambda part: part.tally(distinct, mode, labels, width))[places]
+        return self._parts.total(lambda part: part.tally(distinct, mode, labels, width, column))[places]
 
 
 class _Sets(NamedTuple):
@@ -140,10 +142,12 @@ class _Part:
     def _holders(self) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
         return holders(self._baskets.offsets, self._baskets.codes, self._baskets.counts)
 
-    def tally(self, sets: _Sets, mode: int, labels: Labels | None, width: int) -> NDArray[np.float64]:
+    def tally(
+        self, sets: _Sets, mode: int, labels: Labels | None, width: int, column: str
+    ) -> NDArray[np.float64]:
         baskets, result = self._baskets, np.zeros((len(sets.bounds) - 1, width))
         owner = baskets.owners if mode == _BUYERS else np.zeros(0, np.int64)
-        amounts = _NO_AMOUNTS if baskets.amounts is None else baskets.amounts
+        amounts = baskets.values.get(column, _NO_AMOUNTS)
         labelled = labels(baskets) if labels else owner
         rows = _Rows(baskets.offsets, baskets.codes, amounts, *self._holders, labelled, np.bincount(owner))
 

@@ -31,7 +31,7 @@ def frequent_itemsets(baskets: AnyBaskets, min_support: float | None = None, **o
     kind: "all", "closed", "maximal" or "generators".
     min_len, max_len: bounds on the number of items.
     containing, without: items that must all be there, and that must not.
-    measures: the further columns "customers" and "revenue".
+    measures: the further columns "customers", "revenue" and "margin".
     max_rows: a larger result is refused with a threshold that fits.
     """
     settings = ItemsetSettings.of({"min_support": min_support, **options})

@@ -17,14 +17,14 @@ from basket.settings.mining import SIDES, RuleSettings
 
 BASIC = (*SIDES, "count", "support", "confidence", "lift")
 _SIDE_COUNTS = ("antecedent_count", "consequent_count")
-_MONEY = ("revenue", "at_stake")
+_MONEY = ("revenue", "margin", "at_stake")
 
 
 def remeasure(table: pl.DataFrame, baskets: Baskets, measures: Any = ()) -> pl.DataFrame:
     """Count the rules or itemsets of `table` in other baskets, such as later orders, row for row.
 
     Items match on an id's text form; one that these baskets lack is in none of them. Where a side never
-    occurs, confidence or lift is NaN. Itemsets take the measures `customers` and `revenue`.
+    occurs, confidence or lift is NaN. Itemsets take the measures `customers`, `revenue` and `margin`.
     """
     table = as_polars(table)
     coded, covers = in_codes(table, baskets)
@@ -65,17 +65,26 @@ def in_codes(table: pl.DataFrame, baskets: Baskets) -> tuple[pl.DataFrame, Cover
 def chosen_measures(names: Iterable[str], baskets: AnyBaskets, of_rules: bool = True) -> list[str]:
     """The further columns that these names ask for, checked."""
     known = (
-        [*_SIDE_COUNTS, *FORMULAS, "customers", *_MONEY] if of_rules else ["support", "customers", "revenue"]
+        [*_SIDE_COUNTS, *FORMULAS, "customers", *_MONEY]
+        if of_rules
+        else ["support", "customers", *_MONEY[:2]]
+    )
+    lacking = (
+        _MONEY if not baskets.has_amounts else () if "margin" in baskets.catalogue.columns else ("margin",)
     )
     chosen = [part.strip() for name in names for part in name.split(",")]
     if "all" in chosen:
-        possible = [name for name in known if baskets.has_amounts or name not in _MONEY]
+        possible = [name for name in known if name not in lacking]
         chosen = possible + [name for name in chosen if name != "all"]
     for name in chosen:
         if name not in known and name != "count":
             raise unknown("measure", name, known)
         if name in _MONEY and not baskets.has_amounts:
             raise SettingError(f"The measure {name} needs prices; read the orders with price= or total=.")
+        if name in lacking:
+            raise SettingError(
+                "The measure margin needs costs; give them in the lines or the catalogue, or give --margin."
+            )
     return [name for name in dict.fromkeys(chosen) if name not in BASIC]
 
 
@@ -94,10 +103,10 @@ def with_measures(rules: pl.DataFrame, names: Iterable[str], covers: Covers) -> 
     def column(name: str) -> NDArray[Any]:
         if name == "customers":
             return covers.customers(_both_sides(rules))
-        if name == "revenue":
-            return covers.revenue(_both_sides(rules)).round(2)
+        if name in ("revenue", "margin"):
+            return covers.money(_both_sides(rules), name).round(2)
         if name == "at_stake":  # the orders that lacked the right side, at what is usually spent on it
-            return ((left - both) * covers.revenue(rules["consequent"]) / np.maximum(right, 1)).round(2)
+            return ((left - both) * covers.money(rules["consequent"]) / np.maximum(right, 1)).round(2)
         return measure(name, both, left, right, len(covers.baskets))
 
     return rules.with_columns(pl.Series(name, column(name)) for name in names if name not in _SIDE_COUNTS)
@@ -105,8 +114,11 @@ def with_measures(rules: pl.DataFrame, names: Iterable[str], covers: Covers) -> 
 
 def with_itemset_measures(itemsets: pl.DataFrame, names: Iterable[str], covers: Covers) -> pl.DataFrame:
     """Add columns to itemsets in item codes."""
-    measures = {"customers": covers.customers, "revenue": lambda sets: covers.revenue(sets).round(2)}
-    return itemsets.with_columns(pl.Series(name, measures[name](itemsets["items"])) for name in names)
+    sets = itemsets["items"]
+    return itemsets.with_columns(
+        pl.Series(name, covers.customers(sets) if name == "customers" else covers.money(sets, name).round(2))
+        for name in names
+    )
 
 
 def _both_sides(rules: pl.DataFrame) -> pl.Series:

@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from basket.baskets import AnyBaskets, Baskets
+from basket.baskets.baskets import money_of_items
 from basket.model.customers import usual_spelling
 from basket.model.state import StateFile
 from basket.model.store import Folder
@@ -54,8 +55,8 @@ def without_erased(baskets: B, erasures: Erasures) -> B:
     )
     if len(kept) == len(baskets) or not baskets.has_amounts:
         return kept
-    lost = (baskets.parts.total(_revenue) - kept.parts.total(_revenue)).round(4)
-    catalogue = kept.catalogue.with_columns(pl.col("revenue") - lost)
+    lost = (baskets.parts.total(_money) - kept.parts.total(_money)).select(pl.all().round(4))
+    catalogue = kept.catalogue.with_columns(pl.col(column.name) - column for column in lost)
     return replace(kept, catalogue=catalogue)  # type: ignore[type-var]
 
 
@@ -72,5 +73,5 @@ def _part_without(erasures: Erasures, part: Baskets) -> Baskets:
     return replace(kept, ratings=ratings, newcomers=newcomers, views=views)
 
 
-def _revenue(part: Baskets) -> np.ndarray:
-    return np.bincount(part.codes, part.amounts, part.n_items)
+def _money(part: Baskets) -> pl.DataFrame:
+    return pl.DataFrame(money_of_items(part.codes, part.values, part.n_items))

@@ -79,7 +79,7 @@ class MiningSettings(Support):
     without: tuple[str, ...] = ()
     """Items that must not be there."""
     measures: tuple[str, ...] = ()
-    """Further columns: customers, revenue, and for rules conviction, fisher_p, at_stake and more; or all."""
+    """Further columns: customers, revenue, margin; for rules also conviction, at_stake and more; or all."""
     max_rows: int = MAX_ROWS
     """Refuse a result of more rows than this."""
 

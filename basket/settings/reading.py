@@ -13,7 +13,19 @@ from basket.settings.ids import id_text
 from basket.settings.lookup import several
 
 SIDE_FILES = ("catalogue", "customers", "orders")
-COLUMN_ROLES = ("order", "item", "name", "customer", "time", "quantity", "price", "total", "status", "rating")
+COLUMN_ROLES = (
+    "order",
+    "item",
+    "name",
+    "customer",
+    "time",
+    "quantity",
+    "price",
+    "total",
+    "cost",
+    "status",
+    "rating",
+)
 _LISTS = ("segments", "where", "exclude_items", "exclude_customers", "keep_items", "keep_customers")
 
 
@@ -37,6 +49,10 @@ class ReadSettings(Settings):
     """Column with the price of one unit."""
     total: str | None = None
     """Column with the money for the whole line."""
+    cost: str | None = None
+    """Column with what one unit, or the whole line, cost the shop."""
+    margin: float | None = None
+    """Share of revenue that is margin, such as 0.3, where no cost is known."""
     discount: Literal["share", "percent", "amount", "none"] | None = None
     """How the column of discounts is meant: 0.25, 25, or money off the line."""
     status: str | None = None
@@ -97,6 +113,8 @@ class ReadSettings(Settings):
             raise SettingError("The scale is the lowest rating and then the highest, such as 1 10.")
         if self.order == self.item and self.item not in (None, "none"):
             raise SettingError(f"order and item both name the column {self.item!r}; give each its own.")
+        if self.margin is not None and not 0 < self.margin <= 1:
+            raise SettingError("The margin is a share of revenue above 0, such as 0.3 or 30%.")
         if self.separator == "":
             raise SettingError("The separator is empty; give one such as ';', or 'tab' or 'space'.")
 

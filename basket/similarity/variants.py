@@ -46,19 +46,20 @@ def _is_free_text(catalogue: pl.DataFrame) -> pl.Expr:
 
 def _merged(catalogue: pl.DataFrame, product_of: NDArray[np.integer], baskets: Baskets) -> Baskets:
     merged = Groups.of(baskets).recoded(product_of, catalogue.height)
-    amounts, ratings, sizes = baskets.amounts, baskets.ratings, baskets.sizes
-    if amounts is not None:
-        sums = []
-        for rows, entries in pieces(baskets.offsets):
-            keys = row_numbers(sizes[rows]) << 32 | product_of[baskets.codes[entries]]
-            sums.append(np.bincount(np.unique(keys, return_inverse=True)[1], amounts[entries]))
-        amounts = np.concatenate(sums, dtype=np.float32)
+    ratings, sizes = baskets.ratings, baskets.sizes
+    sums: dict[str, list[NDArray[np.floating]]] = {name: [] for name in baskets.values}
+    for rows, entries in pieces(baskets.offsets) if sums else ():
+        keys = row_numbers(sizes[rows]) << 32 | product_of[baskets.codes[entries]]
+        entry = np.unique(keys, return_inverse=True)[1]
+        for name, column in baskets.values.items():
+            sums[name].append(np.bincount(entry, column[entries]))
+    values = {name: np.concatenate(each, dtype=np.float32) for name, each in sums.items()}
     if ratings is not None:  # a product is liked if one of its variants is, and has the best of their ratings
         ratings = ratings.with_columns(code=product_of[ratings["code"].to_numpy()].astype(np.int32))
         ratings = ratings.group_by("customer", "code", maintain_order=True).max()
     catalogue = catalogue.with_columns(count=merged.counts)
     baskets = replace(baskets, offsets=merged.offsets, codes=merged.codes, catalogue=catalogue)
-    return replace(baskets, amounts=amounts, ratings=ratings)
+    return replace(baskets, values=values, ratings=ratings)
 
 
 def _products(variants: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
@@ -79,11 +80,12 @@ def _products(variants: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
     products = (
         variants.group_by("item")
         .agg(
-            pl.exclude("count", "revenue", "aliases", "published", "name").first(),
+            pl.exclude("count", "revenue", "margin", "aliases", "published", "name").first(),
             pl.col("name").drop_nulls().unique(maintain_order=True),
             pl.col("^published$").fill_null(True).any(),
             pl.col("count").sum(),
             pl.when(pl.col("revenue").is_not_null().any()).then(pl.col("revenue").sum()).alias("revenue"),
+            pl.col("^margin$").fill_null(float("nan")).sum().fill_nan(None),
             pl.col("aliases").explode().drop_nulls().unique(maintain_order=True),
             variants=pl.col("aliases").drop_nulls(),
         )

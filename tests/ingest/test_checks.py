@@ -217,3 +217,26 @@ def test_nested_lines_in_an_unknown_language(read, contents):
 def test_a_catalogues_unclear_prices_take_the_decimal_mark_of_the_orders(read, save):
     baskets = read("order;sku;price\n1;A;1299,00\n", catalogue=save("sku,price\nA,1.299\n", "products.csv"))
     assert baskets.catalogue["price"].to_list() == [1299]
+
+
+@pytest.mark.parametrize(
+    "pack", [lambda items: [[item, 2, 1500] for item in items], lambda items: dict.fromkeys(items, 2)]
+)
+def test_numbers_beside_the_items_in_a_cell_are_no_items(read, contents, pack):
+    text = rows("order,items", lambda n, items: f'{n},"{pack(items)!r}"')
+    assert contents(read(text)) == EXPECTED
+
+
+def test_ids_in_the_first_row_are_no_header(read):
+    assert len(read("#1,kale,N4005\n#2,tofu,N4007\n#2,miso,N4007\n#3,kale,N4001\n#3,miso,N4001\n")) == 3
+
+
+def test_a_code_whose_lines_each_have_a_name_of_their_own_keeps_none_of_them(read):
+    text = "order,sku,product name\n" + "".join(
+        f"{n},C1,Custom order for {who}\n" for n, who in enumerate("XYZ")
+    )
+    assert read(text).catalogue["name"].to_list() == ["Custom order for"]
+
+
+def test_a_yes_or_no_for_a_discount_takes_nothing_off(read):
+    assert read("order,sku,price,discount\n1,A,10.5,1\n1,B,4,0\n2,B,4,1\n").report.revenue == 18.5

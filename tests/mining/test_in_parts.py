@@ -62,7 +62,7 @@ def test_itemsets_under_constraints(lists, count, kind, min_count, data):
 )
 def test_rules_with_each_kind_of_option(options):
     baskets = orders.shop()
-    baskets = replace(baskets, amounts=np.arange(len(baskets.codes), dtype=np.float32) % 9)
+    baskets = replace(baskets, values={"revenue": np.arange(len(baskets.codes), dtype=np.float32) % 9})
     named = {
         key: baskets.ids[options[key]] for key in options.keys() & {"consequent", "without", "containing"}
     }

@@ -6,21 +6,22 @@ from functools import partial
 import polars as pl
 
 from basket.errors import InputError
-from basket.ingest.cleaning.discounts import taken_off
+from basket.ingest.cleaning.discounts import discounts
 from basket.ingest.context import Context, first_given
 from basket.ingest.lines import FORMAT, of_role, role_of
 from basket.ingest.numbers import decimal_mark, doubt_note, likely_mark, to_numbers
 from basket.ingest.sample import BLANKS
 from basket.ingest.table import SURPLUS
 
-_ROLES = ("quantity", "returned", "price", "total", "discount", "rating")
+NUMBER_ROLES = ("quantity", "returned", "price", "total", "rating")
+NUMBER_ROLES += ("discount", "deducted", "cost", "line_cost", "profit")
 _SIGN = r"(\p{Lu}{0,2}\p{Sc}|\b\p{Lu}{3}\b|\b(?:kr|zł|Kč|Ft|lei)\b|円|元)"
 _CODES = {"€": "EUR", "£": "GBP", "US$": "USD", "円": "¥", "￥": "¥", "zł": "PLN"}
 
 
 def parse_figures(figures: pl.DataFrame, context: Context) -> pl.DataFrame:
-    """`ordered`, `quantity` (less what was refunded), `unit`, `money`, `negative`, `sign` and `overlong`,
-    and where the source has them `rating` and the columns of conditions."""
+    """`ordered`, `quantity` (less what was refunded), `unit`, `money`, `cost`, `discount`, `negative`,
+    `sign` and `overlong`, and where the source has them `rating` and the columns of conditions."""
     if not figures.height:
         return _parsed(figures, "", context)
     if figures[FORMAT].n_unique() == 1:
@@ -33,7 +34,7 @@ def parse_figures(figures: pl.DataFrame, context: Context) -> pl.DataFrame:
 
 def _parsed(figures: pl.DataFrame, format: str, context: Context) -> pl.DataFrame:
     """The figures of the tables that have one format."""
-    names = of_role(figures, *_ROLES)
+    names = of_role(figures, *NUMBER_ROLES)
     numbers = figures.with_columns(_numbers([figures[name] for name in names], format, context))
 
     def given(role: str) -> pl.Expr:
@@ -42,15 +43,22 @@ def _parsed(figures: pl.DataFrame, format: str, context: Context) -> pl.DataFram
     ordered = given("quantity").fill_null(1.0)
     quantity = ordered - sum(pl.col(name).abs().fill_null(0) for name in of_role(figures, "returned"))
     money = pl.coalesce(given("total"), given("price") * ordered)
-    if header := format[1:]:
-        lines = numbers.select(given("discount"), ordered, given("price"), given("total"))
-        money -= money.sign() * pl.lit(taken_off(lines, figures["discount"], header, context))
+    off = pl.lit(None, pl.Float64)
+    if header := format[2:]:
+        role = "discount" if format[1] == "-" else "deducted"
+        lines = numbers.select(ordered, given("price"), given("total"), discount=role)
+        found = discounts(lines, figures[role], header, role == "discount", context)
+        off, money = pl.lit(found["all"]), money - money.sign() * pl.lit(found["due"])
+    cost = pl.coalesce(given("cost") * ordered, given("line_cost"), money - given("profit"))
+    kept = pl.when(ordered > 0).then(quantity / ordered).otherwise(1)  # what was not refunded
     return numbers.select(
         *of_role(figures, "rating", "line"),
         ordered=ordered,
         quantity=quantity,
         unit=pl.coalesce(given("price"), pl.when(ordered != 0).then(given("total") / ordered)).abs(),
-        money=pl.when(ordered > 0).then(money * quantity / ordered).otherwise(money),
+        money=money * kept,
+        cost=cost * kept,
+        discount=off * kept,
         # A return shows in the quantity, the money or both.
         negative=((ordered < 0) | ((money < 0) & (quantity > 0) & context.clean)).fill_null(False),
         sign=_currency_signs(figures),
@@ -59,14 +67,18 @@ def _parsed(figures: pl.DataFrame, format: str, context: Context) -> pl.DataFram
 
 
 def figure_format(sample: pl.DataFrame, roles: dict[str, list[str]], is_alone: bool) -> str:
-    """The decimal mark that a table's first rows show, or else `?`, and then the header of its discount."""
+    """The decimal mark that a table's first rows show, or else `?`. Then the header of its discount, after
+    `-` if that is still to be taken off, or else after `=`."""
     marks = []
-    for name in () if is_alone else (name for role in _ROLES for name in roles.get(role, ())):
+    for name in () if is_alone else (name for role in NUMBER_ROLES for name in roles.get(role, ())):
         column = sample[name]
         marks.append(
             decimal_mark(column) if column.dtype == pl.String else "." if column.dtype.is_float() else None
         )
-    return (first_given(marks) or "?") + "".join(roles.get("discount", [])[:1])
+    discount = [
+        sign + roles[role][0] for sign, role in (("-", "discount"), ("=", "deducted")) if role in roles
+    ]
+    return (first_given(marks) or "?") + "".join(discount[:1])
 
 
 def _currency_signs(figures: pl.DataFrame) -> pl.Series:

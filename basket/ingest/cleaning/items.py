@@ -1,5 +1,6 @@
 """From the products as the lines spell them to items, each with one id and one name."""
 
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from basket.ingest.sample import EXPORT_AGAIN
 
 MAX_ID_LENGTH = 10_000
 
+_MANY_NAMES = 3
 _NO_CODE = ("nan", "null", "none", "n/a", "-", "--", "?")
 
 
@@ -64,9 +66,25 @@ def identify(products: pl.DataFrame, lines: np.ndarray, clean: bool, are_codes: 
     }
     for role, values in {"name": rows["name"], **facts}.items():
         table = table.with_columns(_commonest(values, number, lines, table.height).alias(role))
+    table = table.with_columns(_without_one_offs(table["name"], rows["name"], number, lines))
     if len(ids) > 1:
         table = table.with_columns(aliases=aliases(ids[1:], number, table["item"]))
     return Items(table, number, rows["item" if name is None else "name"].cast(pl.String))
+
+
+def _without_one_offs(usual: pl.Series, names: pl.Series, number: Numbers, lines: np.ndarray) -> pl.Series:
+    """An item whose lines each have a name of their own, as in `Custom order for Jane Roe`, has only the
+    words with which they all start."""
+    if names.count() <= usual.count():
+        return usual
+    rows = pl.DataFrame({"number": number, "name": names, "lines": lines}).drop_nulls()
+    votes = rows.filter(pl.col("lines") > 0, pl.col("number") >= 0).group_by("number", "name").sum()
+    found = votes.group_by("number").agg("name", most=pl.col("lines").max())
+    found = found.filter(pl.col("name").list.len() >= _MANY_NAMES, pl.col("most") == 1)
+    places = (zip(*map(str.split, own), strict=False) for own in found["name"].to_list())
+    starts = ([words[0] for words in takewhile(lambda words: len(set(words)) == 1, own)] for own in places)
+    shared = pl.Series([" ".join(words).strip(" -:,/") or None for words in starts], dtype=pl.String)
+    return usual.clone().scatter(found["number"], shared)
 
 
 def aliases(columns: list[pl.Series], number: Numbers, items: pl.Series) -> pl.Series:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from basket.baskets import Baskets
 from basket.baskets.indexes import starts
-from basket.baskets.packing import recode
+from basket.baskets.packing import recoded
 from basket.baskets.parts import Parts
 from basket.baskets.split import SplitBaskets
 from basket.ingest.cleaning.items import Items
@@ -48,7 +48,7 @@ def combine(
     catalogue, code_of = make_catalogue(items, tally, context)
     firsts = starts(np.array([minutes.heads.get(number, 0) for number in range(max(minutes.heads) + 1)]))
     parts = finished.map(partial(_as_baskets, catalogue, ids, code_of, firsts))
-    return SplitBaskets(parts, catalogue, tally.baskets, tally.revenue is not None, context.report)
+    return SplitBaskets(parts, catalogue, tally.baskets, "revenue" in tally.sums, context.report)
 
 
 def _all_items(summaries: list[Summary], context: Context) -> Items:
@@ -74,8 +74,7 @@ def _as_baskets(
     """`firsts` counts the heads before each stretch."""
     packed, orders, _ = part.assembled
     new_code = code_of[_numbers(part.ids, ids)][packed.ranking]
-    codes, amounts = packed.codes.copy(), None if packed.amounts is None else packed.amounts.copy()
-    recode(packed.offsets, codes, amounts, new_code)
+    codes, values = recoded(packed, new_code)
     counts = np.bincount(new_code, packed.counts, catalogue.height).astype(np.int64)
     position = orders[POSITION].to_numpy()
     return Baskets(
@@ -83,7 +82,7 @@ def _as_baskets(
         codes,
         catalogue.with_columns(count=counts[: catalogue.height]),
         orders.drop(POSITION),
-        amounts,
+        values,
         newcomers=part.newcomers,
         places=firsts[position >> 32] + (position & 0xFFFFFFFF),
     )

@@ -123,7 +123,9 @@ def _choose_order_facts(choice: Choice, clean: bool) -> None:
 
 def _require_orders(choice: Choice) -> None:
     table = choice.table
-    shown = ", ".join(table.columns[:15]) + (", ..." if len(table.columns) > 15 else "")
+    shown = ", ".join(table.columns[:15]) + (
+        f" and {len(table.columns) - 15:,} more" if len(table.columns) > 15 else ""
+    )
     if not choice["item"] and not choice["name"]:
         raise NoOrdersError(
             f"{table.name} has no column of products among {shown}; "

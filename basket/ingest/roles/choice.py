@@ -14,7 +14,7 @@ Roles = dict[str, list[str]]
 
 _WIDEST_COMPARED = 200
 _OF_A_LINE = {"item", "name", "quantity", "returned", "price", "total", "discount", "kind", "rating"}
-_OF_A_LINE |= set(headers.PRODUCT_FACTS)
+_OF_A_LINE |= {"cost", "profit", *headers.PRODUCT_FACTS}
 _OF_AN_ORDER = {"order", "customer", "time", "clock", "event", "store", "till", "country", "channel"}
 
 

@@ -1,7 +1,7 @@
 """Quantities, ratings and money. A unit price stays the same whatever the quantity; a total grows with it."""
 
 from itertools import pairwise, permutations
-from math import isclose
+from math import isclose, prod
 
 from basket.ingest import headers
 from basket.ingest.roles.choice import Choice
@@ -51,6 +51,9 @@ def figure_rows(*columns: Column) -> list[tuple[float, ...]]:
 
 def choose_money(choice: Choice, settings: ReadSettings) -> None:
     found = {role: choice.candidates(role) for role in ("price", "total")}
+    # An `Item Cost` is the price, as WooCommerce has it; but beside other money it is what the shop paid.
+    costs = [column for column in choice.candidates("cost") if not _is_price(column, found, choice)]
+    found = {role: [column for column in columns if column not in costs] for role, columns in found.items()}
     for tier in (headers.SURE, headers.DOUBTFUL, headers.PARTIAL):
         for role, columns in found.items():
             for column in columns:
@@ -64,22 +67,75 @@ def choose_money(choice: Choice, settings: ReadSettings) -> None:
         for column in choice.unknown("price"):
             if column.is_fraction:
                 _take_money(choice, column, "price", sure=False)
+    if choice["price"] or choice["total"]:
+        _choose_cost(choice, costs)
+        _choose_discount(choice, settings)
+
+
+def _is_price(cost: Column, found: dict[str, list[Column]], choice: Choice) -> bool:
+    prices, totals = (
+        [
+            c
+            for c in [*found[role], *map(choice.columns.__getitem__, choice[role])]
+            if c is not cost and c.is_number
+        ]
+        for role in ("price", "total")
+    )
+    totals = [total for total in totals if not _belongs_to_order(total, choice)]
+    if cost not in found["price"] or prices:
+        return False
+    units = [choice.column("quantity")] if choice["quantity"] else []
+    lines = figure_rows(totals[0], cost, *units) if totals else []
+    return 2 * sum(total <= 1.02 * prod(rest) for total, *rest in lines) >= len(lines)
+
+
+def _choose_cost(choice: Choice, costs: list[Column]) -> None:
+    """The role `cost` is for one unit, and `line_cost` for all. A `profit` tells the cost too."""
+    named = [choice.column("cost")] if choice["cost"] else []
+    cost = next((c for c in named or costs if c.is_number and _is_of_line(c, choice)), None)
+    if cost is None:
+        choice.take_best("profit", lambda column: _is_profit(column, choice), headers.SURE)
+        return
+    concepts = headers.meaning(cost.name).concepts
+    is_summed = bool(concepts & {"total", "line"}) or cost.name.lower() == "cogs"
+    role = _role_by_values(cost, choice) or ("total" if is_summed else "price")
+    if role == "total" and "unit" not in concepts:
+        choice.roles["cost"] = []
+        choice.take("line_cost", cost.name)
+    choice.take("cost", cost.name)
+
+
+def _is_of_line(cost: Column, choice: Choice) -> bool:
+    return bool(headers.meaning(cost.name).concepts & {"unit", "product"}) or not _belongs_to_order(
+        cost, choice
+    )
+
+
+def _is_profit(column: Column, choice: Choice) -> bool:
+    """A `Margin` may be a rate instead, which stays the same whatever the quantity."""
+    if "cost" in choice.named or not column.is_number or _belongs_to_order(column, choice):
+        return False
+    is_rate = "margin" in column.name.lower() and _role_by_values(column, choice) != "total"
+    return not is_rate and not column.mostly(r".*%")
+
+
+def _choose_discount(choice: Choice, settings: ReadSettings) -> None:
+    """The role `discount` is still to be taken off the money. One that is `deducted` already only informs."""
     if settings.discount == "none":
         choice.roles["discount"] = []
     elif "total" not in choice.table.roles or not choice["total"]:  # a platform knows what its total holds
-        is_given = settings.discount is not None
-        choice.take_best(
-            "discount",
-            lambda column: column.is_number and (is_given or _is_due(column, choice)),
-            headers.PARTIAL,
-        )
+        for column in choice.candidates("discount", headers.PARTIAL):
+            is_bare = headers.meaning(column.name).concepts == {"discount"}
+            is_flag = is_bare and set(column.numbers) - {None, 0} == {1}
+            if column.is_number and not is_flag and not _is_of_whole_order(column, choice):
+                is_due = settings.discount is not None or _is_due(column, choice)
+                choice.take("discount" if is_due else "deducted", column.name)
+                return
 
 
 def _is_due(discount: Column, choice: Choice) -> bool:
-    """Whether the column is a line's discount that its price or total may not show yet."""
+    """Whether an item's price, or its total, may not show the discount yet."""
     role = "price" if choice["price"] else "total"
-    if not choice[role] or _is_of_whole_order(discount, choice):
-        return False
     money = choice.column(role).numbers
     units = (
         choice.column("quantity").numbers if role == "total" and choice["quantity"] else [1.0] * len(money)

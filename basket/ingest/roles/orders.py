@@ -122,8 +122,13 @@ def orders_shown_by(column: Column, choice: Choice) -> Groups:
     if groups is not column.groups and column.counts_on and column.runs > 5:  # numbers that restart
         return groups if is_common else []
     # Lines in any order: it is no chance that those of one id have one date.
-    is_dated = choice["time"] and len(facts[-1].distinct) > 5 and facts[-1].steadiness(column.groups) > 0.9
-    return groups if is_dated and len(column.groups) > 4 and not column.is_wordy else []
+    witnesses = [choice.column("time"), choice.column("time").days] if choice["time"] else []
+    is_dated = any(
+        max(time.distinct.values(), default=0) < 0.7 * len(time.filled)
+        and time.steadiness(column.groups) > 0.85
+        for time in witnesses
+    )
+    return groups if is_dated and len(column.groups) > 7 and not column.is_wordy else []
 
 
 def _only_id(choice: Choice, role: str) -> Column | None:

@@ -21,7 +21,8 @@ _COUNTED = (  # ways to write a quantity beside an item, and the share of items 
     (rf"^(?P<item>.*?)\s*\((?:[xX×]|[Qq]ty:?)?\s*(?P<quantity>{_NUMBER})\)$", 0.95),
     (rf"^(?P<item>.*?)\s*[:=]\s*(?P<quantity>{_NUMBER})$", 0.95),
 )
-_QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\s,\[\]{}()][^,\[\]{}]*"""
+_IN_QUOTES = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
+_QUOTED = rf"{_IN_QUOTES}|[^\s,\[\]{{}}()][^,\[\]{{}}]*"
 
 
 def unpack_cells(table: Table, settings: ReadSettings) -> Table | None:
@@ -165,12 +166,21 @@ def _with_quantities(table: Table, name: str) -> Table:
 
 
 def _from_literal(table: Table, name: str) -> Table:
-    """`['milk', 'bread']`, as pandas saves a list, or PostgreSQL's `{milk,bread}`."""
+    """`['milk', 'bread']`, as pandas saves a list, or PostgreSQL's `{milk,bread}`.
+
+    Of `[('milk', 2), ('bread', 1)]` and `{'milk': 2, 'bread': 1}`, each pair's first is the item.
+    """
     unquoted = (
         pl.element().str.replace(r"""(?s)^["'](.*)["']$""", "$1").str.replace_all(r"""\\(["'\\])""", "$1")
     )
-    items = pl.col(name).str.extract_all(_QUOTED).list.eval(unquoted)
-    return explode(table.reshaped(lambda rows: rows.with_columns(items)), name)
+    column, cell = Column(table.sample[name]), pl.col(name)
+    items = cell.str.extract_all(_QUOTED)
+    if column.mostly(r"(?s)\[\s*([\[(].*)?\]"):
+        pairs = cell.str.slice(1).str.extract_all(rf"[\[(]\s*(?:{_QUOTED})")
+        items = pairs.list.eval(pl.element().str.slice(1).str.strip_chars())
+    elif column.mostly(rf"(?s)\{{\s*((?:{_IN_QUOTES})\s*:\s*\d.*)?\}}"):
+        items = cell.str.extract_all(_IN_QUOTES)
+    return explode(table.reshaped(lambda rows: rows.with_columns(items.list.eval(unquoted))), name)
 
 
 def _from_json(table: Table, name: str, settings: ReadSettings) -> Table | None:

@@ -52,7 +52,9 @@ def _note_columns(
 ) -> None:
     roles = ", ".join(f"{role} = {' + '.join(columns)}" for role, columns in taken.items() if columns)
     unused = [name for name in names if not any(name in columns for columns in taken.values())]
-    rest = ", ".join(unused[:_MOST_NAMED]) + (", ..." if len(unused) > _MOST_NAMED else "")
+    rest = ", ".join(unused[:_MOST_NAMED]) + (
+        f" and {len(unused) - _MOST_NAMED:,} more" if len(unused) > _MOST_NAMED else ""
+    )
     context.note(f"Catalogue columns: {roles}" + (f"; not used: {rest}." if unused else "."))
     if stock := stock_columns(unused):
         context.note(
@@ -82,15 +84,17 @@ def _product_facts(
     free = [name for name in free if name not in chosen.values()]
     facts = {"item": as_ids(frame[key])}
     for role, name in chosen.items():
-        facts[role] = as_prices(frame[name]) if role == "price" else as_ids(frame[name]).cast(pl.String)
-    if "price" in facts:  # shop systems export 0 for a price that is not set
-        facts["price"] = facts["price"].replace(0, None)
+        facts[role] = (
+            as_prices(frame[name]) if role in ("price", "cost") else as_ids(frame[name]).cast(pl.String)
+        )
+    for role in facts.keys() & {"price", "cost"}:  # shop systems export 0 for one that is not set
+        facts[role] = facts[role].replace(0, None)
     levels, level_columns = _category_levels(frame, free)
     table = pl.DataFrame(facts | levels)
     if statuses := publication(frame, free):
         table = table.with_columns(published=pl.DataFrame(statuses).min_horizontal())
     if "parent" in facts:  # a product's fields may stand on its first variant alone
-        fields, has_parent = pl.exclude("item", "parent", "price"), pl.col("parent").is_not_null()
+        fields, has_parent = pl.exclude("item", "parent", "price", "cost"), pl.col("parent").is_not_null()
         inherited = fields.fill_null(fields.first(ignore_nulls=True).over("parent"))
         table = table.with_columns(pl.when(has_parent).then(inherited).otherwise(fields))
     id_columns = headers.fitting(free, "item")
@@ -107,7 +111,7 @@ def _choose_columns(frame: pl.DataFrame, free: list[str]) -> dict[str, str]:
 
     found = {
         role: headers.fitting(free, role)
-        for role in ("name", "price", "parent", "url", "image", "brand", "tags")
+        for role in ("name", "price", "cost", "parent", "url", "image", "brand", "tags")
     }
     found["name"] = [name for name in found["name"] if not Column(frame[name].head(1000)).is_number]
     descriptions, costs = having("description", found["name"]), having("cost", found["price"])

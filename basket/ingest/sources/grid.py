@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 
 from basket.ingest import headers
 from basket.ingest.sample import is_flag
@@ -22,7 +22,10 @@ def find_header(rows: Rows, settings: ReadSettings) -> int | None:
     """The number of the row that names the columns, if one does."""
     if settings.header is False:
         return None
-    scores = [header_score(row, settings) for row in rows[:_TITLE_ROWS]]
+    scores = [
+        header_score(_unlike(row, next(filter(any, rows[n + 1 : n + 5]), rows[n - 1] if n else [])), settings)
+        for n, row in enumerate(rows[:_TITLE_ROWS])
+    ]
     best = max(range(len(scores)), key=lambda n: (scores[n], sum(map(bool, rows[n]))), default=0)
     if scores and scores[best] >= 2 and not _is_basket(rows[best], rows[best + 1 :]):
         return best
@@ -76,6 +79,15 @@ def column_names(header: list[str]) -> list[str]:
         name = literal_name(" ".join(cell.split())) or f"column_{number}"
         names[f"{name} ({number})" if name in names else name] = None
     return list(names)
+
+
+def _unlike(row: list[str], below: list[str]) -> list[str]:
+    """Without cells such as `INV-17` above `INV-18`, which are ids, though `INV` is a header word."""
+    forms = (
+        (cell, re.sub(r"\d+", "0", cell), re.sub(r"\d+", "0", other))
+        for cell, other in zip_longest(row[:_WIDEST_HEADER], below[:_WIDEST_HEADER], fillvalue="")
+    )
+    return [cell for cell, own, other in forms if own != other or "0" not in own]
 
 
 def _are_lists(rows: Rows) -> bool:

@@ -72,7 +72,7 @@ def application(called: str | None = None) -> App:
 
 def main() -> None:
     """A user's mistake ends in one sentence on stderr, and the error's exit status."""
-    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    gc.set_threshold(500_000)  # imports, numba's above all, make many objects and no garbage
     atexit.register(gc.freeze)  # nor need the last collection walk them
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():

@@ -59,7 +59,7 @@ def doubt_note(text: pl.Series, column: str, mark: str) -> str | None:
     if (unclear := text.filter(are_unclear(text)).head(1)).is_empty():
         return None
     value, other = to_numbers(unclear, mark)[0] or 0, "," if mark == "." else "."
-    return f"{unclear[0]} in {column} is read as {value:g}; --decimal '{other}' reads it the other way."
+    return f'{unclear[0]} in {column} is read as {value:g}; --decimal "{other}" reads it the other way.'
 
 
 def _with_digits(text: pl.Series) -> pl.DataFrame:

@@ -183,7 +183,7 @@ def test_numbers():
 
 def test_an_unclear_decimal_mark_is_reported(read):
     text = "order;sku;price\n1;A;1.200\n1;B;3\n"
-    assert "1.200 in price is read as 1200; --decimal '.'" in read(text).report.notes[0]
+    assert '1.200 in price is read as 1200; --decimal "."' in read(text).report.notes[0]
     assert read(text, decimal=".").report.revenue == 4.2
 
 

@@ -11,6 +11,8 @@ from .distributed.tables import association_rules as association_rules
 from .distributed.tables import frequent_itemsets as frequent_itemsets
 from .distributed.tables import similar_items as similar_items
 from .errors import BasketError as BasketError
+from .evaluation.comparing import evaluate as evaluate
+from .evaluation.study import study as study
 from .exports import write_table as write_table
 from .exports.delivery import export as export
 from .exports.matrices import to_one_hot as to_one_hot
@@ -21,12 +23,10 @@ from .measures.scores import register_score as register_score
 from .mining.profile import support_profile as support_profile
 from .mining.remeasure import remeasure as remeasure
 from .model import Model as Model
+from .model import build as build
 from .model import load as load
-from .recommenders import Recommendation as Recommendation
+from .ranking import Recommendation as Recommendation
 from .reporting import report as report
 from .similarity import significant_terms as significant_terms
-from .training import build as build
-from .training import evaluate as evaluate
-from .training.study import study as study
 
 __version__: str

@@ -19,7 +19,7 @@ import polars as pl
 import basket
 from basket.baskets.indexes import row_numbers, starts
 from basket.model import store
-from basket.recommenders.tables import pack
+from basket.ranking.tables import pack
 from benchmarks.serving import server, worker_memory
 
 CUSTOMER = "customer0000007@example.com"

@@ -15,8 +15,8 @@ import numpy as np
 
 import basket
 from basket.baskets import Baskets
-from basket.evaluation.splits import on_their_own, split
 from basket.evaluation.tasks import Task, cart_methods, cart_task, customer_tasks
+from basket.methods.fitting.splits import on_their_own, split
 from benchmarks import shops
 
 

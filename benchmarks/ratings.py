@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 import basket
 from basket.baskets import Baskets
-from basket.evaluation.splits import split_ratings
+from basket.methods.fitting.splits import split_ratings
 from basket.similarity.groups import Groups
 from benchmarks.shops import SHARED
 

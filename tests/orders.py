@@ -10,7 +10,7 @@ import polars as pl
 import basket
 from basket.baskets import Baskets
 from basket.baskets.ratings import with_ratings
-from basket.settings.methods import ITEM_ITEM
+from basket.methods.knn.serve import ItemKnn
 
 START = datetime(2026, 1, 1)
 
@@ -82,4 +82,4 @@ def rated_shop_model():
     people = whole.orders.drop_nulls().unique("customer", keep="last")
     people = people.with_columns(club=pl.col("customer").str.slice(1).cast(int) % 8)
     baskets = with_ratings(replace(whole, orders=people), ratings)
-    return basket.build(baskets, methods=[*ITEM_ITEM, "als"], factors=8, depth=15, max_len=2, tune=False)
+    return basket.build(baskets, methods=[*ItemKnn.using, "als"], factors=8, depth=15, max_len=2, tune=False)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from basket.model import Model
-    from basket.recommenders import Recommendations
+    from basket.ranking import Recommendations
 
 
 def as_table(model: Model, found: Recommendations) -> pl.DataFrame:

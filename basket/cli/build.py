@@ -33,12 +33,12 @@ def build(
     json
         Print what was read, chosen and measured as JSON.
     """
-    from basket import training
+    from basket.model import building
 
     started = time.perf_counter()
     before = _published(output)
     with progress("Building the model"):
-        model = training.build(list(files), output, **reading.options(), **settings.options())
+        model = building.build(list(files), output, **reading.options(), **settings.options())
     version, info = model.version, model.version.info
     listed, withheld = info["report"]["catalogue_match"], version.tables["withheld"].height
     if listed is not None and round((1 - listed) * info["report"]["items"]) > withheld:

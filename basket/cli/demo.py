@@ -29,9 +29,9 @@ def demo(
         Another seed gives another year of orders.
     """
     from basket.demo import generate_shop, write_export
+    from basket.model import build
     from basket.model.store import check_writable
     from basket.reporting import report
-    from basket.training import build
 
     export, folder = output / "synthetic-orders.csv", output / "model"
     check_writable(folder)

@@ -37,11 +37,11 @@ def evaluate(
     output: Showing = Output(),
 ) -> None:
     """Build on your earlier orders, and compare every method on the latest."""
-    from basket import training
+    from basket.evaluation import comparing
 
     check_spared(files, reading, output.output)
     with progress("Evaluating"):
-        results = training.evaluate(list(files), **reading.options(), **settings.options())
+        results = comparing.evaluate(list(files), **reading.options(), **settings.options())
     if not output.is_printed:
         output.show(results)
         return

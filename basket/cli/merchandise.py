@@ -15,8 +15,8 @@ from basket.errors import SettingError
 
 if TYPE_CHECKING:
     from basket.model import Model
-    from basket.recommenders.merchandising import Merchandising
-    from basket.recommenders.product_ids import ProductIds
+    from basket.ranking.merchandising import Merchandising
+    from basket.ranking.product_ids import ProductIds
 
 merchandise = App(name="merchandise", help="Set stock, prices, blocks and pins, with no rebuild.")
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from basket.model import Model
-    from basket.recommenders import Recommendations
+    from basket.ranking import Recommendations
 
     LookupName = str
 else:

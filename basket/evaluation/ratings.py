@@ -8,8 +8,8 @@ import polars as pl
 
 from basket.baskets import Baskets
 from basket.errors import InputError
-from basket.evaluation.splits import split_ratings
 from basket.evaluation.tasks import Case, Task, new_item_methods, sample
+from basket.methods.fitting.splits import split_ratings
 from basket.settings.evaluation import EvaluationSettings
 
 if TYPE_CHECKING:

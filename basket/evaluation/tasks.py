@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 from basket.baskets import Baskets
 from basket.errors import InputError
 from basket.evaluation.metrics import summarise
-from basket.evaluation.splits import Carts, first_orders, on_their_own, split
-from basket.recommenders import Recommendation
+from basket.methods.fitting.sample import sample
+from basket.methods.fitting.splits import Carts, first_orders, on_their_own, split
+from basket.ranking import Recommendation
 from basket.settings.evaluation import EvaluationSettings
+from basket.settings.methods import DEFAULT_METHOD
 
 if TYPE_CHECKING:
     from basket.model import Model
@@ -29,7 +31,7 @@ class Case:
     wanted: set[Any]
 
 
-Method = Callable[[Case], Sequence[Recommendation]]
+Lookup = Callable[[Case], Sequence[Recommendation]]
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,12 @@ class Task:
     clusters: NDArray[np.int64]
     """Case -> its customer's number."""
 
-    def hit_rate(self, method: Method) -> float:
+    def hit_rate(self, method: Lookup) -> float:
         """The share of the cases whose list has a wanted item."""
         hits = sum(any(each.item in case.wanted for each in method(case)) for case in self.cases)
         return hits / len(self.cases)
 
-    def measure(self, method: Method, model: "Model", k: int) -> dict[str, float]:
+    def measure(self, method: Lookup, model: "Model", k: int) -> dict[str, float]:
         lists, filled = [], 0
         for case in self.cases:
             answer = method(case)
@@ -109,18 +111,18 @@ def customer_tasks(
     return Task("next_basket", cases, np.arange(len(cases))), Task("new_items", new, np.arange(len(new)))
 
 
-def cart_methods(model: "Model", k: int) -> dict[str, Method]:
+def cart_methods(model: "Model", k: int) -> dict[str, Lookup]:
     def complete(case: Case, using: str) -> Sequence[Recommendation]:
         return model.complete_cart(case.known, k, using=using)
 
-    methods: dict[str, Method] = {}
+    methods: dict[str, Lookup] = {}
     if model.version.info["customers"]:
-        methods["blend+history"] = lambda case: model.complete_cart(case.known, k, case.customer)
+        methods[f"{DEFAULT_METHOD}+history"] = lambda case: model.complete_cart(case.known, k, case.customer)
     methods |= {using: partial(complete, using=using) for using in model.methods["complete_cart"]}
     return methods | {"best_sellers": lambda case: model.best_sellers(k, exclude=case.known)}
 
 
-def _next_basket_methods(model: "Model", k: int) -> dict[str, Method]:
+def _next_basket_methods(model: "Model", k: int) -> dict[str, Lookup]:
     return {
         "buy_again": lambda case: model.buy_again(case.customer, k),
         "best_sellers": lambda case: model.best_sellers(k),
@@ -128,18 +130,14 @@ def _next_basket_methods(model: "Model", k: int) -> dict[str, Method]:
     }
 
 
-def new_item_methods(model: "Model", k: int) -> dict[str, Method]:
+def new_item_methods(model: "Model", k: int) -> dict[str, Lookup]:
     def suggest(case: Case, using: str) -> Sequence[Recommendation]:
         return model.for_customer(case.customer, k, using)
 
-    methods: dict[str, Method] = {
+    methods: dict[str, Lookup] = {
         using: partial(suggest, using=using) for using in model.methods["for_customer"]
     }
     return methods | {"best_sellers": lambda case: model.best_sellers(k, exclude=case.known)}
-
-
-def sample(rows: NDArray[np.int64], limit: int, random: np.random.Generator) -> NDArray[np.int64]:
-    return rows if len(rows) <= limit else np.sort(random.choice(rows, limit, replace=False))
 
 
 def _lists(ids: pl.Series, offsets: NDArray[np.int64], codes: NDArray[np.int32]) -> Iterator[list[Any]]:

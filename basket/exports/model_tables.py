@@ -7,7 +7,7 @@ import polars as pl
 
 from basket.errors import unknown
 from basket.model import Model
-from basket.recommenders.one_offs import one_offs
+from basket.ranking.one_offs import one_offs
 from basket.settings.lookup import LOOKUPS
 
 MINED = ("rules", "itemsets", "catalogue")

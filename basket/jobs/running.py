@@ -9,22 +9,23 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
-from basket import training
 from basket.baskets import AnyBaskets
 from basket.errors import BasketError, ModelError
+from basket.evaluation.comparing import evaluate
 from basket.jobs import gates
 from basket.jobs.engines import Reader, engine
 from basket.jobs.order_checks import timeline
 from basket.jobs.outputs import Outputs, writing
 from basket.jobs.records import Run, describe_input
 from basket.jobs.sources import inputs
-from basket.model import Model, load, store, versions
+from basket.model import Model, building, load, store, versions
+from basket.model.building import check_settings
 from basket.model.erasures import erasures_file, without_erased
 from basket.model.redaction import redacted_message, redacted_record
 from basket.model.state import read_merchandising
 from basket.model.store_locks import running
+from basket.ranking.info import Info
 from basket.settings.job import Job
-from basket.training.building import check_settings
 
 _log = logging.getLogger("basket")
 
@@ -69,7 +70,7 @@ class _Steps:
         model, measured = self._learn(published)
         self._prepare(model, measured)
         tables = {**model.version.tables, **({} if measured is None else {"evaluation": measured})}
-        info = {**model.version.info, "run": redacted_record(msgspec.structs.asdict(self.record))}
+        info: Info = {**model.version.info, "run": redacted_record(msgspec.structs.asdict(self.record))}
         for outcome in ("status", "version", "error", "outputs"):  # these are yet to come
             del info["run"][outcome]
         with self.record.step("publish"), writing():
@@ -102,7 +103,7 @@ class _Steps:
             if not self._job.export:
                 return None
             with self.record.step("build"):
-                model = training.build(baskets, **replace(self._job.build, tune=False).options())
+                model = building.build(baskets, **replace(self._job.build, tune=False).options())
         return Model(model.version, read_merchandising(self._folder))
 
     def _learn(self, published: gates.Info) -> tuple[Model, pl.DataFrame | None]:
@@ -130,11 +131,11 @@ class _Steps:
 
     def _build(self, baskets: AnyBaskets, published: gates.Info) -> Model:
         with self.record.step("build"):
-            model = training.build(baskets, **self._job.build.options())
+            model = building.build(baskets, **self._job.build.options())
         self.record.rows |= {"rules": model.rules.height, "itemsets": model.itemsets.height}
         if model.rules.is_empty():
             _log.warning("The model has no rules, as nothing in these orders stands out from chance.")
-        self.record.quality = model.version.info["expected"]
+        self.record.quality = msgspec.to_builtins(model.version.info["expected"])
         self._pass(gates.quality_failures(self._job, self.record.quality, published))
         return Model(model.version, read_merchandising(self._folder))
 
@@ -142,7 +143,7 @@ class _Steps:
         if self._job.evaluate is None:
             return None
         with self.record.step("evaluate"):
-            return training.evaluate(baskets, **self._job.evaluate.options())
+            return evaluate(baskets, **self._job.evaluate.options())
 
     def _prepare(self, model: Model, evaluation: pl.DataFrame | None) -> None:
         with self.record.step("outputs"):

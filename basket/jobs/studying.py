@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from basket.errors import SettingError
+from basket.evaluation.study import study
 from basket.exports import write_table
 from basket.exports.drafts import FileWrites, drafted
 from basket.jobs.outputs import writing
@@ -15,7 +16,6 @@ from basket.model.store_files import destination
 from basket.reporting.study_page import study_page
 from basket.settings.job import StudyJob
 from basket.settings.urls import scheme_of
-from basket.training.study import study
 
 
 def run_study(job: StudyJob, *, dry_run: bool) -> Run:

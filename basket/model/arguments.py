@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from basket.errors import SettingError
-from basket.recommenders.items import listed_ids
+from basket.ranking.items import listed_ids
 from basket.settings.ids import id_text
 from basket.settings.lookup import Filters, several
 
@@ -17,7 +17,7 @@ _MOST_LISTED = 500  # commas must not get a cart past the service's limit
 _NO_FILTERS = Filters()
 
 
-class Asked:
+class RequestedIds:
     """The ids of one lookup. Those that the model does not know gather in `unknown`."""
 
     __slots__ = ("_code_of", "unknown")

@@ -9,12 +9,16 @@ import polars as pl
 from basket.baskets.indexes import pieces, spans, starts
 from basket.errors import SettingError, unknown
 from basket.jit.threads import parallel_map
-from basket.recommenders.bulk import Bulk, Plan
-from basket.recommenders.ranking import Ranking
-from basket.recommenders.rankings import Numbers
-from basket.recommenders.recommender import Recommender
+from basket.methods.als import Als
+from basket.methods.bulk import BatchPlan, Bulk
+from basket.methods.bundles.serve import Bundles
+from basket.methods.knn.serve import UserKnn, predictors
+from basket.methods.recommender import Recommender
+from basket.ranking.batches import Numbers
+from basket.ranking.ranking import Ranking
 from basket.settings.ids import id_text
 from basket.settings.lookup import Filters
+from basket.settings.methods import DEFAULT_METHOD, DEFAULT_SCORE
 
 _SCHEMA = {"key": pl.Int64, "code": pl.Int64, "score": pl.Float64, "kind": pl.String, "reason": pl.String}
 _CHUNK = 2000  # lists that are held as Python objects at a time
@@ -25,18 +29,18 @@ Lookup = Callable[[int], Ranking]
 def item_table(
     recommender: Recommender, lookup: str, k: int, using: str | None, reasons: bool, filters: Filters
 ) -> pl.DataFrame:
-    method, bulk = using or "commonality", Bulk(recommender, k, filters)
+    method, bulk = using or DEFAULT_SCORE, Bulk(recommender, k, filters)
     lookups: dict[str, Lookup] = {
         "also_bought": lambda code: recommender.also_bought({code: 1.0}, k, filters, method),
         "bought_together": lambda code: recommender.bought_together(code, k, filters),
         "alternatives": lambda code: recommender.alternatives({code: 1.0}, k, filters),
     }
     _check(lookup, lookups, using, takes_using="also_bought")
-    table = _Table(recommender, recommender.known.items.catalogue["item"], reasons)
-    table.keys = table.keys[~np.isin(table.keys, recommender.known.items.withheld)]
+    table = _ListTable(recommender, recommender.artifacts.items.catalogue["item"], reasons)
+    table.keys = table.keys[~np.isin(table.keys, recommender.artifacts.items.withheld)]
     if lookup == "bought_together":
-        offering = recommender.known.bundles.by_item.sizes > 0
-        offering[list(recommender.shelf.pins)] = True
+        offering = recommender.artifacts.load(Bundles).by_item.sizes > 0
+        offering[list(recommender.candidates.pins)] = True
         return table.one_by_one(lookups[lookup], table.keys[offering[table.keys]])
     plan = None
     if not (reasons or filters.diversity):
@@ -47,7 +51,7 @@ def item_table(
 def customer_table(
     recommender: Recommender, lookup: str, k: int, using: str | None, reasons: bool, filters: Filters
 ) -> pl.DataFrame:
-    known, method, bulk = recommender.known, using or "blend", Bulk(recommender, k, filters)
+    artifacts, method, bulk = recommender.artifacts, using or DEFAULT_METHOD, Bulk(recommender, k, filters)
     if using == "community":
         raise SettingError("A community is given with each lookup; use another method for a table.")
     lookups: dict[str, Lookup] = {
@@ -55,9 +59,9 @@ def customer_table(
         "buy_again": lambda row: recommender.buy_again(row, k, filters, {}, ()),
     }
     _check(lookup, lookups, using, takes_using="for_customer")
-    if known.histories.customers.is_empty():
+    if artifacts.histories.customers.is_empty():
         raise SettingError("This model knows no customers; build it from orders that name them.")
-    table = _Table(recommender, known.histories.customers, reasons)
+    table = _ListTable(recommender, artifacts.histories.customers, reasons)
     plan = None
     if not (reasons or filters.diversity):
         plan = bulk.for_customer(method) if lookup == "for_customer" else bulk.buy_again()
@@ -67,20 +71,26 @@ def customer_table(
 def rating_table(
     recommender: Recommender, customers: list[Any], items: list[Any], using: str
 ) -> pl.DataFrame:
-    known, methods = recommender.known, recommender.methods
-    if not known.has_ratings:
+    artifacts, methods = recommender.artifacts, recommender.methods
+    if not artifacts.has_ratings:
         raise SettingError("This model has no ratings; build it from a file of customer, item and rating.")
-    if using not in methods.predictors:
-        raise methods.refusal(using) if using == "als" else unknown("predictor", using, methods.predictors)
+    if using not in predictors(artifacts):
+        raise (
+            methods.refusal(using)
+            if using == Als.name
+            else unknown("predictor", using, predictors(artifacts))
+        )
     if len(customers) not in (1, len(items)):
         raise SettingError(
             f"There are {len(customers):,} customers for {len(items):,} items; give one, or one each."
         )
     customers = customers * len(items) if len(customers) == 1 else customers
-    row_of = {customer: known.histories.find(customer) for customer in set(customers)}
+    row_of = {customer: artifacts.histories.find(customer) for customer in set(customers)}
     rows = np.array([-1 if row_of[each] is None else row_of[each] for each in customers], np.intp)
-    codes = np.array([known.items.code_of.get(id_text(item), -1) for item in items], np.intp)
-    ratings = known.neighbourhoods.predict(using, rows, codes, known.factors if using == "als" else None)
+    codes = np.array([artifacts.items.code_of.get(id_text(item), -1) for item in items], np.intp)
+    ratings = artifacts.load(UserKnn).predict(
+        using, rows, codes, artifacts.load(Als) if using == Als.name else None
+    )
     return pl.DataFrame({"customer": customers, "item": items, "rating": ratings}, strict=False)
 
 
@@ -91,17 +101,17 @@ def _check(lookup: str, lookups: Iterable[str], using: str | None, takes_using: 
         raise SettingError(f"{lookup} has one method; leave out using.")
 
 
-class _Table:
+class _ListTable:
     """A list for each of the ids, in their sorted order. A key is a position in `ids`."""
 
     def __init__(self, recommender: Recommender, ids: pl.Series, reasons: bool) -> None:
         self._ids, self._reasons = ids, reasons
-        self._items = recommender.known.items.catalogue["item"]
-        self._prices = pl.Series(recommender.shelf.prices, dtype=pl.Float64)
-        self._variants = recommender.shelf.stock.catalogue.select(pl.col("^variant$"))
+        self._items = recommender.artifacts.items.catalogue["item"]
+        self._prices = pl.Series(recommender.candidates.prices, dtype=pl.Float64)
+        self._variants = recommender.candidates.stock.catalogue.select(pl.col("^variant$"))
         self.keys: Numbers = ids.arg_sort().to_numpy().astype(np.int64)
 
-    def in_bulk(self, plan: Plan) -> pl.DataFrame:
+    def in_bulk(self, plan: BatchPlan) -> pl.DataFrame:
         blocks = [self.keys[some] for some, _ in pieces(starts(plan.entries[self.keys]))]
         return pl.concat(parallel_map(lambda keys: self._finished(plan.lists(keys).frame()), blocks))
 

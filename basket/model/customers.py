@@ -1,6 +1,6 @@
 """What a version holds of single customers, and how that is hashed, left out or erased.
 
-`histories.rows` alone names them. Each table of `_PER_CUSTOMER` has one row for each of its rows.
+`histories.rows` alone names them. Each of a method's `customer_tables` has one row for each of its rows.
 """
 
 from collections.abc import Collection
@@ -11,12 +11,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets.indexes import take_rows
+from basket.methods.registry import METHODS
 from basket.model.store_format import Version
-from basket.recommenders.customer_key import CustomerKey
-from basket.recommenders.histories import Histories
-from basket.recommenders.tables import Rows, pack
-
-_PER_CUSTOMER = ("histories", "disliked", "ratings", "segments.members")
+from basket.ranking.customer_key import CustomerKey
+from basket.ranking.histories import CustomerHistories
+from basket.ranking.info import Info
+from basket.ranking.tables import StoredRows, pack
 
 
 def usual_spelling(customer: str) -> str:
@@ -32,7 +32,7 @@ def with_histories(version: Version, histories: str) -> Version:
     rows = version.tables["histories.rows"]
     if rows.is_empty():
         return version
-    info = {**version.info, "settings": {**version.info["settings"], "histories": histories}}
+    info: Info = {**version.info, "settings": {**version.info["settings"], "histories": histories}}
     if histories == "none":
         info.pop("customer_key", None)
         return _keeping(replace(version, info=info), np.arange(0))
@@ -45,7 +45,7 @@ def with_histories(version: Version, histories: str) -> Version:
 
 def without_customers(version: Version, customers: Collection[str]) -> tuple[Version, set[str]]:
     """And those of them that it knew, in their usual spelling. If it knew none, the version is itself."""
-    histories = Histories(version.tables, version.info.get("customer_key"))
+    histories = CustomerHistories(version.tables, version.info.get("customer_key"))
     usual = set(map(usual_spelling, customers))
     # A frame that was taken as clean keeps an address's capitals.
     ids = version.tables["histories.rows"]["text"]
@@ -59,8 +59,8 @@ def without_customers(version: Version, customers: Collection[str]) -> tuple[Ver
 def _keeping(version: Version, kept: NDArray[np.integer]) -> Version:
     """Only these customers, in this order. Entries move too, as their order would hint at the ids."""
     tables = dict(version.tables)
-    for name in tables.keys() & _PER_CUSTOMER:
-        table = Rows(tables, name)
+    for name in tables.keys() & {name for method in METHODS for name in method.customer_tables}:
+        table = StoredRows(tables, name)
         offsets, *columns = take_rows(table.offsets, kept, *(column.to_numpy() for column in table.entries))
         entries, per_row = zip(table.entries.columns, columns, strict=True), table.rows.drop("start", "end")
         tables |= pack(name, np.diff(offsets), dict(entries), **per_row[kept].to_dict())

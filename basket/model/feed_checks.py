@@ -8,7 +8,7 @@ import polars as pl
 
 from basket.errors import InputError
 from basket.ingest import to_numbers
-from basket.recommenders.merchandising import Merchandising
+from basket.ranking.merchandising import Merchandising
 
 _TAIL = 1 << 16
 _FAR_CHEAPER = 5  # a lost digit makes a price ten times less

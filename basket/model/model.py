@@ -11,20 +11,24 @@ import polars as pl
 from basket.baskets.names import row_named
 from basket.errors import SettingError, unknown
 from basket.jit.forks import before_losing_polars, needs_polars
+from basket.methods.artifacts import Artifacts
+from basket.methods.knn.serve import predictors
+from basket.methods.recommender import Recommender
+from basket.methods.rules.serve import AssociationRules
+from basket.methods.segments.serve import Community, Segments
+from basket.methods.using import HybridPart
+from basket.methods.views import Views
 from basket.model import batch
-from basket.model.arguments import BESIDE_A_CART, BOUGHT, Asked, is_empty, length, narrowing
+from basket.model.arguments import BESIDE_A_CART, BOUGHT, RequestedIds, is_empty, length, narrowing
 from basket.model.state import read_merchandising
 from basket.model.store import Folder, Version, open_version
-from basket.recommenders import Recommendations
-from basket.recommenders.items import listed_ids
-from basket.recommenders.knowledge import Knowledge
-from basket.recommenders.merchandising import Merchandising
-from basket.recommenders.methods import Methods, Part
-from basket.recommenders.product_ids import ProductIds
-from basket.recommenders.recommender import Recommender
-from basket.recommenders.shelf import Shelf
+from basket.ranking import Recommendations
+from basket.ranking.items import listed_ids
+from basket.ranking.merchandising import Merchandising
+from basket.ranking.product_ids import ProductIds
 from basket.settings.ids import id_text
 from basket.settings.lookup import several
+from basket.settings.methods import DEFAULT_METHOD, DEFAULT_SCORE
 
 _models: "WeakSet[Model]" = WeakSet()
 
@@ -65,7 +69,7 @@ class Model:
         return self._recommender.bought_together(code, k, wanted).recommendations([])
 
     def also_bought(
-        self, item: Any, k: int = 10, using: str = "commonality", **filters: Any
+        self, item: Any, k: int = 10, using: str = DEFAULT_SCORE, **filters: Any
     ) -> Recommendations:
         """What the item's buyers also bought."""
         asked = self._asked()
@@ -78,7 +82,7 @@ class Model:
         items: Any,
         k: int = 10,
         customer: Any = None,
-        using: str = "blend",
+        using: str = DEFAULT_METHOD,
         *,
         bought: Any = (),
         viewed: Any = (),
@@ -96,7 +100,7 @@ class Model:
         asked = self._asked()
         cart, gifts = asked.sources(items), asked.gifts(ignore)
         today = asked.today(bought, viewed, wished, gifts, BESIDE_A_CART)
-        row = self._known.histories.find(customer)
+        row = self._artifacts.histories.find(customer)
         ranking = self._recommender.complete_cart(
             cart, length(k), narrowing(filters), using, row, today, gifts, merge == "intersect"
         )
@@ -106,7 +110,7 @@ class Model:
         self,
         customer: Any,
         k: int = 10,
-        using: str = "blend",
+        using: str = DEFAULT_METHOD,
         *,
         bought: Any = (),
         viewed: Any = (),
@@ -122,16 +126,16 @@ class Model:
         list of customers, the default is what stands out among those.
         """
         asked = self._asked()
-        gifts, row = asked.gifts(ignore), self._known.histories.find(customer)
+        gifts, row = asked.gifts(ignore), self._artifacts.histories.find(customer)
         today = asked.today(bought, viewed, wished, gifts, 1.0)
-        members = [self._known.histories.find(each) for each in several(community)]
-        if using == "community" and not members:
+        members = [self._artifacts.histories.find(each) for each in several(community)]
+        if using == Community.name and not members:
             raise SettingError("The method community needs its customers; list them in community.")
         ranking = self._recommender.for_customer(
             row,
             length(k),
             narrowing(filters),
-            "community" if members and using == "blend" else using,
+            Community.name if members and using == DEFAULT_METHOD else using,
             today,
             gifts,
             self._segments(segment, row, asked),
@@ -145,7 +149,7 @@ class Model:
         """The customer's likely next basket. A score is the item's chance of being in it."""
         asked = self._asked()
         gifts, today = asked.gifts(ignore), asked.sources(bought, BOUGHT)
-        row = self._known.histories.find(customer)
+        row = self._artifacts.histories.find(customer)
         ranking = self._recommender.buy_again(row, length(k), narrowing(filters), today, gifts)
         return ranking.recommendations(asked.unknown)
 
@@ -168,12 +172,16 @@ class Model:
     @needs_polars
     def rules_for(self, item: Any, k: int = 10, **filters: Any) -> pl.DataFrame:
         """The most confident rules that have the item in their antecedent, and a consequent on offer."""
-        code, k, shelf = self.resolve(item), length(k), self._recommender.shelf
-        rules, open_items = self.version.tables["rules.directed"], shelf.open_to(narrowing(filters))
+        code, k, candidates = self.resolve(item), length(k), self._recommender.candidates
+        rules, open_items = self.version.tables["rules.directed"], candidates.open_to(narrowing(filters))
         if code is None:
             return rules.clear()
-        open_items[shelf.ruled_out_by([code])] = False
-        return rules[pl.Series(self._known.rules.starting_from(code, open_items)[:k].astype("uint32"))]
+        open_items[candidates.ruled_out_by([code])] = False
+        return rules[
+            pl.Series(
+                self._artifacts.load(AssociationRules).starting_from(code, open_items)[:k].astype("uint32")
+            )
+        ]
 
     @needs_polars
     def predict_ratings(self, customer: Any, items: Any, using: str = "item_cosine") -> pl.DataFrame:
@@ -223,7 +231,7 @@ class Model:
         A merged product has the fields of the `variant` that lookups show for it.
         """
         stored = self.version.tables["catalogue"]
-        return self._recommender.shelf.stock.catalogue if "variants" in stored.columns else stored
+        return self._recommender.candidates.stock.catalogue if "variants" in stored.columns else stored
 
     @property
     def methods(self) -> dict[str, tuple[str, ...]]:
@@ -231,14 +239,14 @@ class Model:
         methods = self._recommender.methods
         return {
             "also_bought": tuple(methods.for_items),
-            "complete_cart": tuple(dict.fromkeys(("blend", *methods.for_items))),
-            "for_customer": tuple(dict.fromkeys(("blend", *methods.for_customers))),
+            "complete_cart": tuple(dict.fromkeys((DEFAULT_METHOD, *methods.for_items))),
+            "for_customer": tuple(dict.fromkeys((DEFAULT_METHOD, *methods.for_customers))),
         }
 
     @property
     def predictors(self) -> tuple[str, ...]:
         """The values that `using` takes in `predict_ratings`, the default first. Empty without ratings."""
-        return self._recommender.methods.predictors
+        return predictors(self._artifacts)
 
     def check_method(self, using: str, lookup: str = "for_customer") -> None:
         """Raise `SettingError` unless the lookup can answer with this method or hybrid."""
@@ -249,21 +257,21 @@ class Model:
 
     @property
     def has_views(self) -> bool:
-        return "views" in self.version.tables
+        return self._artifacts.has(Views)
 
     @property
     def available(self) -> Any:
         """Catalogue row -> False if the item is blocked, out of stock or not published."""
-        return self._recommender.shelf.available
+        return self._recommender.candidates.available
 
     @property
     def fields(self) -> Mapping[str, pl.Series]:
         """The catalogue's columns, with the names that lookups show."""
-        return self._recommender.shelf.stock.fields
+        return self._recommender.candidates.stock.fields
 
     def price(self, row: int) -> float | None:
         """The current price of the item in this row of the catalogue."""
-        return self._recommender.shelf.prices[row]
+        return self._recommender.candidates.prices[row]
 
     @needs_polars
     def product(self, item: Any) -> dict[str, Any] | None:
@@ -271,7 +279,7 @@ class Model:
 
         A variant has its own, also where variants are merged. A blocked product is still on sale.
         """
-        if (found := self._recommender.shelf.stock.find(id_text(item))) is None:
+        if (found := self._recommender.candidates.stock.find(id_text(item))) is None:
             return None
         stock, row = found
         today = {"name": stock.names[row], "price": stock.price(row), "on_sale": bool(stock.on_sale[row])}
@@ -281,7 +289,7 @@ class Model:
         """The sum of current prices; None if an item is unknown, has no price, or is not on sale."""
         total = 0.0
         for item in several(items):
-            stock, row = self._recommender.shelf.stock.find(id_text(item)) or (None, 0)
+            stock, row = self._recommender.candidates.stock.find(id_text(item)) or (None, 0)
             if stock is None or not stock.on_sale[row] or (price := stock.price(row)) is None:
                 return None
             total += price
@@ -290,7 +298,7 @@ class Model:
     @needs_polars
     def id_of(self, text: str) -> str:
         """The text itself, unless it is no id and the name of one product or variant."""
-        items = self._known.items
+        items = self._artifacts.items
         if text not in items.code_of:
             for products in filter(None, (items.merged, items)):
                 if (row := row_named(products.catalogue, text)) is not None:
@@ -299,39 +307,39 @@ class Model:
 
     def unavailable(self, items: Iterable[str]) -> list[str]:
         """Those of the known ids that are never offered, in any variant."""
-        named = {item: self._known.items.named(item) for item in items}
+        named = {item: self._artifacts.items.named(item) for item in items}
         return [item for item, rows in named.items() if rows and not self.available[rows].any()]
 
     def blocked_for(self, row: int) -> list[int]:
         """The rows of the items that form a blocked pair with this one."""
-        return self._recommender.shelf.rivals.get(row, [])
+        return self._recommender.candidates.rivals.get(row, [])
 
     def resolve(self, item: Any) -> int | None:
         """The item's row in the catalogue."""
-        return self._known.items.code_of.get(id_text(item))
+        return self._artifacts.items.code_of.get(id_text(item))
 
     def unknown(self, items: Any) -> list[Any]:
         return [item for item in several(items) if self.resolve(item) is None]
 
     def separated(self, items: Iterable[str]) -> list[str]:
         """The ids, with "A,B" as two if the model knows both and not the whole."""
-        known = self._known.items.code_of
+        known = self._artifacts.items.code_of
         return [part for item in items for part in listed_ids(item, known) or [item]]
 
     @property
     def product_ids(self) -> ProductIds:
-        return self._known.product_ids
+        return self._artifacts.product_ids
 
     def knows_customer(self, customer: Any) -> bool:
-        return self._known.histories.find(customer) is not None
+        return self._artifacts.histories.find(customer) is not None
 
     def with_merchandising(self, merchandising: Merchandising) -> "Model":
         """The same tables under other stock, prices, blocks and pins."""
         model = Model(self.version, merchandising)
-        model._known = self._known
+        model._artifacts = self._artifacts
         return model
 
-    def with_parts(self, parts: Mapping[str, Part]) -> "Model":
+    def with_parts(self, parts: Mapping[str, HybridPart]) -> "Model":
         """The same model, whose hybrids may name these parts too."""
         model = self.with_merchandising(self.merchandising)
         model._recommender = replace(self._recommender, methods=self._recommender.methods.with_parts(parts))
@@ -339,8 +347,8 @@ class Model:
 
     def warm(self) -> "Model":
         """Read now all tables that lookups use, each of which is otherwise read when it is first needed."""
-        self._known.warm()
-        _ = self._recommender, self.version.tables["rules.directed"]
+        self._recommender.warm()
+        _ = self.version.tables["rules.directed"]
         return self
 
     def __repr__(self) -> str:
@@ -352,19 +360,19 @@ class Model:
 
     @cached_property
     @needs_polars
-    def _known(self) -> Knowledge:
-        return Knowledge(self.version.tables, self.version.info)
+    def _artifacts(self) -> Artifacts:
+        return Artifacts(self.version.tables, self.version.info)
 
     @cached_property
     def _recommender(self) -> Recommender:
-        return Recommender(self._known, Methods(self._known), Shelf(self._known.items, self.merchandising))
+        return Recommender.of(self._artifacts, self.merchandising)
 
-    def _asked(self) -> Asked:
-        return Asked(self._known.items.code_of)
+    def _asked(self) -> RequestedIds:
+        return RequestedIds(self._artifacts.items.code_of)
 
-    def _segments(self, given: Any, customer: int | None, asked: Asked) -> list[int] | None:
+    def _segments(self, given: Any, customer: int | None, asked: RequestedIds) -> list[int] | None:
         if is_empty(given):
             return None
-        if "segments" not in self._known.parts:
-            raise self._recommender.methods.refusal("segment")
-        return self._known.segments.named(given, customer, asked.unknown)
+        if not self._artifacts.has(Segments):
+            raise self._recommender.methods.refusal(Segments.name)
+        return self._artifacts.load(Segments).named(given, customer, asked.unknown)

@@ -11,7 +11,7 @@ import msgspec
 from basket.errors import ModelError
 from basket.model.store import Folder, current_id
 from basket.model.store_files import patiently, replacing
-from basket.recommenders.merchandising import Merchandising
+from basket.ranking.merchandising import Merchandising
 
 T = TypeVar("T")
 

@@ -17,7 +17,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import polars as pl
@@ -28,6 +27,7 @@ from basket.model.store_files import UNFINISHED, patiently, replacing, sync_fold
 from basket.model.store_format import Version, as_json, read_manifest, read_version, write_version
 from basket.model.store_locks import LOCKS, changing
 from basket.model.store_tables import damaged
+from basket.ranking.info import Info
 from basket.settings.model_folder import VERSION_ID
 
 Folder = str | os.PathLike[str]
@@ -62,16 +62,14 @@ def check_place(folder: Path, purpose: str) -> None:
         raise ModelError(f"{existing} may not be written to; give another folder for {purpose}.")
 
 
-def publish(folder: Folder, tables: Mapping[str, pl.DataFrame], info: Mapping[str, Any]) -> Version:
+def publish(folder: Folder, tables: Mapping[str, pl.DataFrame], info: Info) -> Version:
     """Store a new version, and make it the current one."""
     with publishing(folder, tables, info) as version:
         return version
 
 
 @contextmanager
-def publishing(
-    folder: Folder, tables: Mapping[str, pl.DataFrame], info: Mapping[str, Any]
-) -> Iterator[Version]:
+def publishing(folder: Folder, tables: Mapping[str, pl.DataFrame], info: Info) -> Iterator[Version]:
     """Write a version now, and make it the current one if the block ends without an error."""
     folder = Path(folder).absolute()
     check_writable(folder)
@@ -84,7 +82,7 @@ def publishing(
 
 @contextmanager
 def drafting(
-    folder: Path, tables: Mapping[str, pl.DataFrame], info: Mapping[str, Any], created: datetime
+    folder: Path, tables: Mapping[str, pl.DataFrame], info: Info, created: datetime
 ) -> Iterator[Version]:
     """A whole version under a name that no reader opens. It is removed unless the block shelves it."""
     version = new_id(created)

@@ -21,6 +21,7 @@ from basket.errors import ModelError
 from basket.guard import protect
 from basket.model.store_files import durable, sync_folder
 from basket.model.store_tables import StoredFile, StoredTables, checksum_of, damaged, write_parquet
+from basket.ranking.info import Info
 
 FORMAT = 1
 
@@ -33,7 +34,7 @@ class Version:
     """The result of one build. Without a folder it lives in memory alone."""
 
     tables: Mapping[str, pl.DataFrame] = field(repr=False)
-    info: Mapping[str, Any] = field(repr=False)
+    info: Info = field(repr=False)
     id: str = "unsaved"
     created: datetime = field(default_factory=lambda: datetime.now(UTC))
     folder: Path | None = None
@@ -55,9 +56,7 @@ class Manifest(_Format):
     """The files that it was built from, as seen from the model folder, with which they may have moved."""
 
 
-def write_version(
-    home: Path, tables: Mapping[str, pl.DataFrame], info: Mapping[str, Any], created: datetime
-) -> None:
+def write_version(home: Path, tables: Mapping[str, pl.DataFrame], info: Info, created: datetime) -> None:
     checksums = {}
     for name, table in tables.items():
         if not _TABLE_NAME.fullmatch(name):
@@ -98,7 +97,7 @@ def read_version(home: Path, unpack_to: Path | None, quick: bool) -> Version:
     return Version(tables, info, home.name, manifest.created, folder)
 
 
-def _protect_inputs(folder: Path, manifest: Manifest, info: Mapping[str, Any]) -> None:
+def _protect_inputs(folder: Path, manifest: Manifest, info: Info) -> None:
     report = info.get("report") or {}
     protect(os.path.normpath(folder / path) for path in manifest.inputs)
     if "files" in report:

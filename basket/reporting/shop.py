@@ -112,7 +112,7 @@ class Shop:
     @property
     def dates(self) -> tuple[datetime, datetime] | None:
         first, last = self.info["first_order"], self.info["last_order"]
-        return (datetime.fromisoformat(first), datetime.fromisoformat(last)) if first else None
+        return (datetime.fromisoformat(first), datetime.fromisoformat(last)) if first and last else None
 
     @property
     def reading(self) -> dict[str, Any]:

@@ -120,7 +120,7 @@ def check_report_name(path: Path) -> None:
 
 def _model(source: Any, options: dict[str, Any]) -> Model:
     if not (is_model_folder(source) or isinstance(source, Model)):
-        from basket.training import build
+        from basket.model import build
 
         inside = Path(source).glob("*") if isinstance(source, str | os.PathLike) else ()
         if inner := min(filter(is_model_folder, inside), default=None):

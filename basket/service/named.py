@@ -11,10 +11,10 @@ import msgspec
 from msgspec import Meta
 
 from basket.errors import SettingError
-from basket.recommenders.methods import Part
+from basket.methods.using import HybridPart
 from basket.service.limits import MAX_NAMED_PARTS, Count, Names, Text
 from basket.service.lookups import REQUESTS
-from basket.settings.methods import parse_hybrid
+from basket.settings.methods import DEFAULT_METHOD, DEFAULT_SCORE, parse_hybrid
 
 Name = Annotated[
     str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$(?!\n)", max_length=100, examples=["similar"])
@@ -77,7 +77,7 @@ class NamedRecommender(_Strict, tag_field="type"):
         """The lookup request for an item's or a customer's id. `options` are those of every lookup."""
         raise NotImplementedError
 
-    def as_part(self) -> Part:
+    def as_part(self) -> HybridPart:
         """What it brings to another's hybrid."""
         raise NotImplementedError
 
@@ -90,9 +90,9 @@ class ItemRecommender(NamedRecommender, tag="Item"):
             return REQUESTS["alternatives"](item=[subject], **options)
         return REQUESTS["also-bought"](item=subject, using=self.params.method, **options)
 
-    def as_part(self) -> Part:
-        using = None if self.params.rec_info.field == "views" else self.params.method or "commonality"
-        return Part(using, tuple(self.params.category))
+    def as_part(self) -> HybridPart:
+        using = None if self.params.rec_info.field == "views" else self.params.method or DEFAULT_SCORE
+        return HybridPart(using, tuple(self.params.category))
 
 
 class UserRecommender(NamedRecommender, tag="User"):
@@ -106,8 +106,8 @@ class UserRecommender(NamedRecommender, tag="User"):
         kind = REQUESTS["cart" if self.params.user_info.known_items == "none" else "for-customer"]
         return kind(customer=subject, using=self.params.method, **options)
 
-    def as_part(self) -> Part:
-        return Part(self.params.method or "blend", tuple(self.params.category))
+    def as_part(self) -> HybridPart:
+        return HybridPart(self.params.method or DEFAULT_METHOD, tuple(self.params.category))
 
 
 AnyRecommender = ItemRecommender | UserRecommender
@@ -115,9 +115,9 @@ AnyRecommender = ItemRecommender | UserRecommender
 
 def registered_parts(
     recommender: NamedRecommender, find: Callable[[str], NamedRecommender | None]
-) -> dict[str, Part]:
+) -> dict[str, HybridPart]:
     """The recommenders that its hybrid reaches, each after those that it uses itself."""
-    parts: dict[str, Part] = {}
+    parts: dict[str, HybridPart] = {}
     uses = 0
 
     def gather(user: NamedRecommender, path: tuple[str, ...]) -> None:

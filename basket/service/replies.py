@@ -5,7 +5,7 @@ from typing import Annotated, Any, NotRequired, TypedDict
 
 from msgspec import Meta
 
-from basket.recommenders import Recommendations
+from basket.ranking import Recommendations
 from basket.service.context import RequestContext
 from basket.service.fields import field_values
 

@@ -9,11 +9,10 @@ from basket.errors import SettingError, unknown
 from basket.settings.base import Settings
 from basket.settings.lookup import comma_separated
 
-SIMILARITIES = ("cosine", "pearson", "llr")
-USER_USER = tuple(f"user_{name}" for name in SIMILARITIES)
-ITEM_ITEM = tuple(f"item_{name}" for name in SIMILARITIES)
-CONTENT = ("content", "tfidf", "significant_words", "new_products")
-METHODS = (*USER_USER, *ITEM_ITEM, "als", *CONTENT, "segment")
+DEFAULT_METHOD = "blend"
+"""Of carts and customers."""
+DEFAULT_SCORE = "commonality"
+"""Of `also_bought`. Every model has its neighbour table."""
 
 _HYBRIDS = ("weighted", "switching", "mixed", "cascade")
 _MAX_PARTS = 8
@@ -78,9 +77,6 @@ class MethodSettings(Settings):
             raise SettingError(f"factors is {self.factors}; give 1024 or fewer.")
         if self.factor_ridge is not None and not self.factor_ridge > 0:
             raise SettingError(f"factor_ridge is {self.factor_ridge}; give a number above 0.")
-        for name in self.methods:
-            if name not in METHODS:
-                raise unknown("method", name, METHODS)
         for name, text in self.hybrids.items():
             if not name.isidentifier():
                 raise SettingError(f"{name!r} cannot name a hybrid; use letters, digits and _.")

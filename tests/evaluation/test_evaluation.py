@@ -5,10 +5,10 @@ import pytest
 import basket
 from basket.errors import InputError
 from basket.evaluation.metrics import interval, judge, summarise
-from basket.evaluation.splits import split
 from basket.evaluation.tasks import cart_task, compare, customer_tasks
+from basket.methods.blend import fit as blending
+from basket.methods.fitting.splits import split
 from basket.settings.evaluation import EvaluationSettings
-from basket.training import blending
 from tests.orders import baskets_of, shop
 
 
@@ -79,10 +79,10 @@ def test_the_expected_hit_rate_comes_from_orders_that_nothing_was_fitted_on(monk
         monkeypatch.setattr(blending, name, call)
 
     spy("Tuner", blending.Tuner, lambda past, later, _: (past.baskets, later))
-    spy("cart_task", blending.cart_task, lambda orders, *_: (orders,))
+    spy("_check_carts", blending._check_carts, lambda orders: (orders,))
     basket.build(shop())
-    assert len(seen["cart_task"]) == 160
-    assert not seen["Tuner"] & seen["cart_task"]
+    assert len(seen["_check_carts"]) == 160
+    assert not seen["Tuner"] & seen["_check_carts"]
 
 
 def test_every_method_is_compared_and_the_blend_leads():

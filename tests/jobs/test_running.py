@@ -227,7 +227,7 @@ def test_the_threads_setting_reaches_polars_and_the_kernels(shop):
 # What others see changes only by a commit or a rename. The published model stands in for the learning.
 KILLED_BEFORE_A_STEP = """
 import os, signal, sys
-import basket, basket.training
+import basket, basket.model.building
 from adbc_driver_manager.dbapi import Connection
 
 def step():
@@ -241,7 +241,7 @@ def renaming(event, arguments):
 
 left, commit = int(sys.argv[1]), Connection.commit
 Connection.commit = lambda self: (step(), commit(self))
-basket.training.build = lambda *_, **__: basket.load("model")
+basket.model.building.build = lambda *_, **__: basket.load("model")
 sys.addaudithook(renaming)
 basket.run_job("job.toml")
 """

@@ -7,7 +7,7 @@ from basket.baskets import indexes
 from basket.errors import SettingError
 from basket.model import Model
 from basket.model.store import Version
-from basket.recommenders.merchandising import Merchandising
+from basket.ranking.merchandising import Merchandising
 from tests.orders import shop, shop_model
 from tests.ratings import ratings_model
 

@@ -15,10 +15,9 @@ import basket
 from basket.baskets.parts import Parts
 from basket.jobs import engines
 from basket.jobs.job_file import read_job
-from basket.model import store
+from basket.model import building, store
 from basket.model.erasures import erasures_file, without_erased
 from basket.settings.building import BuildSettings
-from basket.training import building
 from tests.service.conftest import running
 
 SAMPLE = Path(__file__).parents[2] / "data" / "synthetic-orders.csv"

@@ -3,8 +3,8 @@
 import polars as pl
 
 from basket.baskets.indexes import spans
-from basket.recommenders.one_offs import WITHHELD
-from basket.recommenders.tables import NeighbourTable
+from basket.ranking.one_offs import WITHHELD
+from basket.ranking.tables import NeighbourTable
 from basket.reporting.shop import Shop
 from basket.reporting.table import Column, Table
 from basket.reporting.topics.missions import Mission

@@ -94,8 +94,9 @@ def method_table(shop: Shop, evaluation: pl.DataFrame | None) -> Table:
     if evaluation is not None:
         rates, carts = _evaluated(evaluation)
     elif expected := shop.info["expected"]:
-        rates = {"blend+history": expected["customers"], "blend": expected["guests"]}
-        rates |= {"best_sellers": expected["best_sellers"], **expected.get("methods", {})}
+        known = {} if expected["customers"] is None else {"blend+history": expected["customers"]}
+        rates = known | {"blend": expected["guests"], "best_sellers": expected["best_sellers"]}
+        rates |= expected.get("methods", {})
         carts = expected["carts"]
     else:
         return Table("Methods", "The methods were not compared: that takes tuning, and a few hundred orders.")

@@ -7,8 +7,8 @@ from typing import Annotated, Any, NotRequired, TypedDict
 import msgspec
 from msgspec import Meta
 
-from basket.recommenders.merchandising import Merchandising
-from basket.recommenders.product_ids import ProductIds
+from basket.ranking.merchandising import Merchandising
+from basket.ranking.product_ids import ProductIds
 from basket.service.context import RequestContext
 from basket.service.endpoint import endpoint
 from basket.service.limits import MAX_K, MAX_MERCHANDISING_BYTES, Id, Money, Text

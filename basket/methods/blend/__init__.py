@@ -1,0 +1,1 @@
+"""The default method: damped counts, EASE and customers' habits, weighed by tuning on held-out orders."""

@@ -1,0 +1,81 @@
+"""Each customer's items, and the evidence that they will buy them again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.baskets.indexes import row_numbers
+from basket.methods.blend.adjustment import Signals
+from basket.methods.fitting.purchases import Floats, Purchases
+from basket.methods.fitting.training_set import ItemFacts
+from basket.similarity.groups import Groups
+
+IN_CART, AGAIN = slice(0, 2), slice(2, 3)
+
+# Pairs of features that mean more together: a staple bought long ago is due, a one-off is forgotten.
+_PRODUCTS = (
+    ("time since", "time since"),
+    ("time since", "item's repeat rate"),
+    ("time since", "orders with it"),
+    ("orders since", "orders since"),
+    ("orders with it", "item's repeat rate"),
+    ("orders with it", "item's sales"),
+    ("item's sales", "customer's orders"),
+    ("item's sales", "item's sales"),
+)
+
+
+@dataclass(frozen=True)
+class HistorySignals:
+    items: Groups
+    """One group a customer."""
+    counts: NDArray[np.uint32]
+    interest: Floats
+    signals: Signals
+    """For carts the habit and the boost (see `History.lift`), and for the next order the odds."""
+
+
+def history_signals(purchases: Purchases, facts: ItemFacts) -> HistorySignals:
+    """They take 200 bytes a line, so this is for a few customers at a time."""
+    orders, sizes, runs = np.diff(purchases.firsts), purchases.baskets.sizes, purchases.runs()
+    owner, age = row_numbers(orders), purchases.age / purchases.calendar.horizon
+    later_orders = (purchases.firsts[owner + 1] - 1 - np.arange(len(owner))) * purchases.calendar.dated
+    items, counts = runs.items, np.diff(runs.bounds)
+    first_order, last_order = runs.first_orders, runs.last_orders
+    customer, item = row_numbers(items.sizes), items.codes
+
+    def with_item(per_order: Floats) -> Floats:
+        return np.add.reduceat(per_order[runs.orders], runs.bounds[:-1])
+
+    def in_all(per_order: Floats) -> NDArray[Any]:
+        return np.bincount(owner, per_order, len(orders))[customer]
+
+    short, long = 0.5 ** (age / 0.1), 0.5 ** (age / 0.4)
+    share = with_item(long) / (in_all(long) + 1) + 1e-4
+    features: dict[str, Callable[[], Any]] = {
+        "orders with it": lambda: np.log(counts),
+        "bought once": lambda: 1 / counts,
+        "orders with it, short memory": lambda: np.log(with_item(short) + 0.02),
+        "orders with it, long memory": lambda: np.log(with_item(long) + 0.02),
+        "last orders with it": lambda: np.log(with_item(0.8**later_orders) + 0.02),
+        "time since": lambda: np.log(age + 0.015)[last_order],
+        "orders since": lambda: np.log1p(later_orders)[last_order],
+        "time from first to last": lambda: np.log(age[first_order] - age[last_order] + 0.015),
+        "size of its orders": lambda: np.log(with_item(np.maximum(sizes, 1) ** -0.5) / counts),
+        "customer's orders": lambda: np.log(orders[customer]),
+        "customer's orders, short memory": lambda: np.log(in_all(short) + 0.02),
+        "customer's orders, long memory": lambda: np.log(in_all(long) + 0.02),
+        "customer's lines": lambda: np.log(in_all(sizes.astype(np.float64))),
+        "customer's items": lambda: np.log(items.sizes[customer]),
+        "item's repeat rate": lambda: facts.repeat_rate[item],
+        "item's sales": lambda: facts.sales[item],
+        "item's short trend": lambda: facts.short_trend[item],
+        "item's long trend": lambda: facts.long_trend[item],
+    }
+    signals = Signals.of(
+        [share / 25, np.ones(len(item)), share / np.maximum(1 - share, 1e-3)], features, _PRODUCTS
+    )
+    return HistorySignals(items, counts.astype(np.uint32), purchases.interest[last_order], signals)

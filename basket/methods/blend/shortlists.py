@@ -1,0 +1,125 @@
+"""The best candidates of held-out carts, on which the blend's factors are fitted."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from basket.baskets.indexes import row_numbers, spans, starts
+from basket.jit.decorators import kernel
+from basket.jit.threads import parallel_map
+from basket.similarity.pairs import Pairs
+
+_SHARPNESS = 1.5  # a candidate's chance is taken to grow with this power of its score
+_SMALL = 0.01  # below this score the power gives way to a straight line, so that a score may be 0 or less
+_CARTS_AT_ONCE = 500
+
+
+def as_matrix(offsets: NDArray[np.int64], columns: NDArray[Any], values: Any, width: int) -> Any:
+    """A SciPy matrix that keeps the entries in their order."""
+    values = np.broadcast_to(values, len(columns)).astype(np.float32)
+    return sparse.csr_array((values, columns.astype(np.int32), offsets), shape=(len(offsets) - 1, width))
+
+
+@dataclass(frozen=True)
+class Shortlists:
+    """The carts whose hidden item is among their best candidates. The others could not teach much."""
+
+    carts: NDArray[np.int64]
+    bounds: NDArray[np.int64]
+    candidates: NDArray[np.uint32]
+    hidden: NDArray[np.int64]
+    """Each cart's hidden item, as a position in `candidates`."""
+
+    @classmethod
+    def of(
+        cls,
+        sources: Any,
+        table: Any,
+        hidden: NDArray[np.int32],
+        active: NDArray[np.bool_],
+        id_order: NDArray[np.uint32],
+        length: int,
+    ) -> "Shortlists":
+        """`sources` has a row for each cart. Its first columns are the items, which are no candidates.
+
+        As in `BatchScorer`, but in single precision and cut by a kernel, since tuning does this many times.
+        """
+        n_items = len(active)
+        sources = sparse.hstack((sources, sources[:, :n_items]), format="csr")
+        table = sparse.vstack(
+            (table, as_matrix(np.arange(n_items + 1), np.arange(n_items), -1e9, n_items)), "csr"
+        )
+
+        def best(first: int) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
+            scores = sources[first : first + _CARTS_AT_ONCE] @ table
+            items = scores.indices.astype(np.uint32)
+            block = Pairs(
+                np.arange(scores.shape[0], dtype=np.uint32), scores.indptr.astype(np.int64), items, items
+            )
+            sizes, places = block.best(scores.data.astype(np.float64) * active[items], length, id_order)
+            return sizes, items[places]
+
+        blocks = parallel_map(best, range(0, len(hidden), _CARTS_AT_ONCE))
+        sizes, candidates = (np.concatenate(each) for each in zip(*blocks, strict=True))
+        offsets, is_hidden = starts(sizes), candidates == hidden.repeat(sizes)
+        carts = row_numbers(sizes)[is_hidden]
+        kept = spans(offsets[carts], offsets[carts + 1])
+        return cls(carts, starts(sizes[carts]), candidates[kept], np.flatnonzero(is_hidden[kept]))
+
+    def __len__(self) -> int:
+        return len(self.carts)
+
+    def ranks(self) -> NDArray[np.int64]:
+        return self.hidden - self.bounds[:-1] + 1
+
+    def contributions(self, sources: Any, table: Any) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Pairs of a candidate's position and an entry of the table that adds to its score."""
+        carts = sources[self.carts]
+        # A row names a neighbour twice at most: once for it and once against.
+        room = 2 * int(np.diff(carts.indptr).astype(np.int64) @ np.diff(self.bounds)) + 1
+        places, entries = np.empty(room, np.int64), np.empty(room, np.int64)
+        arrays = [(m.indptr.astype(np.int64), m.indices.astype(np.uint32)) for m in (carts, table)]
+        slots = np.full(table.shape[1], -1)
+        found = _find_contributions(
+            *arrays[0], *arrays[1], self.bounds, self.candidates, slots, places, entries
+        )
+        return places[:found], entries[:found]
+
+    def loss(self, scores: NDArray[np.float32]) -> tuple[float, NDArray[np.float32]]:
+        """Minus the log-likelihood of the hidden items, and its slope for each candidate's score."""
+        logits = _SHARPNESS * np.arcsinh(scores / _SMALL)
+        chances = np.exp(logits)
+        sums = np.add.reduceat(chances, self.bounds[:-1])
+        slope = chances / sums.repeat(np.diff(self.bounds))
+        slope[self.hidden] -= 1
+        loss = (np.log(sums) - logits[self.hidden]).sum(dtype=np.float64)
+        return float(loss), slope * _SHARPNESS / np.sqrt(scores * scores + _SMALL**2)
+
+
+@kernel
+def _find_contributions(
+    cart_offsets: NDArray[np.int64],
+    carts: NDArray[np.uint32],
+    table_offsets: NDArray[np.int64],
+    neighbours: NDArray[np.uint32],
+    bounds: NDArray[np.int64],
+    candidates: NDArray[np.uint32],
+    slots: NDArray[np.int64],
+    out_candidates: NDArray[np.int64],
+    out_entries: NDArray[np.int64],
+) -> int:
+    """List which table entries add to which candidate of each cart. `slots` is all -1 before and after."""
+    found = 0
+    for cart in range(len(bounds) - 1):
+        for place in range(bounds[cart], bounds[cart + 1]):
+            slots[candidates[place]] = place
+        for source in carts[cart_offsets[cart] : cart_offsets[cart + 1]]:
+            for entry in range(table_offsets[source], table_offsets[source + 1]):
+                out_candidates[found], out_entries[found] = slots[neighbours[entry]], entry
+                found += slots[neighbours[entry]] >= 0
+        for place in range(bounds[cart], bounds[cart + 1]):
+            slots[candidates[place]] = -1
+    return found

@@ -1,0 +1,1 @@
+"""Frequently bought together."""

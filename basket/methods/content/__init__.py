@@ -1,0 +1,1 @@
+"""Content-based recommendations, from TF-IDF vectors of the catalogue's text."""

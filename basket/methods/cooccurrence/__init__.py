@@ -1,0 +1,1 @@
+"""Neighbour tables of the four-count scores, such as commonality."""

@@ -1,0 +1,100 @@
+"""The stored tables of the four-count scores. One pass over the pairs fills them all."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from basket.measures import scores
+from basket.methods.base import Fitted
+from basket.methods.fitting.pair_lists import Cooccurrences, PairRanking
+from basket.methods.fitting.training_set import TrainingSet
+from basket.mining.outsize import outsize_orders
+from basket.ranking.info import WORDING
+from basket.ranking.tables import pack
+from basket.settings.building import BuildSettings
+from basket.settings.methods import DEFAULT_SCORE
+from basket.settings.similarity import OrderFilter
+from basket.similarity.selection import narrowed
+
+# These grow with the size of the shop. They are stored per group counted, so that no score tells its sales.
+_ABSOLUTE = (scores.terms, scores.chi_square, scores.llr)
+
+
+def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitted:
+    per, largest = _counted_unit(training, settings.per), _largest_counted(training, settings.max_order_size)
+    choices = _choices(training, per, largest)
+    wording = WORDING[per if training.ratings is None else "fan"]
+    if settings.neighbour_days is not None:
+        recent = narrowed(training.baskets, OrderFilter(days=settings.neighbour_days))
+        training = TrainingSet(recent, settings.min_customers)
+    names = (DEFAULT_SCORE, *settings.scores)
+    formulas = {f"neighbours.{name}": scores.formula_named(name) for name in names}
+    tables = neighbour_tables(training, formulas, per, settings.depth, max_order_size=largest)
+    return Fitted(tables, {"neighbours": dict.fromkeys(names, wording)}, choices)
+
+
+def _choices(training: TrainingSet, per: str, largest: int | None) -> list[str]:
+    counted = "customers' histories" if per == "customer" else "orders"
+    buyers = training.pairing.min_customers
+    choices = [f"Also bought: commonality over {counted}, for pairs of {buyers} or more buyers."]
+    if largest is not None:
+        whom = "Customers who mostly placed orders" if per == "customer" else "Orders"
+        choices.append(
+            f"{whom} of over {largest:,} items do not decide what is also bought; its reasons count them."
+        )
+    units = {"Orders": "basket", "Histories": "customer"} if training.n_customers else {"Orders": "basket"}
+    for noun, unit in units.items():
+        if oversized := Cooccurrences(training, unit).n_oversized:
+            choices.append(
+                f"{noun} of thousands of items are left out of the suggestions' weights: {oversized:,}."
+            )
+    return choices
+
+
+def _counted_unit(training: TrainingSet, per: str | None) -> str:
+    """By default customers, unless there are none, or most of what they bought is in oversized histories."""
+    if per or not training.n_customers:
+        return per or "basket"
+    histories = Cooccurrences(training, "customer")
+    return "customer" if 2 * histories.counts.sum() >= histories.whole_counts.sum() else "basket"
+
+
+def _largest_counted(training: TrainingSet, max_order_size: int | None) -> int | None:
+    """The size above which orders are oversized, if any is. Someone who rates a great deal is not."""
+    if training.ratings is not None:
+        return None
+    oversized = outsize_orders(training.baskets, max_order_size)
+    return oversized.largest if oversized else None
+
+
+def neighbour_tables(
+    training: TrainingSet,
+    formulas: Mapping[str, scores.Formula],
+    per: str,
+    depth: int,
+    total: int | None = None,
+    max_order_size: int | None = None,
+) -> dict[str, pl.DataFrame]:
+    """A table under each name of `formulas`, of the pairs that enough different customers bought.
+
+    `total` stands in for the number of orders or customers. A row's `total` is over all of those, and its
+    `counted` over the ones that its weights come from.
+    """
+    counted = Cooccurrences(training, per, max_order_size)
+    counts, size = counted.counts.astype(np.float64), total or counted.total
+
+    def ranking(formula: scores.Formula) -> PairRanking:
+        return PairRanking(lambda pairs, _: pairs.score(formula, counts, counts, size), depth)
+
+    tables: dict[str, pl.DataFrame] = {}
+    for name, lists in zip(formulas, counted.best(list(map(ranking, formulas.values()))), strict=True):
+        entries = {
+            "neighbour": lists.neighbours.view(np.int32),
+            "weight": lists.values / size if formulas[name] in _ABSOLUTE else lists.values,
+            "count": lists.whole_counts,
+        }
+        tables |= pack(
+            name, lists.sizes(training.n_items), entries, total=counted.whole_counts, counted=counted.counts
+        )
+    return tables

@@ -1,0 +1,1 @@
+"""EASE: the solver, and its use on customers' histories and on ratings."""

@@ -1,0 +1,59 @@
+"""The blend's table for products that are new to a customer: EASE over whole histories.
+
+What goes into one cart says little about what a customer tries next, so `for_customer` has its own table.
+"""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.methods.ease.solver import Ease, Gram
+from basket.methods.fitting.pair_lists import Cooccurrences, PairRanking
+from basket.methods.fitting.purchases import Floats, Purchases
+from basket.methods.fitting.training_set import TrainingSet
+from basket.ranking.tables import pack
+from basket.similarity.groups import Groups
+from basket.similarity.pairs import Pairs
+
+USUAL_RIDGE = 500.0
+
+_EASE_ITEMS = 3072
+_FOR, _AGAINST = 80, 30  # entries an item keeps
+_BEYOND_EASE = 0.1  # outside the best sellers, a pair weighs this share of its regression on one item alone
+
+
+def history_ease_table(training: TrainingSet, ridge: float) -> dict[str, pl.DataFrame]:
+    histories, ease = Cooccurrences(training, "customer"), Ease(history_gram(training, _EASE_ITEMS), ridge)
+    alone = _BEYOND_EASE / (histories.counts + ridge)
+
+    def weight(pairs: Pairs, counts: NDArray[Any]) -> Floats:
+        weights = counts * pairs.per_pair(alone[pairs.seeds])
+        places, regressed = ease.within(pairs)
+        weights[places] = regressed
+        return weights
+
+    (lists,) = histories.best([PairRanking(weight, _FOR)])
+    lists = lists.followed_by(*ease.most_negative(_AGAINST))
+    entries = {
+        "neighbour": lists.neighbours.view(np.int32),
+        "weight": lists.values,
+        "count": lists.whole_counts,
+    }
+    return pack("discovery", lists.sizes(training.n_items), entries, total=histories.whole_counts)
+
+
+def history_gram(training: TrainingSet, size: int) -> Gram:
+    """Recent purchases count more, and long histories less. A guest's order is a history of its own."""
+    largest = Cooccurrences(training, "customer").largest
+
+    def valued(purchases: Purchases, scale: float = 1.0) -> tuple[Groups, Floats]:
+        runs = purchases.runs()
+        sizes = runs.items.sizes
+        values = purchases.interest[runs.last_orders] / (np.maximum(sizes, 1) ** 0.25).repeat(sizes)
+        return runs.items, values * (sizes <= largest).repeat(sizes) / scale
+
+    squares = training.total_by_piece(lambda purchases: np.square(valued(purchases)[1]).sum())
+    scale = np.sqrt(squares / training.buyers.sum()) or 1.0
+    return Gram.of_training_set(training, lambda purchases: valued(purchases, scale), size)

@@ -1,0 +1,1 @@
+"""What the methods are fitted on, and the pair counting that several share. No lookup imports this."""

@@ -1,0 +1,179 @@
+"""Each item's best pairs under the privacy rule, counted in orders or in customers' histories."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.baskets.indexes import starts
+from basket.baskets.shares import ItemRows, Share, by_item
+from basket.methods.fitting.purchases import Floats, Ints, Purchases, Weighting
+from basket.methods.fitting.training_set import Pairing, TrainingSet
+from basket.similarity.groups import Groups
+from basket.similarity.pairs import PairCounter, Pairs
+from basket.similarity.set_aside import LARGE, SetAside
+
+Codes = NDArray[np.uint32]
+
+_LARGE_PAIRS, _LARGE_PAIRS_AN_ENTRY = 5e8, 300
+"""No group may have more pairs than the first. All large ones together may, by the second."""
+
+
+class PairRanking(NamedTuple):
+    value: Callable[[Pairs, NDArray[Any]], Floats]
+    """From pairs and their weighted counts. Only a pair above 0 is listed."""
+    depth: int
+
+
+class PairLists(NamedTuple):
+    """Columns with one entry a pair: item by item, the best first."""
+
+    items: Codes
+    neighbours: Codes
+    values: Floats
+    counts: Codes
+    whole_counts: Codes
+    """With the oversized groups, so that reasons hold for all orders."""
+    buyers: Codes
+    weighted: NDArray[Any]
+
+    @classmethod
+    def joined(cls, blocks: Sequence["PairLists"]) -> "PairLists":
+        """A column that is `counts` itself in every block stays so, and takes no memory of its own."""
+        counts = np.concatenate([block.counts for block in blocks])
+
+        def column(parts: tuple[NDArray[Any], ...]) -> NDArray[Any]:
+            is_counts = all(part is block.counts for part, block in zip(parts, blocks, strict=True))
+            return counts if is_counts else np.concatenate(parts)
+
+        return cls(*map(column, zip(*blocks, strict=True)))
+
+    def sizes(self, n_items: int) -> Ints:
+        return np.bincount(self.items, minlength=n_items)
+
+    def followed_by(self, items: Codes, neighbours: Codes, values: NDArray[np.floating]) -> "PairLists":
+        """With these pairs, which count 0, at the ends of their items' lists. `items` ascend."""
+        places = self.items.searchsorted(items, "right")
+        added = (items, neighbours, values, 0, 0, 0, 0)
+        columns: Iterable[tuple[Any, Any]] = zip(self, added, strict=True)
+        return PairLists(*(np.insert(old, places, new) for old, new in columns))
+
+
+class Cooccurrences:
+    """A shop's orders (per "basket") or histories (per "customer").
+
+    An oversized one, such as a stock transfer or the account that all walk-in sales go to, has more pairs
+    than the rest of the shop, and is left out. So the pairs to count grow no faster than the lines.
+
+    With `max_order_size`, so is one that has most of its lines from larger orders: a few hundred of those
+    hold every two rare items several times, and would decide what such items are bought with.
+    """
+
+    def __init__(self, training: TrainingSet, per: str, max_order_size: int | None = None) -> None:
+        self._training, self._per, self._max_order_size = training, per, max_order_size
+        self.whole_counts = training.baskets.counts if per == "basket" else training.buyers
+        totals, sizes = zip(*training.parts.gather(partial(_large_sizes, per)), strict=True)
+        large = np.sort(np.concatenate(sizes))
+        self.largest = _largest_countable(large, int(self.whole_counts.sum()))
+        """A group with more items is oversized."""
+        self.n_oversized = int((large > self.largest).sum())
+        self.total, self.counts = sum(totals) - self.n_oversized, self.whole_counts
+        """Of the groups that are counted: their number, and code -> those that hold the item."""
+        if self.n_oversized or max_order_size is not None:
+            counts = training.parts.total(partial(_counts_within, per, self.largest, max_order_size))
+            self.counts, self.total = counts[:-1], int(counts[-1])
+            self.n_oversized = sum(totals) - self.total
+
+    def best(self, rankings: Sequence[PairRanking], weighting: Weighting | None = None) -> list[PairLists]:
+        """The lists of each ranking, from one pass over the pairs."""
+        rows = partial(_rows, self._per, weighting, self._training.n_customers > 0, self._max_order_size)
+        shares = by_item(self._training.parts.map(rows), self.whole_counts)
+        by_share = shares.gather(partial(_best_of_share, rankings, self._training.pairing, self.largest))
+        if len(by_share) == 1:
+            return by_share[0]
+        return [PairLists.joined(lists) for lists in zip(*by_share, strict=True)]
+
+
+def _groups(per: str, part: Purchases) -> Groups:
+    return part.by_order if per == "basket" else part.by_customer
+
+
+def _large_sizes(per: str, part: Purchases) -> tuple[int, Ints]:
+    sizes = _groups(per, part).sizes
+    return len(sizes), sizes[sizes > LARGE]
+
+
+def _largest_countable(large: Ints, entries: int) -> int:
+    """`large` are sizes, ascending."""
+    budget = max(_LARGE_PAIRS, _LARGE_PAIRS_AN_ENTRY * entries)
+    too_large = large[(large**2 > _LARGE_PAIRS) | (np.cumsum(large**2) > budget)]
+    return int(too_large[0] - 1 if len(too_large) else large.max(initial=LARGE))
+
+
+def _ordinary(per: str, max_order_size: int | None, part: Purchases) -> NDArray[np.bool_]:
+    """Group -> whether at least half of its lines are from orders of up to this size."""
+    sizes = part.baskets.sizes
+    margins = np.where(sizes <= (max_order_size or np.inf), sizes, -sizes)
+    return (margins if per == "basket" else np.diff(starts(margins)[part.firsts])) >= 0
+
+
+def _counts_within(per: str, largest: int, max_order_size: int | None, part: Purchases) -> Ints:
+    """Code -> the counted groups that hold the item; then the number of those groups."""
+    groups = _groups(per, part)
+    counted = (groups.sizes <= largest) & _ordinary(per, max_order_size, part)
+    return np.append(groups.per_item(counted), counted.sum()).astype(np.int64)
+
+
+def _rows(
+    per: str, weighting: Weighting | None, has_customers: bool, max_order_size: int | None, part: Purchases
+) -> ItemRows:
+    """Without owners where every group is one buyer and counts alike. An oversized group weighs 0."""
+    groups = _groups(per, part)
+    owners = part.owners if per == "basket" and (weighting or has_customers) else None
+    if owners is None and max_order_size is None:
+        return ItemRows(groups.offsets, groups.codes)
+    weights: Any = _ordinary(per, max_order_size, part) * (part.weights(weighting) if weighting else 1.0)
+    return ItemRows(groups.offsets, groups.codes, owners, weights)
+
+
+def _without_oversized(aside: SetAside, weights: Floats | None) -> tuple[Groups, Callable[[Pairs], Codes]]:
+    """The groups to count, and what gives their pairs' counts in all groups."""
+    if weights is None or weights.all():
+        return aside.rest, aside.whole_counts
+    oversized = aside.rest.take(np.flatnonzero(weights == 0))
+    counter, each_own = PairCounter(oversized, 1), np.arange(len(oversized), dtype=np.uint32)
+    ones = np.ones(len(oversized))
+    return (
+        aside.rest.keeping((weights > 0).repeat(aside.rest.sizes)),
+        lambda pairs: aside.whole_counts(pairs) + counter.weigh(pairs, each_own, ones)[0],
+    )
+
+
+def _best_of_share(
+    rankings: Sequence[PairRanking], pairing: Pairing, largest: int, share: Share
+) -> list[PairLists]:
+    offsets, codes, owners, weights = share.rows
+    groups = Groups(offsets, codes, len(pairing.id_order))
+    counted, whole_counts = _without_oversized(SetAside(groups, groups.sizes > largest), weights)
+    counter = PairCounter(counted, pairing.min_customers)
+
+    def best_of_block(pairs: Pairs) -> list[PairLists]:
+        weighted: NDArray[Any] = pairs.counts
+        buyers, allowed, lists = pairs.counts, pairing.other_products(pairs), []
+        if owners is not None and weights is not None:
+            buyers, weighted = counter.weigh(pairs, owners, weights)
+            allowed = allowed & (buyers >= pairing.min_customers)
+        for value, depth in rankings:
+            values = value(pairs, weighted)
+            if allowed is not True:
+                values *= allowed
+            sizes, at = pairs.best(values, depth, pairing.id_order)
+            kept = Pairs(pairs.seeds, starts(sizes), pairs.neighbours[at], pairs.counts[at])
+            weighed = (kept.counts,) * 2 if owners is None else (buyers[at], weighted[at])
+            figures: tuple[Any, ...] = values[at], kept.counts, whole_counts(kept), *weighed
+            lists.append(PairLists(kept.per_pair(kept.seeds), kept.neighbours, *figures))
+        return lists
+
+    return [PairLists.joined(blocks) for blocks in zip(*counter.map(best_of_block, share.items), strict=True)]

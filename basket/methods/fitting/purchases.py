@@ -1,0 +1,141 @@
+"""Orders as a build reads them: by customer, oldest first, and with their ages."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from basket.baskets import Baskets
+from basket.baskets.calendar import Calendar
+from basket.baskets.indexes import owners, pieces, row_numbers, spans, starts
+from basket.jit.threads import parallel_map, thread_count
+from basket.similarity.groups import Groups
+
+T = TypeVar("T")
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+_PIECES_AT_ONCE = 4  # each takes up to half a gigabyte
+
+
+class Weighting(NamedTuple):
+    """An order counts for less when it is old or large."""
+
+    half_life: float
+    mean: float = 1.0
+    """Weights are divided by this."""
+
+
+class LineRuns(NamedTuple):
+    """Lines sorted into one run for each owner and item, oldest first."""
+
+    items: Groups
+    """One group an owner, and one entry a run."""
+    orders: Ints
+    """Line -> its order."""
+    bounds: Ints
+
+    @property
+    def first_orders(self) -> Ints:
+        return self.orders[self.bounds[:-1]]
+
+    @property
+    def last_orders(self) -> Ints:
+        return self.orders[self.bounds[1:] - 1]
+
+
+@dataclass(frozen=True, eq=False)
+class Purchases:
+    """Owner `o` placed the orders `firsts[o]:firsts[o + 1]`.
+
+    The owners are the customers, in the order of their ids' text, and then one for each guest's order.
+    """
+
+    baskets: Baskets
+    firsts: Ints
+    age: Floats
+    """Order -> its days before the whole shop's last."""
+    calendar: Calendar
+
+    @classmethod
+    def of(cls, baskets: Baskets, calendar: Calendar) -> "Purchases":
+        age, is_text = calendar.ages(baskets.orders["time"]), baskets.orders.schema["customer"] == pl.String
+        owner = baskets.owners if is_text else owners(baskets, by_text=True)
+        rows = np.lexsort((-age, owner))
+        needed = replace(baskets, amounts=None, orders=baskets.orders.drop("order", strict=False))
+        return cls(needed.take(rows), starts(np.bincount(owner)), age[rows], calendar)
+
+    def __len__(self) -> int:
+        return len(self.firsts) - 1
+
+    @cached_property
+    def customers(self) -> pl.Series:
+        return self.baskets.orders["customer"].gather(self.firsts[:-1]).drop_nulls()
+
+    @property
+    def owners(self) -> NDArray[np.uint32]:
+        """Order -> its owner."""
+        return np.arange(len(self), dtype=np.uint32).repeat(np.diff(self.firsts))
+
+    @property
+    def line_offsets(self) -> Ints:
+        """Owner -> their first line."""
+        return self.baskets.offsets[self.firsts]
+
+    @property
+    def by_order(self) -> Groups:
+        return Groups.of(self.baskets)
+
+    @cached_property
+    def by_customer(self) -> Groups:
+        return self.by_order.merged(self.firsts)
+
+    @property
+    def interest(self) -> Floats:
+        """What each order still says about its customer's interests: 1 for the latest, less with age.
+
+        It falls slowly, so that a shop with many years of orders still learns from the early ones.
+        """
+        return 1 / (1 + self.age / (0.25 * self.calendar.horizon))
+
+    def weights(self, weighting: Weighting) -> Floats:
+        decay = 0.5 ** np.minimum(self.age / weighting.half_life, 60)
+        return decay / np.sqrt(np.maximum(self.baskets.sizes, 1)) / weighting.mean
+
+    def numbers_of(self, customers: pl.Series) -> Ints:
+        """Each customer's number as an owner, or -1."""
+        if self.customers.is_empty():
+            return np.full(len(customers), -1)
+        numbers = np.arange(len(self.customers))
+        return customers.replace_strict(self.customers, numbers, default=-1).fill_null(-1).to_numpy()
+
+    def take(self, chosen: Ints) -> "Purchases":
+        """The orders of these owners, whose numbers ascend."""
+        if len(chosen) == len(self):
+            return self
+        firsts, ends = self.firsts[chosen], self.firsts[chosen + 1]
+        rows = spans(firsts, ends)
+        return Purchases(self.baskets.take(rows), starts(ends - firsts), self.age[rows], self.calendar)
+
+    def by_piece(self, work: Callable[["Purchases"], T], guests: bool = True) -> Iterator[T]:
+        """`work` on a few owners at a time, in their order. The pieces are the same on any machine."""
+        count = len(self) if guests else len(self.customers)
+        waiting = [np.arange(rows.start, rows.stop) for rows, _ in pieces(self.line_offsets[: count + 1])]
+        at_once = min(thread_count(), _PIECES_AT_ONCE)
+        for first in range(0, len(waiting), at_once):
+            yield from parallel_map(lambda chosen: work(self.take(chosen)), waiting[first : first + at_once])
+
+    def runs(self) -> LineRuns:
+        orders = row_numbers(self.baskets.sizes)
+        keys = row_numbers(np.diff(self.line_offsets)) << 32 | self.baskets.codes
+        by_key = np.argsort(keys, kind="stable")
+        keys = keys[by_key]
+        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+        keys = keys[firsts]
+        offsets = starts(np.bincount(keys >> 32, minlength=len(self)))
+        items = Groups(offsets, keys.astype(np.int32), self.baskets.n_items)
+        return LineRuns(items, orders[by_key], np.append(firsts, len(orders)))

@@ -1,0 +1,1 @@
+"""Nearest neighbours over ratings or purchases: user-user, item-item, and predicted ratings."""

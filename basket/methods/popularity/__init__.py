@@ -1,0 +1,1 @@
+"""Best sellers, trends, and the products that have stopped selling."""

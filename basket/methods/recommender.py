@@ -1,0 +1,191 @@
+"""Every lookup, in terms of item codes: which sources it reads, and what it leaves out."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from basket.errors import SettingError
+from basket.methods.artifacts import Artifacts
+from basket.methods.bundles.serve import Bundles
+from basket.methods.content.serve import ENOUGH, ContentBased
+from basket.methods.popularity.serve import Popularity
+from basket.methods.registry import METHODS
+from basket.methods.repurchase import Repurchase
+from basket.methods.segments.serve import Segments
+from basket.methods.using import ScoringTable
+from basket.methods.views import Views
+from basket.ranking.candidates import CandidateFilter
+from basket.ranking.diversity import DiverseRanking
+from basket.ranking.histories import CART_MEMORY
+from basket.ranking.merchandising import Merchandising
+from basket.ranking.query import Query
+from basket.ranking.ranking import Ranking
+from basket.ranking.scorer import Scorer
+from basket.ranking.sources import Sources
+from basket.ranking.tables import NeighbourTable
+from basket.settings.lookup import Filters
+from basket.settings.methods import DEFAULT_METHOD, DEFAULT_SCORE
+
+_DEFAULTS = (DEFAULT_SCORE, DEFAULT_METHOD)
+
+
+@dataclass(frozen=True)
+class Recommender:
+    artifacts: Artifacts
+    methods: ScoringTable
+    candidates: CandidateFilter
+
+    @classmethod
+    def of(cls, artifacts: Artifacts, merchandising: Merchandising) -> "Recommender":
+        return cls(artifacts, ScoringTable(artifacts), CandidateFilter(artifacts.items, merchandising))
+
+    def warm(self) -> None:
+        """Read now all that a lookup may need."""
+        artifacts, _ = self.artifacts, self._evidence
+        artifacts.histories.warm()
+        artifacts.items.warm()
+        for method in filter(artifacts.has, METHODS):
+            artifacts.load(method)
+
+    def bought_together(self, code: int, k: int, filters: Filters) -> Ranking:
+        if filters.diversity:
+            raise SettingError("A bundle is offered as it was bought; leave out diversity.")
+        ranking = self._start(k, filters, [code])
+        ranking.pin([code], everywhere=False)
+        self.artifacts.load(Bundles).add_first_fitting(ranking, self.candidates, code)
+        return ranking
+
+    def also_bought(self, seeds: Sources, k: int, filters: Filters, using: str) -> Ranking:
+        ranking = self._start(k, filters, seeds)
+        ranking.pin(seeds)
+        self._score(ranking, using, Query(seeds))
+        return ranking.backfill(seeds)
+
+    def alternatives(self, viewed: Sources, k: int, filters: Filters) -> Ranking:
+        ranking = self._start(k, filters, viewed)
+        ranking.pin(viewed)
+        self.artifacts.load(Views).score(ranking, Query(viewed))
+        return ranking.backfill(viewed)
+
+    def complete_cart(
+        self,
+        cart: Sources,
+        k: int,
+        filters: Filters,
+        using: str,
+        customer: int | None,
+        today: Sources,
+        ignore: Collection[int],
+        intersect: bool,
+    ) -> Ranking:
+        sources = {**cart, **{code: weight for code, weight in today.items() if code not in cart}}
+        ranking = self._start(k, filters, sources, self.artifacts.histories.disliked(customer))
+        ranking.pin(cart)
+        if intersect and cart:
+            scorer = Scorer(self.artifacts.items, self.table(using), sources)
+            scorer.keep_common(len(cart))
+            scorer.score(ranking)
+        elif customer is not None:
+            history = self.artifacts.histories.of(customer, CART_MEMORY).without(ignore)
+            self._score(ranking, using, Query(sources, history, len(cart)))
+        else:
+            self._score(ranking, using, Query(sources))
+        return ranking.backfill(sources)
+
+    def for_customer(
+        self,
+        customer: int | None,
+        k: int,
+        filters: Filters,
+        using: str,
+        today: Sources,
+        ignore: Collection[int],
+        segments: Sequence[int] | None = None,
+        community: Sequence[int] = (),
+    ) -> Ranking:
+        """By default the `segments` are the customer's own."""
+        histories, has_segments = self.artifacts.histories, self.artifacts.has(Segments)
+        if segments is None:
+            segments = self.artifacts.load(Segments).of(customer) if has_segments else ()
+        history, disliked = histories.of(customer), histories.disliked(customer)
+        owned = [*history.items.tolist(), *today, *ignore]
+        ranking = self._start(k, filters, owned, disliked)
+        ranking.pin(())
+        sources = history.without(ignore).sources(histories.source_limit)
+        unwanted = {}
+        if disliked:
+            unwanted = dict.fromkeys(
+                (c for c in disliked if c not in ignore), max(sources.values(), default=1.0)
+            )
+        row = customer if customer is not None and histories.tells_of(customer) else None
+        if today:
+            sources = dict(sources.items()) | {code: sources.get(code, 0) + today[code] for code in today}
+        query = Query(sources, customer=row, disliked=unwanted, segments=segments, community=community)
+        self._score(ranking, using, query, for_customer=True)
+        if using == DEFAULT_METHOD and row is None and has_segments and ranking.room:
+            self.artifacts.load(Segments).score_distinctive(ranking, segments)
+        return ranking.backfill(sources)
+
+    def buy_again(
+        self, customer: int | None, k: int, filters: Filters, bought: Sources, ignore: Collection[int]
+    ) -> Ranking:
+        ranking = self._start(k, filters, (), [*ignore, *self.artifacts.histories.disliked(customer)])
+        ranking.pin(())
+        self.artifacts.load(Repurchase).score(ranking, Query(bought, customer=customer))
+        return ranking.backfill()
+
+    def best_sellers(self, k: int, filters: Filters) -> Ranking:
+        ranking = self._start(k, filters)
+        ranking.pin(())
+        self.artifacts.load(Popularity).score(ranking)
+        return ranking.backfill()
+
+    def trending(self, k: int, filters: Filters) -> Ranking:
+        ranking = self._start(k, filters)
+        ranking.pin(())
+        self.artifacts.load(Popularity).score_trends(ranking)
+        return ranking.backfill()
+
+    def table(self, using: str) -> NeighbourTable:
+        self.methods.named(using)
+        if using not in self.artifacts.scores:
+            raise SettingError(f"{using} has no lists to intersect; leave out merge, or use another method.")
+        return self.artifacts.neighbours(using)
+
+    def evidence(self, using: str) -> memoryview | None:
+        """Only the default methods go by text where buyers are few."""
+        return self._evidence if using in _DEFAULTS else None
+
+    def fill_by_content(self, ranking: Ranking, using: str, sources: Sources) -> None:
+        """From those of the sources that few have bought."""
+        if (evidence := self.evidence(using)) is None:
+            return
+        if rare := {code: weight for code, weight in sources.items() if evidence[code] < ENOUGH}:
+            self.artifacts.load(ContentBased).score(ranking, Query(rare))
+
+    @cached_property
+    def _evidence(self) -> memoryview | None:
+        """Code -> the buyers behind its neighbours; None without text to go by where they are few."""
+        return self.artifacts.neighbours(DEFAULT_SCORE).evidence if self.artifacts.has(ContentBased) else None
+
+    def _start(
+        self, k: int, filters: Filters, sources: Iterable[int] = (), unwanted: Sequence[int] = ()
+    ) -> Ranking:
+        closed = [*self.candidates.ruled_out_by(sources), *unwanted]
+        if filters.diversity:
+            cosines = self.artifacts.load(ContentBased).cosines if self.artifacts.has(ContentBased) else None
+            return DiverseRanking(self.candidates, k, filters, closed, cosines)
+        return Ranking(self.candidates, k, filters, closed)
+
+    def _score(self, ranking: Ranking, using: str, query: Query, for_customer: bool = False) -> None:
+        method, sources = self.methods.named(using, for_customer), query.sources
+        # A customer's past is evidence too.
+        evidence = None if for_customer or query.history is not None else self.evidence(using)
+        if sources and evidence is not None and (buyers := sum(map(evidence.__getitem__, sources))) < ENOUGH:
+            self.artifacts.load(ContentBased).score_beside(
+                ranking, sources, self.artifacts.neighbours(using), buyers
+            )
+        else:
+            method(ranking, query)
+            if ranking.room:
+                self.fill_by_content(ranking, using, sources)

@@ -1,0 +1,1 @@
+"""Association rules and frequent itemsets, as a build keeps them."""

@@ -1,0 +1,143 @@
+"""The itemsets and rules of a build, with each threshold chosen from the data."""
+
+import numpy as np
+import polars as pl
+
+from basket.analysis.inputs import flat_codes
+from basket.baskets import AnyBaskets
+from basket.baskets.indexes import row_numbers
+from basket.methods.base import Fitted
+from basket.methods.fitting.training_set import TrainingSet
+from basket.mining.columns import all_codes, looked_up
+from basket.mining.covers import Covers
+from basket.mining.itemsets import Itemsets
+from basket.mining.mirrors import fold_mirrored, unfold_mirrored
+from basket.mining.outsize import outsize_orders
+from basket.mining.ranking import rank_itemsets, rank_rules
+from basket.mining.remeasure import BASIC, recounted, with_measures
+from basket.mining.rules import Rules
+from basket.mining.thresholds import lowest_fitting, noise_floor, refusal
+from basket.ranking.tables import pack
+from basket.settings.mining import SIDES, ItemsetSettings, RuleSettings
+from basket.settings.rule_table import RuleTableSettings
+
+_FEWEST_CANDIDATES, _CANDIDATES_AN_ITEM = 50_000, 3
+"""The threshold is the lowest that leaves this many itemsets to test."""
+
+
+def fit(training: TrainingSet, settings: RuleTableSettings, earlier: Fitted) -> Fitted:
+    """Ordinary orders decide what is kept. Every count that is stored is over all orders."""
+    choices: list[str] = []
+    baskets, covers = training.baskets, training.covers
+    if oversized := outsize_orders(baskets, settings.max_order_size):
+        choices.append(
+            f"{oversized}, so they cannot create a rule or bundle; they still count in its figures."
+        )
+    largest = oversized.largest if oversized else None
+    ordinary = training.up_to(largest)
+    min_count = _threshold(ordinary, len(baskets), settings, choices)
+    itemsets = _itemsets(ordinary, covers, min_count, settings)
+    rules = _rules(ordinary, covers, min_count, settings, choices)
+    thresholds = {
+        "min_count": min_count,
+        "min_support": min_count / max(len(baskets), 1),
+        "min_confidence": settings.min_confidence,
+        "max_len": settings.max_len,
+        "fdr": settings.fdr,
+        "max_order_size": largest,
+        "min_customers": settings.min_customers,
+    }
+    index = _index(rules, baskets.catalogue["item"], settings.min_customers)
+    return Fitted({"itemsets": itemsets, "rules": rules} | index, {"thresholds": thresholds}, choices)
+
+
+def _index(rules: pl.DataFrame, ids: pl.Series, min_customers: int) -> dict[str, pl.DataFrame]:
+    """Both directions of the rules that speak for their consequent, and that enough customers followed."""
+    rules = unfold_mirrored(rules).filter(pl.col("customers") >= min_customers, pl.col("lift") > 1)
+    rules = rules.sort("confidence", "count", descending=True, maintain_order=True)
+    confidence, count = rules["confidence"].to_numpy(), rules["count"].to_numpy()
+    if_sizes, if_items = flat_codes(rules["antecedent"], ids)
+    then_sizes, then_items = flat_codes(rules["consequent"], ids)
+    rule = row_numbers(if_sizes).astype(np.int32)[np.argsort(if_items, kind="stable")]
+    consequents = {
+        "neighbour": then_items,
+        "weight": confidence.repeat(then_sizes),
+        "count": count.repeat(then_sizes),
+    }
+    return (
+        {"rules.directed": rules}
+        | pack("rules.by_item", np.bincount(if_items, minlength=len(ids)), {"rule": rule})
+        | pack("rules.antecedents", if_sizes, {"item": if_items})
+        | pack(
+            "rules.consequents", then_sizes, consequents, total=np.rint(count / confidence).astype(np.int64)
+        )
+    )
+
+
+def _threshold(ordinary: AnyBaskets, total: int, settings: RuleTableSettings, choices: list[str]) -> int:
+    min_count, why = settings.given_count(total), "as given"
+    if min_count is None:
+        floor = noise_floor(total)
+        limit = max(_FEWEST_CANDIDATES, _CANDIDATES_AN_ITEM * int((ordinary.counts >= floor).sum()))
+        candidates = Itemsets(ordinary, ItemsetSettings(max_len=settings.max_len))
+        min_count = lowest_fitting(
+            lambda count: candidates.size(count, limit), floor, len(ordinary), slack=0.1
+        )
+        min_count = min(min_count, max(len(ordinary), 1))
+        why = (
+            "as rarer ones are mostly chance" if min_count == floor else f"to test at most {limit:,} itemsets"
+        )
+    share = 100 * min_count / max(total, 1)
+    choices.append(f"Rules need {min_count:,} orders (support {share:.3g}%), {why}.")
+    return min_count
+
+
+def _itemsets(
+    ordinary: AnyBaskets, covers: Covers, min_count: int, settings: RuleTableSettings
+) -> pl.DataFrame:
+    asked = ItemsetSettings(max_len=settings.max_len)
+    question = Itemsets(ordinary, asked)
+    table = question.frame(min_count, all_codes(ordinary.n_items))
+    if table is None:
+        raise refusal(question, asked, min_count)
+    counts = covers.count(table["items"])
+    items = looked_up("items", covers.baskets.ids)
+    return rank_itemsets(table.with_columns(items, count=counts, support=counts / len(covers.baskets)))
+
+
+def _rules(
+    ordinary: AnyBaskets, covers: Covers, min_count: int, settings: RuleTableSettings, choices: list[str]
+) -> pl.DataFrame:
+    asked = RuleSettings(max_len=settings.max_len, max_consequent=1, fdr=settings.fdr, drop_redundant=True)
+    question = Rules(ordinary, asked)
+    table = question.in_codes(min_count)
+    if table is None:
+        raise refusal(question, asked, min_count)
+    table = recounted(table, covers).filter(pl.col("confidence") >= settings.min_confidence)
+    if settings.fdr < 1:
+        table = table.filter(pl.col("lift") > 1)
+    table = with_measures(table, ["customers", "leverage"], covers)
+    table = table.with_columns(looked_up(side, covers.baskets.ids) for side in SIDES)
+    table = rank_rules(fold_mirrored(table), by="leverage").select(*BASIC, "customers", "reverse_confidence")
+    test = f"a false-discovery rate of {100 * settings.fdr:g}%"
+    if table.is_empty():
+        choices.append(
+            f"No rule passes at {test}; lookups still answer. Try {_other_ways(ordinary, settings)}."
+        )
+    else:
+        choices.append(f"Kept {table.height:,} rules at {test}, without redundant or mirrored ones.")
+    return table
+
+
+def _other_ways(baskets: AnyBaskets, settings: RuleTableSettings) -> str:
+    """What may find rules where a build has none."""
+    by_category = "`basket categories`"
+    if "category" not in baskets.catalogue.columns:
+        by_category += " with a --catalogue that has them"
+    ways = [
+        f"rules between categories ({by_category})",
+        "`basket rules`, which also lists those that may be chance",
+    ]
+    if settings.given_count(len(baskets)) is not None:
+        ways.insert(0, "leaving the least support to the build")
+    return ", or ".join(ways)

@@ -1,0 +1,1 @@
+"""Significant terms of a segment of customers."""

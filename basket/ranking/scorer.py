@@ -1,0 +1,121 @@
+"""The scorer of every item-to-item method: add up the weighted rows of the source items."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import partial
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.ranking.histories import History
+from basket.ranking.items import ItemIndex
+from basket.ranking.ranking import Ranking
+from basket.ranking.recommendation import Explain, Reason, explained_by
+from basket.ranking.sources import Sources, weighted_rows
+from basket.ranking.tables import NeighbourTable
+
+
+def add_up(codes: NDArray[np.intp], weights: NDArray[Any], items: ItemIndex) -> tuple[NDArray[Any], ...]:
+    """Each entry's slot, each slot's item, and each slot's total. All entries of an item share one slot.
+
+    A few entries are their own slots, of which the unused ones hold 0; so the work does not grow with the
+    catalogue.
+    """
+    if len(codes) >= len(items.codes) // 2:
+        slots, owners = codes, items.codes
+    else:
+        last_entry = np.empty(len(items.codes), np.intp)
+        last_entry[codes] = items.codes[: len(codes)]  # of repeated indices, the last one stays
+        slots, owners = last_entry.take(codes), codes
+    return slots, owners, np.bincount(slots, weights, len(owners)).astype(np.float64, copy=False)
+
+
+class Scored(NamedTuple):
+    """Items with a score each. An item may repeat if only one of its scores is not 0."""
+
+    codes: NDArray[np.intp]
+    scores: NDArray[np.float64]
+    explain: Explain
+
+    def plus(self, other: "Scored", items: ItemIndex) -> tuple["Scored", Callable[[], set[int]]]:
+        """The sums, each with the reason of its larger part; and what lists the items where that is ours."""
+        both = np.concatenate((self.codes, other.codes), dtype=np.intp)
+        slots, owners, totals = add_up(both, np.concatenate((self.scores, other.scores)), items)
+
+        def ours() -> set[int]:
+            larger = (2 * self.scores > totals[slots[: len(self.codes)]]) & (self.scores > 0)
+            return set(self.codes[larger].tolist())
+
+        return Scored(owners, totals, lambda codes: _either(ours(), self.explain, other.explain, codes)), ours
+
+
+class Scorer:
+    """The sources' rows laid end to end, and each item's total. With a history, its items follow at 0."""
+
+    __slots__ = ("_codes", "_history", "_items", "_sources", "_sums", "_table", "_weights")
+
+    def __init__(
+        self,
+        items: ItemIndex,
+        table: NeighbourTable,
+        sources: Sources,
+        history: History | None = None,
+    ) -> None:
+        self._items, self._table, self._sources, self._history = items, table, sources, history
+        codes, weights = weighted_rows(table, sources)
+        if history is not None:
+            codes = np.concatenate((codes, history.items))
+            weights = np.concatenate((weights, np.zeros(len(history.items))))
+        self._codes, self._weights = codes.astype(np.intp), weights
+        self._sums = add_up(self._codes, weights, items)
+
+    def keep_common(self, rows: int) -> None:
+        """Keep only the items that each of the first `rows` sources speaks for."""
+        slots, _, totals = self._sums
+        end = sum(span.stop - span.start for span in self._table.spans_of(self._sources)[:rows])
+        totals *= np.bincount(slots[:end], self._weights[:end] > 0, len(totals)) == rows
+
+    def score(self, ranking: Ranking, cart_size: int = 1, kind: str = "similar") -> None:
+        """Add the best totals to the list, after raising those of what the customer has bought before."""
+        slots, owners, totals = self._sums
+        if self._history is None:
+            ranking.add_best(owners, totals, kind, self._drivers)
+            return
+        own = slots[len(slots) - len(self._history.items) :]
+        from_cart, from_habit = self._history.lift(totals[own], cart_size)
+        totals[own] = from_cart + from_habit
+        places = ranking.add_best(owners, totals, "similar", self._drivers)
+        is_habit = np.zeros(len(totals), bool)
+        is_habit[own] = from_habit > from_cart
+        if habits := set(owners[places[is_habit[places]]].tolist()):
+            run = ranking.runs[-1]
+            run.kinds = ["history" if code in habits else "similar" for code in run.codes]
+            run.explain = partial(_either, habits, self._history.reasons, self._drivers)
+
+    def scored(self) -> Scored:
+        _, owners, totals = self._sums
+        return Scored(owners, totals, self._drivers)
+
+    def _drivers(self, codes: list[int]) -> list[Reason]:
+        """For each item, the counts of the source that added most to its total."""
+        wanted = np.zeros(len(self._items), bool)
+        wanted.put(codes, True)
+        entries: NDArray[np.intp] = wanted.take(self._codes).nonzero()[0]
+        entries = entries[self._weights[entries].argsort(kind="stable")]
+        heaviest = dict(zip(self._codes[entries].tolist(), entries.tolist(), strict=True))
+        sources = list(self._sources)
+        spans = self._table.spans_of(sources)
+        ends = list(accumulate([span.stop - span.start for span in spans]))
+        labels, ids = self._table.names or (self._items.labels, self._items.ids)
+        reason, reasons = self._table.reason, []
+        for place in map(heaviest.__getitem__, codes):
+            row = bisect_right(ends, place)
+            source = sources[row]
+            reasons.append(reason(source, spans[row].stop - ends[row] + place, labels[source], ids[source]))
+        return reasons
+
+
+def _either(some: set[int], for_those: Explain, for_the_rest: Explain, codes: list[int]) -> list[Reason]:
+    return explained_by([for_those if code in some else for_the_rest for code in codes], codes)

@@ -1,0 +1,54 @@
+"""The items that a lookup starts from, and their rows of a table."""
+
+from collections.abc import ItemsView, Iterator, Mapping, ValuesView
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.baskets.indexes import spans
+from basket.ranking.tables import NeighbourTable, joined
+
+Sources = Mapping[int, float]
+"""Item code -> the interest in it."""
+
+
+class StoredSources(Sources):
+    """A customer's sources, which stay arrays unless a method reads them one by one."""
+
+    def __init__(self, codes: NDArray[np.integer], weights: NDArray[np.float64]) -> None:
+        self.codes, self.weights = codes, weights
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.codes.tolist())
+
+    def __getitem__(self, code: int) -> float:
+        return self._by_code[code]
+
+    def items(self) -> ItemsView[int, float]:
+        return self._by_code.items()
+
+    def values(self) -> ValuesView[float]:
+        return self._by_code.values()
+
+    @cached_property
+    def _by_code(self) -> dict[int, float]:
+        return dict(zip(self, self.weights.tolist(), strict=True))
+
+
+def weighted_rows(table: NeighbourTable, sources: Sources) -> tuple[NDArray[Any], NDArray[np.float64]]:
+    """The neighbours in the sources' rows, end to end, and their weights times their source's."""
+    if type(sources) is StoredSources:
+        rows = sources.codes.astype(np.intp)
+        starts, ends = table.starts.take(rows), table.ends.take(rows)
+        entries, factors = spans(starts, ends), sources.weights.repeat(ends - starts)
+        return table.neighbours.take(entries), table.weights.take(entries) * factors
+    slices = table.spans_of(sources)
+    weights = joined(table.weights, slices)
+    if set(sources.values()) - {1}:
+        weights *= np.repeat(list(sources.values()), [each.stop - each.start for each in slices])
+    return joined(table.neighbours, slices), weights

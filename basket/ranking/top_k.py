@@ -1,0 +1,48 @@
+"""The positions of the highest scores above 0, best first, with ties by id.
+
+There are two forms, as NumPy's cost for each call would slow a table made list by list, and the bookkeeping
+for rows a single lookup. A build ranks far more pairs with a kernel (`Pairs.best`), which no lookup may load.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.baskets.indexes import row_numbers
+
+_SORTED_WHOLE = 32  # with more candidates than this to spare, it pays to drop the low ones first
+
+
+def best_places(items: NDArray[Any], scores: NDArray[np.float64], k: int, id_order: NDArray[Any]) -> Any:
+    """Those of the `k` best."""
+    # Partitioning crawls through a long array that is mostly zeros.
+    candidates = scores if len(scores) < 1024 else scores.take((scores > 0).nonzero()[0])
+    floor = _kth_highest(candidates, k) if 0 < k < len(candidates) else 0.0
+    places = (scores >= floor if floor > 0 else scores > 0).nonzero()[0]
+    return places[np.lexsort((id_order[items[places]], -scores[places]))[:k]]
+
+
+def best_places_by_row(
+    offsets: NDArray[Any],
+    items: NDArray[Any],
+    scores: NDArray[np.float64],
+    k: NDArray[Any],
+    id_order: NDArray[Any],
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Rows and positions, row after row. Each row has its own `k`, and may get more: the caller cuts."""
+    sizes = np.diff(offsets)
+    floors = np.full(len(sizes), np.finfo(np.float64).smallest_subnormal)
+    long = np.flatnonzero((k > 0) & (sizes > k + _SORTED_WHOLE))
+    bounds = zip(offsets[long].tolist(), offsets[long + 1].tolist(), k[long].tolist(), strict=True)
+    floors[long] = np.maximum(floors[long], [_kth_highest(scores[a:b], own) for a, b, own in bounds])
+    places = np.flatnonzero(scores >= floors.repeat(sizes))
+    rows = row_numbers(np.diff(places.searchsorted(offsets)))
+    order = np.lexsort((id_order[items[places]], -scores[places], rows))
+    return rows[order], places[order]
+
+
+def _kth_highest(scores: NDArray[np.float64], k: int) -> float:
+    partly_sorted = scores.copy()
+    partly_sorted.partition(-k)
+    return partly_sorted[-k]

@@ -1,2 +1,0 @@
-from .building import build as build
-from .comparing import evaluate as evaluate

@@ -39,7 +39,9 @@ class Column:
     def joining(cls, *columns: "Column") -> "Column":
         """One value for each combination, and a blank where the first column has one."""
         rows = zip(*(column.values for column in columns), strict=True)
-        return cls(pl.Series([None if row[0] is None else repr(row) for row in rows], dtype=pl.String))
+        joined = cls(columns[0].series)
+        joined.values = [None if row[0] is None else "\x01".join(cell or "" for cell in row) for row in rows]
+        return joined
 
     @cached_property
     def values(self) -> list[str | None]:

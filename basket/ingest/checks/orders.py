@@ -31,9 +31,9 @@ def ids_are_whole(choice: Choice) -> Fault | None:
 
 def have_one_customer(choice: Choice) -> Fault | None:
     customer, groups = choice.column("customer"), choice.groups
-    if _restarts(choice):
-        groups = _by_day(choice)
     if len(groups) < _ENOUGH_ORDERS or customer.steadiness(groups) >= 0.5:
+        return None
+    if _restarts(choice) and customer.steadiness(_by_day(choice)) >= 0.5:
         return None
     cause = f"most orders by {choice.column('order').name} have several customers in {customer.name}"
     return Fault(cause, ("order", "customer"))

@@ -14,7 +14,6 @@ from basket.ingest.dates import date_readings, to_clock
 from basket.ingest.lines import SOURCE
 
 _FIRST = {"dmy": "day", "mdy": "month", "ymd": "year"}
-_DAY = 86_400_000_000
 _ENOUGH_ORDERS = 20
 # A date this many days after all others, or before them, is a typo or a placeholder.
 _LEAST_GAP_AFTER, _LEAST_GAP_BEFORE = 180, 1000
@@ -81,7 +80,7 @@ def _unread_dates(named: str | None, parts: list[tuple[int, str | None, int]]) -
 
 def _without_strays(times: pl.Series, context: Context) -> pl.Series:
     """One order of 2052 would make all others look old, to `--since` and to every recommender."""
-    day = times.to_physical() // _DAY
+    day = times.dt.date().to_physical()
     days = day.drop_nulls().to_numpy()
     first = int(days.min()) if len(days) else 0
     counts = np.bincount(days - first)

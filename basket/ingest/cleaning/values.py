@@ -10,7 +10,7 @@ from basket.ingest.numbering import Numbers
 from basket.ingest.sample import BLANKS, ROUNDED, THOUSANDS
 
 _MANY = 100_000
-_AS_NUMBER = r"^\d+[,.' ’\u00a0\u202fEe][+\d]"
+_AS_NUMBER = r"^[0-9]+[,.' ’\u00a0\u202fEe][+0-9]"
 _POWER = r"^\d(?:[.,]\d+)?[Ee]\+\d\d$"
 
 

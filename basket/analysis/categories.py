@@ -16,6 +16,7 @@ from basket.baskets import Baskets, check_baskets
 from basket.baskets.baskets import money_of_items
 from basket.baskets.indexes import row_numbers
 from basket.baskets.packing import pack
+from basket.baskets.product_types import level_columns
 from basket.errors import SettingError, unknown
 from basket.mining.columns import all_codes
 from basket.mining.lattice import Lattice
@@ -26,7 +27,6 @@ from basket.settings.mining import RuleSettings
 Level = str | Iterable[str]
 
 _TREE = re.compile(r"(sub)?category(?:_(\d+))?")
-_NO_LEVELS = ("name", "url", "image", "description", "tags")
 _NOWHERE = -1
 
 
@@ -64,8 +64,7 @@ def category_rules(baskets: Baskets, level: Level = "category", **options: Any) 
 def level_names(baskets: Baskets, level: Level) -> list[str]:
     """The catalogue columns that `level` asks for, checked."""
     check_baskets(baskets)
-    columns = [c.name for c in baskets.catalogue if c.dtype == pl.String and c.count()]
-    known = list(dict.fromkeys(["item", *levels(baskets), *(n for n in columns if n not in _NO_LEVELS)]))
+    known = list(dict.fromkeys(["item", *levels(baskets), *level_columns(baskets.catalogue)]))
     given = list(level) if isinstance(level, Iterable) and not isinstance(level, str) else [level]
     names = [part.strip().lower() for name in given for part in str(name).split(",")]
     if not levels(baskets) and {"all", "category"} & set(names):

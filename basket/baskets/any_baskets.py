@@ -47,18 +47,27 @@ class AnyBaskets(ABC):
         return self.where(lambda part: np.flatnonzero(part.sizes <= size))
 
     def __repr__(self) -> str:
-        best = self.catalogue.filter(pl.col("count") > 0).top_k(3, by="count").sort("count", descending=True)
+        best = (
+            self.untyped_catalogue.filter(pl.col("count") > 0)
+            .top_k(3, by="count")
+            .sort("count", descending=True)
+        )
         sellers = f"; best sellers {', '.join(map(repr, best['item']))}" if best.height else ""
         return f"<Baskets: {len(self):,} baskets of {self.n_items:,} items{sellers}>"
 
     @property
+    def untyped_catalogue(self) -> pl.DataFrame:
+        """The catalogue as it stands, which may not have its `type` yet."""
+        return vars(self)["catalogue"]
+
+    @property
     def n_items(self) -> int:
-        return self.catalogue.height
+        return self.untyped_catalogue.height
 
     @property
     def counts(self) -> NDArray[np.int64]:
         """Code -> number of baskets that hold the item."""
-        return self.catalogue["count"].to_numpy(writable=True)
+        return self.untyped_catalogue["count"].to_numpy(writable=True)
 
     @cached_property
     def size_counts(self) -> NDArray[np.int64]:
@@ -70,10 +79,12 @@ class AnyBaskets(ABC):
     @cached_property
     def ids(self) -> pl.Series:
         """Code -> id, as result tables hold it. Text is an Enum whose order is that of the ids."""
-        items = self.catalogue["item"]
+        items = self.untyped_catalogue["item"]
         return items.cast(pl.Enum(items.sort())) if items.dtype == pl.String else items
 
     @cached_property
     def code_of(self) -> dict[str, int]:
         """An id's text form -> its code."""
-        return {text: code for code, text in enumerate(self.catalogue["item"].cast(pl.String).to_list())}
+        return {
+            text: code for code, text in enumerate(self.untyped_catalogue["item"].cast(pl.String).to_list())
+        }

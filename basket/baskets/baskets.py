@@ -14,9 +14,24 @@ from basket.baskets.any_baskets import AnyBaskets
 from basket.baskets.indexes import count_codes, owners, take_rows
 from basket.baskets.packing import Values, pack
 from basket.baskets.parts import Parts
+from basket.baskets.product_types import with_types
 from basket.baskets.report import Report
 from basket.errors import SettingError
 from basket.jit.forks import needs_polars
+
+
+class _TypedOnFirstUse:
+    """A catalogue field that gets its `type` when first read, so that mining does not wait for inference."""
+
+    def __get__(self, baskets: "Baskets | None", owner: type) -> pl.DataFrame:
+        if baskets is None:
+            raise AttributeError("catalogue")  # to dataclasses: the field has no default
+        fields = vars(baskets)
+        fields["catalogue"] = with_types(fields["catalogue"])
+        return fields["catalogue"]
+
+    def __set__(self, baskets: "Baskets", catalogue: pl.DataFrame) -> None:
+        vars(baskets)["catalogue"] = catalogue
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,12 +45,12 @@ class Baskets(AnyBaskets):
 
     offsets: NDArray[np.int64]
     codes: NDArray[np.int32]
-    catalogue: pl.DataFrame
-    """One row an item: `item`, `count` (baskets that hold it), `name`, `price`, `revenue`, and where
+    catalogue: pl.DataFrame = _TypedOnFirstUse()  # type: ignore[assignment]
+    """One row an item: `item`, `count` (baskets that hold it), `name`, `price`, `revenue`, `type`, and where
     known `cost` (of one unit), `margin` (in all, as `revenue` is), `category` and its further levels,
     `parent`, `aliases`, `url`, `image`, `brand`, `tags` and `description`. A catalogue file's products
     are `listed`, and those that never sold come last, with a count of 0."""
-    orders: pl.DataFrame
+    orders: pl.DataFrame  # type: ignore[misc]
     """One row a basket: `customer` (null for a guest), `time`, and where known `order` and segments."""
     values: Values = field(default_factory=dict)
     """A number for each entry of `codes`: the net `revenue`, and beside it where known the `quantity`, the

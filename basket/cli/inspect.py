@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _BEST_SELLERS = 10
 _SHOWN_NAMES = 20
+_SHOWN_TYPES = 10
 
 
 def inspect(
@@ -32,6 +33,8 @@ def inspect(
     """
     import msgspec
 
+    from basket.baskets.product_types import type_examples
+
     logging.getLogger("basket").setLevel(logging.WARNING)  # the short form would say it all twice
     baskets = read_orders(files, reading, output=None)
     if job is not None:
@@ -43,9 +46,10 @@ def inspect(
     best = baskets.catalogue.select("item", "name", "count", "price", "revenue").head(
         min(_BEST_SELLERS, report.items)
     )
+    types = type_examples(baskets.catalogue, _SHOWN_TYPES)
     if json:
         found = msgspec.to_builtins(report) | {"sizes": _sizes(baskets), "best_sellers": best.to_dicts()}
-        print_json(found)
+        print_json(found | {"types": types.to_dicts()})
         return
     _print_overview(baskets)
     _print_choices(report)
@@ -53,6 +57,7 @@ def inspect(
     _print_checks(report)
     print()
     print_table(best.select(column for column in best if column.count()), title="Best sellers")
+    _print_types(baskets, types.rows())
     if report.notes:
         print("\nNotes", *(plain(f"- {note}") for note in report.notes), sep="\n")
 
@@ -126,6 +131,18 @@ def _print_lines(report: "Report") -> None:
 def _print_checks(report: "Report") -> None:
     rows = [("held" if held else "overruled", claim) for claim, held in report.checks.items()]
     _print_rows("Checks on this reading", ("outcome", "check"), rows)
+
+
+def _print_types(baskets: "Baskets", examples: list[tuple[Any, ...]]) -> None:
+    from basket.baskets.product_types import NO_TYPES
+
+    if not examples:
+        print(f"\n{NO_TYPES}")
+        return
+    title = f"Product types ({baskets.catalogue['type'].drop_nulls().n_unique():,} in all)"
+    rows = [(kind, products, "; ".join(names)) for kind, products, names in examples]
+    _print_rows(title, ("type", "products", "examples"), rows)
+    print("A type is the finest category, or inferred from names; a --catalogue column `type` corrects it.")
 
 
 def _print_rows(title: str, names: tuple[str, ...], rows: list[tuple[Any, ...]]) -> None:

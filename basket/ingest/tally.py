@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets import Report
+from basket.baskets.product_types import STATED_TYPE
 from basket.errors import InputError
 from basket.ingest.cleaning.items import Items
 from basket.ingest.cleaning.selection import matches
@@ -114,6 +115,8 @@ def make_catalogue(items: Items, tally: Tally, context: Context) -> tuple[pl.Dat
     code_of = np.zeros(table.height + 1, np.int32)
     code_of[catalogue["number"].fill_null(table.height).to_numpy()] = np.arange(catalogue.height)
     _remark_on_items(sold, context)
+    if STATED_TYPE not in catalogue.columns:
+        catalogue = catalogue.with_columns(pl.lit(None, pl.String).alias(STATED_TYPE))
     further = [name for name in catalogue.columns if name not in (*_LEADING, "number")]
     return catalogue[[*_LEADING, *further]], code_of[:-1]
 

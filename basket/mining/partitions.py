@@ -18,6 +18,8 @@ from basket.mining.lattice import DEEPEST, Lattice, Tree, child_with, tally_of, 
 from basket.mining.rule_rows import NOWHERE, Columns, Place, RuleColumns, write_numbers, write_sides
 
 MAY_LEFT, MAY_RIGHT, REQUIRED = 1, 2, 4
+GROUP_SHIFT = 3
+"""Above those flags, a role holds the number of the item's group, such as its product type."""
 _BLOCK = 1024
 """Itemsets that a thread takes at a time."""
 _STEPS_A_THREAD = 8_000
@@ -33,6 +35,8 @@ class Wanted(NamedTuple):
     required: int
     """How many items have the role `REQUIRED`."""
     max_rows: int
+    across: bool
+    """Whether no group may have items on both sides."""
 
 
 class _Stacks(NamedTuple):
@@ -169,7 +173,7 @@ def _partition(
     if walk.roles or columns.counts:
         _spell_out(tree, node, size, stacks, columns)
     must_move = _movable(stacks.items, size, walk.roles, wanted.required)[1] if walk.roles else 0
-    only_counted = not (columns.counts or must_move or wanted.drop_redundant)
+    only_counted = not (columns.counts or must_move or wanted.drop_redundant or wanted.across)
     both, deepest = tally_of(tree, node), min(wanted.max_consequent, size - 1)
     most = _most_left(both, wanted.min_confidence) if deepest > 1 else 0
 
@@ -190,6 +194,8 @@ def _partition(
             right = child_with(tree, right, int64s(stacks.items)[position], start)
 
         keep = not must_move & ~mask
+        if keep and wanted.across:
+            keep = not _splits_a_group(stacks.items, size, walk.roles, mask)
         if keep and wanted.drop_redundant:
             rest, count = (1 << size) - 1 & ~mask, tally_of(tree, left)
             keep = not _has_rival(tree, node, left, size, size - depth - 1, rest, both, count)
@@ -255,6 +261,17 @@ def _movable(items: int, size: int, roles: int, required: int) -> tuple[int, int
         must |= (role & MAY_LEFT == 0) << position
         required -= role & REQUIRED != 0
     return (0 if required or must & ~may else may), must
+
+
+@step
+def _splits_a_group(items: int, size: int, roles: int, moved: int) -> bool:
+    for one in range(size):
+        group = int32s(roles)[int64s(items)[one]] >> GROUP_SHIFT
+        for other in range(one):
+            is_apart = (moved >> one ^ moved >> other) & 1
+            if is_apart and int32s(roles)[int64s(items)[other]] >> GROUP_SHIFT == group:
+                return True
+    return False
 
 
 @step

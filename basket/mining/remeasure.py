@@ -70,7 +70,11 @@ def chosen_measures(names: Iterable[str], baskets: AnyBaskets, of_rules: bool = 
         else ["support", "customers", *_MONEY[:2]]
     )
     lacking = (
-        _MONEY if not baskets.has_amounts else () if "margin" in baskets.catalogue.columns else ("margin",)
+        _MONEY
+        if not baskets.has_amounts
+        else ()
+        if "margin" in baskets.untyped_catalogue.columns
+        else ("margin",)
     )
     chosen = [part.strip() for name in names for part in name.split(",")]
     if "all" in chosen:

@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.baskets import AnyBaskets
+from basket.baskets.product_types import groups_at, warn_without_types
 from basket.errors import SettingError
 from basket.mining import partitions
 from basket.mining.columns import all_codes, looked_up
@@ -38,6 +39,7 @@ def association_rules(
     min_len, max_len, max_consequent: bounds on the items of both sides, and on those of the right.
     containing, without: items that must all be there, and that must not.
     antecedent, consequent: allow only these items on that side.
+    across: "type", "category" or "brand": only rules whose two sides share none.
     measures: names of further columns, or "all".
     fdr, drop_redundant, fold_mirrored: keep fewer and truer rules.
     max_rows: a larger result is refused with a threshold that fits.
@@ -61,6 +63,11 @@ class Rules:
         self._barred = barred or (lambda _: np.zeros(0, bool))
         self.constraints = Constraints.of(baskets, settings)
         self.baskets, self.settings, self.total = baskets, settings, len(baskets)
+        self._groups = None
+        if settings.across is not None:
+            self._groups = groups_at(baskets.catalogue, settings.across)
+            if settings.across == "type":
+                warn_without_types(baskets.catalogue)
         self.only_grows = settings.fdr is None
         self.measures = chosen_measures(settings.measures, baskets)
         self.covers = Covers(baskets)
@@ -129,16 +136,20 @@ class Rules:
             settings.drop_redundant,
             len(self.constraints.containing),
             min(limit, UNBOUNDED),
+            self._groups is not None,
         )
         rules = Partitions(lattice, wanted, self._roles(), self._barred(lattice))
         return rules if rules.rows <= limit else None
 
     def _roles(self) -> NDArray[np.int32]:
         constraints = self.constraints
-        if not (constraints.antecedent or constraints.consequent or constraints.containing):
+        is_free = not (constraints.antecedent or constraints.consequent or constraints.containing)
+        if is_free and self._groups is None:
             return np.zeros(0, np.int32)
         roles = np.zeros(self.baskets.n_items, np.int32)
         roles[list(constraints.antecedent) or slice(None)] |= partitions.MAY_LEFT
         roles[list(constraints.consequent) or slice(None)] |= partitions.MAY_RIGHT
         roles[list(constraints.containing)] |= partitions.REQUIRED
+        if self._groups is not None:
+            roles |= self._groups.astype(np.int32) << partitions.GROUP_SHIFT
         return roles

@@ -94,7 +94,9 @@ def _against_chance(rules: pl.DataFrame, covers: Covers, strata: Strata) -> Floa
     left, right = sides = rules.columns[:2]
     most = most_meetings(rules.select(among=pl.col(left).list.head(0), left=left, right=right), covers)
     histograms = _histograms([rules[side] for side in sides], covers, strata)
-    rarest = rules.select(looked_up(side, covers.baskets.catalogue["count"]).list.min() for side in sides)
+    rarest = rules.select(
+        looked_up(side, covers.baskets.untyped_catalogue["count"]).list.min() for side in sides
+    )
     return _by_piece(test, rules.select(_FOUND).to_numpy(), most, *histograms, rarest.to_numpy())
 
 

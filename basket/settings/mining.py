@@ -118,6 +118,8 @@ class RuleSettings(MiningSettings):
     """Allow only these items on the left."""
     consequent: tuple[str, ...] = ()
     """Allow only these items on the right: what leads to them?"""
+    across: str | None = None
+    """Keep only rules whose sides share no type, category, brand or other level of the catalogue."""
     fdr: float | None = None
     """Keep only significant rules, at this false-discovery rate, such as 0.01."""
     drop_redundant: bool = False

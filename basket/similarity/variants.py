@@ -77,10 +77,13 @@ def _products(variants: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
         aliases=pl.when(is_kept).then(pl.concat_list(own_id, aliases)),
         name=pl.when(is_kept).then("name"),
     )
+    if "type" in variants.columns:  # an inferred type is made of the name's words
+        variants = variants.with_columns(type=pl.when(pl.col("aliases").is_not_null()).then("type"))
     products = (
         variants.group_by("item")
         .agg(
-            pl.exclude("count", "revenue", "margin", "aliases", "published", "name").first(),
+            pl.exclude("count", "revenue", "margin", "aliases", "published", "name", "type").first(),
+            pl.col("^type$").first(ignore_nulls=True),
             pl.col("name").drop_nulls().unique(maintain_order=True),
             pl.col("^published$").fill_null(True).any(),
             pl.col("count").sum(),

@@ -11,6 +11,7 @@ from basket.baskets import Baskets
 from basket.baskets.indexes import starts
 from basket.baskets.packing import recoded
 from basket.baskets.parts import Parts
+from basket.baskets.product_types import with_types
 from basket.baskets.split import SplitBaskets
 from basket.ingest.cleaning.items import Items
 from basket.ingest.cleaning.sales import find_items
@@ -46,6 +47,7 @@ def combine(
     tally = add_tallies([summary.tally for summary in summaries], numbers, len(ids))
     finish_report(items, tally, context)
     catalogue, code_of = make_catalogue(items, tally, context)
+    catalogue = with_types(catalogue)  # here, as a part knows only its own counts
     firsts = starts(np.array([minutes.heads.get(number, 0) for number in range(max(minutes.heads) + 1)]))
     parts = finished.map(partial(_as_baskets, catalogue, ids, code_of, firsts))
     return SplitBaskets(parts, catalogue, tally.baskets, "revenue" in tally.sums, context.report)

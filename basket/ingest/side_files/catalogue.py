@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from basket.baskets.product_types import STATED_TYPE
 from basket.ingest import headers
 from basket.ingest.cleaning.items import aliases
 from basket.ingest.cleaning.values import as_ids
@@ -17,6 +18,8 @@ from basket.ingest.side_files.matching import match, read_with_layout, rows_of
 from basket.ingest.table import SURPLUS
 
 _MOST_NAMED = 20
+# What WooCommerce and Magento call a product's type says how it is stored, not what it is.
+_STORAGE_KINDS = r"(?i)^(simple|variable|variation|grouped|external|configurable|bundle|virtual|download)"
 
 
 def add_catalogue(items: pl.DataFrame, context: Context) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -30,9 +33,8 @@ def add_catalogue(items: pl.DataFrame, context: Context) -> tuple[pl.DataFrame, 
             row = row.fill_null(rows_of(items["name"].set(~uncoded.fill_null(False), None), frame[name]))
     facts, taken = _product_facts(frame, key, partial(_prices, layout.get("separator"), context))
     _note_columns(frame.columns, taken, facts, context)
-    context.report.layout["catalogue"] = (
-        f"item = {key}; with {', '.join(facts.columns[1:]) or 'nothing else'}"
-    )
+    fields = ", ".join(facts.columns[1:]).replace(STATED_TYPE, "type")
+    context.report.layout["catalogue"] = f"item = {key}; with {fields or 'nothing else'}"
     found = facts.select(pl.all().gather(row)).drop("item")
     shared = [name for name in found.columns if name in items.columns and name != "aliases"]
     found = found.with_columns(found[name].fill_null(items[name]) for name in shared)
@@ -80,6 +82,7 @@ def _product_facts(
     """A catalogue file under the catalogue's own column names, and the file's columns for each."""
     frame = frame.with_columns(pl.col(pl.List(pl.String)).list.join("|"))
     free = [c.name for c in frame if c.name != key and not c.dtype.is_nested() and c.count()]
+    free = [name for name in free if not _is_storage_kind(frame[name])]
     chosen = _choose_columns(frame, free)
     free = [name for name in free if name not in chosen.values()]
     facts = {"item": as_ids(frame[key])}
@@ -90,7 +93,7 @@ def _product_facts(
     for role in facts.keys() & {"price", "cost"}:  # shop systems export 0 for one that is not set
         facts[role] = facts[role].replace(0, None)
     levels, level_columns = _category_levels(frame, free)
-    table = pl.DataFrame(facts | levels)
+    table = pl.DataFrame(facts | levels).rename({"type": STATED_TYPE}, strict=False)
     if statuses := publication(frame, free):
         table = table.with_columns(published=pl.DataFrame(statuses).min_horizontal())
     if "parent" in facts:  # a product's fields may stand on its first variant alone
@@ -105,6 +108,12 @@ def _product_facts(
     return table, taken | {"category": level_columns, "published": list(statuses), "aliases": id_columns}
 
 
+def _is_storage_kind(column: pl.Series) -> bool:
+    if "type" not in headers.meaning(column.name).concepts:
+        return False
+    return column.cast(pl.String).str.contains(_STORAGE_KINDS).sum() > column.count() / 2
+
+
 def _choose_columns(frame: pl.DataFrame, free: list[str]) -> dict[str, str]:
     def having(concept: str, names: list[str]) -> list[str]:
         return [name for name in names if concept in headers.meaning(name).concepts]
@@ -113,6 +122,7 @@ def _choose_columns(frame: pl.DataFrame, free: list[str]) -> dict[str, str]:
         role: headers.fitting(free, role)
         for role in ("name", "price", "cost", "parent", "url", "image", "brand", "tags")
     }
+    found["type"] = [name for name in free if headers.meaning(name) == ({"type"}, True)]
     found["name"] = [name for name in found["name"] if not Column(frame[name].head(1000)).is_number]
     descriptions, costs = having("description", found["name"]), having("cost", found["price"])
     found["name"].sort(key=descriptions.__contains__)

@@ -130,7 +130,7 @@ def _fitted(name: str, options: dict[str, Any]) -> dict[str, Any]:
     """A bundle that is shown beside the neighbours stays short and plain, whatever is asked of those."""
     if not LOOKUPS[name].is_bundle:
         return options
-    return options | {"k": min(options.get("k", 2), 2), "diversity": 0}
+    return options | {"k": min(options.get("k", 2), 2), "diversity": 0, "prefer_margin": 0}
 
 
 def _ask(model: Model, name: str, flags: dict[str, Any], options: dict[str, Any]) -> Recommendations:

@@ -15,11 +15,11 @@ from basket.methods.segments.serve import Segments
 from basket.methods.using import ScoringTable
 from basket.methods.views import Views
 from basket.ranking.candidates import CandidateFilter
-from basket.ranking.diversity import DiverseRanking
 from basket.ranking.histories import CART_MEMORY
 from basket.ranking.merchandising import Merchandising
 from basket.ranking.query import Query
 from basket.ranking.ranking import Ranking
+from basket.ranking.reranking import Reranking
 from basket.ranking.scorer import Scorer
 from basket.ranking.sources import Sources
 from basket.ranking.tables import NeighbourTable
@@ -48,8 +48,8 @@ class Recommender:
             artifacts.load(method)
 
     def bought_together(self, code: int, k: int, filters: Filters) -> Ranking:
-        if filters.diversity:
-            raise SettingError("A bundle is offered as it was bought; leave out diversity.")
+        if filters.reranks:
+            raise SettingError("A bundle is offered as it was bought; leave out diversity and prefer_margin.")
         ranking = self._start(k, filters, [code])
         ranking.pin([code], everywhere=False)
         self.artifacts.load(Bundles).add_first_fitting(ranking, self.candidates, code)
@@ -172,9 +172,9 @@ class Recommender:
         self, k: int, filters: Filters, sources: Iterable[int] = (), unwanted: Sequence[int] = ()
     ) -> Ranking:
         closed = [*self.candidates.ruled_out_by(sources), *unwanted]
-        if filters.diversity:
+        if filters.reranks:
             cosines = self.artifacts.load(ContentBased).cosines if self.artifacts.has(ContentBased) else None
-            return DiverseRanking(self.candidates, k, filters, closed, cosines)
+            return Reranking(self.candidates, k, filters, closed, cosines)
         return Ranking(self.candidates, k, filters, closed)
 
     def _score(self, ranking: Ranking, using: str, query: Query, for_customer: bool = False) -> None:

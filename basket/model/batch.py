@@ -43,7 +43,7 @@ def item_table(
         offering[list(recommender.candidates.pins)] = True
         return table.one_by_one(lookups[lookup], table.keys[offering[table.keys]])
     plan = None
-    if not (reasons or filters.diversity):
+    if not (reasons or filters.reranks):
         plan = bulk.also_bought(method) if lookup == "also_bought" else bulk.alternatives()
     return table.in_bulk(plan) if plan else table.one_by_one(lookups[lookup], table.keys)
 
@@ -63,7 +63,7 @@ def customer_table(
         raise SettingError("This model knows no customers; build it from orders that name them.")
     table = _ListTable(recommender, artifacts.histories.customers, reasons)
     plan = None
-    if not (reasons or filters.diversity):
+    if not (reasons or filters.reranks):
         plan = bulk.for_customer(method) if lookup == "for_customer" else bulk.buy_again()
     return table.in_bulk(plan) if plan else table.one_by_one(lookups[lookup], table.keys)
 

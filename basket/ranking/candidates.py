@@ -17,6 +17,8 @@ from basket.ranking.stock import Stock, stock_of
 from basket.settings.conditions import Condition
 from basket.settings.lookup import Filters
 
+_AT_A_LOSS = 0.001
+
 
 class CandidateFilter:
     def __init__(self, items: ItemIndex, merchandising: Merchandising) -> None:
@@ -49,6 +51,13 @@ class CandidateFilter:
         if filters.exclude:
             passing[self._excluded(filters.exclude)] = False
         return passing
+
+    @cached_property
+    def relative_margins(self) -> NDArray[np.float64]:
+        """Code -> what a unit earns at today's price, over the median. 1 where that is unknown."""
+        margins = self.stock.prices - self.items.catalogue["cost"].to_numpy()
+        earning = margins[margins > 0]
+        return np.nan_to_num(margins / (np.median(earning) if len(earning) else 1), nan=1).clip(_AT_A_LOSS)
 
     def advice(self, filters: Filters, closed: list[int]) -> str | None:
         """If no product passes the filters, the constraint without which most would."""

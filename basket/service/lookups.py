@@ -60,6 +60,7 @@ _LIMITED: dict[Any, Any] = {
     "where": Conditions,
     "exclude": Ids,
     "diversity": Annotated[float, Meta(ge=0, le=1)],
+    "prefer_margin": Annotated[float, Meta(ge=0, le=1)],
     tuple[str, ...]: Names,
     str | None: Text | None,
 }
@@ -131,6 +132,8 @@ def given_filters(context: RequestContext, asked: Any) -> dict[str, Any]:
         raise RefusalError(400, "`max_price` is below `min_price`; swap them.", "max_price")
     if (bounds := sorted(filters.keys() & {"min_price", "max_price"})) and not context.sees_field("price"):
         context.require_key("A bound on the non-public price", bounds[0])  # a few would tell any price
+    if "prefer_margin" in filters:
+        context.require_key("A list that leans towards margin", "prefer_margin")  # its scores tell margins
     check_conditions(context, asked.where)
     return filters
 

@@ -112,15 +112,22 @@ class Filters(ItemFilters):
     """Fill a short list with best sellers."""
     diversity: float = 0.0
     """From 0 to 1: how far an item drops for being like one above it."""
+    prefer_margin: float = 0.0
+    """From 0 to 1: how far the list leans towards what earns more. At 1 it goes by score times margin."""
 
     def __post_init__(self) -> None:
         for name, price in (("min_price", self.min_price), ("max_price", self.max_price)):
             if price is not None and not (isinstance(price, Real) and price == price):
                 raise SettingError(f"{name} is {price!r}; give a number.")
-        if self.diversity != 0 and not (isinstance(self.diversity, Real) and 0 <= float(self.diversity) <= 1):
-            raise SettingError(f"diversity is {self.diversity!r}; give a number from 0 to 1, such as 0.5.")
+        for name, share in (("diversity", self.diversity), ("prefer_margin", self.prefer_margin)):
+            if share != 0 and not (isinstance(share, Real) and 0 <= float(share) <= 1):
+                raise SettingError(f"{name} is {share!r}; give a number from 0 to 1, such as 0.5.")
         if self.min_price is not None and self.max_price is not None and self.min_price > self.max_price:
             raise SettingError("min_price is above max_price; swap them.")
+
+    @property
+    def reranks(self) -> bool:
+        return bool(self.diversity or self.prefer_margin)
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:

@@ -37,6 +37,10 @@ class ServeSettings(Settings):
             raise SettingError(f"The port is {self.port}; give one from 0 to 65535.")
         self.check_at_least(1, "workers")
         self.check_at_least(0, "max_age", "cache_mb")
+        if secret := {"cost", "margin"} & {name.lower() for name in self.public_fields}:
+            raise SettingError(
+                f"The field {min(secret)} always needs the key; leave it out of --public-field."
+            )
         for origin in self.origins:
             if not _ORIGIN.fullmatch(origin):
                 raise SettingError(

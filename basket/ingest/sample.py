@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from functools import cached_property
 from itertools import groupby, pairwise
 from math import gcd
+from unicodedata import normalize
 
 import polars as pl
 
@@ -26,6 +27,7 @@ THOUSANDS = r"[1-9]\d{0,2}(?:[,.' ’\u00a0\u202f]\d{3})+"
 Groups = list[list[int]]
 """The sampled rows of each order, item or value that has several."""
 
+_ZERO_OR_ONE = re.compile(r"[01]([.,]0+)?(e\+00)?")
 _COUNTER_STEPS: dict[float, int] = {0: 1, 1: 1, 10: 10, 10_000: 10_000}  # by the first number
 
 
@@ -214,9 +216,8 @@ def rows_in(groups: Groups) -> int:
 def is_flag(cell: str) -> bool:
     """Whether a cell says no more than yes or no."""
     word = cell.strip().lower()
-    return (
-        word in ABSENT or word in ("0.0", "1.0", "0,0", "1,0", "✓") or word in knowledge.keywords("yes", "no")
-    )
+    is_zero_or_one = word[:1].isdigit() and _ZERO_OR_ONE.fullmatch(normalize("NFKC", word)) is not None
+    return is_zero_or_one or word in ABSENT or word == "✓" or word in knowledge.keywords("yes", "no")
 
 
 def columns_of(sample: pl.DataFrame, names: list[str]) -> dict[str, Column]:

@@ -196,11 +196,11 @@ def test_a_segment_that_varies_within_an_order_is_not_cut_to_its_first_line(read
     assert orders.select("promoted", "aisle").rows() == [("yes", "jam + tea"), ("no", "tea")]
 
 
-@pytest.mark.parametrize(("yes", "no"), [("1", "0"), ("t", "?"), ("x", "")])
+@pytest.mark.parametrize(("yes", "no"), [("1", "0"), ("1E+00", "0.00"), ("１", "０"), ("t", "?"), ("x", "")])
 def test_a_row_of_zeros_counts_and_empty_rows_at_the_end_do_not(read, contents, yes, no):
     cells = ["110", "000", "011", "101", "100"]
     text = "tea,jam,egg\n" + "".join(",".join(yes if c == "1" else no for c in row) + "\n" for row in cells)
-    assert contents(read(text + ",,\n\n")) == ["jam+tea", "", "egg+jam", "egg+tea", "tea"]
+    assert contents(read(text + ",,\n  \n\n")) == ["jam+tea", "", "egg+jam", "egg+tea", "tea"]
 
 
 def test_reading_leaves_the_limit_of_the_csv_module_alone(read):

@@ -52,7 +52,7 @@ def discounts(
 def _kind(concepts: frozenset[str], parts: list[Counter[str]]) -> tuple[str, bool]:
     """How the discount is meant, and whether the revenue depends on a guess at that."""
     found = sum(parts, Counter[str]())
-    lines, few = found["lines"], 0.02 * found["lines"]
+    lines, few = found["lines"], max(0.02 * found["lines"], found["lines"] > 4)  # such as a row of totals
     if 2 * found["signed"] > lines:
         return "percent", False
     if "percent" in concepts:

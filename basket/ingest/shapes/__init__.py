@@ -49,7 +49,7 @@ def _as_lines(table: Table, settings: ReadSettings) -> Table | None:
 
 
 def _orders_repeat(table: Table, settings: ReadSettings) -> bool:
-    """Whether rows are lines: many share an order, or else a customer and a time."""
+    """Whether rows are lines: many share an order, or else a customer's day or a time of day."""
     names = headers.fitting(table.columns, "order", headers.PARTIAL)
     keys = [
         Column(table.sample[name])
@@ -59,7 +59,7 @@ def _orders_repeat(table: Table, settings: ReadSettings) -> bool:
         key for key in keys if not key.mostly(r"(?i)[01](\.0)?|true|false|[tfyn?]")
     ]  # an item named Ticket
     visit = [name for role in ("customer", "time") for name in headers.fitting(table.columns, role)[:1]]
-    if not keys and len(visit) == 2:
+    if not keys and visit and (len(visit) == 2 or Column(table.sample[visit[0]]).mostly(r".*\d:\d\d:?.*")):
         keys = [Column.joining(*(Column(table.sample[name]) for name in visit))]
     filled = [key for key in keys if key.filled]  # of several ids, one may restart
     return bool(filled) and all(len(key.groups) > 0.15 * len(key.distinct) for key in filled)

@@ -47,9 +47,8 @@ def _cases(table: Table, items: list[str], others: list[str]) -> pl.LazyFrame:
     cells = table.sample.head(100).select(pl.col(items[:100]).cast(pl.String))
     filled = cells.filter(pl.any_horizontal(pl.all().is_not_null()))
     blanks_are_zeros = sum(filled.null_count().row(0)) > 0.1 * filled.height * filled.width
-    is_filled = pl.any_horizontal(
-        pl.col(*others, *(items if blanks_are_zeros else items[:100])).is_not_null()
-    )
+    seen = pl.col(*others, *(items if blanks_are_zeros else items[:100])).cast(pl.String)
+    is_filled = pl.any_horizontal((seen.str.strip_chars() != "").fill_null(False))
     if not blanks_are_zeros:
         return table.rows.filter(is_filled & pl.col(items[-1]).cast(pl.String).ne_missing(items[-1]))
     return table.rows.filter(is_filled if others else is_filled.cum_max(reverse=True) & is_filled.cum_max())
@@ -62,7 +61,7 @@ def _held(rows: pl.DataFrame, items: list[str]) -> NDArray[np.bool_]:
         return cells.select((pl.all().cast(pl.Float32).fill_nan(0) > 0).fill_null(False)).to_numpy()
     text = pl.concat(cells.cast(pl.String).get_columns())
     distinct = text.drop_nulls().unique()
-    word = distinct.str.strip_chars().str.to_lowercase()
+    word = distinct.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
     number = word.str.replace(",", ".", literal=True).cast(pl.Float32, strict=False).fill_nan(0)
     present = (number > 0).fill_null(~word.is_in([*ABSENT, *knowledge.keywords("no")]))
     return (

@@ -17,7 +17,7 @@ import numpy as np
 import polars as pl
 
 import basket
-from basket.baskets.indexes import row_numbers, starts
+from basket.data.csr import row_numbers, starts
 from basket.model import store
 from basket.ranking.tables import pack
 from benchmarks.serving import server, worker_memory

@@ -23,7 +23,7 @@ import polars as pl
 import basket
 from basket.errors import TooManyRowsError
 from basket.jit.memory import allocate
-from basket.jit.threads import parallel_map, shares_for
+from basket.jit.threads import parallel_map, threads_for
 from benchmarks.mining_data import DATA, Lists, load
 
 CASES = {
@@ -161,7 +161,7 @@ def timed(work: Callable[[], Any], calls: int) -> tuple[float, Any]:
 
 
 def write(size: int) -> None:
-    parts = np.array_split(allocate(size // 8, np.int64), shares_for(size, 2 << 20))
+    parts = np.array_split(allocate(size // 8, np.int64), threads_for(size, 2 << 20))
     parallel_map(lambda part: part.fill(1), parts)
 
 

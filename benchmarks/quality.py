@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import basket
-from basket.baskets import Baskets
+from basket.data import Baskets
 from basket.evaluation.tasks import Task, cart_methods, cart_task, customer_tasks
 from basket.methods.fitting.splits import on_their_own, split
 from benchmarks import shops

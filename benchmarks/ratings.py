@@ -11,9 +11,9 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 import basket
-from basket.baskets import Baskets
+from basket.data import Baskets
+from basket.data.csr import CSR
 from basket.methods.fitting.splits import split_ratings
-from basket.similarity.groups import Groups
 from benchmarks.shops import SHARED
 
 K = 20
@@ -57,7 +57,7 @@ def content() -> None:
     true = dict(basket.similar_items(whole, k=10).group_by("item").agg("neighbour").rows())
     for seed in range(3):
         hidden = np.random.default_rng(seed).random(whole.n_items) < 0.1
-        kept = Groups.of(whole).keeping(~hidden[whole.codes])
+        kept = CSR.of(whole).keeping(~hidden[whole.codes])
         catalogue = whole.catalogue.with_columns(count=kept.counts)
         train = replace(whole, offsets=kept.offsets, codes=kept.codes, catalogue=catalogue, values={})
         model = basket.build(train, tune=False)

@@ -23,8 +23,8 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sf
 
 import basket
-from basket.distributed.session import spark_session
 from basket.settings.spark import SparkSettings
+from basket.spark.session import spark_session
 from benchmarks.large_shops import SHAPES, write_shop
 from benchmarks.mining import load
 

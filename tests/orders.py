@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 import basket
-from basket.baskets import Baskets
-from basket.baskets.ratings import with_ratings
+from basket.data import Baskets
+from basket.data.ratings import with_ratings
 from basket.methods.knn.serve import ItemKnn
 
 START = datetime(2026, 1, 1)

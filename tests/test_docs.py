@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from adbc_driver_postgresql import dbapi
 
-from basket.ingest import knowledge
+from basket.ingest import lexicon
 from tests.examples import run_page
 from tests.examples.pages import MARK, PAGES, ROOT, blocks_of, text_of
 from tests.reference.markdown import anchor
@@ -90,9 +90,9 @@ def test_the_databases_page_runs_against_postgresql(postgres_server, tmp_path):
 
 def test_the_examples_of_the_readers_knowledge_have_its_keys():
     language, roles, platforms = (tomllib.loads(block.text) for block in blocks_of("docs/reading-data.md"))
-    english = knowledge.load("languages/en.toml")
+    english = lexicon.load("languages/en.toml")
     for table, entries in language.items():
         assert {word for key in entries for word in key.split()} <= set(english[table])
-    assert roles.keys() <= knowledge.load("roles.toml").keys()
-    known = {key for entry in knowledge.load("platforms.toml").values() for key in entry}
+    assert roles.keys() <= lexicon.load("roles.toml").keys()
+    known = {key for entry in lexicon.load("platforms.toml").values() for key in entry}
     assert {key for entry in platforms.values() for key in entry} <= known

@@ -12,7 +12,7 @@ from basket.analysis import parts
 from basket.analysis.assortment import came_and_went, holding
 from basket.analysis.differences import Floats, Panels, Shares, discoveries, log_searched
 from basket.analysis.periods import joined, periods
-from basket.baskets import Baskets, check_baskets
+from basket.data import Baskets, check_baskets
 from basket.errors import SettingError
 from basket.mining.ranking import SORTED
 from basket.mining.remeasure import as_polars

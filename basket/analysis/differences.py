@@ -13,8 +13,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
-from basket.baskets.indexes import owners
+from basket.data import Baskets
+from basket.data.ids import owners
 from basket.measures.fisher import log_tails
 from basket.mining.covers import Covers
 from basket.mining.itemsets import Itemsets
@@ -94,7 +94,7 @@ class Panels:
     """Works out by how much repeat customers widen the variance of a difference: its design effect."""
 
     def __init__(self, covers: Covers) -> None:
-        assert isinstance(covers.baskets, Baskets)  # in one part
+        assert isinstance(covers.baskets, Baskets)  # in one partition
         self._covers, owner = covers, owners(covers.baskets)
         self._any_repeat = owner.max(initial=-1) + 1 < len(owner)
         self._panel = owner % _PANELS

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
+from basket.data import Baskets
 from basket.errors import SettingError
 from basket.ingest.headers import meaning
 

@@ -10,8 +10,8 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from basket.analysis.differences import Floats, Rows
-from basket.baskets import Baskets
-from basket.baskets.indexes import starts
+from basket.data import Baskets
+from basket.data.csr import starts
 from basket.errors import SettingError, TooManyRowsError
 from basket.measures.rules import measure
 from basket.mining.columns import looked_up

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.analysis.inputs import filled
-from basket.baskets import Baskets
+from basket.data import Baskets
 from basket.errors import SettingError
 from basket.ingest.cleaning.selection import left_out_by_period
 from basket.ingest.context import Context

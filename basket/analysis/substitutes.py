@@ -16,7 +16,7 @@ from scipy.special import gammaincc
 
 from basket.analysis.differences import Floats, q_values
 from basket.analysis.inputs import segment_columns
-from basket.baskets import Baskets, check_baskets
+from basket.data import Baskets, check_baskets
 from basket.jit.decorators import kernel
 from basket.mining.constraints import codes_of
 from basket.mining.covers import Covers

@@ -9,7 +9,7 @@ from basket.cli.output import plain, print_json, print_table, say
 from basket.settings.reading import ReadSettings
 
 if TYPE_CHECKING:
-    from basket.baskets import Baskets, Report
+    from basket.data import Baskets, Report
 
 _BEST_SELLERS = 10
 _SHOWN_NAMES = 20
@@ -33,7 +33,7 @@ def inspect(
     """
     import msgspec
 
-    from basket.baskets.product_types import type_examples
+    from basket.data.product_types import type_examples
 
     logging.getLogger("basket").setLevel(logging.WARNING)  # the short form would say it all twice
     baskets = read_orders(files, reading, output=None)
@@ -134,7 +134,7 @@ def _print_checks(report: "Report") -> None:
 
 
 def _print_types(baskets: "Baskets", examples: list[tuple[Any, ...]]) -> None:
-    from basket.baskets.product_types import NO_TYPES
+    from basket.data.product_types import NO_TYPES
 
     if not examples:
         print(f"\n{NO_TYPES}")

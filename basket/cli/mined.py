@@ -14,7 +14,7 @@ from basket.settings.mining import MiningSettings
 if TYPE_CHECKING:
     import polars as pl
 
-    from basket.baskets import Baskets
+    from basket.data import Baskets
 
 S = TypeVar("S", bound=MiningSettings)
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from basket.baskets import Baskets
-from basket.baskets.calendar import Calendar
+from basket.data import Baskets
+from basket.data.calendar import Calendar
 from basket.evaluation.ratings import compare_on_ratings
 from basket.evaluation.tasks import compare
 from basket.methods.fitting.sample import on_sample, sample_share

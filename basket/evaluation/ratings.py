@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from basket.baskets import Baskets
+from basket.data import Baskets
 from basket.errors import InputError
 from basket.evaluation.tasks import Case, Task, new_item_methods, sample
 from basket.methods.fitting.splits import split_ratings

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from basket.baskets import Baskets
-from basket.baskets.ratings import is_liked, with_ratings
+from basket.data import Baskets
+from basket.data.ratings import is_liked, with_ratings
 from basket.errors import InputError, SettingError
 from basket.evaluation.ratings import MEASURES, judge_lists, liked_cases, rating_errors
 from basket.measures.scores import formula_named

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
+from basket.data import Baskets
 from basket.errors import InputError
 from basket.evaluation.metrics import summarise
 from basket.methods.fitting.sample import sample

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, save_npz
 
-from basket.baskets import Baskets, check_baskets
+from basket.data import Baskets, check_baskets
 from basket.errors import SettingError, unknown
 from basket.exports.files import write_table
 from basket.guard import check_output

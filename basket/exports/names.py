@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from basket.baskets.names import names_of
+from basket.data.names import names_of
 from basket.errors import SettingError
 from basket.settings.ids import ID_COLUMNS
 

@@ -6,12 +6,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
-from basket.baskets.packing import Packed, pack
+from basket.data import Baskets
+from basket.data.chunking import count_codes, map_chunks
+from basket.data.packing import Packed, pack
 from basket.ingest.cleaning.currency import in_one_currency
-from basket.ingest.cleaning.heads import SEGMENT_ROLES
-from basket.ingest.cleaning.ledger import KEPT
+from basket.ingest.cleaning.drop_log import KEPT
 from basket.ingest.cleaning.line_values import deduct, line_values
+from basket.ingest.cleaning.order_headers import SEGMENT_ROLES
 from basket.ingest.cleaning.reasons import DISLIKED, VIEWS, Verdict
 from basket.ingest.cleaning.refunds import Returns
 from basket.ingest.cleaning.sales import Sales
@@ -19,9 +20,9 @@ from basket.ingest.cleaning.segments import for_whole_orders
 from basket.ingest.cleaning.values import first_of_group
 from basket.ingest.lines import LABEL, POSITION, Lines, of_role
 from basket.ingest.numbering import Numbers, count_distinct, number_rows
-from basket.ingest.pieces import Mask, by_piece, count, look_up
+from basket.ingest.passes import Mask, look_up
 from basket.ingest.prices import count_prices
-from basket.ingest.tally import NO_MONEY, Tally
+from basket.ingest.statistics import NO_MONEY, Tally
 
 
 class Assembled(NamedTuple):
@@ -58,7 +59,7 @@ def assemble(sales: Sales, verdict: Verdict, refunds: pl.DataFrame | None) -> As
     del lines.figure
     packed = pack(basket, item, orders.height, items, **values)
     summed = ["revenue", "cost", "quantity"] if "cost" in values else ["revenue"] * bool(values)
-    sums = {name: count(item, items, values.get(name)).astype(np.float64) for name in summed}
+    sums = {name: count_codes(item, items, values.get(name)).astype(np.float64) for name in summed}
     del basket, item, values
     first, last = orders["time"].min(), orders["time"].max()
     tally = Tally(
@@ -123,7 +124,7 @@ def _dropped(sales: Sales, verdict: Verdict) -> dict[str, NDArray[np.int64]]:
     items, fates = sales.items.table.height, verdict.fates
     for fate in verdict.ledger.given():
         if len(products := sales.lines.product[fates == fate]):
-            of_item = count(look_up(sales.items.of_product % (items + 1), products), items + 1)
+            of_item = count_codes(look_up(sales.items.of_product % (items + 1), products), items + 1)
             reason = verdict.ledger.reasons[fate]
             found[reason] = found.get(reason, 0) + of_item
     return found
@@ -148,7 +149,7 @@ def _orders(sales: Sales, verdict: Verdict, kept: Mask) -> tuple[pl.DataFrame, N
         counting = np.ones(len(basket), bool)
     else:
         counting = np.zeros(len(basket), bool)
-        by_piece(lambda piece: counting.put(lines.head[piece][kept[piece]], True), len(kept))
+        map_chunks(lambda chunk: counting.put(lines.head[chunk][kept[chunk]], True), len(kept))
     used = np.zeros(baskets, bool)
     used[basket[counting]] = True
     size = int(np.count_nonzero(used))

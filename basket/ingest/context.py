@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from basket.baskets import Report
+from basket.data import Report
 from basket.errors import BasketError
 from basket.settings.reading import ReadSettings
 
@@ -14,8 +14,8 @@ Choice = TypeVar("Choice")
 
 @dataclass(kw_only=True)
 class Context:
-    """A step may see only a part of the lines. So it hands its evidence to a rule that takes that of all
-    parts, and never concludes from its own lines what holds for the input. Here there is just one part.
+    """A step may see only one partition of the lines, so it never concludes from them what holds for the
+    input. It hands its evidence to a rule that takes that of all partitions. Here there is just one.
 
     A rule is a function of a module, or a `partial` of one, as it may be sent to another machine.
     """
@@ -39,11 +39,11 @@ class Context:
             self.report.notes.append(note)
 
     def note(self, text: str, topic: str | None = None) -> None:
-        """A note that any part can give. Of several on one topic, the first stands."""
+        """A note that any partition can give. Of several on one topic, the first stands."""
         self.remark(topic or text, text, first_given)
 
     def refuse(self, error: BasketError) -> None:
-        """For an error that follows from a choice. In a part, it returns: the choice may yet be overruled."""
+        """For an error that follows from a choice. In a partition it returns, as the choice may change."""
         self.remark(str(error), error, _raise_first)
 
 

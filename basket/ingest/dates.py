@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from basket.ingest import knowledge
+from basket.ingest import lexicon
 from basket.ingest.date_order import ORDERS, choose_order, weigh
 
 _TIME = pl.Datetime("us")
@@ -148,9 +148,9 @@ def _tidied(text: pl.Series) -> pl.Series:
     ).str.strip_chars()
     value = pl.first()
     clock = value.str.extract(_TIME_OF_DAY)
-    date = knowledge.worded(value.str.replace(_TIME_OF_DAY, " "))
+    date = lexicon.worded(value.str.replace(_TIME_OF_DAY, " "))
     names = date.str.extract_all(r"\p{L}{3,}")
-    numbered = pl.element().replace_strict(knowledge.months(), default=None).drop_nulls()
+    numbered = pl.element().replace_strict(lexicon.months(), default=None).drop_nulls()
     numbers = date.str.extract_all(r"\d+").cast(pl.List(pl.Int64), strict=False)
     a, b = numbers.list.first(), numbers.list.last()
     day, year = pl.when(a > 31).then(b).otherwise(a), pl.when(a > 31).then(a).otherwise(b)

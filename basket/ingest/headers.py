@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from basket.ingest import knowledge
+from basket.ingest import lexicon
 
 SURE, PARTIAL, DOUBTFUL = range(3)
 
@@ -39,11 +39,11 @@ def meaning(header: str) -> Meaning:
         return Meaning(frozenset(), whole=False)
     text = _LESS.sub(" ", header).replace("#", " id ").replace("№", " id ").replace("%", " percent ")
     # Of a nested field's path, the last two steps tell enough. Brackets often hold a unit.
-    steps = [step for step in text.split(".") if _split(knowledge.fold(step)) != frozenset()]
+    steps = [step for step in text.split(".") if _split(lexicon.fold(step)) != frozenset()]
     for form in (text if len(steps) < 3 else " ".join(steps[-2:]), _BRACKETS.sub(" ", text)):
-        if concepts := _split(knowledge.fold(form)):
+        if concepts := _split(lexicon.fold(form)):
             return Meaning(concepts, whole=True)
-    parts = [_split(word) for word in knowledge.words(_CAMEL.sub(" ", " ".join(steps[-2:])))]
+    parts = [_split(word) for word in lexicon.words(_CAMEL.sub(" ", " ".join(steps[-2:])))]
     return Meaning(frozenset().union(*filter(None, parts)), whole=False)
 
 
@@ -84,24 +84,24 @@ def roles_of(header: str) -> frozenset[str]:
 
 def _split(text: str) -> frozenset[str] | None:
     """The concepts of the fewest known words that spell `text`; None if no words do."""
-    lexicon = knowledge.lexicon()
+    known = lexicon.header_words()
     best: dict[int, list[str]] = {0: []}
     for end in range(1, len(text) + 1):
-        ways = [[*best[start], text[start:end]] for start in best if text[start:end] in lexicon]
+        ways = [[*best[start], text[start:end]] for start in best if text[start:end] in known]
         if ways:
             best[end] = min(ways, key=len)
     found = best.get(len(text))
     # Enough one- and two-letter words spell almost anything.
     if found is None or (text.isascii() and len(found) > 1 and max(map(len, found)) < 3):
         return None
-    return frozenset().union(*(lexicon[word] for word in found))
+    return frozenset().union(*(known[word] for word in found))
 
 
 @cache
 def _patterns() -> dict[str, list[tuple[set[str], set[str], bool]]]:
     """Role -> (needed concepts, allowed concepts, whether sure) of each pattern."""
     found: dict[str, list[tuple[set[str], set[str], bool]]] = {}
-    for role, patterns in knowledge.load("roles.toml").items():
+    for role, patterns in lexicon.load("roles.toml").items():
         found[role], sure = [], True
         for pattern in patterns:
             if pattern == "|":

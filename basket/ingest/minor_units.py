@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from basket.ingest import knowledge
+from basket.ingest import lexicon
 
 # ISO 4217: the currencies that have other than two decimals.
 _WITHOUT_DECIMALS = "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF XOF XPF"
@@ -27,7 +27,7 @@ def per_unit(currency: pl.Expr | None, exceptions: Mapping[str, int] | None = No
 
 def with_plain_amount(fields: dict[str, pl.Expr]) -> dict[str, pl.Expr]:
     """The fields of a record. One that states its own scale gets an `amount` in whole units instead."""
-    named = {knowledge.fold(name): name for name in fields}
+    named = {lexicon.fold(name): name for name in fields}
     currency = next((fields[named[key]] for key in ("currencycode", "currency") if key in named), None)
     rest = dict(fields)
 

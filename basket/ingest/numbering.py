@@ -13,7 +13,7 @@ Numbers = NDArray[np.int32]
 Rows = NDArray[np.intp]
 
 _MIXER = pl.lit(0x9E3779B97F4A7C15, pl.UInt64)  # odd, so that multiplying by it loses nothing
-_STRETCH = 1 << 20
+_CHUNK = 1 << 20
 
 
 class Numbering:
@@ -45,8 +45,8 @@ class Numbering:
         """The table stays at most half full."""
         known, self.size = self._hashes[: self.size], 0
         self._hashes, self._slots = np.empty(room, np.uint64), np.full(2 * room, -1, np.int32)
-        for start in range(0, len(known), _STRETCH):
-            some = known[start : start + _STRETCH]
+        for start in range(0, len(known), _CHUNK):
+            some = known[start : start + _CHUNK]
             self.number(some, np.empty(len(some), np.int32))
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from basket.baskets import Report
+from basket.data import Report
 from basket.errors import BasketError, SettingError
 from basket.ingest.context import Context
 from basket.ingest.headers import MAIN_ROLES

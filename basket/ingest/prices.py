@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import starts
+from basket.data.chunking import map_chunks
+from basket.data.csr import starts
 from basket.ingest.numbering import Numbers, run_starts
-from basket.ingest.pieces import Mask, by_piece, look_up
+from basket.ingest.passes import Mask, look_up
 
 
 class Prices(NamedTuple):
@@ -31,7 +32,7 @@ def count_prices(item: Numbers, figure: Numbers, kept: Mask, unit: NDArray[np.fl
     bits = len(prices).bit_length()
     kind: Any = np.int32 if items.bit_length() + bits < 32 else np.int64
     keys = look_up(rank.astype(kind), figure, kept)
-    by_piece(
+    map_chunks(
         lambda p: np.bitwise_or(keys[p], np.left_shift(item[p], bits, dtype=kind), out=keys[p]), len(keys)
     )
     keys.sort()

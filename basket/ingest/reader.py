@@ -5,14 +5,14 @@ from typing import Any
 
 import polars as pl
 
-from basket.baskets import AnyBaskets, Baskets, Report
+from basket.data import AnyBaskets, Baskets, Report
 from basket.errors import SettingError
 from basket.ingest.assembly import assemble, find_returns, gather_ratings, gather_views
 from basket.ingest.cleaning.reasons import judge
 from basket.ingest.cleaning.sales import find_items, group, parse, product_votes, understand
 from basket.ingest.context import Context
+from basket.ingest.statistics import finish_report, make_catalogue
 from basket.ingest.streaming import stream
-from basket.ingest.tally import finish_report, make_catalogue
 from basket.settings.reading import ReadSettings
 
 

@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 import polars as pl
 
-from basket.ingest import knowledge
+from basket.ingest import lexicon
 from basket.ingest.dates import to_times
 from basket.ingest.numbers import to_numbers
 
@@ -165,7 +165,7 @@ class Column:
 
     def says(self, *keys: str) -> bool:
         """Whether any value is one of the keywords under `keys`."""
-        return any(knowledge.fold(value) in knowledge.keywords(*keys) for value in self.distinct)
+        return any(lexicon.fold(value) in lexicon.keywords(*keys) for value in self.distinct)
 
     @cached_property
     def groups(self) -> Groups:
@@ -217,7 +217,7 @@ def is_flag(cell: str) -> bool:
     """Whether a cell says no more than yes or no."""
     word = cell.strip().lower()
     is_zero_or_one = word[:1].isdigit() and _ZERO_OR_ONE.fullmatch(normalize("NFKC", word)) is not None
-    return is_zero_or_one or word in ABSENT or word == "✓" or word in knowledge.keywords("yes", "no")
+    return is_zero_or_one or word in ABSENT or word == "✓" or word in lexicon.keywords("yes", "no")
 
 
 def columns_of(sample: pl.DataFrame, names: list[str]) -> dict[str, Column]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from basket.ingest.cleaning.figures import NUMBER_ROLES, figure_format
+from basket.ingest.cleaning.amounts import NUMBER_ROLES, figure_format
 from basket.ingest.compaction import Compactor
 from basket.ingest.context import Context
 from basket.ingest.headers import PRODUCT_FACTS

@@ -14,7 +14,7 @@ import polars as pl
 from basket.errors import SettingError
 
 T = TypeVar("T")
-Piece = TypeVar("Piece")
+Chunk = TypeVar("Chunk")
 
 _WATCH_SECONDS = 0.1
 
@@ -36,45 +36,45 @@ def thread_count() -> int:
     return pl.thread_pool_size()
 
 
-def shares_for(work: int, worth_a_thread: int) -> int:
+def threads_for(work: int, worth_a_thread: int) -> int:
     """How many threads to use. Waking one takes a tenth of a millisecond, which small work cannot repay."""
     return 1 if work < worth_a_thread else min(thread_count(), 1 + work // worth_a_thread)
 
 
 def parallel_map(
-    work: Callable[[Piece], T],
-    pieces: Iterable[Piece],
+    work: Callable[[Chunk], T],
+    chunks: Iterable[Chunk],
     *,
     threads: int | None = None,
     stop: Callable[[], None] | None = None,
 ) -> list[T]:
-    """`[work(piece) for piece in pieces]`, by default on all cores. A free thread takes the next piece.
+    """`[work(chunk) for chunk in chunks]`, by default on all cores. A free thread takes the next chunk.
 
-    The caller's thread takes the first piece. After its error or Ctrl-C, the others end at their next
-    `checkpoint`. Python sees no Ctrl-C inside a kernel, so a piece should take well under a second. If it
-    cannot, give a `stop` that makes running pieces return: the caller's thread then only watches.
+    The caller's thread takes the first chunk. After its error or Ctrl-C, the others end at their next
+    `checkpoint`. Python sees no Ctrl-C inside a kernel, so a chunk should take well under a second. If it
+    cannot, give a `stop` that makes running chunks return: the caller's thread then only watches.
     """
-    waiting = deque(enumerate(pieces))
+    waiting = deque(enumerate(chunks))
     results: list[Any] = [None] * len(waiting)
     firsts = [waiting.popleft() for _ in range(min(threads or thread_count(), len(waiting)))]
     cancelled = Event()
     inherited = (*_cancelled.get(), cancelled)
 
-    def work_from(number: int, piece: Piece) -> None:
+    def work_from(number: int, chunk: Chunk) -> None:
         try:
             while True:
                 checkpoint()
-                results[number] = work(piece)
+                results[number] = work(chunk)
                 try:
-                    number, piece = waiting.popleft()
+                    number, chunk = waiting.popleft()
                 except IndexError:
                     return
         finally:
-            waiting.clear()  # whatever ended this thread leaves no more pieces to the others
+            waiting.clear()  # whatever ended this thread leaves no more chunks to the others
 
-    def help_from(number: int, piece: Piece) -> None:
+    def help_from(number: int, chunk: Chunk) -> None:
         _cancelled.set(inherited)
-        work_from(number, piece)
+        work_from(number, chunk)
 
     own, helpers = firsts[: 0 if stop else 1], []
     try:
@@ -107,7 +107,7 @@ def per_thread(make: Callable[[], T]) -> Callable[[], T]:
 
 
 def checkpoint() -> None:
-    """End this thread's work if its caller has failed. Each piece and each kernel starts with one."""
+    """End this thread's work if its caller has failed. Each chunk and each kernel starts with one."""
     for cancelled in _cancelled.get():
         if cancelled.is_set():
             raise _Cancelled

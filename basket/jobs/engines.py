@@ -7,19 +7,20 @@ from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from basket.baskets import AnyBaskets
-from basket.baskets.parts import Parts
-from basket.distributed.session import spark_session
+from basket.data import AnyBaskets
+from basket.data.chunking import chunks
+from basket.data.partitions import Partitions
 from basket.ingest import read_frame
-from basket.ingest.parts import Stretch, list_stretches, read_in_parts
+from basket.ingest.partitioned import InputSplit, list_splits, read_partitioned
+from basket.ingest.partitioned.input_splits import SPLIT_ROWS
 from basket.jobs.objects import Objects
 from basket.jobs.sources import Scratch, read_orders
 from basket.settings.job import Job, Source
 from basket.settings.urls import scheme_of
+from basket.spark.session import spark_session
 
 Reader = Callable[[], AnyBaskets]
 
-_STRETCH_ROWS = 4_000_000
 _SAMPLE = 20_000
 """Rows or lines that the driver copies, to recognise the columns."""
 
@@ -31,9 +32,9 @@ def engine(job: Job) -> Iterator[Reader]:
         yield partial(read_orders, job)
         return
     with spark_session(job.spark) as spark:
-        from basket.distributed.parts import SparkParts
+        from basket.spark.partitions import SparkPartitions
 
-        yield partial(read_spread, job, partial(SparkParts.of, spark))
+        yield partial(read_spread, job, partial(SparkPartitions.of, spark))
 
 
 class _Remote(NamedTuple):
@@ -44,46 +45,44 @@ class _Remote(NamedTuple):
     rows: slice = slice(None)
 
 
-def read_spread(job: Job, spread: Callable[[Sequence[Stretch]], Parts[Stretch]]) -> AnyBaskets:
+def read_spread(job: Job, spread: Callable[[Sequence[InputSplit]], Partitions[InputSplit]]) -> AnyBaskets:
     with Scratch.open(job.source) as scratch:
         sides = scratch.side_files(job)
         # Workers cannot see this machine's scratch files, so those travel as frames.
         copies: dict[str, Any] = {n: read_frame(file) for n, file in sides.items() if file in scratch.origins}
-        stretches: list[Stretch] = []
+        stretches: list[InputSplit] = []
         samples: list[Any] = []
         for some, sample in _listed(job, scratch):
             first = len(stretches)
-            stretches += [Stretch(first + number, source, first + table) for number, source, table in some]
+            stretches += [InputSplit(first + number, source, first + table) for number, source, table in some]
             samples += sample
-        baskets = read_in_parts(spread(stretches), samples, replace(job.read, **copies), _opened)
+        baskets = read_partitioned(spread(stretches), samples, replace(job.read, **copies), _opened)
     if any(isinstance(each.source, _Remote) for each in stretches):  # the workers named their own copies
         baskets.report.sources = [str(getattr(each, "path", each)) for each in samples]
     scratch.name_origins(baskets.report, job)
     return baskets
 
 
-def _listed(job: Job, scratch: Scratch) -> Iterator[tuple[list[Stretch], list[Any]]]:
+def _listed(job: Job, scratch: Scratch) -> Iterator[tuple[list[InputSplit], list[Any]]]:
     """For each kind of source in turn, its stretches and a sample."""
     source = job.source
     if source.query:
-        yield [Stretch(0, _Remote(source), 0)], [scratch.query(source.query, _SAMPLE)]
+        yield [InputSplit(0, _Remote(source), 0)], [scratch.query(source.query, _SAMPLE)]
     for is_local, places in groupby(source.files, lambda place: scheme_of(place) is None):
         if is_local:
-            yield list_stretches(list(places), job.read)
+            yield list_splits(list(places), job.read)
             continue
         for url in places:
             sample = scratch.file(url, slice(_SAMPLE))
             yield (
-                [Stretch(n, _Remote(source, url, rows), 0) for n, rows in enumerate(_cuts(url, source))],
+                [InputSplit(n, _Remote(source, url, rows), 0) for n, rows in enumerate(_cuts(url, source))],
                 [sample],
             )
 
 
 def _cuts(url: str, source: Source) -> list[slice]:
-    if (rows := Objects(url, source.storage).count_rows()) is None:
-        return [slice(None)]
-    firsts = range(0, max(rows, 1), _STRETCH_ROWS)
-    return [slice(first, first + _STRETCH_ROWS) for first in firsts]
+    rows = Objects(url, source.storage).count_rows()
+    return [slice(None)] if rows is None else chunks(rows, SPLIT_ROWS)
 
 
 @contextmanager

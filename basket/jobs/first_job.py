@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from basket.baskets import Baskets
+from basket.data import Baskets
 from basket.errors import BasketError, SettingError
 from basket.guard import check_output
 from basket.ingest import read

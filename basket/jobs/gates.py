@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from basket.baskets import AnyBaskets
+from basket.data import AnyBaskets
 from basket.errors import BasketError
 from basket.jobs.order_checks import ENOUGH_ORDERS, LEEWAY, Timeline, breaks_with_the_past
 from basket.settings.job import Job

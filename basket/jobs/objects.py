@@ -80,18 +80,18 @@ class Objects:
         return sorted(each for each in found if fnmatchcase(each, exact))
 
     def _copies(self, folder: Path, rows: slice) -> Iterator[pl.LazyFrame]:
-        stretches = None if rows == slice(None) else dict(self._stretches(rows))
+        ranges = None if rows == slice(None) else dict(self._row_ranges(rows))
         for name, url in self._urls.items():
             path = folder.joinpath(*_local_steps(name))
             if _is_text(name):
                 lines = pl.scan_lines(url, glob=False, **access(self._storage))
                 lines = lines if name.lower().endswith(".json") else lines[rows]  # a document cannot be cut
                 yield lines.sink_csv(path, include_header=False, quote_style="never", mkdir=True, lazy=True)
-            elif stretches is None or name in stretches:
-                table = self._parquet(url)[slice(None) if stretches is None else stretches[name]]
+            elif ranges is None or name in ranges:
+                table = self._parquet(url)[slice(None) if ranges is None else ranges[name]]
                 yield table.sink_parquet(path, mkdir=True, lazy=True)
 
-    def _stretches(self, rows: slice) -> Iterator[tuple[str, slice]]:
+    def _row_ranges(self, rows: slice) -> Iterator[tuple[str, slice]]:
         """The Parquet objects that hold some of these rows, and which of their own those are."""
         start, stop = rows.start or 0, rows.stop
         for name, size in self._sizes().items():

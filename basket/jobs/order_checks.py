@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import AnyBaskets, Baskets
-from basket.baskets.indexes import count_codes
+from basket.data import AnyBaskets, Baskets
+from basket.data.chunking import count_codes
 
 LEEWAY = timedelta(days=1)
 """For time zones, and for the last orders being cancelled."""
@@ -28,7 +28,7 @@ class Timeline(NamedTuple):
 
 def timeline(baskets: AnyBaskets) -> Timeline:
     """A date in the future is a mistake, and must not make an old export look fresh."""
-    by_part = pl.concat(baskets.parts.gather(partial(_by_month, datetime.now() + LEEWAY)))
+    by_part = pl.concat(baskets.partitions.gather(partial(_by_month, datetime.now() + LEEWAY)))
     months = by_part.group_by("month").agg(pl.sum("orders"), pl.max("newest")).sort("month")
     counts = {f"{month:%Y-%m}": orders for month, orders, _ in months.iter_rows()}
     return Timeline(months["newest"].last(), counts)  # type: ignore[arg-type]
@@ -42,7 +42,7 @@ def _by_month(until: datetime, baskets: Baskets) -> pl.DataFrame:
 
 def breaks_with_the_past(baskets: AnyBaskets, since: datetime) -> Iterator[str]:
     """How the orders after `since` differ from the others, if by far more than a shop changes overnight."""
-    earlier, later = zip(*baskets.parts.gather(partial(_split_at, since)), strict=True)
+    earlier, later = zip(*baskets.partitions.gather(partial(_split_at, since)), strict=True)
     old, new = _Habits.total(earlier), _Habits.total(later)
     if min(old.orders, new.orders) < ENOUGH_ORDERS:
         return

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
-from basket.baskets import AnyBaskets
+from basket.data import AnyBaskets
 from basket.errors import BasketError, ModelError
 from basket.evaluation.comparing import evaluate
 from basket.jobs import gates

@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Self
 
-from basket.baskets import Baskets, Report
+from basket.data import Baskets, Report
 from basket.errors import BasketError, SettingError
 from basket.exports.sql import database_at
 from basket.exports.sql.queries import copy_query

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple
 
-from basket.baskets import Baskets
+from basket.data import Baskets
 from basket.errors import SettingError
 from basket.methods.artifacts import Artifacts
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from basket.baskets import Baskets
+from basket.data import Baskets
 from basket.errors import SettingError
 from basket.measures.scores import commonality
 from basket.methods.artifacts import Artifacts

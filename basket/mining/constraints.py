@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import AnyBaskets, Baskets, check_baskets
-from basket.baskets.indexes import row_numbers, starts
-from basket.baskets.names import row_named
-from basket.baskets.shares import ItemRows
+from basket.data import AnyBaskets, Baskets, check_baskets
+from basket.data.csr import row_numbers, starts
+from basket.data.names import row_named
+from basket.data.shards import ItemRows
 from basket.errors import SettingError, close_matches
 from basket.mining.search import Source
 from basket.mining.shared_search import SplitSource
@@ -107,7 +107,7 @@ def source_of(
     if isinstance(baskets, Baskets):
         rows = rows_of(baskets)
         return Source(rows.offsets, rows.codes, *members)
-    return SplitSource(baskets.parts.map(rows_of), len(baskets), *members)
+    return SplitSource(baskets.partitions.map(rows_of), len(baskets), *members)
 
 
 def _as_members(items: NDArray[np.int64] | None, baskets: Baskets) -> ItemRows:

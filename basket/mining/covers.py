@@ -11,24 +11,24 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import AnyBaskets, Baskets
-from basket.baskets.holders import holders, look_ahead
-from basket.baskets.indexes import row_numbers, starts, take_rows
+from basket.data import AnyBaskets, Baskets
+from basket.data.csr import row_numbers, starts, take_rows
+from basket.data.inverted_index import inverted_index, look_ahead
 from basket.jit.decorators import inline, kernel
 from basket.jit.machine import lowest_bit, popcount
-from basket.jit.threads import parallel_map, per_thread, shares_for
+from basket.jit.threads import parallel_map, per_thread, threads_for
 
 _COUNT, _HISTOGRAM, _BUYERS, _MONEY = range(4)
 _NO_AMOUNTS = np.zeros(0, np.float32)
 _LOW = 0xFFFFFFFF
 _SETS_A_THREAD = 200
-_VISITS_A_PIECE = 100_000_000
+_VISITS_A_TASK = 100_000_000
 """Of a set to a basket of its anchor."""
 _LONG = 16
 """A basket with this many times the items of a group is searched for them, not read through."""
 
 Labels = Callable[[Baskets], NDArray[np.int64]]
-"""Gives each basket of a part its label."""
+"""Gives each basket of a partition its label."""
 
 
 class Covers:
@@ -36,7 +36,7 @@ class Covers:
 
     def __init__(self, baskets: AnyBaskets) -> None:
         self.baskets = baskets
-        self._parts = baskets.parts.map(_Part)
+        self._partitions = baskets.partitions.map(_IndexedBaskets)
 
     def count(self, sets: pl.Series) -> NDArray[np.int64]:
         return self._tally(sets, _COUNT)[:, 0].astype(np.int64)
@@ -46,7 +46,7 @@ class Covers:
     ) -> NDArray[np.float64]:
         """A column for each label below `width`: the baskets with that label that hold the set.
 
-        Baskets of one part may have their labels as an array.
+        Baskets of one partition may have their labels as an array.
         """
         return self._tally(sets, _HISTOGRAM, labels if callable(labels) else lambda _: labels, width)
 
@@ -71,7 +71,7 @@ class Covers:
         if sets.is_empty():
             return np.zeros((0, width))
         distinct, places = _distinct(sets)
-        return self._parts.total(lambda part: part.tally(distinct, mode, labels, width, column))[places]
+        return self._partitions.total(lambda part: part.tally(distinct, mode, labels, width, column))[places]
 
 
 class _Sets(NamedTuple):
@@ -132,15 +132,15 @@ class _Room(NamedTuple):
     """Label -> how often it was seen in that set."""
 
 
-class _Part:
-    """No customer is in two parts, so every tally adds up over them."""
+class _IndexedBaskets:
+    """No customer is in two partitions, so every tally adds up over them."""
 
     def __init__(self, baskets: Baskets) -> None:
         self._baskets = baskets
 
     @cached_property
     def _holders(self) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
-        return holders(self._baskets.offsets, self._baskets.codes, self._baskets.counts)
+        return inverted_index(self._baskets.offsets, self._baskets.codes, self._baskets.counts)
 
     def tally(
         self, sets: _Sets, mode: int, labels: Labels | None, width: int, column: str
@@ -160,12 +160,12 @@ class _Part:
         sizes = baskets.n_items, baskets.n_items + 1, words, int(holding.max()), len(owner), len(owner)
         room = per_thread(lambda: _Room(*(np.zeros(size, np.int64) for size in sizes)))
 
-        # Groups are dealt out like cards, so that each piece has its share of the best sellers.
-        threads = shares_for(len(result), _SETS_A_THREAD)
-        shares = threads * (1 + int(np.diff(sets.groups) @ holding) // _VISITS_A_PIECE)
+        # Groups are dealt out like cards, so that each task has its share of the best sellers.
+        threads = threads_for(len(result), _SETS_A_THREAD)
+        n_tasks = threads * (1 + int(np.diff(sets.groups) @ holding) // _VISITS_A_TASK)
         parallel_map(
-            lambda share: _cover(rows, sets, mode, room(), result, share, shares),
-            range(min(shares, len(anchors))),
+            lambda task: _cover(rows, sets, mode, room(), result, task, n_tasks),
+            range(min(n_tasks, len(anchors))),
             threads=threads,
         )
         return result
@@ -173,10 +173,10 @@ class _Part:
 
 @kernel
 def _cover(
-    rows: _Rows, sets: _Sets, mode: int, room: _Room, result: NDArray[np.float64], share: int, shares: int
+    rows: _Rows, sets: _Sets, mode: int, room: _Room, result: NDArray[np.float64], task: int, n_tasks: int
 ) -> None:
     bounds, items, slot = sets.bounds, sets.items, room.slot
-    for group in range(share, len(sets.groups) - 1, shares):
+    for group in range(task, len(sets.groups) - 1, n_tasks):
         first, last = sets.groups[group], sets.groups[group + 1]
         anchor, slots = items[bounds[first + 1] - 1], 1
         for cell in range(bounds[first], bounds[last]):

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import starts
+from basket.data.csr import starts
 from basket.jit.decorators import inline, kernel
 from basket.jit.machine import OVERRUN, copy, float64s, int32s, int64s, popcount
 from basket.jit.memory import address, allocate
-from basket.jit.threads import parallel_map, shares_for
+from basket.jit.threads import parallel_map, threads_for
 from basket.mining.columns import ListColumn, Lists
 from basket.mining.search import Found
 from basket.mining.search.trail import HEADER
@@ -26,8 +26,8 @@ def itemset_frame(found: Found, ids: pl.Series, total: int) -> pl.DataFrame:
     rows = found.rows
     items = ListColumn(ids, rows, int(found.tasks["cells"].sum()))
     counts, supports = allocate(rows, np.int64), allocate(rows, np.float64)
-    shares = shares_for(rows, _ROWS_A_THREAD)
-    cuts = _even_cuts(found.tasks, shares)
+    n_tasks = threads_for(rows, _ROWS_A_THREAD)
+    cuts = _even_cuts(found.tasks, n_tasks)
 
     def write(ends: tuple[int, int]) -> None:
         scratch = allocate(4 * (len(ids) + 80) + (OVERRUN << _TABLED) // 8, np.int64)
@@ -38,15 +38,15 @@ def itemset_frame(found: Found, ids: pl.Series, total: int) -> pl.DataFrame:
     return pl.DataFrame([items.finish("items"), pl.Series("count", counts), pl.Series("support", supports)])
 
 
-def _even_cuts(tasks: NDArray[Any], shares: int) -> list[int]:
+def _even_cuts(tasks: NDArray[Any], n_tasks: int) -> list[int]:
     """Rows at which to split the work. A byte of trail takes about a third as long as a row."""
-    if shares == 1:
+    if n_tasks == 1:
         return [0, int(tasks["rows"].sum())]
     rows = starts(tasks["rows"])
     work = starts(tasks["stop"] - tasks["start"]) + 3 * rows
     return [
         0,
-        *np.interp(work[-1] * np.arange(1, shares) / shares, work, rows).astype(int).tolist(),
+        *np.interp(work[-1] * np.arange(1, n_tasks) / n_tasks, work, rows).astype(int).tolist(),
         int(rows[-1]),
     ]
 

@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import starts
+from basket.data.csr import starts
 from basket.jit.decorators import inline, kernel
 from basket.jit.machine import int32s, int64, int64s, store_low_bytes
 from basket.jit.memory import address, allocate
-from basket.jit.threads import parallel_map, shares_for
+from basket.jit.threads import parallel_map, threads_for
 from basket.mining.columns import ListColumn, Lists
 from basket.mining.search import Found
 
@@ -92,9 +92,9 @@ class Lattice:
         """A large level is shared among the threads, and a run of small ones takes one call."""
         linked, levels = 1, self.levels[: self.depth + 2].tolist()
         for size, (first, last) in enumerate(pairwise(levels)):
-            if (shares := shares_for(size * (last - first), _LINKS_A_THREAD)) > 1:
+            if (n_tasks := threads_for(size * (last - first), _LINKS_A_THREAD)) > 1:
                 _link(self.tree, linked, first)
-                cuts = [first + (last - first) * share // shares for share in range(shares + 1)]
+                cuts = [first + (last - first) * task // n_tasks for task in range(n_tasks + 1)]
                 parallel_map(lambda nodes: _link(self.tree, *nodes), pairwise(cuts))
                 linked = last
         _link(self.tree, linked, self.nodes)

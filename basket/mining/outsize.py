@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basket.baskets import AnyBaskets
+from basket.data import AnyBaskets
 
 _NEVER_OUTSIZE = 20
 _SWAMPING = 0.25

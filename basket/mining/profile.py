@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from basket.baskets import Baskets, check_baskets
+from basket.data import Baskets, check_baskets
 from basket.mining.itemsets import itemset_question
 from basket.mining.rules import Rules
 from basket.mining.thresholds import Question

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import AnyBaskets, Baskets, check_baskets
+from basket.data import AnyBaskets, Baskets, check_baskets
 from basket.errors import SettingError, unknown
 from basket.measures.rules import FORMULAS, measure
 from basket.mining.columns import all_codes

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
+from basket.data import Baskets
 from basket.mining.columns import list_series
 from basket.mining.covers import Covers
 
@@ -20,7 +20,7 @@ class Repeats:
     @cached_property
     def other_orders(self) -> float:
         """How many further orders the customer of an order has, on average."""
-        return self._covers.baskets.parts.total(_squared_orders) / max(self._total, 1) - 1
+        return self._covers.baskets.partitions.total(_squared_orders) / max(self._total, 1) - 1
 
     def of_sets(self, sets: pl.Series, counts: NDArray[np.number]) -> tuple[Floats, Floats]:
         """The customers of each set, and the design effect of its count: the squared residuals of customers,

@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
-from basket.baskets.indexes import starts
+from basket.data import Baskets
+from basket.data.csr import starts
 from basket.mining.columns import list_series, looked_up
 from basket.mining.covers import Covers
 

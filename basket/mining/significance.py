@@ -13,11 +13,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.jit.threads import parallel_map
+from basket.data.chunking import map_chunks
 from basket.measures.fisher import log_tails
-from basket.mining.chance import Strata, log_chances, meetings
 from basket.mining.columns import looked_up
 from basket.mining.covers import Covers
+from basket.mining.null_model import Strata, log_p_values, meetings
 from basket.mining.repeats import Repeats
 from basket.mining.rest import most_meetings
 
@@ -25,7 +25,7 @@ Floats = NDArray[np.float64]
 
 _BATCH = 50_000
 """Rules that are counted in one pass over the baskets."""
-_PIECE = 2000
+_CHUNK = 2000
 """Rules whose figures, one a stratum, fit the processor's cache."""
 _FOUND = "count", "customers", "design_effect"
 
@@ -82,7 +82,7 @@ def _against_habits(rules: pl.DataFrame, covers: Covers, strata: Strata) -> Floa
     """The plain test, but for repeat customers. It needs no pass over the baskets."""
     left, right = rules.select("antecedent_count", "consequent_count").cast(pl.Float64).to_numpy().T
     total = np.full(rules.height, strata.total)
-    return _by_piece(_log_p, rules.select(_FOUND).to_numpy(), left, right, total, left * right / total)
+    return _by_chunk(_log_p, rules.select(_FOUND).to_numpy(), left, right, total, left * right / total)
 
 
 def _against_chance(rules: pl.DataFrame, covers: Covers, strata: Strata) -> Floats:
@@ -97,7 +97,7 @@ def _against_chance(rules: pl.DataFrame, covers: Covers, strata: Strata) -> Floa
     rarest = rules.select(
         looked_up(side, covers.baskets.untyped_catalogue["count"]).list.min() for side in sides
     )
-    return _by_piece(test, rules.select(_FOUND).to_numpy(), most, *histograms, rarest.to_numpy())
+    return _by_chunk(test, rules.select(_FOUND).to_numpy(), most, *histograms, rarest.to_numpy())
 
 
 def _against_simpler_rules(rules: pl.DataFrame, covers: Covers, strata: Strata) -> Floats:
@@ -118,7 +118,7 @@ def _against_simpler_rules(rules: pl.DataFrame, covers: Covers, strata: Strata) 
     )
     most = most_meetings(tests.select("among", "left", right="consequent"), covers)
     sets = tests["antecedent"], tests["among"], tests["among"].list.concat(tests["consequent"])
-    tested = _by_piece(test, tests.select(_FOUND).to_numpy(), most, *_histograms(sets, covers, strata))
+    tested = _by_chunk(test, tests.select(_FOUND).to_numpy(), most, *_histograms(sets, covers, strata))
     log_p = np.full(rules.height, -np.inf)
     np.maximum.at(log_p, tests["index"].to_numpy(), tested)
     return log_p
@@ -130,9 +130,9 @@ def _histograms(columns: Sequence[pl.Series], covers: Covers, strata: Strata) ->
     return covers.histogram(sets, strata.of, len(strata)).reshape(len(columns), -1, len(strata))
 
 
-def _by_piece(test: Callable[..., Floats], *columns: NDArray[Any]) -> Floats:
-    pieces = [slice(start, start + _PIECE) for start in range(0, max(len(columns[0]), 1), _PIECE)]
-    return np.concatenate(parallel_map(lambda rows: test(*(column[rows] for column in columns)), pieces))
+def _by_chunk(test: Callable[..., Floats], *columns: NDArray[Any]) -> Floats:
+    work = map_chunks(lambda rows: test(*(column[rows] for column in columns)), len(columns[0]), _CHUNK)
+    return np.concatenate(work)
 
 
 def _log_p(found: Floats, *margins: Floats) -> Floats:
@@ -140,7 +140,7 @@ def _log_p(found: Floats, *margins: Floats) -> Floats:
     may still suffice with one order each."""
     count, customers, effect = found.T
     by_order, by_customer = np.zeros((2, len(count)))
-    log_chances(np.array([count, *margins], np.float64), by_order)
+    log_p_values(np.array([count, *margins], np.float64), by_order)
     if (effect > 1).any():
-        log_chances(np.array([customers, *margins], np.float64), by_customer)
+        log_p_values(np.array([customers, *margins], np.float64), by_customer)
     return np.minimum(by_order / effect, by_customer)

@@ -8,8 +8,7 @@ import msgspec
 from threadpoolctl import threadpool_limits
 
 from basket.analysis.findings import findings_tables
-from basket.baskets import AnyBaskets, Baskets
-from basket.distributed.reading import read
+from basket.data import AnyBaskets, Baskets
 from basket.errors import InputError, SettingError, unknown
 from basket.jit.threads import side_by_side
 from basket.measures.scores import formula_named
@@ -31,6 +30,7 @@ from basket.settings.lookup import several
 from basket.settings.reading import ReadSettings
 from basket.settings.study import StudySettings
 from basket.similarity.variants import merge_variants, variant_table
+from basket.spark.reading import read
 
 S = TypeVar("S", bound=BuildSettings | StudySettings)
 
@@ -117,7 +117,7 @@ def fit(baskets: AnyBaskets, settings: BuildSettings, to_publish: bool = False) 
     # Mining may refuse a given threshold, and the user should not have to wait for the rest to hear of it.
     may_be_refused = settings.given_count(len(baskets)) is not None
     in_turn = may_be_refused or len(baskets) > _SIDE_BY_SIDE_ORDERS
-    # Our own threads share out the linear algebra, in pieces that are the same on any number of cores.
+    # Our own threads share out the linear algebra, in chunks that are the same on any number of cores.
     with threadpool_limits(limits=1, user_api="blas"):
         mined, learned = side_by_side(mine, lambda: fit_each(mines=False), in_turn=in_turn)
     fitted = mined | learned

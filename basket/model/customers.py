@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import take_rows
+from basket.data.csr import take_rows
 from basket.methods.registry import METHODS
 from basket.model.store_format import Version
 from basket.ranking.customer_key import CustomerKey

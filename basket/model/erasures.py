@@ -12,8 +12,8 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from basket.baskets import AnyBaskets, Baskets
-from basket.baskets.baskets import money_of_items
+from basket.data import AnyBaskets, Baskets
+from basket.data.baskets import money_of_items
 from basket.model.customers import usual_spelling
 from basket.model.state import StateFile
 from basket.model.store import Folder
@@ -55,7 +55,7 @@ def without_erased(baskets: B, erasures: Erasures) -> B:
     )
     if len(kept) == len(baskets) or not baskets.has_amounts:
         return kept
-    lost = (baskets.parts.total(_money) - kept.parts.total(_money)).select(pl.all().round(4))
+    lost = (baskets.partitions.total(_money) - kept.partitions.total(_money)).select(pl.all().round(4))
     catalogue = kept.catalogue.with_columns(pl.col(column.name) - column for column in lost)
     return replace(kept, catalogue=catalogue)  # type: ignore[type-var]
 

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import polars as pl
 
-from basket.baskets.names import names_of
+from basket.data.names import names_of
 from basket.errors import close_matches
 from basket.model.model import Model
 from basket.model.store import Version

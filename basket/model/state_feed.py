@@ -13,7 +13,7 @@ import polars as pl
 from basket.errors import InputError, unknown
 from basket.ingest import to_numbers
 from basket.ingest.headers import fitting
-from basket.ingest.knowledge import fold
+from basket.ingest.lexicon import fold
 from basket.ingest.numbers import are_unclear, decimal_mark, doubt_note, likely_mark
 from basket.ingest.side_files.availability import named, stock_columns
 from basket.ingest.side_files.matching import read_with_layout

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import row_numbers, spans, starts
+from basket.data.csr import row_numbers, spans, starts
 from basket.ranking.candidates import CandidateFilter
 from basket.ranking.ranking import Ranking
 from basket.ranking.tables import NeighbourTable

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import row_numbers, spans
+from basket.data.csr import row_numbers, spans
 from basket.ranking.customer_key import CustomerKey
 from basket.ranking.recommendation import Reason
 from basket.ranking.sources import Sources, StoredSources

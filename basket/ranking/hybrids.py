@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import row_numbers
+from basket.data.csr import row_numbers
 from basket.ranking.query import Query, ScoreFunction
 from basket.ranking.ranking import Ranking
 from basket.ranking.recommendation import Entry, RankedRun

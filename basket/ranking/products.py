@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from basket.baskets.names import names_of
+from basket.data.names import names_of
 from basket.ranking.tables import rows_by
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets.names import names_of
+from basket.data.names import names_of
 from basket.ranking.items import ItemIndex
 from basket.ranking.merchandising import Merchandising
 from basket.ranking.products import Products

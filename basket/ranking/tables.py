@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import row_numbers, spans
+from basket.data.csr import row_numbers, spans
 from basket.ranking.recommendation import Reason
 
 Tables = Mapping[str, pl.DataFrame]

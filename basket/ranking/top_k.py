@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import row_numbers
+from basket.data.csr import row_numbers
 
 _SORTED_WHOLE = 32  # with more candidates than this to spare, it pays to drop the low ones first
 

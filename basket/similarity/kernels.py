@@ -8,7 +8,7 @@ negative ones.
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.baskets.holders import look_ahead
+from basket.data.inverted_index import look_ahead
 from basket.jit.decorators import inline, kernel, step
 from basket.jit.machine import at_least, lowest_bit
 from basket.measures import scores
@@ -22,14 +22,6 @@ for _formula in (*scores.BUILT_IN, scores.cell_surprise, scores.above_chance):
 
 RUN = 16  # a loop whose length is a multiple of this runs wholly in vector instructions
 _FEW = 160  # up to here, ranking by all comparisons at once beats sorting
-
-
-@kernel
-def add_up(offsets: Offsets, codes: Codes, per_group: Floats, sums: Floats) -> None:
-    """Add each group's value to the sums of its items."""
-    for group in range(len(offsets) - 1):
-        for item in codes[offsets[group] : offsets[group + 1]]:
-            sums[item] += per_group[group]
 
 
 @kernel

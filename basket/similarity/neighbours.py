@@ -9,17 +9,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import AnyBaskets
-from basket.baskets.parts import Parts
-from basket.baskets.shares import ItemRows, Share, by_item
+from basket.data import AnyBaskets
+from basket.data.csr import CSR
+from basket.data.ids import id_order
+from basket.data.partitions import Partitions
+from basket.data.shards import ItemRows, Shard, by_item
 from basket.errors import TooManyRowsError
 from basket.jit.threads import side_by_side
 from basket.measures.scores import BUILT_IN, Formula, formula_named
 from basket.settings.similarity import NeighbourSettings
-from basket.similarity.groups import Groups, id_order
+from basket.similarity.outsize import OutsizeGroups, outliers
 from basket.similarity.pairs import PairCounter, Pairs
 from basket.similarity.selection import background_size, narrowed, prepare
-from basket.similarity.set_aside import SetAside, outliers
 
 Block = tuple[NDArray[Any], ...]
 """For some items: the lengths of their lists, and the lists' neighbours, scores and counts."""
@@ -51,7 +52,7 @@ def similar_items(
         _, rights, total = _grouped(narrowed(baskets, settings.background), settings.per)
     counts = lefts.astype(np.float64), rights.astype(np.float64)
     lister = _Lister(settings, formula, *counts, background_size(settings, total), id_order(baskets))
-    blocks = [block for share in by_item(counted, lefts).gather(lister.lists) for block in share]
+    blocks = [block for shard in by_item(counted, lefts).gather(lister.lists) for block in shard]
     sizes, neighbours, values, both = zip(*blocks, strict=True)
     lister.check_size(sum(map(len, neighbours)))
     columns = {
@@ -74,8 +75,8 @@ class _Lister:
     total: int
     id_order: NDArray[np.uint32]
 
-    def lists(self, share: Share) -> list[Block]:
-        groups = Groups(share.rows.offsets, share.rows.codes, len(self.lefts))
+    def lists(self, shard: Shard) -> list[Block]:
+        groups = CSR(shard.rows.offsets, shard.rows.codes, len(self.lefts))
         counter, completed = self._counter(groups)
         lengths = []
 
@@ -89,16 +90,16 @@ class _Lister:
             self.check_size(sum(lengths))
             return sizes, pairs.neighbours.take(places), values.take(places), pairs.counts.take(places)
 
-        return counter.map(best, share.items)
+        return counter.map(best, shard.items)
 
-    def _counter(self, groups: Groups) -> tuple[PairCounter, Callable[[Pairs], NDArray[np.uint32]] | None]:
+    def _counter(self, groups: CSR) -> tuple[PairCounter, Callable[[Pairs], NDArray[np.uint32]] | None]:
         """It walks no enormous group, where that is exact; the function then gives the whole counts."""
         min_count, k = self.settings.min_count, min(self.settings.k, groups.n_items)
         prefers_rare = self.formula in BUILT_IN and not self.settings.negatives
         enormous = outliers(groups.sizes, at_most=max(min_count - 1, _MOST_ENORMOUS * prefers_rare))
         if not enormous.any():
             return PairCounter(groups, min_count), None
-        aside = SetAside(groups, enormous)
+        aside = OutsizeGroups(groups, enormous)
         if (elsewhere := min_count - int(enormous.sum())) > 0:  # a pair must be in other groups too
             return PairCounter(aside.rest, elsewhere), aside.whole_counts
         leading = aside.leading(self.rights, self.id_order, k)
@@ -116,9 +117,9 @@ class _Lister:
             raise TooManyRowsError(f"The table would pass {limit:,} rows; {fix}, or raise max_rows.")
 
 
-def _grouped(baskets: AnyBaskets, per: str) -> tuple[Parts[ItemRows], NDArray[np.int64], int]:
+def _grouped(baskets: AnyBaskets, per: str) -> tuple[Partitions[ItemRows], NDArray[np.int64], int]:
     """The baskets or histories, how many of them hold each item, and how many there are."""
-    groups = baskets.parts.map(partial(Groups.of, per=per))
+    groups = baskets.partitions.map(partial(CSR.of, per=per))
     counts, total = baskets.counts, len(baskets)
     if per == "customer":
         groups = groups.kept()

@@ -2,19 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.baskets.holders import holders
-from basket.baskets.indexes import starts
+from basket.data.chunking import row_chunks
+from basket.data.csr import CSR, starts
+from basket.data.inverted_index import inverted_index
 from basket.errors import SettingError
 from basket.jit.threads import parallel_map, per_thread
 from basket.measures import scores
 from basket.similarity import kernels
-from basket.similarity.groups import Groups
 from basket.similarity.weighing import weigh_pairs
 
 T = TypeVar("T")
@@ -77,7 +76,7 @@ class Pairs:
 class PairCounter:
     """Counts the pairs that occur in at least `min_count` groups, and touches no others."""
 
-    def __init__(self, groups: Groups, min_count: int, walked: Groups | None = None) -> None:
+    def __init__(self, groups: CSR, min_count: int, walked: CSR | None = None) -> None:
         """`walked` has the same groups with fewer items: only those count as a seed's neighbours there."""
         self.min_count = min(min_count, len(groups) + 1)
         counts = groups.counts
@@ -86,7 +85,7 @@ class PairCounter:
             groups, counts = groups.keeping(~rare[groups.codes]), counts * ~rare
         walked = groups if walked is None else walked
         self.offsets, self.codes = walked.offsets, walked.codes.view(np.uint32)
-        self.item_offsets, self.holders = holders(groups.offsets, groups.codes, counts)
+        self.item_offsets, self.holders = inverted_index(groups.offsets, groups.codes, counts)
         self.work = groups.per_item(walked.sizes).astype(np.int64)
         """Code -> the total size of the groups that hold the item."""
 
@@ -94,7 +93,6 @@ class PairCounter:
         """`use(block)` for each block of the seeds, in their order. A block's arrays are reused."""
         n_items = len(self.work)
         room = starts(np.minimum(self.work[seeds.start : seeds.stop], n_items))
-        cuts = seeds.start + np.unique(np.searchsorted(room[:-1], np.arange(_BLOCK, room[-1], _BLOCK)))
         source = (self.item_offsets, self.holders, self.work, self.offsets, self.codes, self.min_count)
 
         @per_thread
@@ -102,14 +100,14 @@ class PairCounter:
             tally = np.zeros(n_items + -n_items % 64, np.uint32)
             return [tally, *np.empty((2, _BLOCK + n_items + 1), np.uint32)]
 
-        def count(ends: tuple[int, int]) -> T:
+        def count(rows: slice) -> T:
             tally, neighbours, counts = scratch()
-            block = np.arange(*ends, dtype=np.uint32)
+            block = np.arange(seeds.start + rows.start, seeds.start + rows.stop, dtype=np.uint32)
             bounds = np.zeros(len(block) + 1, np.int64)
             kernels.count_pairs(block, *source, tally, bounds, neighbours, counts)
             return use(Pairs(block, bounds, neighbours[: bounds[-1]], counts[: bounds[-1]]))
 
-        return parallel_map(count, pairwise([seeds.start, *cuts.tolist(), seeds.stop]))
+        return parallel_map(count, [rows for rows, _ in row_chunks(room, _BLOCK)])
 
     def weigh(
         self, pairs: Pairs, owners: NDArray[np.uint32], weights: NDArray[np.float64]

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import AnyBaskets, Baskets, check_baskets
-from basket.baskets.calendar import Calendar
+from basket.data import AnyBaskets, Baskets, check_baskets
+from basket.data.calendar import Calendar
 from basket.errors import SettingError, unknown
 from basket.settings.ids import id_text
 from basket.settings.periods import period, recent
@@ -27,7 +27,9 @@ def prepare(baskets: B, kind: type[S], options: Mapping[str, Any]) -> tuple[B, S
     if isinstance(background := options.get("background"), Mapping):
         OrderFilter.of(background)  # nested keys are not checked on conversion
     settings = kind.of(options)
-    if settings.per == "customer" and not baskets.parts.total(lambda part: part.orders["customer"].count()):
+    if settings.per == "customer" and not baskets.partitions.total(
+        lambda part: part.orders["customer"].count()
+    ):
         raise SettingError("These orders name no customers; use per='basket', or read them with customer=.")
     return merge_variants(baskets) if settings.merge_variants else baskets, settings
 
@@ -70,7 +72,7 @@ def _conditions(baskets: AnyBaskets, wanted: OrderFilter) -> list[pl.Expr]:
         columns["customer"] = wanted.customers
     conditions = []
     for name, values in columns.items():
-        known = baskets.parts.gather(lambda part: part.orders.columns)[0]
+        known = baskets.partitions.gather(lambda part: part.orders.columns)[0]
         if name not in known:
             raise unknown("segment column", name, known)
         texts = [_text(value) for value in (values if isinstance(values, list) else [values])]

@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets, check_baskets
-from basket.baskets.indexes import starts
+from basket.data import Baskets, check_baskets
+from basket.data.csr import CSR, starts
+from basket.data.ids import id_order
 from basket.errors import SettingError, unknown
 from basket.measures.scores import formula_named
 from basket.settings.ids import id_text
 from basket.settings.similarity import TermsSettings
-from basket.similarity.groups import Groups, id_order
 from basket.similarity.pairs import Pairs
 from basket.similarity.selection import background_size, narrows, prepare, select, subset
 
@@ -37,8 +37,8 @@ def significant_terms(baskets: Baskets, items: Any = (), **options: Any) -> pl.D
     usual = (
         np.ones(len(baskets), bool) if settings.background is None else select(baskets, settings.background)
     )
-    foreground = Groups.of(subset(baskets, inside), settings.per)
-    background = Groups.of(subset(baskets, inside | usual), settings.per)
+    foreground = CSR.of(subset(baskets, inside), settings.per)
+    background = CSR.of(subset(baskets, inside | usual), settings.per)
     total = background_size(settings, len(background))
 
     frequent = foreground.counts >= settings.min_count
@@ -74,7 +74,7 @@ def _foreground(baskets: Baskets, seeds: list[int], settings: TermsSettings) -> 
     passes = select(baskets, settings)
     if seeds:
         passing = subset(baskets, passes)
-        groups = Groups.of(passing, settings.per)
+        groups = CSR.of(passing, settings.per)
         held = np.diff(starts(np.isin(groups.codes, seeds))[groups.offsets])
         holds = held >= (len(seeds) if settings.match == "all" else 1)
         passes[passes.copy()] = holds if settings.per == "basket" else holds[passing.owners]

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import AnyBaskets, Baskets
-from basket.baskets.indexes import pieces, row_numbers
+from basket.data import AnyBaskets, Baskets
+from basket.data.chunking import row_chunks
+from basket.data.csr import CSR, row_numbers
 from basket.errors import SettingError
 from basket.settings.rule_table import RuleTableSettings
-from basket.similarity.groups import Groups
 
 B = TypeVar("B", bound=AnyBaskets)
 
@@ -45,10 +45,10 @@ def _is_free_text(catalogue: pl.DataFrame) -> pl.Expr:
 
 
 def _merged(catalogue: pl.DataFrame, product_of: NDArray[np.integer], baskets: Baskets) -> Baskets:
-    merged = Groups.of(baskets).recoded(product_of, catalogue.height)
+    merged = CSR.of(baskets).recoded(product_of, catalogue.height)
     ratings, sizes = baskets.ratings, baskets.sizes
     sums: dict[str, list[NDArray[np.floating]]] = {name: [] for name in baskets.values}
-    for rows, entries in pieces(baskets.offsets) if sums else ():
+    for rows, entries in row_chunks(baskets.offsets) if sums else ():
         keys = row_numbers(sizes[rows]) << 32 | product_of[baskets.codes[entries]]
         entry = np.unique(keys, return_inverse=True)[1]
         for name, column in baskets.values.items():

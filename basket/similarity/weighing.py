@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.baskets.holders import look_ahead
+from basket.data.inverted_index import look_ahead
 from basket.jit.decorators import kernel
 from basket.jit.machine import prefetch
 

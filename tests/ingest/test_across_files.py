@@ -7,7 +7,7 @@ import pytest
 
 import basket
 from basket.errors import InputError
-from tests.ingest.test_parts import assert_alike
+from tests.ingest.test_partitioned import assert_alike
 
 HEADER = "order,date,customer,sku,price"
 

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import basket
-from tests.ingest.test_parts import assert_alike
+from tests.ingest.test_partitioned import assert_alike
 
 SALES = ["1,A,2,10", "1,B,1,5", "2,A,1,10", "2,B,3,5"]
 

@@ -7,7 +7,7 @@ import pytest
 
 import basket
 from basket.demo import generate_shop
-from basket.ingest import pieces, streaming
+from basket.ingest import passes, streaming
 from basket.ingest.cleaning import charges, values
 
 
@@ -24,7 +24,7 @@ def test_small_batches_and_shares_change_nothing(tmp_path, monkeypatch):
     assert plain.report.returned > 0
     assert {"shipping", "older copies of an order"} <= plain.report.dropped.keys()
 
-    for module, name in ((streaming, "_BATCH"), (pieces, "_SHARE"), (values, "_MANY"), (charges, "_MANY")):
+    for module, name in ((streaming, "_BATCH"), (passes, "_BATCH"), (values, "_MANY"), (charges, "_MANY")):
         monkeypatch.setattr(module, name, 50)
     again = basket.read(tmp_path)
     assert again.report == plain.report

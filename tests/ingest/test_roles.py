@@ -1,7 +1,7 @@
 import pytest
 
 from basket.errors import InputError
-from basket.ingest import knowledge
+from basket.ingest import lexicon
 
 ROWS = "1,2025-03-13,c1,A,Apple,2,1.50\n1,2025-03-13,c1,B,Bread,1,3.00\n2,2025-03-14,c2,A,Apple,1,1.50\n"
 ROLES = ["order", "time", "customer", "item", "name", "quantity", "price"]
@@ -34,8 +34,8 @@ def test_headers_in_many_languages(read, header):
 
 
 def test_patterns_use_only_concepts_that_have_words():
-    concepts = set().union(*knowledge.lexicon().values())
-    patterns = [pattern for role in knowledge.load("roles.toml").values() for pattern in role]
+    concepts = set().union(*lexicon.header_words().values())
+    patterns = [pattern for role in lexicon.load("roles.toml").values() for pattern in role]
     assert {word.rstrip("?") for pattern in patterns for word in pattern.split()} - {"|"} <= concepts
 
 

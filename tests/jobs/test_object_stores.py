@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 import basket
-from basket.baskets.parts import Parts
+from basket.data.partitions import Partitions
 from basket.jobs import engines
 from basket.jobs.job_file import read_job
 from basket.jobs.sources import read_orders
@@ -116,16 +116,16 @@ def test_text_objects_are_recognised_as_files_are(run, objects, job, months):
     assert "Read 4,971 lines: 980 baskets of 100 items" in run("run", job, "--dry-run").err
 
 
-@pytest.mark.parametrize(("pattern", "stretches"), [("", 5), ("*.csv", 1)])
-def test_workers_copy_their_own_stretches(objects, job, months, monkeypatch, pattern, stretches):
+@pytest.mark.parametrize(("pattern", "splits"), [("", 5), ("*.csv", 1)])
+def test_workers_copy_their_own_splits(objects, job, months, monkeypatch, pattern, splits):
     for month, rows in months.items():
         (rows.write_csv if pattern else rows.write_parquet)(file := io.BytesIO())
         objects[f"orders/{month:02}.{'csv' if pattern else 'parquet'}"] = file.getvalue()
     job.write_text(job.read_text().replace('orders/"', f'orders/{pattern}"'))
-    monkeypatch.setattr(engines, "_STRETCH_ROWS", 1000)
+    monkeypatch.setattr(engines, "SPLIT_ROWS", 1000)
     monkeypatch.setattr(engines, "_SAMPLE", 300)
-    whole, split = read_orders(read_job(job)), engines.read_spread(read_job(job), Parts)
-    assert (len(split.parts), len(split)) == (stretches, len(whole))
+    whole, split = read_orders(read_job(job)), engines.read_spread(read_job(job), Partitions)
+    assert (len(split.partitions), len(split)) == (splits, len(whole))
     assert split.catalogue.equals(whole.catalogue)
     assert split.report.sources == [f"s3://shop/orders/{pattern}"]
 
@@ -167,8 +167,8 @@ def test_a_prefix_reads_as_the_same_folder_does(objects, job, months, monkeypatc
     assert remote.orders.equals(local.orders)
     assert remote.to_lists() == local.to_lists()
     assert remote.report.sources[0] == f"s3://shop/{prefix.rstrip('/')}/store=007/0.parquet"
-    monkeypatch.setattr(engines, "_STRETCH_ROWS", 300)
-    assert engines.read_spread(read_job(job), Parts).catalogue.equals(local.catalogue)
+    monkeypatch.setattr(engines, "SPLIT_ROWS", 300)
+    assert engines.read_spread(read_job(job), Partitions).catalogue.equals(local.catalogue)
 
 
 @pytest.mark.parametrize(

@@ -2,18 +2,18 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
+from basket.data.csr import CSR
 from basket.methods.blend.adjustment import Adjustment, Signals
 from basket.methods.blend.shortlists import Shortlists, as_matrix
 from basket.methods.ease.solver import Ease, Gram
 from basket.methods.fitting.training_set import Pairing
-from basket.similarity.groups import Groups
 from tests.orders import baskets_of
 
 
 @pytest.mark.parametrize("items", [5, 256, 600])
 def test_ease_equals_the_closed_form(items):
     random = np.random.default_rng(0)
-    groups = Groups.of(baskets_of(random.integers(items, size=(900, 12)).tolist()))
+    groups = CSR.of(baskets_of(random.integers(items, size=(900, 12)).tolist()))
     values = random.random(len(groups.codes)) + 0.5
     orders = as_matrix(groups.offsets, groups.codes, values, items).toarray().astype(float)
     inverse = np.linalg.inv(orders.T @ orders + 20 * np.eye(items))

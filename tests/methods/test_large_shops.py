@@ -1,4 +1,4 @@
-"""A shop that is worked on in pieces, in parts or through a sample gives the model of a small one."""
+"""A shop that is worked on in chunks, in partitions or through a sample gives the model of a small one."""
 
 from dataclasses import replace
 from functools import cache
@@ -9,12 +9,12 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import basket
-from basket.baskets import indexes
+from basket.data import chunking
 from basket.errors import SettingError
 from basket.methods.blend import pair_signals
 from basket.methods.fitting import pair_lists, sample
 from tests.orders import baskets_of, shop
-from tests.parts import in_parts
+from tests.partitions import partitioned
 
 LEARNED = ("neighbours.blend", "discovery", "histories")
 
@@ -25,7 +25,9 @@ def with_everything():
     whole = shop(1200)
     club = pl.col("customer").str.slice(1).cast(int) % 4
     amounts = (whole.codes % 7 + 1).astype(np.float32)
-    return replace(whole, orders=whole.orders.with_columns(club=club), amounts=amounts, views=None)
+    return replace(
+        whole, orders=whole.orders.with_columns(club=club), values={"revenue": amounts}, views=None
+    )
 
 
 @cache
@@ -41,42 +43,44 @@ def assert_same(version, expected):
         assert_frame_equal(table, wanted, check_exact=name not in LEARNED, rel_tol=1e-2, abs_tol=1e-4)
 
 
-def test_small_pieces_give_the_same_model(monkeypatch):
+def test_small_chunks_give_the_same_model(monkeypatch):
     expected = usual()
-    monkeypatch.setattr(indexes, "PIECE", 700)
-    monkeypatch.setattr(pair_signals, "PIECE", 700)
+    monkeypatch.setattr(chunking, "CHUNK", 700)
+    monkeypatch.setattr(pair_signals, "CHUNK", 700)
     version = basket.build(with_everything()).version
     assert version.tables.keys() == expected.tables.keys()
     assert_same(version, expected)
 
 
-def test_parts_give_the_same_model():
-    version = basket.build(in_parts(with_everything())).version
+def test_partitions_give_the_same_model():
+    version = basket.build(partitioned(with_everything())).version
     lacking = usual().tables.keys() - version.tables.keys()
     assert lacking == {"findings.periods", "findings.segments", "findings.segment_rules"}
     assert_same(version, usual())
 
 
-def test_parts_take_the_settings_of_a_build():
+def test_partitions_take_the_settings_of_a_build():
     options = {"merge_variants": True, "neighbour_days": 90, "per": "basket", "histories": "none"}
     options |= {"tune": False, "max_order_size": 4}
     whole = replace(shop(300), views=None)
-    version = basket.build(in_parts(whole, 5), **options).version
+    version = basket.build(partitioned(whole, 5), **options).version
     assert_same(version, basket.build(whole, **options).version)
     assert version.tables["histories"].is_empty()
     with pytest.raises(SettingError, match="item_cosine needs all orders on one machine"):
-        basket.build(in_parts(whole), methods="item_cosine")
+        basket.build(partitioned(whole), methods="item_cosine")
 
 
-def test_empty_parts_do_no_harm():
+def test_empty_partitions_do_no_harm():
     whole = baskets_of([["a", "b"]] * 3 + [["c"]], ["ann", "bo", "cy", "cy"], days=range(4))
-    assert_same(basket.build(in_parts(whole, 5)).version, basket.build(whole).version)
+    assert_same(basket.build(partitioned(whole, 5)).version, basket.build(whole).version)
 
 
 def test_a_sample_has_the_same_whole_customers_however_the_orders_are_split(monkeypatch):
     whole = with_everything()
     monkeypatch.setattr(sample, "_MOST_LINES", len(whole.codes) // 2)
-    drawn, of_parts = (sample.on_sample(each, lambda baskets: baskets) for each in (whole, in_parts(whole)))
+    drawn, of_parts = (
+        sample.on_sample(each, lambda baskets: baskets) for each in (whole, partitioned(whole))
+    )
     assert drawn.to_lists() == of_parts.to_lists()
     assert drawn.orders.equals(of_parts.orders)
     assert 0.35 < len(drawn) / len(whole) < 0.65
@@ -88,9 +92,9 @@ def test_a_sample_has_the_same_whole_customers_however_the_orders_are_split(monk
     assert any("learning from 50.0% of the customers" in sentence for sentence in info["choices"])
 
 
-def test_parts_are_evaluated_in_one_place():
+def test_partitions_are_evaluated_in_one_place():
     options = {"tune": False, "scores": [], "max_cases": 40}
-    assert basket.evaluate(in_parts(shop(300)), **options).equals(basket.evaluate(shop(300), **options))
+    assert basket.evaluate(partitioned(shop(300)), **options).equals(basket.evaluate(shop(300), **options))
 
 
 def test_customers_whose_ids_sort_otherwise_as_text_keep_their_own_purchases():

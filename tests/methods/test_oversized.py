@@ -8,9 +8,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import basket
-from basket.similarity.groups import Groups
+from basket.data.csr import CSR
 from tests.orders import baskets_of
-from tests.parts import in_parts
+from tests.partitions import partitioned
 
 
 @cache
@@ -39,7 +39,7 @@ def test_a_given_max_order_size_decides():
 
 
 def test_parts_set_the_same_orders_aside():
-    whole, split = (basket.build(each, tune=False) for each in (orders(True), in_parts(orders(True), 3)))
+    whole, split = (basket.build(each, tune=False) for each in (orders(True), partitioned(orders(True), 3)))
     for name in ("neighbours.commonality", "neighbours.commonality.rows"):
         assert_frame_equal(whole.version.tables[name], split.version.tables[name])
 
@@ -48,8 +48,8 @@ def test_huge_guest_orders_of_online_retail_are_seldom_most_of_the_evidence(shar
     baskets = basket.read(shared / "data/online_retail.parquet")
     model = basket.build(baskets, tune=False, max_len=2)
     is_huge = baskets.orders["customer"].is_null().to_numpy() & (baskets.sizes > 98)
-    huge = Groups.of(baskets).matrix(np.float32(1))[is_huge]
-    histories = Groups.of(baskets, "customer").matrix(np.float32(1))
+    huge = CSR.of(baskets).matrix(np.float32(1))[is_huge]
+    histories = CSR.of(baskets, "customer").matrix(np.float32(1))
     slots = model.item_table(k=5, reasons=True).filter(pl.col("kind") == "similar")
     pairs = tuple(
         slots[name].replace_strict(baskets.code_of).to_numpy() for name in ("item", "recommendation")

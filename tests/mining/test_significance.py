@@ -3,11 +3,11 @@ import polars as pl
 import pytest
 
 import basket
-from basket.baskets import Baskets
+from basket.data import Baskets
 from tests.analysis.shops import regulars, shop
 from tests.mining.naive import as_rules
 from tests.mining.test_rules import rule
-from tests.parts import in_parts
+from tests.partitions import partitioned
 
 
 def independent(random, sizes, baskets=2000, items=40):
@@ -75,7 +75,7 @@ def test_a_rule_among_six_traits_is_found_although_it_makes_much_of_their_number
     options = {"min_count": 5, "max_consequent": 1, "fdr": 0.01, "drop_redundant": True}
     table = basket.association_rules(read(held), **options)
     assert set(as_rules(table)) == {rule("0", "1"), rule("1", "0")}
-    assert table.equals(basket.association_rules(in_parts(read(held)), **options))
+    assert table.equals(basket.association_rules(partitioned(read(held)), **options))
 
 
 def test_two_traits_that_matter_only_together_are_found():
@@ -102,4 +102,4 @@ def test_standing_orders_are_a_rule_only_if_enough_customers_have_them(buyers, f
     options = {"min_count": 10, "max_len": 2, "fdr": 0.01}
     table = basket.association_rules(baskets, **options)
     assert set(as_rules(table)) == ({rule("i25", "i26"), rule("i26", "i25")} if found else set())
-    assert table.equals(basket.association_rules(in_parts(baskets), **options))
+    assert table.equals(basket.association_rules(partitioned(baskets), **options))

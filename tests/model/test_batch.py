@@ -3,7 +3,7 @@ from functools import cache
 import pytest
 
 import basket
-from basket.baskets import indexes
+from basket.data import chunking
 from basket.errors import SettingError
 from basket.model import Model
 from basket.model.store import Version
@@ -30,7 +30,7 @@ def models():
 @pytest.fixture(autouse=True)
 def several_blocks(monkeypatch):
     models(), ratings_model()
-    monkeypatch.setattr(indexes, "PIECE", 3000)
+    monkeypatch.setattr(chunking, "CHUNK", 3000)
 
 
 def one_by_one(lookup, keys, reasons=False, **options):

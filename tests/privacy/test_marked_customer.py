@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 import basket
-from basket.baskets.parts import Parts
+from basket.data.partitions import Partitions
 from basket.jobs import engines
 from basket.jobs.job_file import read_job
 from basket.model import building, store
@@ -222,7 +222,7 @@ def test_an_erasure_holds_for_orders_in_parts_and_during_a_build(run, shop, monk
     assert not basket.build("orders.csv", "model", tune=False).knows_customer(JANE.lower())
 
     write_job("plain", {})
-    split = engines.read_spread(read_job("job.toml"), Parts)
+    split = engines.read_spread(read_job("job.toml"), Partitions)
     assert len(without_erased(split, erasures_file("model").read())) == len(split) - 20
 
 

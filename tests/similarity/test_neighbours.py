@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 import basket
 from basket.errors import SettingError, TooManyRowsError
 from basket.measures import scores
-from basket.similarity import set_aside
+from basket.similarity import outsize
 from basket.similarity.variants import merge_variants
 from tests.orders import baskets_of, shop
-from tests.parts import in_parts
+from tests.partitions import partitioned
 
 
 def naive(groups, formula, k, min_count):
@@ -76,7 +76,7 @@ def test_the_thread_count_changes_nothing(monkeypatch):
 def test_parts_give_the_same_table(options):
     table = basket.similar_items(shop(), **options)
     assert table.height > 100
-    assert basket.similar_items(in_parts(shop()), **options).equals(table)
+    assert basket.similar_items(partitioned(shop()), **options).equals(table)
 
 
 @pytest.mark.parametrize(("min_count", "enormous"), [(1, 1), (2, 1), (3, 1), (1, 2), (3, 2), (3, 3), (2, 5)])
@@ -92,8 +92,8 @@ def test_enormous_groups_are_counted_exactly(monkeypatch, min_count, enormous):
         return [basket.similar_items(baskets, min_count=min_count, **{"k": 5} | each) for each in asked]
 
     walked = tables()
-    monkeypatch.setattr(set_aside, "LARGE", 10)
-    assert set_aside.outliers(baskets.sizes, at_most=enormous).sum() == enormous
+    monkeypatch.setattr(outsize, "LARGE", 10)
+    assert outsize.outliers(baskets.sizes, at_most=enormous).sum() == enormous
     for options, table, expected in zip(asked, tables(), walked, strict=True):
         assert table.equals(expected), options
 

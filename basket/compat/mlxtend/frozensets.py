@@ -8,7 +8,7 @@ import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import starts
+from basket.data.csr import starts
 from basket.jit.collector import collector_paused
 
 Levels = list[tuple[NDArray[np.intp], NDArray[Any]]]

@@ -8,9 +8,9 @@ import pandas as pd
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
-from basket.baskets.indexes import row_numbers
-from basket.baskets.packing import pack
+from basket.data import Baskets
+from basket.data.csr import row_numbers
+from basket.data.packing import pack
 from basket.errors import SettingError
 from basket.mining.columns import looked_up
 from basket.mining.covers import Covers

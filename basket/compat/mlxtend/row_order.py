@@ -13,11 +13,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
-from basket.baskets.holders import holders
-from basket.baskets.indexes import row_numbers, starts
 from basket.compat.mlxtend.frozensets import Levels
 from basket.compat.mlxtend.subsets import SubsetIndex
+from basket.data import Baskets
+from basket.data.csr import row_numbers, starts
+from basket.data.inverted_index import inverted_index
 from basket.jit.decorators import kernel
 from basket.jit.machine import lowest_bit, popcount
 from basket.mining.ranking import SORTED
@@ -158,7 +158,7 @@ class _Cover:
         baskets = mined.baskets
         self.rank = np.zeros(baskets.n_items, np.int64)
         self.rank[mined.ranking] = np.arange(len(mined.ranking))
-        firsts, rows = holders(baskets.offsets, baskets.codes, baskets.counts)
+        firsts, rows = inverted_index(baskets.offsets, baskets.codes, baskets.counts)
         ranks = np.repeat(self.rank[baskets.ids.to_numpy()], np.diff(firsts))
         self._bits = np.zeros((len(mined.ranking), -(-len(baskets) // 64)), np.int64)
         np.bitwise_or.at(self._bits, (ranks, rows >> 6), np.int64(1) << (rows & 63))

@@ -8,10 +8,10 @@ import pandas as pd
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
 from basket.compat.mlxtend import row_order
 from basket.compat.mlxtend.frozensets import by_length, frozensets
 from basket.compat.mlxtend.one_hot import OneHot
+from basket.data import Baskets
 from basket.errors import SettingError
 from basket.jit.forks import needs_polars
 from basket.mining.itemsets import frequent_itemsets

@@ -9,7 +9,7 @@ from functools import cache
 
 import polars as pl
 
-from basket.ingest import knowledge
+from basket.ingest import lexicon
 
 KINDS = ("shipping", "tips", "deposits", "fees", "adjustments")
 
@@ -38,16 +38,16 @@ def _suspects(names: pl.Series) -> set[str]:
         is_ascii = names.str.len_chars() == names.str.len_bytes()
         names = names.filter(~is_ascii | names.str.contains_any(words, ascii_case_insensitive=True))
     distinct = names.filter(names.str.len_chars() <= _LONGEST).unique().to_frame("name")
-    return set(distinct.filter(knowledge.worded(pl.col("name")).str.contains_any(hints))["name"])
+    return set(distinct.filter(lexicon.worded(pl.col("name")).str.contains_any(hints))["name"])
 
 
 def _kind(name: str) -> str | None:
-    words = knowledge.words(_AMOUNT.sub(" ", name))
+    words = lexicon.words(_AMOUNT.sub(" ", name))
     if " ".join(words) in _phrases("alone"):
         return "adjustments"
     if kind := _spells_charge(words):
         return kind
-    lead = knowledge.words(_DETAIL.split(name)[0])
+    lead = lexicon.words(_DETAIL.split(name)[0])
     if lead != words and lead and (lead[-1] in _phrases("leads") or " ".join(lead) in _phrases("leads")):
         return _spells_charge(lead)
     return "fees" if 0 < len(words) <= 3 and words[-1].endswith(_phrases("endings")) else None
@@ -72,4 +72,4 @@ def _meanings() -> dict[str, str]:
 
 
 def _phrases(key: str) -> tuple[str, ...]:
-    return knowledge.phrases("charges", key)
+    return lexicon.phrases("charges", key)

@@ -12,7 +12,7 @@ from basket.errors import InputError, for_shell
 from basket.ingest.cleaning.sales import Sales
 from basket.ingest.lines import BASKET, SOURCE, STRETCH
 from basket.ingest.numbering import Rows
-from basket.ingest.pieces import Mask, in_shares, look_up, shared
+from basket.ingest.passes import Mask, in_batches, look_up, shared
 from basket.ingest.table import ROW
 
 _FEW_ORDERS = 4
@@ -138,7 +138,7 @@ def _by_age(parts: list[dict[int, tuple[int, float, int]]]) -> tuple[list[int], 
 
 def _of_shared_orders(sales: Sales, counted: Mask) -> Iterator[Rows]:
     lines = sales.lines
-    return in_shares(look_up(shared(lines.basket), lines.head) & counted, lines.basket, lines.head)
+    return in_batches(look_up(shared(lines.basket), lines.head) & counted, lines.basket, lines.head)
 
 
 def _compared(sales: Sales, rows: Rows, age: pl.Series, within_files: bool = False) -> pl.DataFrame:

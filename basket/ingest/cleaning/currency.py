@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.data.chunking import count_codes
 from basket.errors import unknown
 from basket.ingest.context import Context
 from basket.ingest.lines import Lines
-from basket.ingest.pieces import count, look_up
+from basket.ingest.passes import look_up
 
 
 def in_one_currency(lines: Lines, context: Context) -> None:
@@ -32,7 +33,7 @@ def in_one_currency(lines: Lines, context: Context) -> None:
 def _lines_by_currency(names: pl.Series, number: NDArray[np.int32]) -> Counter[str]:
     found: Counter[str] = Counter()
     if names.count():
-        rows = pl.DataFrame({"name": names, "lines": count(number, len(names))})
+        rows = pl.DataFrame({"name": names, "lines": count_codes(number, len(names))})
         for name, lines in rows.drop_nulls().group_by("name").sum().iter_rows():
             found[name.upper()] += lines
     return found

@@ -9,7 +9,7 @@ from basket.ingest.cleaning.values import first_of_group
 from basket.ingest.context import Context
 from basket.ingest.lines import BASKET, SOURCE, STRETCH
 from basket.ingest.numbering import number_rows
-from basket.ingest.pieces import shared
+from basket.ingest.passes import shared
 from basket.ingest.table import ROW
 
 _MARKS = ("status", "voided")

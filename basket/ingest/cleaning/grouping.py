@@ -7,7 +7,7 @@ from basket.ingest.cleaning.restarts import Orders, stretch_starts, tell_apart
 from basket.ingest.context import Context
 from basket.ingest.lines import BASKET, HAS_ORDER, HOMELESS, LABEL, POSITION, SOURCE, STRETCH, of_role
 from basket.ingest.numbering import Numbers, number_rows
-from basket.ingest.pieces import Mask
+from basket.ingest.passes import Mask
 from basket.ingest.table import ROW
 
 

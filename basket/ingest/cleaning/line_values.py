@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.data.chunking import count_codes
 from basket.ingest.cleaning.sales import Sales
 from basket.ingest.numbering import Numbers
-from basket.ingest.pieces import Mask, count, look_up
+from basket.ingest.passes import Mask, look_up
 
 
 def line_values(sales: Sales, item: Numbers, kept: Mask) -> dict[str, NDArray[Any]]:
@@ -42,7 +43,7 @@ def _completed(
         return cost
     table, rate = sales.items.table, sales.context.settings.margin
     units = values.get("quantity", np.ones(len(item), np.float32))
-    sums = (count(item[~lacking], table.height, each[~lacking]) for each in (cost, units))
+    sums = (count_codes(item[~lacking], table.height, each[~lacking]) for each in (cost, units))
     each = (pl.Series(next(sums)) / pl.Series(next(sums))).fill_nan(None)
     each = table["cost"].fill_null(each) if "cost" in table.columns else each
     cost[lacking] = each.fill_null(np.nan).to_numpy()[item[lacking]] * units[lacking]

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Report
-from basket.baskets.ratings import is_liked
+from basket.data import Report
+from basket.data.ratings import is_liked
 from basket.errors import SettingError
 from basket.ingest.lines import Lines
 from basket.ingest.numbering import Numbers

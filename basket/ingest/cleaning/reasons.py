@@ -7,16 +7,16 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.errors import unknown
-from basket.ingest import knowledge
+from basket.ingest import lexicon
 from basket.ingest.cleaning import ratings
 from basket.ingest.cleaning.charges import KINDS, charge_kinds
 from basket.ingest.cleaning.copies import older_copies
-from basket.ingest.cleaning.ledger import KEPT, Ledger
+from basket.ingest.cleaning.drop_log import KEPT, Ledger
 from basket.ingest.cleaning.sales import Sales
 from basket.ingest.cleaning.selection import left_out_by_period, listed, meets, note_if_never_met
 from basket.ingest.cleaning.values import is_keyword, where_value
 from basket.ingest.lines import HOMELESS, LABEL, STRETCH, of_role
-from basket.ingest.pieces import Mask, rows_where
+from basket.ingest.passes import Mask, rows_where
 from basket.ingest.roles import find_column
 from basket.ingest.table import ROW
 from basket.settings.conditions import Condition
@@ -149,20 +149,20 @@ def _drop_cancellations(sales: Sales, ledger: Ledger) -> None:
 
 def _outcome(status: str) -> str | None:
     """`Cancelled by the seller` has a telling word; `Partially refunded` hedges it."""
-    words = [word for word in knowledge.words(status) if word not in knowledge.keywords("status_filler")]
-    hedged = not knowledge.keywords("hedges").isdisjoint(words)
+    words = [word for word in lexicon.words(status) if word not in lexicon.keywords("status_filler")]
+    hedged = not lexicon.keywords("hedges").isdisjoint(words)
     for reason, telling in (("cancelled", "cancelling"), ("refunded", "refunding")):
-        if knowledge.keywords(reason) & {knowledge.fold(status), "".join(words)}:
+        if lexicon.keywords(reason) & {lexicon.fold(status), "".join(words)}:
             return reason
-        if not hedged and not knowledge.keywords(telling).isdisjoint(words):
+        if not hedged and not lexicon.keywords(telling).isdisjoint(words):
             return reason
     return None
 
 
 def _is_mark(value: str) -> bool:
     """A yes, a date or a reason; not a no, a zero, or a refund in part."""
-    words = knowledge.words(value)
-    denied = bool(words) and (words[0] in knowledge.keywords("no") or words[0].startswith(("not", "part")))
+    words = lexicon.words(value)
+    denied = bool(words) and (words[0] in lexicon.keywords("no") or words[0].startswith(("not", "part")))
     return not denied and "".join(words).strip("0") not in _UNMARKED
 
 

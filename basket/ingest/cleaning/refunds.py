@@ -10,11 +10,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.data.chunking import map_chunks
 from basket.ingest.cleaning.reasons import COPIES, RETURNS, Verdict
 from basket.ingest.cleaning.sales import Sales
 from basket.ingest.lines import BASKET, POSITION
 from basket.ingest.numbering import Rows, numbered, row_hash, run_starts
-from basket.ingest.pieces import Mask, by_piece, in_shares, look_up, rows_where
+from basket.ingest.passes import Mask, in_batches, look_up, rows_where
 
 NO_REFUNDS = pl.DataFrame(schema={"line": pl.Int64, "taken": pl.Float64})
 """The form of all refunds: a sold line, and the money taken from it."""
@@ -45,7 +46,7 @@ class Returns:
         return self._by_customer[self._is_guest()[self._lines.head[self._by_customer]]]
 
     def claims_of_guests(self) -> pl.DataFrame:
-        """What `allot` needs of these lines, where other guests' lines are in other parts."""
+        """What `allot` needs of these lines, where other guests' lines are in other partitions."""
         chosen = look_up(self._is_guest(), self._lines.head) & self._sold(slice(None))
         chosen[self.of_guests()] = True
         return self._claims(np.flatnonzero(chosen), "customer")
@@ -69,9 +70,9 @@ class Returns:
             return (of_owner.take(lines.head[rows]) + of_item.take(lines.product[rows])) & (len(sieve) - 1)
 
         sieve[holes(returns)] = True
-        by_piece(lambda p: np.logical_and(sieve.take(holes(p)), self._sold(p), out=chosen[p]), len(lines))
+        map_chunks(lambda p: np.logical_and(sieve.take(holes(p)), self._sold(p), out=chosen[p]), len(lines))
         chosen[returns] = True
-        yield from in_shares(chosen, self._item, lines.product)
+        yield from in_batches(chosen, self._item, lines.product)
 
     def _claims(self, rows: Rows, owner: str) -> pl.DataFrame:
         """Sales and returns, with one `key` for each owner and item."""

@@ -10,7 +10,7 @@ import polars as pl
 from basket.ingest.context import Context
 from basket.ingest.lines import POSITION, SOURCE, of_role, role_of
 from basket.ingest.numbering import Numbers, changes, number_rows
-from basket.ingest.pieces import Mask, shared
+from basket.ingest.passes import Mask, shared
 
 _ONE_VISIT = 4 * 3_600_000_000
 """In microseconds: no order is entered over a longer time."""
@@ -34,7 +34,7 @@ class Orders(NamedTuple):
 def stretch_starts(heads: pl.DataFrame, number: Numbers) -> Mask:
     """Whether a head has another number than the one before it in the source."""
     opens = changes(number) | changes(heads[SOURCE].to_numpy())
-    if POSITION in heads.columns:  # the heads between are in other parts
+    if POSITION in heads.columns:  # the heads between are in other partitions
         opens |= changes(heads[POSITION].to_numpy() - np.arange(heads.height))
     return opens
 

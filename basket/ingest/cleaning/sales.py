@@ -7,17 +7,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.data.chunking import count_codes
 from basket.errors import unknown
-from basket.ingest import headers, knowledge, side_files
-from basket.ingest.cleaning.figures import parse_figures
+from basket.ingest import headers, lexicon, side_files
+from basket.ingest.cleaning.amounts import parse_figures
 from basket.ingest.cleaning.first_rows import fill_from_first_rows
 from basket.ingest.cleaning.grouping import group_by_customer, group_orders, number_stretches
 from basket.ingest.cleaning.guests import without_guests
-from basket.ingest.cleaning.heads import tidy_heads
 from basket.ingest.cleaning.items import Items, identify
+from basket.ingest.cleaning.order_headers import tidy_heads
 from basket.ingest.context import Context
 from basket.ingest.lines import Lines
-from basket.ingest.pieces import Mask, count, rows_where
+from basket.ingest.passes import Mask, rows_where
 
 
 class Events(NamedTuple):
@@ -55,7 +56,9 @@ def product_votes(lines: Lines) -> NDArray[np.int64]:
     A stock correction has a remark, such as `found`, in place of the name.
     """
     free = rows_where((lines.figures["unit"] == 0).fill_null(False).to_numpy(), lines.figure)
-    return count(lines.product, lines.products.height) - count(lines.product[free], lines.products.height)
+    return count_codes(lines.product, lines.products.height) - count_codes(
+        lines.product[free], lines.products.height
+    )
 
 
 def find_items(products: pl.DataFrame, lines: NDArray[np.int64], context: Context) -> Items:
@@ -96,10 +99,10 @@ def _events(heads: pl.DataFrame, context: Context) -> Events:
     if "event" not in heads.columns:
         return Events(*np.zeros((3, heads.height), bool))
 
-    words = {event: knowledge.fold(str(event)) for event in heads["event"].drop_nulls().unique()}
+    words = {event: lexicon.fold(str(event)) for event in heads["event"].drop_nulls().unique()}
 
     def are(*keys: str) -> Mask:
-        events = [event for event, word in words.items() if word in knowledge.keywords(*keys)]
+        events = [event for event, word in words.items() if word in lexicon.keywords(*keys)]
         return heads["event"].is_in(events).fill_null(False).to_numpy()
 
     # In a log of browsing, only what is known to be a purchase is one; a till's other types are sales.

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from basket.ingest import knowledge
+from basket.ingest import lexicon
 from basket.ingest.context import Context
 from basket.ingest.numbering import Numbers
-from basket.ingest.pieces import shared
+from basket.ingest.passes import shared
 from basket.ingest.sample import is_flag
 
 _MOST_FLAGS = 4
@@ -29,7 +29,7 @@ def for_whole_orders(values: pl.Series, order: Numbers, context: Context) -> pl.
     text = pl.col("value").cast(pl.String)
     if are_flags:
         context.note(f"{name} differs between the lines of some orders; an order has it if any line does.")
-        is_yes = text.str.to_lowercase().is_in([*knowledge.keywords("yes"), "1.0"]).fill_null(False)
+        is_yes = text.str.to_lowercase().is_in([*lexicon.keywords("yes"), "1.0"]).fill_null(False)
         whole = pl.col("value").sort_by(is_yes, pl.col("value").is_not_null()).last()
     else:
         context.note(

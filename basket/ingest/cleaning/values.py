@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from basket.ingest import knowledge
+from basket.ingest import lexicon
 from basket.ingest.numbering import Numbers
 from basket.ingest.sample import BLANKS, ROUNDED, THOUSANDS
 
@@ -106,8 +106,8 @@ def is_keyword(values: pl.Series, key: str) -> pl.Series:
     suspects = (
         text.filter(text.str.contains(r"^\D+$") & (text.str.len_chars() <= 24)).unique().to_frame("text")
     )
-    folded = knowledge.worded(pl.col("text")).str.replace_all(" ", "", literal=True)
-    return text.is_in(suspects.filter(folded.is_in(list(knowledge.keywords(key))))["text"].implode())
+    folded = lexicon.worded(pl.col("text")).str.replace_all(" ", "", literal=True)
+    return text.is_in(suspects.filter(folded.is_in(list(lexicon.keywords(key))))["text"].implode())
 
 
 def first_of_group(values: pl.Series, group: Numbers, groups: int) -> pl.Series:

@@ -4,7 +4,7 @@
 """
 
 from basket.errors import InputError, unknown
-from basket.ingest import headers, knowledge
+from basket.ingest import headers, lexicon
 from basket.ingest.roles.choice import Amendments, Choice, NoOrdersError, Roles, sampled_columns
 from basket.ingest.roles.items import choose_items, guess_items
 from basket.ingest.roles.money import choose_money, choose_quantity, guess_figures
@@ -69,11 +69,9 @@ def find_column(name: str, columns: list[str]) -> str | None:
     """The column that a user means, whatever its letter case and spacing."""
     if name in columns:
         return name
-    folded = knowledge.fold(headers.without_table(name))
+    folded = lexicon.fold(headers.without_table(name))
     alike = [
-        column
-        for column in columns
-        if folded in (knowledge.fold(column), knowledge.fold(column.split(".")[-1]))
+        column for column in columns if folded in (lexicon.fold(column), lexicon.fold(column.split(".")[-1]))
     ]
     if len(alike) == 1:
         return alike[0]

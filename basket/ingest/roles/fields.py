@@ -6,7 +6,7 @@ from itertools import takewhile
 
 import polars as pl
 
-from basket.ingest import knowledge
+from basket.ingest import lexicon
 from basket.ingest.minor_units import number
 from basket.ingest.sample import Column
 from basket.ingest.shapes.nested import CONNECTIONS, leaves_of
@@ -99,6 +99,6 @@ def _precedence(column: str) -> tuple[bool, bool, int]:
 
 @lru_cache(maxsize=4096)
 def _key(path: str) -> str:
-    steps = ["*".join(map(knowledge.fold, step.split("*"))) for step in path.split(".")]
+    steps = ["*".join(map(lexicon.fold, step.split("*"))) for step in path.split(".")]
     steps = [step.removesuffix("set") for step in steps if step not in _WRAPPERS]
     return ".".join(steps[:-1] if len(steps) > 1 and steps[-1] in ("amount", "value") else steps)

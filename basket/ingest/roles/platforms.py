@@ -1,4 +1,4 @@
-"""What `knowledge/platforms.toml` says of an export, applied to its table."""
+"""What `lexicon/platforms.toml` says of an export, applied to its table."""
 
 import re
 from dataclasses import replace
@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from basket.ingest import knowledge
+from basket.ingest import lexicon
 from basket.ingest.minor_units import number, per_unit
 from basket.ingest.roles.cents import with_cents_by_name, with_cents_by_size
 from basket.ingest.roles.fields import Fields
@@ -171,4 +171,4 @@ class _Figures:
 
 @cache
 def _platforms() -> dict[str, Entry]:
-    return knowledge.load("platforms.toml")
+    return lexicon.load("platforms.toml")

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.ingest import headers, knowledge
+from basket.ingest import headers, lexicon
 from basket.ingest.sample import ABSENT, is_flag
 from basket.ingest.table import ROW, SAMPLE_ROWS, Table
 from basket.settings.reading import ReadSettings
@@ -63,7 +63,7 @@ def _held(rows: pl.DataFrame, items: list[str]) -> NDArray[np.bool_]:
     distinct = text.drop_nulls().unique()
     word = distinct.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
     number = word.str.replace(",", ".", literal=True).cast(pl.Float32, strict=False).fill_nan(0)
-    present = (number > 0).fill_null(~word.is_in([*ABSENT, *knowledge.keywords("no")]))
+    present = (number > 0).fill_null(~word.is_in([*ABSENT, *lexicon.keywords("no")]))
     return (
         text.is_in(distinct.filter(present).implode()).fill_null(False).to_numpy().reshape(len(items), -1).T
     )
@@ -131,7 +131,7 @@ def _has_product_column(table: Table) -> bool:
 
 def _is_label(column: pl.Series, table: Table) -> bool:
     """An order's id, customer or date, a row number, or a row's sum."""
-    if headers.roles_of(column.name) & _ORDER_ROLES or knowledge.fold(column.name) in knowledge.keywords(
+    if headers.roles_of(column.name) & _ORDER_ROLES or lexicon.fold(column.name) in lexicon.keywords(
         "totals"
     ):
         return True

@@ -3,7 +3,7 @@
 import polars as pl
 
 from basket.ingest import headers
-from basket.ingest.knowledge import fold
+from basket.ingest.lexicon import fold
 
 # Headers and values as `fold` leaves them. Of two headers, the earlier is taken.
 _STOCK_HEADERS = [

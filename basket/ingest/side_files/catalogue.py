@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from basket.baskets.product_types import STATED_TYPE
+from basket.data.product_types import STATED_TYPE
 from basket.ingest import headers
 from basket.ingest.cleaning.items import aliases
 from basket.ingest.cleaning.values import as_ids

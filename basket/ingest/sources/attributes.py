@@ -9,7 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from basket.errors import InputError
-from basket.ingest import headers, knowledge
+from basket.ingest import headers, lexicon
 from basket.ingest.sample import ABSENT, is_flag
 from basket.ingest.sources import grid
 from basket.ingest.sources.text_file import TextFile
@@ -206,5 +206,5 @@ def _table(
 def _is_held(value: str) -> bool:
     word = value.lower()
     return (
-        word not in ABSENT and word not in knowledge.keywords("no") and not re.fullmatch(r"0*\.?0*|-.*", word)
+        word not in ABSENT and word not in lexicon.keywords("no") and not re.fullmatch(r"0*\.?0*|-.*", word)
     )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from basket.baskets import Baskets
+from basket.data import Baskets
 from basket.jit.threads import side_by_side
 from basket.methods.artifacts import Artifacts
 from basket.methods.base import Fitted
@@ -107,7 +107,7 @@ def _tables(training: TrainingSet, blend: Parameters, histories: bool) -> dict[s
 
     def for_customers() -> dict[str, pl.DataFrame]:
         ease = history_ease_table(training, blend.history_ridge) if training.n_customers else {}
-        return ease | joined(training.parts.gather(of_part))
+        return ease | joined(training.partitions.gather(of_part))
 
     in_turn = training.baskets.counts.sum() > _SIDE_BY_SIDE_LINES
     carts, customers = side_by_side(for_carts, for_customers, in_turn=in_turn)

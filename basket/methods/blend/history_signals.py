@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import row_numbers
+from basket.data.csr import CSR, row_numbers
 from basket.methods.blend.adjustment import Signals
 from basket.methods.fitting.purchases import Floats, Purchases
 from basket.methods.fitting.training_set import ItemFacts
-from basket.similarity.groups import Groups
 
 IN_CART, AGAIN = slice(0, 2), slice(2, 3)
 
@@ -30,7 +29,7 @@ _PRODUCTS = (
 
 @dataclass(frozen=True)
 class HistorySignals:
-    items: Groups
+    items: CSR
     """One group a customer."""
     counts: NDArray[np.uint32]
     interest: Floats

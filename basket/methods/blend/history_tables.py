@@ -7,14 +7,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
-from basket.baskets.indexes import row_numbers, starts, take_rows
+from basket.data import Baskets
+from basket.data.csr import CSR, row_numbers, starts, take_rows
 from basket.methods.blend.adjustment import Adjustment
 from basket.methods.blend.history_signals import AGAIN, IN_CART, history_signals
 from basket.methods.fitting.purchases import Purchases
 from basket.methods.fitting.training_set import ItemFacts
 from basket.ranking.tables import pack
-from basket.similarity.groups import Groups
 
 Tables = dict[str, pl.DataFrame]
 
@@ -25,11 +24,11 @@ def history_tables(purchases: Purchases, facts: ItemFacts, in_cart: Adjustment, 
     sizes = purchases.by_customer.sizes[:people]
     entries: dict[str, NDArray[Any]] = {}
     filled = 0
-    for piece in purchases.by_piece(partial(_entries, facts, in_cart, again), guests=False):
-        entries = entries or {name: np.empty(sizes.sum(), column.dtype) for name, column in piece.items()}
-        for name, column in piece.items():
+    for chunk in purchases.by_chunk(partial(_entries, facts, in_cart, again), guests=False):
+        entries = entries or {name: np.empty(sizes.sum(), column.dtype) for name, column in chunk.items()}
+        for name, column in chunk.items():
             entries[name][filled : filled + len(column)] = column
-        filled += len(piece["item"])
+        filled += len(chunk["item"])
     orders = np.diff(purchases.firsts[: people + 1])
     rows = pl.DataFrame({"customer": purchases.customers, "size": sizes, "orders": orders})
     rows, unwanted = _with_dislikes(rows, purchases.baskets)
@@ -39,7 +38,7 @@ def history_tables(purchases: Purchases, facts: ItemFacts, in_cart: Adjustment, 
 
 
 def joined(parts: list[Tables]) -> Tables:
-    """The `history_tables` of several parts as one, in the order of the ids' text."""
+    """The `history_tables` of several partitions as one, in the order of the ids' text."""
     if len(parts) == 1:
         return parts[0]
     order = pl.concat(part["histories.rows"]["text"] for part in parts).arg_sort().to_numpy()
@@ -67,7 +66,7 @@ def _entries(
     return {name: column[order] for name, column in columns.items()}
 
 
-def _with_dislikes(rows: pl.DataFrame, baskets: Baskets) -> tuple[pl.DataFrame, Groups]:
+def _with_dislikes(rows: pl.DataFrame, baskets: Baskets) -> tuple[pl.DataFrame, CSR]:
     """Add the customers who bought or liked nothing, and give each customer's disliked items."""
     disliked, ids = baskets.disliked, pl.col("customer").cast(rows.schema["customer"])
     for others in (baskets.newcomers, baskets.ratings):
@@ -75,9 +74,9 @@ def _with_dislikes(rows: pl.DataFrame, baskets: Baskets) -> tuple[pl.DataFrame, 
             rows = rows.join(others.select(ids).unique(), on="customer", how="full", coalesce=True)
             rows = rows.with_columns(pl.col("size", "orders").fill_null(0)).sort(ids.cast(pl.String))
     if disliked is None:
-        return rows, Groups(np.zeros(rows.height + 1, np.int64), np.zeros(0, np.int32), 0)
+        return rows, CSR(np.zeros(rows.height + 1, np.int64), np.zeros(0, np.int32), 0)
     critics = disliked.orders.select(ids)
     row = critics["customer"].replace_strict(rows["customer"], np.arange(rows.height), default=rows.height)
     entries = np.repeat(row.to_numpy(), disliked.sizes)
-    unwanted = Groups.from_entries(entries, disliked.codes, rows.height, disliked.n_items)
-    return rows, Groups(unwanted.offsets, unwanted.codes[: unwanted.offsets[-1]], unwanted.n_items)
+    unwanted = CSR.from_entries(entries, disliked.codes, rows.height, disliked.n_items)
+    return rows, CSR(unwanted.offsets, unwanted.codes[: unwanted.offsets[-1]], unwanted.n_items)

@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import PIECE
+from basket.data.chunking import CHUNK, chunks
+from basket.data.csr import CSR
 from basket.methods.blend.adjustment import Adjustment, Signals
 from basket.methods.ease.solver import Ease, Gram
 from basket.methods.fitting.pair_lists import Cooccurrences, PairLists, PairRanking
 from basket.methods.fitting.purchases import Floats, Purchases
 from basket.methods.fitting.training_set import TrainingSet
 from basket.ranking.tables import pack
-from basket.similarity.groups import Groups
 from basket.similarity.pairs import Pairs
 
 _FOR, _AGAINST = 80, 40  # entries an item keeps
@@ -36,7 +36,7 @@ class PairSignals:
         orders, (weighting,) = Cooccurrences(training, "basket"), training.weightings(recipe.half_life)
         largest = orders.largest
 
-        def valued(purchases: Purchases) -> tuple[Groups, Floats]:
+        def valued(purchases: Purchases) -> tuple[CSR, Floats]:
             sizes = purchases.baskets.sizes
             per_order = np.sqrt(purchases.weights(weighting)) * (sizes <= largest)
             return purchases.by_order, per_order.repeat(sizes)
@@ -96,9 +96,8 @@ class PairSignals:
     def weights(self, adjustment: Adjustment) -> Floats:
         weights = self._values.sum(axis=0, dtype=np.float64)
         if adjustment.fitted:
-            for first in range(0, len(weights), PIECE):
-                piece = slice(first, first + PIECE)
-                weights[piece] = adjustment(self.signals(piece)).sum(axis=0, dtype=np.float64)
+            for chunk in chunks(len(weights), CHUNK):
+                weights[chunk] = adjustment(self.signals(chunk)).sum(axis=0, dtype=np.float64)
         return weights
 
     def table(self, adjustment: Adjustment) -> dict[str, pl.DataFrame]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from basket.baskets.indexes import row_numbers, spans, starts
+from basket.data.csr import row_numbers, spans, starts
 from basket.jit.decorators import kernel
 from basket.jit.threads import parallel_map
 from basket.similarity.pairs import Pairs

@@ -10,9 +10,9 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from basket.baskets import Baskets
-from basket.baskets.calendar import Calendar
-from basket.baskets.indexes import spans, starts
+from basket.data import Baskets
+from basket.data.calendar import Calendar
+from basket.data.csr import CSR, spans, starts
 from basket.methods.blend.adjustment import Adjustment, Matrix
 from basket.methods.blend.history_signals import AGAIN, IN_CART, HistorySignals, history_signals
 from basket.methods.blend.pair_signals import PairSignals, Recipe
@@ -23,7 +23,6 @@ from basket.methods.fitting.purchases import Ints
 from basket.methods.fitting.splits import Carts, first_orders
 from basket.methods.fitting.training_set import TrainingSet
 from basket.ranking.histories import CART_MEMORY
-from basket.similarity.groups import Groups
 
 T = TypeVar("T")
 
@@ -75,7 +74,7 @@ class Tuner:
         if len(cases) < _ENOUGH:
             return USUAL_RIDGE
         owned = histories.items.matrix(histories.interest.astype(np.float32))[rows]
-        bought = Groups.of(orders).matrix(np.float32(1))[cases]
+        bought = CSR.of(orders).matrix(np.float32(1))[cases]
         gram = history_gram(self._past, _TRIAL_EASE_ITEMS)
         gains = cache(lambda ridge: Ease(gram, ridge).hits(owned, bought, 10))
         return winner(USUAL_RIDGE, [USUAL_RIDGE / 5, USUAL_RIDGE * 5], gains)

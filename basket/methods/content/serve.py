@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import row_numbers, spans
+from basket.data.csr import row_numbers, spans
 from basket.measures.scores import jlh
 from basket.methods import needs
 from basket.methods.artifacts import Artifacts

@@ -45,7 +45,7 @@ def _choices(training: TrainingSet, per: str, largest: int | None) -> list[str]:
         )
     units = {"Orders": "basket", "Histories": "customer"} if training.n_customers else {"Orders": "basket"}
     for noun, unit in units.items():
-        if oversized := Cooccurrences(training, unit).n_oversized:
+        if oversized := Cooccurrences(training, unit).n_outsize:
             choices.append(
                 f"{noun} of thousands of items are left out of the suggestions' weights: {oversized:,}."
             )

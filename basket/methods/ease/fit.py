@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from basket.data.csr import CSR
 from basket.methods.base import Fitted
 from basket.methods.blend.tuning import winner
 from basket.methods.ease.serve import DISLIKED
@@ -14,7 +15,6 @@ from basket.methods.ease.solver import Ease, Gram
 from basket.methods.fitting.splits import held_out_share
 from basket.methods.fitting.training_set import Pairing, TrainingSet
 from basket.settings.building import BuildSettings
-from basket.similarity.groups import Groups
 
 _ITEMS, _TRIAL_ITEMS, _TRIAL_CUSTOMERS = 3072, 1280, 2000
 _ENOUGH = 100  # customers; with fewer, the ridge is not tuned
@@ -56,7 +56,7 @@ def _matrix(ratings: pl.DataFrame, shape: tuple[int, int]) -> sparse.csr_array:
 
 def _gram(rated: sparse.csr_array, pairing: Pairing, size: int) -> Gram:
     """Customers who rate much count a little less for each rating."""
-    groups = Groups(rated.indptr.astype(np.int64), rated.indices.astype(np.int32), rated.shape[1])
+    groups = CSR(rated.indptr.astype(np.int64), rated.indices.astype(np.int32), rated.shape[1])
     scale = (np.maximum(rated.sum(axis=1), 1) ** -0.15).repeat(groups.sizes)
     values = rated.data * scale / np.sqrt(np.average(scale**2, weights=rated.data**2))
     return Gram.of(lambda statistic: statistic(groups, values), pairing, size)

@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.data.csr import CSR
 from basket.methods.ease.solver import Ease, Gram
 from basket.methods.fitting.pair_lists import Cooccurrences, PairRanking
 from basket.methods.fitting.purchases import Floats, Purchases
 from basket.methods.fitting.training_set import TrainingSet
 from basket.ranking.tables import pack
-from basket.similarity.groups import Groups
 from basket.similarity.pairs import Pairs
 
 USUAL_RIDGE = 500.0
@@ -48,12 +48,12 @@ def history_gram(training: TrainingSet, size: int) -> Gram:
     """Recent purchases count more, and long histories less. A guest's order is a history of its own."""
     largest = Cooccurrences(training, "customer").largest
 
-    def valued(purchases: Purchases, scale: float = 1.0) -> tuple[Groups, Floats]:
+    def valued(purchases: Purchases, scale: float = 1.0) -> tuple[CSR, Floats]:
         runs = purchases.runs()
         sizes = runs.items.sizes
         values = purchases.interest[runs.last_orders] / (np.maximum(sizes, 1) ** 0.25).repeat(sizes)
         return runs.items, values * (sizes <= largest).repeat(sizes) / scale
 
-    squares = training.total_by_piece(lambda purchases: np.square(valued(purchases)[1]).sum())
+    squares = training.total_by_chunk(lambda purchases: np.square(valued(purchases)[1]).sum())
     scale = np.sqrt(squares / training.buyers.sum()) or 1.0
     return Gram.of_training_set(training, lambda purchases: valued(purchases, scale), size)

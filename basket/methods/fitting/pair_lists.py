@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import starts
-from basket.baskets.shares import ItemRows, Share, by_item
+from basket.data.csr import CSR, starts
+from basket.data.shards import ItemRows, Shard, by_item
 from basket.methods.fitting.purchases import Floats, Ints, Purchases, Weighting
 from basket.methods.fitting.training_set import Pairing, TrainingSet
-from basket.similarity.groups import Groups
+from basket.similarity.outsize import LARGE, OutsizeGroups
 from basket.similarity.pairs import PairCounter, Pairs
-from basket.similarity.set_aside import LARGE, SetAside
 
 Codes = NDArray[np.uint32]
 
@@ -74,29 +73,29 @@ class Cooccurrences:
     def __init__(self, training: TrainingSet, per: str, max_order_size: int | None = None) -> None:
         self._training, self._per, self._max_order_size = training, per, max_order_size
         self.whole_counts = training.baskets.counts if per == "basket" else training.buyers
-        totals, sizes = zip(*training.parts.gather(partial(_large_sizes, per)), strict=True)
+        totals, sizes = zip(*training.partitions.gather(partial(_large_sizes, per)), strict=True)
         large = np.sort(np.concatenate(sizes))
         self.largest = _largest_countable(large, int(self.whole_counts.sum()))
         """A group with more items is oversized."""
-        self.n_oversized = int((large > self.largest).sum())
-        self.total, self.counts = sum(totals) - self.n_oversized, self.whole_counts
+        self.n_outsize = int((large > self.largest).sum())
+        self.total, self.counts = sum(totals) - self.n_outsize, self.whole_counts
         """Of the groups that are counted: their number, and code -> those that hold the item."""
-        if self.n_oversized or max_order_size is not None:
-            counts = training.parts.total(partial(_counts_within, per, self.largest, max_order_size))
+        if self.n_outsize or max_order_size is not None:
+            counts = training.partitions.total(partial(_counts_within, per, self.largest, max_order_size))
             self.counts, self.total = counts[:-1], int(counts[-1])
-            self.n_oversized = sum(totals) - self.total
+            self.n_outsize = sum(totals) - self.total
 
     def best(self, rankings: Sequence[PairRanking], weighting: Weighting | None = None) -> list[PairLists]:
         """The lists of each ranking, from one pass over the pairs."""
         rows = partial(_rows, self._per, weighting, self._training.n_customers > 0, self._max_order_size)
-        shares = by_item(self._training.parts.map(rows), self.whole_counts)
-        by_share = shares.gather(partial(_best_of_share, rankings, self._training.pairing, self.largest))
-        if len(by_share) == 1:
-            return by_share[0]
-        return [PairLists.joined(lists) for lists in zip(*by_share, strict=True)]
+        shards = by_item(self._training.partitions.map(rows), self.whole_counts)
+        by_shard = shards.gather(partial(_best_of_shard, rankings, self._training.pairing, self.largest))
+        if len(by_shard) == 1:
+            return by_shard[0]
+        return [PairLists.joined(lists) for lists in zip(*by_shard, strict=True)]
 
 
-def _groups(per: str, part: Purchases) -> Groups:
+def _groups(per: str, part: Purchases) -> CSR:
     return part.by_order if per == "basket" else part.by_customer
 
 
@@ -138,7 +137,7 @@ def _rows(
     return ItemRows(groups.offsets, groups.codes, owners, weights)
 
 
-def _without_oversized(aside: SetAside, weights: Floats | None) -> tuple[Groups, Callable[[Pairs], Codes]]:
+def _without_oversized(aside: OutsizeGroups, weights: Floats | None) -> tuple[CSR, Callable[[Pairs], Codes]]:
     """The groups to count, and what gives their pairs' counts in all groups."""
     if weights is None or weights.all():
         return aside.rest, aside.whole_counts
@@ -151,12 +150,12 @@ def _without_oversized(aside: SetAside, weights: Floats | None) -> tuple[Groups,
     )
 
 
-def _best_of_share(
-    rankings: Sequence[PairRanking], pairing: Pairing, largest: int, share: Share
+def _best_of_shard(
+    rankings: Sequence[PairRanking], pairing: Pairing, largest: int, shard: Shard
 ) -> list[PairLists]:
-    offsets, codes, owners, weights = share.rows
-    groups = Groups(offsets, codes, len(pairing.id_order))
-    counted, whole_counts = _without_oversized(SetAside(groups, groups.sizes > largest), weights)
+    offsets, codes, owners, weights = shard.rows
+    groups = CSR(offsets, codes, len(pairing.id_order))
+    counted, whole_counts = _without_oversized(OutsizeGroups(groups, groups.sizes > largest), weights)
     counter = PairCounter(counted, pairing.min_customers)
 
     def best_of_block(pairs: Pairs) -> list[PairLists]:
@@ -176,4 +175,4 @@ def _best_of_share(
             lists.append(PairLists(kept.per_pair(kept.seeds), kept.neighbours, *figures))
         return lists
 
-    return [PairLists.joined(blocks) for blocks in zip(*counter.map(best_of_block, share.items), strict=True)]
+    return [PairLists.joined(blocks) for blocks in zip(*counter.map(best_of_block, shard.items), strict=True)]

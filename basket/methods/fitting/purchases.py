@@ -9,17 +9,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
-from basket.baskets.calendar import Calendar
-from basket.baskets.indexes import owners, pieces, row_numbers, spans, starts
+from basket.data import Baskets
+from basket.data.calendar import Calendar
+from basket.data.chunking import row_chunks
+from basket.data.csr import CSR, row_numbers, spans, starts
+from basket.data.ids import owners
 from basket.jit.threads import parallel_map, thread_count
-from basket.similarity.groups import Groups
 
 T = TypeVar("T")
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
-_PIECES_AT_ONCE = 4  # each takes up to half a gigabyte
+_CHUNKS_AT_ONCE = 4  # each takes up to half a gigabyte
 
 
 class Weighting(NamedTuple):
@@ -33,7 +34,7 @@ class Weighting(NamedTuple):
 class LineRuns(NamedTuple):
     """Lines sorted into one run for each owner and item, oldest first."""
 
-    items: Groups
+    items: CSR
     """One group an owner, and one entry a run."""
     orders: Ints
     """Line -> its order."""
@@ -66,7 +67,7 @@ class Purchases:
         age, is_text = calendar.ages(baskets.orders["time"]), baskets.orders.schema["customer"] == pl.String
         owner = baskets.owners if is_text else owners(baskets, by_text=True)
         rows = np.lexsort((-age, owner))
-        needed = replace(baskets, amounts=None, orders=baskets.orders.drop("order", strict=False))
+        needed = replace(baskets, values={}, orders=baskets.orders.drop("order", strict=False))
         return cls(needed.take(rows), starts(np.bincount(owner)), age[rows], calendar)
 
     def __len__(self) -> int:
@@ -87,11 +88,11 @@ class Purchases:
         return self.baskets.offsets[self.firsts]
 
     @property
-    def by_order(self) -> Groups:
-        return Groups.of(self.baskets)
+    def by_order(self) -> CSR:
+        return CSR.of(self.baskets)
 
     @cached_property
-    def by_customer(self) -> Groups:
+    def by_customer(self) -> CSR:
         return self.by_order.merged(self.firsts)
 
     @property
@@ -121,11 +122,11 @@ class Purchases:
         rows = spans(firsts, ends)
         return Purchases(self.baskets.take(rows), starts(ends - firsts), self.age[rows], self.calendar)
 
-    def by_piece(self, work: Callable[["Purchases"], T], guests: bool = True) -> Iterator[T]:
-        """`work` on a few owners at a time, in their order. The pieces are the same on any machine."""
+    def by_chunk(self, work: Callable[["Purchases"], T], guests: bool = True) -> Iterator[T]:
+        """`work` on a few owners at a time, in their order. The chunks are the same on any machine."""
         count = len(self) if guests else len(self.customers)
-        waiting = [np.arange(rows.start, rows.stop) for rows, _ in pieces(self.line_offsets[: count + 1])]
-        at_once = min(thread_count(), _PIECES_AT_ONCE)
+        waiting = [np.arange(rows.start, rows.stop) for rows, _ in row_chunks(self.line_offsets[: count + 1])]
+        at_once = min(thread_count(), _CHUNKS_AT_ONCE)
         for first in range(0, len(waiting), at_once):
             yield from parallel_map(lambda chosen: work(self.take(chosen)), waiting[first : first + at_once])
 
@@ -137,5 +138,5 @@ class Purchases:
         firsts = np.flatnonzero(np.diff(keys, prepend=-1))
         keys = keys[firsts]
         offsets = starts(np.bincount(keys >> 32, minlength=len(self)))
-        items = Groups(offsets, keys.astype(np.int32), self.baskets.n_items)
+        items = CSR(offsets, keys.astype(np.int32), self.baskets.n_items)
         return LineRuns(items, orders[by_key], np.append(firsts, len(orders)))

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import AnyBaskets, Baskets
-from basket.baskets.indexes import starts
+from basket.data import AnyBaskets, Baskets
+from basket.data.csr import starts
 
 T = TypeVar("T")
 
@@ -25,7 +25,7 @@ def on_sample(baskets: AnyBaskets, work: Callable[[Baskets], T]) -> T:
     share = sample_share(baskets)
     if share == 1 and isinstance(baskets, Baskets):
         return work(baskets)
-    sample = baskets.parts.regroup(
+    sample = baskets.partitions.regroup(
         lambda part: [(0, _drawn(part, share))], lambda _, drawn: _joined(drawn), 1
     )
     return sample.gather(work)[0]
@@ -37,7 +37,7 @@ def _drawn(part: Baskets, share: float) -> Baskets:
     ids = [pl.col(name) for name in ("customer", "order") if name in part.orders.columns]
     hashes = [pl.when(each.is_not_null()).then(each.cast(pl.String).hash()) for each in ids]
     lots = part.orders.select(pl.coalesce(*hashes, pl.Series(places).hash())).to_series().to_numpy()
-    return replace(part, amounts=None, places=places).take(np.flatnonzero(lots / 2.0**64 <= share))
+    return replace(part, values={}, places=places).take(np.flatnonzero(lots / 2.0**64 <= share))
 
 
 def _joined(parts: list[Baskets]) -> Baskets:

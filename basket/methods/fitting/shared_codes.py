@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from basket.baskets import Baskets
-from basket.similarity.groups import Groups
+from basket.data import Baskets
+from basket.data.csr import CSR
 
 
 def with_shared_codes(baskets: Baskets) -> Baskets:
@@ -30,6 +30,6 @@ def with_shared_codes(baskets: Baskets) -> Baskets:
     )
     catalogue = pl.concat([catalogue, unsold], how="diagonal")
     code = ids.replace_strict(catalogue["item"], np.arange(catalogue.height), default=-1).fill_null(-1)
-    seen = Groups.of(views).recoded(code.to_numpy(), catalogue.height)
+    seen = CSR.of(views).recoded(code.to_numpy(), catalogue.height)
     views = Baskets(seen.offsets, seen.codes, catalogue.with_columns(count=seen.counts), views.orders)
     return replace(baskets, catalogue=catalogue, views=views)

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
-from basket.baskets.calendar import Calendar
-from basket.baskets.ratings import with_ratings
-from basket.similarity.groups import Groups
+from basket.data import Baskets
+from basket.data.calendar import Calendar
+from basket.data.csr import CSR
+from basket.data.ratings import with_ratings
 
 
 def split(baskets: Baskets, held_out: float) -> tuple[Baskets, Baskets]:
@@ -29,7 +29,7 @@ def on_their_own(baskets: Baskets) -> Baskets:
     catalogue = catalogue.sort("count", "item", descending=[True, False])
     new_code = np.zeros(baskets.n_items, np.int64)
     new_code[catalogue["old_code"].to_numpy()] = np.arange(catalogue.height)
-    groups = Groups.of(baskets).recoded(new_code, catalogue.height)
+    groups = CSR.of(baskets).recoded(new_code, catalogue.height)
     catalogue = catalogue.drop("old_code", "margin", strict=False).with_columns(
         revenue=pl.lit(None, pl.Float64)
     )
@@ -47,7 +47,7 @@ def first_orders(baskets: Baskets, customers: pl.Series) -> NDArray[np.int64]:
 class Carts:
     """Baskets of two or more items, each with one item hidden."""
 
-    shown: Groups
+    shown: CSR
     hidden: NDArray[np.int32]
     customers: pl.Series
 
@@ -57,7 +57,7 @@ class Carts:
         hidden = whole.offsets[:-1] + random.integers(whole.sizes)
         shown = np.ones(len(whole.codes), bool)
         shown[hidden] = False
-        return cls(Groups.of(whole).keeping(shown), whole.codes[hidden], whole.orders["customer"])
+        return cls(CSR.of(whole).keeping(shown), whole.codes[hidden], whole.orders["customer"])
 
     def __len__(self) -> int:
         return len(self.hidden)

@@ -13,11 +13,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import AnyBaskets, Baskets
-from basket.baskets.calendar import Calendar
+from basket.data import AnyBaskets, Baskets
+from basket.data.calendar import Calendar
+from basket.data.ids import id_order
 from basket.methods.fitting.purchases import Floats, Ints, Purchases, Weighting
 from basket.mining.covers import Covers
-from basket.similarity.groups import id_order
 from basket.similarity.pairs import Pairs
 
 T = TypeVar("T")
@@ -56,28 +56,30 @@ class TrainingSet:
     def __init__(self, baskets: AnyBaskets, min_customers: int) -> None:
         self.baskets, self.n_items, self.calendar = baskets, baskets.n_items, Calendar.of(baskets)
         self.pairing = Pairing(min_customers, id_order(baskets), _products(baskets.catalogue))
-        self.parts = baskets.parts.map(partial(Purchases.of, calendar=self.calendar)).kept()
-        self.n_customers = self.parts.total(lambda part: len(part.customers))
+        self.partitions = baskets.partitions.map(partial(Purchases.of, calendar=self.calendar)).kept()
+        self.n_customers = self.partitions.total(lambda part: len(part.customers))
         self.ratings = baskets.ratings if isinstance(baskets, Baskets) else None
 
     @property
     def purchases(self) -> Purchases:
         """For a shop in memory: all of them."""
-        (purchases,) = self.parts.gather(lambda part: part)
+        (purchases,) = self.partitions.gather(lambda part: part)
         return purchases
 
-    def total_by_piece(self, work: Callable[[Purchases], T]) -> T:
+    def total_by_chunk(self, work: Callable[[Purchases], T]) -> T:
         """The sum of `work` over the shop, a few customers at a time."""
-        return self.parts.total(lambda part: reduce(iadd, part.by_piece(work)))
+        return self.partitions.total(lambda part: reduce(iadd, part.by_chunk(work)))
 
     def weightings(self, *half_lives: float) -> list[Weighting]:
         """Under each, the average order counts 1."""
-        sums = self.parts.total(lambda part: np.array([part.weights(Weighting(h)).sum() for h in half_lives]))
+        sums = self.partitions.total(
+            lambda part: np.array([part.weights(Weighting(h)).sum() for h in half_lives])
+        )
         return list(map(Weighting, half_lives, sums / len(self.baskets)))
 
     def weighted_sales(self, *weightings: Weighting) -> Floats:
         """By weighting and code, the weight of the orders that hold the item."""
-        return self.parts.total(
+        return self.partitions.total(
             lambda part: np.array([part.by_order.per_item(part.weights(each)) for each in weightings])
         )
 
@@ -94,7 +96,7 @@ class TrainingSet:
     @cached_property
     def buyers(self) -> Ints:
         """Code -> its different customers. A guest's order is one."""
-        return self.parts.total(lambda part: part.by_customer.counts)
+        return self.partitions.total(lambda part: part.by_customer.counts)
 
     @cached_property
     def item_facts(self) -> ItemFacts:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import spans
+from basket.data.csr import spans
 from basket.measures.scores import above_chance, llr
 
 Floats = NDArray[np.float64]

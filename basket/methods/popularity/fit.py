@@ -9,7 +9,8 @@ from scipy.sparse import csr_array
 from scipy.special import log_ndtr
 
 from basket.analysis.differences import q_values
-from basket.baskets.indexes import pieces, starts
+from basket.data.chunking import row_chunks
+from basket.data.csr import starts
 from basket.measures.scores import above_chance, llr
 from basket.methods.base import Fitted
 from basket.methods.fitting.purchases import Floats, Ints, Purchases
@@ -26,7 +27,7 @@ _STOPPED_DAYS = 90
 
 def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitted:
     span, counts, id_order = training.calendar.span, training.baskets.counts, training.pairing.id_order
-    by_age = training.parts.total(
+    by_age = training.partitions.total(
         lambda part: np.bincount(part.age.astype(np.int64), minlength=int(span) + 1)
     )
     recent_days = _window(by_age, _RECENT_DAYS, _RECENT_ORDERS)
@@ -35,9 +36,11 @@ def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitt
         latest_days = max(int(np.ceil(span / 3)), 1)
     recent_orders, latest_orders = int(by_age[:recent_days].sum()), int(by_age[:latest_days].sum())
     earlier_orders = int(by_age[latest_days : _EARLIER * latest_days].sum())
-    recent, latest, earlier, buyers = training.parts.total(partial(_in_windows, recent_days, latest_days))
+    recent, latest, earlier, buyers = training.partitions.total(
+        partial(_in_windows, recent_days, latest_days)
+    )
     share = latest_orders / max(latest_orders + earlier_orders, 1)
-    by_customer = training.parts.total(partial(_squared_surpluses, latest_days, share))
+    by_customer = training.partitions.total(partial(_squared_surpluses, latest_days, share))
     by_order = latest * (1 - share) ** 2 + earlier * share**2
     design_effect = np.maximum(by_customer / np.maximum(by_order, 1e-9), 1)
     trend = _rise(latest, latest_orders, earlier, earlier_orders, design_effect)
@@ -88,13 +91,13 @@ def _in_windows(recent_days: int, latest_days: int, part: Purchases) -> Floats:
 def _squared_surpluses(latest_days: int, share: float, part: Purchases) -> Floats:
     """By code, summed over customers: the square of their latest orders beyond the `share` that is due."""
 
-    def of_piece(piece: Purchases) -> Floats:
-        orders = np.flatnonzero(piece.age < _EARLIER * latest_days)
-        surplus, places = (piece.age[orders] < latest_days) - share, np.arange(len(orders))
-        by_customer = csr_array((surplus, (piece.owners[orders], places)), shape=(len(piece), len(orders)))
-        return (by_customer @ piece.by_order.take(orders).matrix(np.float64(1))).power(2).sum(0)
+    def of_chunk(chunk: Purchases) -> Floats:
+        orders = np.flatnonzero(chunk.age < _EARLIER * latest_days)
+        surplus, places = (chunk.age[orders] < latest_days) - share, np.arange(len(orders))
+        by_customer = csr_array((surplus, (chunk.owners[orders], places)), shape=(len(chunk), len(orders)))
+        return (by_customer @ chunk.by_order.take(orders).matrix(np.float64(1))).power(2).sum(0)
 
-    return sum(part.by_piece(of_piece), np.zeros(part.baskets.n_items))
+    return sum(part.by_chunk(of_chunk), np.zeros(part.baskets.n_items))
 
 
 def _rise(
@@ -115,7 +118,7 @@ def _active(training: TrainingSet, inactive_days: float | None) -> NDArray[np.bo
 
     In a quiet shop most products go months without a sale, so the silence must also span enough orders.
     """
-    newest, oldest = zip(*training.parts.gather(_ages_of_sales), strict=True)
+    newest, oldest = zip(*training.partitions.gather(_ages_of_sales), strict=True)
     silent, first_sold = np.min(newest, axis=0), np.max(oldest, axis=0)
     if inactive_days is not None:
         return silent <= inactive_days
@@ -126,7 +129,7 @@ def _active(training: TrainingSet, inactive_days: float | None) -> NDArray[np.bo
         ages = np.sort(part.age)
         return np.array([ages.searchsorted(silent), ages.searchsorted(first_sold, side="right")])
 
-    orders_since, orders_since_first = training.parts.total(younger_orders)
+    orders_since, orders_since_first = training.partitions.total(younger_orders)
     orders_while_sold = orders_since_first - orders_since
     missed = (
         orders_since * (training.baskets.counts - 1) / np.maximum(orders_while_sold, orders_since / 4 + 1)
@@ -140,7 +143,7 @@ def _ages_of_sales(part: Purchases) -> tuple[Floats, Floats]:
     """Code -> the age of the item's last sale, and of its first."""
     baskets, sizes = part.baskets, part.baskets.sizes
     newest, oldest = np.full(baskets.n_items, np.inf), np.zeros(baskets.n_items)
-    for rows, entries in pieces(baskets.offsets):
+    for rows, entries in row_chunks(baskets.offsets):
         ages = part.age[rows].repeat(sizes[rows])
         np.minimum.at(newest, baskets.codes[entries], ages)
         np.maximum.at(oldest, baskets.codes[entries], ages)

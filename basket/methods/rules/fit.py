@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from basket.analysis.inputs import flat_codes
-from basket.baskets import AnyBaskets
-from basket.baskets.indexes import row_numbers
+from basket.data import AnyBaskets
+from basket.data.csr import row_numbers
 from basket.methods.base import Fitted
 from basket.methods.fitting.training_set import TrainingSet
 from basket.mining.columns import all_codes, looked_up

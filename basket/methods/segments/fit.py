@@ -24,11 +24,11 @@ def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitt
     """In a place, a guest's order counts as one customer. Any other column may hold a name or an address,
     which all of one guest's orders share.
     """
-    columns = sorted(set(training.parts.total(lambda part: segment_columns(part.baskets))))
+    columns = sorted(set(training.partitions.total(lambda part: segment_columns(part.baskets))))
     if not columns:
         return Fitted()
     customers, min_customers = earlier.customers, settings.min_customers
-    sizes, owners = zip(*training.parts.gather(partial(_sizes, columns)), strict=True)
+    sizes, owners = zip(*training.partitions.gather(partial(_sizes, columns)), strict=True)
     segments = pl.concat(sizes).group_by(_KEYS).sum().sort(_KEYS)
     total, known = pl.col("total"), pl.col("known")
     guests_count = pl.col("column").is_in(list(filter(is_place, columns))) | (total - known >= MANY_GUESTS)
@@ -36,7 +36,7 @@ def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitt
     segments = segments.drop("known").with_row_index("segment")
     if segments.is_empty():
         return Fitted()
-    buyers = training.total_by_piece(partial(_buyers, columns, segments))
+    buyers = training.total_by_chunk(partial(_buyers, columns, segments))
     seeds = np.arange(segments.height, dtype=np.uint32)
     pairs = Pairs(seeds, buyers.indptr.astype(np.int64), buyers.indices.astype(np.uint32), buyers.data)
     pairs, totals = pairs.keeping(pairs.counts >= min_customers), segments["total"].to_numpy()
@@ -51,7 +51,7 @@ def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitt
         "segments", lengths, entries | {"count": pairs.counts[best]}, **segments.drop("segment").to_dict()
     )
     rows = pl.DataFrame({"who": customers.cast(pl.String)}).with_row_index("row")
-    members = pl.concat(training.parts.gather(partial(_members, columns, segments)))
+    members = pl.concat(training.partitions.gather(partial(_members, columns, segments)))
     members = members.join(rows, "who").sort("row", "segment")
     per_customer = np.bincount(members["row"].to_numpy(), minlength=len(customers))
     return Fitted(table | pack("segments.members", per_customer, {"segment": members["segment"]}))

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import count_codes, spans
+from basket.data.chunking import count_codes
+from basket.data.csr import spans
 from basket.errors import SettingError, unknown
 from basket.measures.scores import jlh
 from basket.methods import needs

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import starts
 from basket.compat.mlxtend.frozensets import by_length
 from basket.compat.mlxtend.metrics import METRICS, Gaps, Supports, reaches, score
 from basket.compat.mlxtend.one_hot import OneHot
 from basket.compat.mlxtend.subsets import ABSENT, SubsetIndex
+from basket.data.csr import starts
 from basket.errors import BasketError, SettingError, TooManyRowsError, unknown
 from basket.jit.collector import collector_paused
 from basket.jit.forks import needs_polars

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import row_numbers
+from basket.data.csr import row_numbers
 from basket.errors import SettingError, unknown
 
 Transactions = Iterable[Iterable[Any]]

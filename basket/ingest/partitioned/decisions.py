@@ -1,0 +1,105 @@
+"""Choices that need all the input, where each partition sees only its own lines.
+
+A partition chooses from its own evidence, and hands that in. If the evidence of all partitions then leads to
+another choice, the work is done again with that one. Each round settles at least the earliest choice that was
+open.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+from basket.data import Report
+from basket.ingest.context import Choice, Context, Evidence
+
+
+class Ballot(NamedTuple):
+    question: str
+    evidence: Any
+    rule: Callable[[list[Any]], Any]
+    choice: Any = None
+    """What the partition acted on."""
+
+
+@dataclass
+class Minutes:
+    """What travels with a partition's lines."""
+
+    report: Report = field(default_factory=Report)
+    modified: dict[int, float] = field(default_factory=dict)
+    heads: dict[int, int] = field(default_factory=dict)
+    """A stretch's number -> how many heads it has."""
+    choices: list[Ballot] = field(default_factory=list)
+    remarks: list[Ballot] = field(default_factory=list)
+
+    def without_ballots(self) -> "Minutes":
+        return Minutes(self.report, self.modified)
+
+    @classmethod
+    def merged(cls, partitions: Iterable["Minutes"]) -> Self:
+        whole = cls()
+        for part in partitions:
+            add_to_report(whole.report, part.report)
+            whole.modified |= part.modified
+            whole.heads |= part.heads
+            whole.choices += part.choices
+            whole.remarks += part.remarks
+        return whole
+
+    def settled(self) -> dict[str, Any]:
+        """Question -> the choice that all the evidence leads to."""
+        return {question: rule(evidence) for question, rule, evidence in _pooled(self.choices)}
+
+    def agree(self) -> bool:
+        settled = self.settled()
+        return all(ballot.choice == settled[ballot.question] for ballot in self.choices)
+
+    def conclude(self, context: Context) -> None:
+        """Adds the partitions' reports to that of the whole, or refuses the input."""
+        context.report.sources = []
+        add_to_report(context.report, self.report)
+        for _, rule, evidence in _pooled(self.remarks):
+            if note := rule(evidence):
+                context.note(note)
+
+
+@dataclass(kw_only=True)
+class PartitionContext(Context):
+    settled: dict[str, Any] = field(default_factory=dict)
+    minutes: Minutes = field(default_factory=Minutes)
+
+    def resumed(self, minutes: Minutes) -> Self:
+        """For a further step of one partition. Its minutes are copied, as the step may run more than once."""
+        report, modified = deepcopy(minutes.report), dict(minutes.modified)
+        own = Minutes(report, modified, minutes.heads, [*minutes.choices], [*minutes.remarks])
+        return replace(self, report=report, modified=modified, minutes=own)
+
+    def decide(self, question: str, evidence: Evidence, rule: Callable[[list[Evidence]], Choice]) -> Choice:
+        choice: Choice = self.settled[question] if question in self.settled else rule([evidence])
+        self.minutes.choices.append(Ballot(question, evidence, rule, choice))
+        return choice
+
+    def remark(self, topic: str, evidence: Evidence, rule: Callable[[list[Evidence]], str | None]) -> None:
+        self.minutes.remarks.append(Ballot(topic, evidence, rule))
+
+
+def add_to_report(whole: Report, part: Report) -> None:
+    """The choices alone. The counts come from the tally."""
+    for name in ("sources", "unused", "notes"):
+        setattr(whole, name, list(dict.fromkeys([*getattr(whole, name), *getattr(part, name)])))
+    for name in ("layout", "columns"):
+        for key, value in getattr(part, name).items():
+            getattr(whole, name).setdefault(key, value)
+    whole.checks |= {claim: held and whole.checks.get(claim, True) for claim, held in part.checks.items()}
+    whole.currency = whole.currency or part.currency
+
+
+def _pooled(ballots: list[Ballot]) -> list[tuple[str, Callable[[list[Any]], Any], list[Any]]]:
+    found = defaultdict(list)
+    for ballot in ballots:
+        found[ballot.question].append(ballot)
+    return [
+        (question, each[0].rule, [ballot.evidence for ballot in each]) for question, each in found.items()
+    ]

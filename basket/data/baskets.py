@@ -158,7 +158,8 @@ class Baskets(AnyBaskets):
 
 def money_of_items(codes: NDArray[np.int32], values: Values, n_items: int) -> dict[str, pl.Series]:
     """The catalogue's `revenue` and, where costs are known, `margin`."""
-    sums = {name: np.bincount(codes, values[name], n_items) for name in ("revenue", "cost") if name in values}
+    known: list[str] = [name for name in ("revenue", "cost") if name in values]
+    sums = {name: np.bincount(codes, values[name], n_items) for name in known}
     if "cost" in sums:
         sums["margin"] = sums["revenue"] - sums.pop("cost")
     return {name: pl.Series(name, column, nan_to_null=True) for name, column in sums.items()}

@@ -47,7 +47,7 @@ def _is_free_text(catalogue: pl.DataFrame) -> pl.Expr:
 def _merged(catalogue: pl.DataFrame, product_of: NDArray[np.integer], baskets: Baskets) -> Baskets:
     merged = CSR.of(baskets).recoded(product_of, catalogue.height)
     ratings, sizes = baskets.ratings, baskets.sizes
-    sums: dict[str, list[NDArray[np.floating]]] = {name: [] for name in baskets.values}
+    sums: dict[str, list[NDArray[np.number]]] = {name: [] for name in baskets.values}
     for rows, entries in row_chunks(baskets.offsets) if sums else ():
         keys = row_numbers(sizes[rows]) << 32 | product_of[baskets.codes[entries]]
         entry = np.unique(keys, return_inverse=True)[1]

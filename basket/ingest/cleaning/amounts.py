@@ -13,7 +13,7 @@ from basket.ingest.numbers import decimal_mark, doubt_note, likely_mark, to_numb
 from basket.ingest.sample import BLANKS
 from basket.ingest.table import SURPLUS
 
-NUMBER_ROLES = ("quantity", "returned", "price", "total", "rating")
+NUMBER_ROLES: tuple[str, ...] = ("quantity", "returned", "price", "total", "rating")
 NUMBER_ROLES += ("discount", "deducted", "cost", "line_cost", "profit")
 _SIGN = r"(\p{Lu}{0,2}\p{Sc}|\b\p{Lu}{3}\b|\b(?:kr|zł|Kč|Ft|lei)\b|円|元)"
 _CODES = {"€": "EUR", "£": "GBP", "US$": "USD", "円": "¥", "￥": "¥", "zł": "PLN"}

@@ -1,0 +1,6 @@
+"""Temporary alias, for code that has yet to move to the new names."""
+
+# ruff: noqa
+from basket.mining.rule_generation import *
+
+Partitions = RuleGenerator

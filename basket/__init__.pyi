@@ -2,7 +2,11 @@
 from .analysis.categories import category_rules as category_rules
 from .analysis.categories import roll_up as roll_up
 from .analysis.changes import rule_changes as rule_changes
+from .analysis.delisting import delisting as delisting
 from .analysis.later import bought_later as bought_later
+from .analysis.offers import offers as offers
+from .analysis.promotions.effects import promotion_effects as promotion_effects
+from .analysis.segment_items import segment_items as segment_items
 from .analysis.segments import segment_rules as segment_rules
 from .analysis.substitutes import substitutes as substitutes
 from .baskets import Baskets as Baskets

@@ -37,6 +37,11 @@ def came_and_went(baskets: Baskets, period: NDArray[np.integer]) -> NDArray[np.b
     return is_long & (silences * rate >= _MISSED_SALES)
 
 
+def launched_and_ended(baskets: Baskets) -> NDArray[np.bool_]:
+    """The same over all orders. A few sales that happen to lie close together show no rate."""
+    return came_and_went(baskets, np.zeros(len(baskets), np.int64)) & (baskets.counts >= _MISSED_SALES)
+
+
 def holding(sets: pl.Series, marked: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Whether each list of codes has a marked item."""
     codes = pl.Series(np.flatnonzero(marked), dtype=pl.Int64).implode()

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.analysis.affinity import FEWEST, pulls
 from basket.analysis.ranking import by_leverage
 from basket.baskets import Baskets, check_baskets
 from basket.baskets.baskets import money_of_items
@@ -22,7 +23,7 @@ from basket.mining.columns import all_codes
 from basket.mining.lattice import Lattice
 from basket.mining.rules import Rules
 from basket.mining.thresholds import answer
-from basket.settings.mining import RuleSettings
+from basket.settings.mining import SIDES, RuleSettings
 
 Level = str | Iterable[str]
 
@@ -42,14 +43,22 @@ def roll_up(baskets: Baskets, level: Level = "category") -> Baskets:
 
     level: a text column of the catalogue, such as "category", "category_2", "brand" or "parent".
     """
+    return at_level(baskets, level)[0]
+
+
+def at_level(baskets: Baskets, level: Level) -> tuple[Baskets, NDArray[np.int64]]:
+    """The rolled-up baskets, and each item's code in them, or -1."""
     names = level_names(baskets, level)
     if len(names) > 1:
         raise SettingError("Baskets are rolled up to one level; name one, or use category_rules for several.")
-    return _rolled_up(baskets, names)[0]
+    rolled, (codes,) = _rolled_up(baskets, names)
+    return rolled, codes
 
 
 def category_rules(baskets: Baskets, level: Level = "category", **options: Any) -> pl.DataFrame:
     """Rules between categories, highest leverage first. `options` are those of `association_rules`.
+
+    At one level, a rule between two categories has an `affinity`, which unlike lift allows for large orders.
 
     level: one level, several (of which "item" may be one), or "all". With several, a rule may mix them, a
     category is written as `category=dairy`, and no rule holds two entries that share a product.
@@ -58,7 +67,21 @@ def category_rules(baskets: Baskets, level: Level = "category", **options: Any) 
     rolled, nodes = _rolled_up(baskets, level_names(baskets, level))
     barred = partial(_trivial, _sharing(nodes), rolled.n_items) if len(nodes) > 1 else None
     table = answer(Rules(rolled, settings, barred=barred), settings)
+    if len(nodes) == 1:
+        table = table.with_columns(affinity=_affinity(table, rolled))
     return table if settings.top_k else by_leverage(table)
+
+
+def _affinity(rules: pl.DataFrame, baskets: Baskets) -> pl.Expr:
+    """Null for a rule of over two entries, or of too few orders."""
+    meetings = np.bincount(baskets.codes, (baskets.sizes - 1).repeat(baskets.sizes), baskets.n_items)
+    pull = pulls(baskets.counts, meetings)
+    one, other = (
+        rules[side].list.first().replace_strict(baskets.ids, pull).cast(pl.Float64) for side in SIDES
+    )
+    is_pair = pl.sum_horizontal(pl.col(SIDES).list.len()) == 2
+    count, expected = pl.col("count"), pl.lit(one * other)
+    return pl.when(is_pair, pl.max_horizontal(count, expected) >= FEWEST).then(count / expected)
 
 
 def level_names(baskets: Baskets, level: Level) -> list[str]:

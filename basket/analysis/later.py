@@ -34,6 +34,7 @@ def bought_later(baskets: Baskets, **options: Any) -> pl.DataFrame:
 
     within: the most days between the two orders.
     next_order: look only at the customer's next order.
+    from_first: start only at the customer's first order with the item.
     first_time: count the later item only if it is new to the customer.
     repeats: also list an item followed by itself.
     alpha: the false-discovery rate at which a pair is clear.
@@ -83,6 +84,8 @@ class _Sequels:
         if settings.first_time:
             counts &= purchase.is_first_distinct().to_numpy()
         earlier, later = is_followed[row], follows[row] & counts
+        if settings.from_first:
+            earlier &= purchase.is_first_distinct().to_numpy()
         self.left, self.right = (
             np.bincount(purchase.filter(entries).unique().to_numpy() & 0xFFFFFFFF, minlength=baskets.n_items)
             for entries in (earlier, later)

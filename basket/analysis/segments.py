@@ -6,36 +6,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from basket.analysis import parts
 from basket.analysis.differences import Floats, Panels, Rows, Shares, discoveries, log_searched
-from basket.analysis.inputs import filled, segment_columns
 from basket.analysis.ranking import by_leverage
+from basket.analysis.segmentation import Segments, segmented
 from basket.baskets import Baskets, check_baskets
 from basket.baskets.indexes import starts
-from basket.errors import SettingError, TooManyRowsError, unknown
+from basket.errors import TooManyRowsError
+from basket.measures.rules import measure
 from basket.mining.remeasure import as_polars
 from basket.mining.rules import Rules
 from basket.mining.thresholds import READABLE_ROWS, noise_floor
-from basket.settings.analysis import CALENDAR, SegmentSettings
+from basket.settings.analysis import SegmentSettings
 from basket.settings.mining import SIDES
 
-_MOST_SEGMENTS = 5_000
 _SMALL, _ENDLESS = 100, 100_000
 """In fewer orders than this, a share or `top_k` may come down to a few large orders, with endless rules."""
 _LEADING = (*SIDES, "count", "support", "confidence", "lift", "antecedent_count")
 _VERDICTS = pl.Series(["higher", "lower", "commoner", "rarer", None])
 _log = logging.getLogger("basket")
-
-
-class _Segments(NamedTuple):
-    baskets: Baskets
-    """The orders whose segment is known."""
-    of_basket: NDArray[np.int64]
-    names: pl.Series
-    sizes: NDArray[np.int64]
-    listed: Rows
 
 
 class _Found(NamedTuple):
@@ -48,6 +38,7 @@ class _Found(NamedTuple):
     rules: parts.Coded
     shares: Shares
     log_tests: Floats
+    right_elsewhere: Floats
 
 
 def segment_rules(
@@ -64,7 +55,7 @@ def segment_rules(
     """
     settings = SegmentSettings.of(options)
     check_baskets(baskets)
-    segments = _segments(baskets, by, settings.min_orders)
+    segments = segmented(baskets, by, settings.min_orders)
     found = _mine(segments, settings) if rules is None else _measure(as_polars(rules), segments, settings)
     shares, orders = found.shares, segments.sizes[found.segment]
     tries = orders.astype(np.float64)
@@ -74,6 +65,8 @@ def segment_rules(
     q_support = _test(support, None, found, segments, panels, settings.alpha)
     in_confidence, in_support = ~np.isnan(q_confidence), ~np.isnan(q_support)
     verdicts = [in_confidence & shares.higher, in_confidence, in_support & support.higher, in_support]
+    elsewhere = shares.other_hits, shares.other_tries, found.right_elsewhere, support.other_tries
+    lift_elsewhere = measure("lift", *elsewhere)
     table = found.table.with_columns(
         antecedent_count=shares.tries.astype(np.int64),
         orders=orders,
@@ -81,6 +74,7 @@ def segment_rules(
         antecedent_count_elsewhere=shares.other_tries.astype(np.int64),
         support_elsewhere=pl.Series(support.other_hits) / pl.Series(support.other_tries),
         confidence_elsewhere=pl.Series(shares.other_hits) / pl.Series(shares.other_tries),
+        lift_elsewhere=pl.Series(lift_elsewhere).fill_nan(None),
         differs=_VERDICTS[np.select(verdicts, range(len(verdicts)), len(verdicts))],
         q_value=pl.Series(np.where(in_confidence, q_confidence, q_support), nan_to_null=True),
         segment=found.segment,
@@ -90,7 +84,7 @@ def segment_rules(
 
 
 def _test(
-    shares: Shares, tried: pl.Series | None, found: _Found, segments: _Segments, panels: Panels, alpha: float
+    shares: Shares, tried: pl.Series | None, found: _Found, segments: Segments, panels: Panels, alpha: float
 ) -> Floats:
     """One of a row's two tests, on the share of the orders with `tried`, or of all, that hold the rule."""
 
@@ -102,47 +96,13 @@ def _test(
     return discoveries(shares, found.log_tests + log(2), alpha, design_effects)
 
 
-def _segments(baskets: Baskets, by: str, min_orders: int) -> _Segments:
-    labels, place = _labels(baskets, str(by))
-    if labels.has_nulls():
-        _log.info(f"Left out {labels.null_count():,} orders with no {by}.")
-        known = labels.is_not_null().arg_true().to_numpy()
-        baskets, labels, place = baskets.take(known), labels[known], place[known]
-    of_basket = place.rank("dense").cast(pl.Int64).to_numpy() - 1
-    _, firsts, sizes = np.unique(of_basket, return_index=True, return_counts=True)
-    listed = np.flatnonzero(sizes >= min_orders)
-    if not len(listed):
-        raise SettingError(f"No {by} has {min_orders:,} orders; lower min_orders to {sizes.max():,} or less.")
-    if len(listed) > _MOST_SEGMENTS:
-        raise SettingError(
-            f"{by} makes {len(listed):,} segments, over the limit of {_MOST_SEGMENTS:,}; raise min_orders."
-        )
-    return _Segments(baskets, of_basket, labels[firsts].cast(pl.String).alias("segment"), sizes, listed)
-
-
-def _labels(baskets: Baskets, by: str) -> tuple[pl.Series, pl.Series]:
-    """Each order's segment, and a key that puts the segments in their natural order."""
-    columns = {name.lower(): name for name in segment_columns(baskets)}
-    if (name := by if by in columns.values() else columns.get(by.lower())) is not None:
-        values = baskets.orders[name]
-        return values, values.cast(pl.String) if values.dtype == pl.Boolean else values
-    if (unit := by.lower()) == "customer":
-        return (filled(baskets, "customer", "these segments need"),) * 2
-    if unit not in CALENDAR:
-        hint = ", or keep another column by reading with segments="
-        raise unknown("segment", by, [*segment_columns(baskets), *CALENDAR], hint)
-    times = filled(baskets, "time", f"segments by {unit} need")
-    labels = times.dt.strftime(CALENDAR[unit])
-    return labels, times.dt.weekday() if unit == "weekday" else labels
-
-
-def _members(segments: _Segments) -> list[Rows]:
+def _members(segments: Segments) -> list[Rows]:
     """The baskets of each listed segment."""
     in_order, bounds = np.argsort(segments.of_basket, kind="stable"), starts(segments.sizes)
     return [in_order[bounds[number] : bounds[number + 1]] for number in segments.listed]
 
 
-def _rules_of_each(segments: _Segments, settings: SegmentSettings) -> dict[int, pl.DataFrame]:
+def _rules_of_each(segments: Segments, settings: SegmentSettings) -> dict[int, pl.DataFrame]:
     floor, rows = noise_floor(len(segments.baskets)), max(READABLE_ROWS // len(segments.listed), 1000)
     tables: dict[int, pl.DataFrame] = {}
     counts, passed_over, total = [], [], 0
@@ -178,7 +138,7 @@ def _is_endless(part: Baskets, settings: SegmentSettings, min_count: int) -> boo
     return settings.top_k is None or (Rules(part, settings).size(fitting, _ENDLESS) or 0) < settings.top_k
 
 
-def _mine(segments: _Segments, settings: SegmentSettings) -> _Found:
+def _mine(segments: Segments, settings: SegmentSettings) -> _Found:
     baskets, is_listed = segments.baskets, np.isin(segments.of_basket, segments.listed)
     if together := parts.mined_together(baskets, np.where(is_listed, segments.of_basket, -1), settings):
         (table, segment), searched = together, len(segments.listed)
@@ -189,13 +149,16 @@ def _mine(segments: _Segments, settings: SegmentSettings) -> _Found:
     rules = parts.coded(table, baskets)
     hits = table["count"].cast(pl.Float64).to_numpy()
     tries = np.round(hits / table["confidence"].to_numpy())
-    all_hits, all_tries = rules.covers.count(pl.concat([rules.both, rules.left])).reshape(2, -1)
+    right = np.round((table["confidence"] / table["lift"]).to_numpy() * segments.sizes[segment])
+    all_hits, all_tries, all_right = rules.covers.count(
+        pl.concat([rules.both, rules.left, rules.right])
+    ).reshape(3, -1)
     shares = Shares(hits, tries, all_hits - hits, all_tries - tries)
     log_tests = log_searched(table, baskets, int(hits.min(initial=len(baskets)))) + log(searched)
-    return _Found(table, segment, np.arange(table.height), rules, shares, log_tests)
+    return _Found(table, segment, np.arange(table.height), rules, shares, log_tests, all_right - right)
 
 
-def _measure(given: pl.DataFrame, segments: _Segments, settings: SegmentSettings) -> _Found:
+def _measure(given: pl.DataFrame, segments: Segments, settings: SegmentSettings) -> _Found:
     settings.refuse(set(parts.MINING_OPTIONS) - {"max_rows"}, "on given rules")
     rules = parts.coded(given, segments.baskets)
     _check_size(given.height * len(segments.listed), settings)
@@ -210,7 +173,8 @@ def _measure(given: pl.DataFrame, segments: _Segments, settings: SegmentSettings
     )
     everywhere = counts.sum(2)[:, rule]
     shares = Shares(both, left, everywhere[0] - both, everywhere[1] - left)
-    return _Found(table, segment, rule, rules, shares, np.full(len(rule), log(max(len(rule), 1))))
+    log_tests = np.full(len(rule), log(max(len(rule), 1)))
+    return _Found(table, segment, rule, rules, shares, log_tests, everywhere[2] - right)
 
 
 def _check_size(rows: int, settings: SegmentSettings) -> None:

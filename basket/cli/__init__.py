@@ -36,6 +36,12 @@ COMMANDS = {
         "evaluate": "Compare the recommenders on your own orders.",
         "matrix": "Write the baskets as a sparse or one-hot matrix.",
     },
+    "Decide": {
+        "offers": "List the discounts on two products that could pay.",
+        "promotions": "Measure what promotions did to their products and to others.",
+        "delisting": "Show what is at risk if a product goes, and what replaces it.",
+        "segment-items": "List what each store, month or kind of customer buys more of.",
+    },
     "Use a model": {
         "recommend": "Look up recommendations.",
         "predict": "Predict how a customer would rate products.",
@@ -65,7 +71,8 @@ def application(called: str | None = None) -> App:
         group = Group(heading, sort_key=place)
         for position, (name, summary) in enumerate(commands.items()):
             text = None if name == called else summary
-            app.command(f"basket.cli.{name}:{name}", name=name, help=text, group=group, sort_key=position)
+            function = f"basket.cli.{name}:{name}".replace("-", "_")
+            app.command(function, name=name, help=text, group=group, sort_key=position)
     app["--help"].group = app["--version"].group = Group("Parameters", sort_key=len(COMMANDS))
     return app
 

@@ -11,6 +11,7 @@ from basket.settings.reading import ReadSettings
 K = Parameter(name=["-k", "--k"])
 MINING = Parameter(name="*", group="Mining")
 BUILDING = Parameter(name="*", group="Building")
+DECIDING = Parameter(name="*", group="Deciding")
 
 Orders = Annotated[Path, Parameter(required=True, help="The order exports, or a folder of them.")]
 Folder = Annotated[Path, Parameter(help="The model folder that `basket build` wrote.")]

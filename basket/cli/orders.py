@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from basket.cli.output import progress
 from basket.guard import check_output, protect
+from basket.settings.analysis import CALENDAR
 from basket.settings.reading import ReadSettings
 
 if TYPE_CHECKING:
@@ -27,6 +29,15 @@ def read_orders(
     from basket.analysis.categories import roll_up
 
     return roll_up(baskets, level)
+
+
+def with_segment(reading: ReadSettings, column: str) -> ReadSettings:
+    """Settings that keep this column of the orders, unless it is kept anyway."""
+    from basket.ingest.cleaning.heads import SEGMENT_ROLES
+
+    if column.lower() in (*CALENDAR, *SEGMENT_ROLES, "customer", *map(str.lower, reading.segments)):
+        return reading
+    return replace(reading, segments=(*reading.segments, column))
 
 
 def read_saved(path: Path | None) -> Any:

@@ -24,7 +24,18 @@ if TYPE_CHECKING:
 OUTPUT = Parameter(name=["--output", "-o", "--out"])
 
 _PRINTED_ROWS = 25
-_MONEY_COLUMNS = {"price", "revenue", "at_stake"}
+_MONEY_COLUMNS = {
+    "given_away",
+    "gain",
+    "plausible_gain",
+    "net_gain",
+    "earned",
+    "basket_earned",
+    "at_risk",
+    "price",
+    "revenue",
+    "at_stake",
+}
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 

@@ -1,10 +1,9 @@
-from dataclasses import replace
 from typing import Annotated
 
 from basket.cli.flags import MINING, GivenRules, Level, Orders, Reading
-from basket.cli.orders import read_orders, read_saved
+from basket.cli.orders import read_orders, read_saved, with_segment
 from basket.cli.output import Output, Showing, progress, say
-from basket.settings.analysis import CALENDAR, SegmentSettings
+from basket.settings.analysis import SegmentSettings
 from basket.settings.reading import ReadSettings
 
 
@@ -25,12 +24,9 @@ def segments(
         A column of the orders or customers, or hour, weekday, week, month, quarter or year.
     """
     from basket.analysis.segments import segment_rules
-    from basket.ingest.cleaning.heads import SEGMENT_ROLES
 
     given = read_saved(rules)
-    if by.lower() not in (*CALENDAR, *SEGMENT_ROLES, "customer", *map(str.lower, reading.segments)):
-        reading = replace(reading, segments=(*reading.segments, by))
-    baskets = read_orders(files, reading, output.output, level)
+    baskets = read_orders(files, with_segment(reading, by), output.output, level)
     with progress("Comparing segments"):
         table = segment_rules(baskets, by, given, **settings.options())
     unprinted = "lift", "antecedent_count", "orders", "count_elsewhere", "q_value"

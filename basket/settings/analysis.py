@@ -107,6 +107,8 @@ class LaterSettings(Support):
     """Most days between the two orders."""
     next_order: bool = False
     """Look only at the customer's next order."""
+    from_first: bool = False
+    """Start only at the customer's first order with the item."""
     first_time: bool = False
     """Count a later item only if the customer had not bought it before."""
     repeats: bool = False

@@ -14,6 +14,9 @@ ID_COLUMNS = {
     "recommendation",
     "substitute",
     "later",
+    "companion",
+    "affected",
+    "replacement",
 }
 """The columns of result tables that hold items."""
 

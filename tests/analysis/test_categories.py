@@ -89,3 +89,12 @@ def test_mistakes_are_named():
         roll_up(categorised(0), "all")
     with pytest.raises(basket.BasketError, match=r"basket\.read"):
         roll_up([["a"]])
+
+
+def test_affinity_is_neutral_where_large_orders_give_every_pair_a_lift():
+    cells = independent(0, 6000, mixed=True)
+    cells[:, 11] |= cells[:, 10] & (np.arange(len(cells)) % 2 == 0)
+    table = basket.category_rules(shop(cells), "item", min_count=20, max_len=3)
+    found = by_rule(table, "lift", "affinity")
+    assert found[rule("i10", "i11")][1] > 1.5 and found[rule("i00 i01", "i02")][1] is None
+    assert found[rule("i02", "i03")][0] > 1.3 and found[rule("i02", "i03")][1] == pytest.approx(1, abs=0.12)

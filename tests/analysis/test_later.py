@@ -16,7 +16,9 @@ def random_shop(seed):
     return shop(independent(seed, 120, 7), customer=customer, day=day), customer, day
 
 
-def naive(lists, customer, day, within=np.inf, next_order=False, first_time=False, repeats=False):
+def naive(
+    lists, customer, day, within=np.inf, next_order=False, first_time=False, repeats=False, from_first=False
+):
     """(item, later) -> count, support, confidence, days."""
     visits = defaultdict(lambda: defaultdict(set))
     for items, who, when in zip(lists, customer, day, strict=True):
@@ -29,10 +31,11 @@ def naive(lists, customer, day, within=np.inf, next_order=False, first_time=Fals
             for second in days[place + 1 :]:
                 old = set().union(*(bought[each] for each in days if each < second and first_time))
                 counts = second - first <= within and (not next_order or second == days[place + 1])
-                for item in bought[first]:
+                starts = bought[first].difference(*(bought[each] for each in days[:place] if from_first))
+                for item in starts:
                     left[item].add(who)
                 for later in bought[second] - old:
-                    for item in bought[first] if counts else ():
+                    for item in starts if counts else ():
                         if repeats or item != later:
                             waits[item, later].setdefault(who, second - first)
     total = sum(len(bought) > 1 for bought in visits.values())
@@ -50,6 +53,7 @@ def naive(lists, customer, day, within=np.inf, next_order=False, first_time=Fals
         {"within": 4},
         {"next_order": True},
         {"first_time": True},
+        {"from_first": True, "within": 4},
         {"repeats": True, "next_order": True, "within": 6},
     ],
 )

@@ -30,6 +30,7 @@ def test_each_segment_equals_mining_its_orders(options):
         found = table.filter(segment=store)
         assert by_rule(found, *FIGURES) == by_rule(basket.association_rules(own, **options), *FIGURES) != {}
         assert found["confidence_elsewhere"].equals(basket.remeasure(found, others)["confidence"])
+        assert found["lift_elsewhere"].equals(basket.remeasure(found, others)["lift"])
         assert set(found["orders"]) == {len(own)}
 
 
@@ -56,6 +57,8 @@ def test_given_rules_are_measured_in_every_segment_and_tested_as_fisher_does():
         "count", "antecedent_count", "count_elsewhere", "antecedent_count_elsewhere"
     ).row(0)
     p = 2 * fisher_exact([[a, n - a], [b, m - b]], "greater").pvalue
+    others = baskets.take(np.flatnonzero(STORES != "west"))
+    assert table["lift_elsewhere"][0] == basket.remeasure(given, others)["lift"][0]
     assert table["q_value"][0] == pytest.approx(2 * 3 * p, rel=1e-6, abs=0)
     largest = segment_rules(baskets, "store", given, min_orders=600)
     assert largest.drop("q_value").equals(table.filter(segment="south").drop("q_value"))

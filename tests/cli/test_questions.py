@@ -37,6 +37,9 @@ def baskets(orders):
         ),
         ("substitutes --max-ratio 0.8", lambda b: basket.substitutes(b, max_ratio=0.8)),
         ("later --level category --within 30", lambda b: basket.bought_later(basket.roll_up(b), within=30)),
+        ("offers --discount 0.05 --uptake 0.2", lambda b: basket.offers(b, 0.05, uptake=0.2)),
+        ("delisting --basket-loss 0.3", lambda b: basket.delisting(b, basket_loss=0.3)),
+        ("segment-items --by Shift --level category", lambda b: basket.segment_items(b, "Shift", "category")),
     ],
     ids=lambda words: words.split()[0] if isinstance(words, str) else "",
 )

@@ -6,6 +6,7 @@ from typing import get_type_hints
 from basket.settings import (
     analysis,
     building,
+    decisions,
     evaluation,
     exporting,
     lookup,
@@ -27,6 +28,10 @@ GROUPS = {
     analysis.ChangeSettings: ("Changes", "questions"),
     analysis.SubstituteSettings: ("Substitutes", "questions"),
     analysis.LaterSettings: ("Later orders", "questions"),
+    decisions.OfferSettings: ("Offers", "decisions"),
+    decisions.PromotionSettings: ("Promotions", "decisions"),
+    decisions.DelistingSettings: ("Delisting", "decisions"),
+    decisions.SegmentItemSettings: ("Segment items", "decisions"),
     building.BuildSettings: ("Building", "lookups"),
     evaluation.EvaluationSettings: ("Evaluating", "evaluation"),
     lookup.Filters: ("Filters", "lookups"),

@@ -26,6 +26,12 @@ NAMES = {
         "substitutes": ["Substitutes"],
         "bought_later": ["Later orders"],
     },
+    "Decisions": {
+        "offers": ["Offers"],
+        "promotion_effects": ["Promotions"],
+        "delisting": ["Delisting"],
+        "segment_items": ["Segment items"],
+    },
     "Similarity": {"similar_items": ["Neighbours"], "significant_terms": ["Terms"], "register_score": []},
     "Models": {
         "build": ["Reading", "Building"],

@@ -15,7 +15,7 @@ from basket.mining.expansion import itemset_frame
 from basket.mining.lattice import MISSING, Lattice
 from basket.mining.ranking import rank_itemsets
 from basket.mining.remeasure import chosen_measures, with_itemset_measures
-from basket.mining.search import UNBOUNDED, Query, trail
+from basket.mining.search import UNBOUNDED, SearchQuery, trail
 from basket.mining.shared_search import find
 from basket.mining.thresholds import answer
 from basket.settings.mining import MAX_ROWS, ItemsetSettings
@@ -84,9 +84,11 @@ class Itemsets:
     def most_frequent(self, table: pl.DataFrame, k: int) -> pl.DataFrame:
         return rank_itemsets(table, k)
 
-    def _query(self, min_count: int, limit: int) -> Query:
+    def _query(self, min_count: int, limit: int) -> SearchQuery:
         settings = self.settings
-        return Query(min_count, limit, _KINDS[settings.kind], settings.min_len, settings.max_len or UNBOUNDED)
+        return SearchQuery(
+            min_count, limit, _KINDS[settings.kind], settings.min_len, settings.max_len or UNBOUNDED
+        )
 
 
 class Generators(Itemsets):
@@ -109,7 +111,9 @@ class Generators(Itemsets):
         source, required = self.source, self.source.required
         longest = (self.settings.max_len or UNBOUNDED) - len(required)
         rest = replace(source, required=())
-        found = find(rest, Query(min_count, most_candidates, trail.GENERATORS, 1, longest, as_tree=True))
+        found = find(
+            rest, SearchQuery(min_count, most_candidates, trail.GENERATORS, 1, longest, as_tree=True)
+        )
         if found is None:
             return None
         lattice = Lattice(found, len(source))

@@ -19,7 +19,7 @@ from basket.mining.mirrors import fold_mirrored
 from basket.mining.partitions import Partitions, Wanted
 from basket.mining.ranking import rank_rules
 from basket.mining.remeasure import BASIC, chosen_measures, with_measures
-from basket.mining.search import UNBOUNDED, Query
+from basket.mining.search import UNBOUNDED, SearchQuery
 from basket.mining.shared_search import find
 from basket.mining.significance import significant
 from basket.mining.thresholds import answer
@@ -101,7 +101,7 @@ class Rules:
         return table.filter(significant(table, self.covers, min_count, settings.fdr, settings.drop_redundant))
 
     def excess(self, min_count: int) -> str:
-        query = Query(min_count, self._most_itemsets, max_len=self.settings.max_len or UNBOUNDED)
+        query = SearchQuery(min_count, self._most_itemsets, max_len=self.settings.max_len or UNBOUNDED)
         if find(self.source, query, record=False) is None:
             return f"more than {self._most_itemsets:,} itemsets to make rules of"
         return f"more than {self.settings.max_rows:,} rules"
@@ -119,7 +119,7 @@ class Rules:
 
     def _partitions(self, min_count: int, limit: int, most_itemsets: int) -> Partitions | None:
         settings = self.settings
-        query = Query(min_count, most_itemsets, max_len=settings.max_len or UNBOUNDED, as_tree=True)
+        query = SearchQuery(min_count, most_itemsets, max_len=settings.max_len or UNBOUNDED, as_tree=True)
         found = find(self.source, query)
         if found is None:
             return None

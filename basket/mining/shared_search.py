@@ -15,7 +15,7 @@ from basket.baskets.indexes import count_codes
 from basket.baskets.parts import Parts
 from basket.baskets.shares import ItemRows, Share, by_item
 from basket.jit.memory import address
-from basket.mining.search import TASK, Found, Query, Source, search, trail, with_required_alone
+from basket.mining.search import TASK, Found, SearchQuery, Source, search, trail, with_required_alone
 from basket.mining.search.merging import WIDEST
 
 
@@ -65,7 +65,7 @@ def _move(tasks: NDArray[Any], which: Any, distance: int) -> None:
     tasks["stop"][which] += distance
 
 
-def find(source: Source | SplitSource, query: Query, *, record: bool = True) -> Found | None:
+def find(source: Source | SplitSource, query: SearchQuery, *, record: bool = True) -> Found | None:
     """`search`, wherever the baskets are."""
     if isinstance(source, Source):
         return search(source, query, record=record)
@@ -109,7 +109,7 @@ def _search_share(
     joinable: int,
     required: tuple[int, ...],
     wide: bool,
-    query: Query,
+    query: SearchQuery,
     record: bool,
     most_rows: int,
     share: Share,

@@ -40,13 +40,13 @@ class Version:
     folder: Path | None = None
 
 
-class _Format(msgspec.Struct):
+class _FormatNumber(msgspec.Struct):
     """The one field that the manifest of every format has."""
 
     format: int
 
 
-class Manifest(_Format):
+class Manifest(_FormatNumber):
     created: datetime
     info: str
     """The SHA-256 of info.json."""
@@ -110,7 +110,7 @@ def _protect_inputs(folder: Path, manifest: Manifest, info: Info) -> None:
 def read_manifest(home: Path) -> Manifest:
     folder, text = home.parents[1], (home / "manifest.json").read_bytes()
     try:
-        if (found := msgspec.json.decode(text, type=_Format).format) > FORMAT:
+        if (found := msgspec.json.decode(text, type=_FormatNumber).format) > FORMAT:
             raise ModelError(
                 f"The model in {folder} has format {found}, and this release reads up to {FORMAT}; "
                 "upgrade basket, or build the model again."

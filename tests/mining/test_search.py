@@ -8,7 +8,7 @@ import pytest
 import basket
 from basket.mining.constraints import source_of
 from basket.mining.expansion import itemset_frame
-from basket.mining.search import Query, search, trail
+from basket.mining.search import SearchQuery, search, trail
 
 
 @pytest.mark.parametrize("wide", [False, True])
@@ -19,7 +19,7 @@ def test_shares_of_the_members_add_up_to_the_whole_search(kind, wide):
     source = replace(source_of(baskets, np.ones(12, bool)), wide=wide)
 
     def mine(share):
-        found = search(replace(source, share=share), Query(20, 10_000, kind))
+        found = search(replace(source, share=share), SearchQuery(20, 10_000, kind))
         return itemset_frame(found, baskets.ids, len(baskets))
 
     shares = [mine(range(*ends)) for ends in pairwise([0, 3, 3, 8, 12])]

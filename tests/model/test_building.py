@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import basket
 from basket.errors import BasketError, ModelError, SettingError
+from basket.ranking.tables import NeighbourTable
 from tests.orders import baskets_of, shop, shop_model
 
 
@@ -79,7 +80,7 @@ def test_any_orders_give_a_model_that_answers(orders, copies):
     assert len(model.trending(include_inactive=True)) == model.catalogue.height
 
 
-def test_an_enormous_order_is_set_aside_but_counts_in_reasons():
+def test_an_oversized_order_is_left_out_but_counts_in_reasons():
     model = basket.build([[0, 1]] * 5 + [[2, 3]] * 50 + [list(range(30_000))])
     assert any("thousands of items" in sentence for sentence in model.version.info["choices"])
     for answer in (model.also_bought(0, backfill=False), model.complete_cart([0], backfill=False)):
@@ -119,14 +120,16 @@ def test_scores_may_be_listed_with_commas():
 
 def test_settings_shape_the_neighbour_tables():
     model = basket.build(
-        shop(), scores=["gnd"], depth=3, per="basket", neighbour_days=5, half_life=7, tune=False
+        shop(), scores=["gnd"], depth=1, per="basket", neighbour_days=5, half_life=7, tune=False
     )
     assert model.methods["also_bought"][:5] == ("commonality", "gnd", "rules", "blend", "content")
     assert model.version.info["blend"]["half_life"] == 7
-    answer = model.also_bought("a0/0", backfill=False)
-    recent = basket.similar_items(shop(), days=5).filter(item="a0/0")
-    assert 0 < len(answer) <= 3
-    assert (answer[0].item, answer[0].score) == recent.select("neighbour", "score").row(0)
+    # Five days leave few buyers, so a lookup would add products by their text.
+    table, ids = NeighbourTable(model.version.tables, "neighbours.commonality"), model.catalogue["item"]
+    row, recent = table.span(model.resolve("a0/0")), basket.similar_items(shop(), days=5).filter(item="a0/0")
+    assert table.sizes.max() == 1
+    best = ids[int(table.neighbours[row][0])], table.weights[row][0]
+    assert best == recent.select("neighbour", "score").row(0)
 
 
 @pytest.mark.parametrize(

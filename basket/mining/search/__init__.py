@@ -14,7 +14,7 @@ from basket.mining.search import trail
 from basket.mining.search.descent import search_tasks
 from basket.mining.search.merging import WIDEST
 from basket.mining.search.roots import Source, root_of
-from basket.mining.search.worker import UNBOUNDED, Query, Worker
+from basket.mining.search.worker import UNBOUNDED, SearchQuery, Worker
 
 TASK = np.dtype([(name, np.int64) for name in ("start", "stop", "rows", "cells")], align=True)
 """What was found below one member of the root: its stretch of trail, and the size of its result."""
@@ -48,7 +48,7 @@ class Counted(Protocol):
     def __len__(self) -> int: ...
 
 
-def search(source: Source, query: Query, *, record: bool = True) -> Found | None:
+def search(source: Source, query: SearchQuery, *, record: bool = True) -> Found | None:
     """Find the itemsets, or only count them. None as soon as they number more than `query.max_rows`."""
     if len(source.cells) > _MOST_CELLS:
         raise InputError(f"The miner takes at most {_MOST_CELLS:,} order lines; read fewer, with since.")
@@ -78,7 +78,7 @@ def search(source: Source, query: Query, *, record: bool = True) -> Found | None
 def _compile_for_any_data() -> None:
     """The data decides which kernels build the root. The first run compiles them all for the later ones."""
     if search_tasks.was_compiled:  # type: ignore[attr-defined]
-        query, size = Query(1, 1), WIDEST + 1
+        query, size = SearchQuery(1, 1), WIDEST + 1
         items = np.arange(size)
         source = Source(np.arange(size + 1), items.astype(np.int32), items, np.ones_like(items), size)
         root_of(source, 1, witnesses=False, threads=2)
@@ -86,7 +86,7 @@ def _compile_for_any_data() -> None:
         Worker(query, root, (), record=False).merged_root()
 
 
-def with_required_alone(found: Found, source: Counted, query: Query) -> Found:
+def with_required_alone(found: Found, source: Counted, query: SearchQuery) -> Found:
     """Add the itemset of just the required items, which lies above the root, if it qualifies."""
     length, beaten_at = len(source.required), {trail.CLOSED: len(source), trail.MAXIMAL: query.min_count}
     if (

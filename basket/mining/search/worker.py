@@ -19,7 +19,7 @@ _MOST_ROWS = 1 << 50
 
 
 @dataclass(frozen=True)
-class Query:
+class SearchQuery:
     min_count: int
     max_rows: int
     kind: int = trail.ALL
@@ -31,7 +31,7 @@ class Query:
 class Worker:
     """Kernels never allocate: they stop, and are called again with more. Every path starts with `prefix`."""
 
-    def __init__(self, query: Query, root: Root, prefix: tuple[int, ...], record: bool) -> None:
+    def __init__(self, query: SearchQuery, root: Root, prefix: tuple[int, ...], record: bool) -> None:
         self._root, self._prefix = root, len(prefix)
         self._states = np.zeros(3, trail.STATE)[1:2]  # so that no other thread writes to its cache lines
         self._state = state = self._states[0]

@@ -40,6 +40,7 @@ class Contents:
             "also_bought": products.neighbour_table(shop, listed),
             "categories": categories.category_table(shop),
             "change": change.change_table(shop),
+            "new_and_gone": change.new_and_gone_table(shop),
             "segments": change.segment_table(shop),
             "segment_rules": change.segment_rule_table(shop),
             "reading": trust.reading_table(shop),

@@ -7,6 +7,8 @@ import polars as pl
 import pytest
 
 import basket
+from tests.browsers import chromium, firefox  # noqa: F401
+from tests.reporting import gift_shop
 
 NAMES = [
     "</script><script>window.hacked = 1</script>",
@@ -94,3 +96,40 @@ def orders_with(lines):
     """Product ids, as a table joins them -> the set of orders that hold them all."""
     holders = {sku: set(orders) for sku, orders in lines.group_by("sku").agg("order_id").rows()}
     return lambda *cells: set.intersection(*(holders[sku] for cell in cells for sku in cell.split(" + ")))
+
+
+@pytest.fixture(scope="module")
+def visit(chromium):  # noqa: F811
+    """Opens a file. By the end, no page may have logged anything or asked for anything but itself."""
+    trouble = []
+
+    def visit(path, **device):
+        page = chromium.new_page(**device)
+        page.on("console", lambda message: trouble.append(message.text))
+        page.on("pageerror", lambda error: trouble.append(str(error)))
+        page.on("request", lambda asked: asked.url.startswith(path.as_uri()) or trouble.append(asked.url))
+        page.goto(path.as_uri())
+        if device.get("java_script_enabled", True):
+            page.wait_for_selector("body.ready")
+        assert not trouble
+        return page
+
+    yield visit
+    assert not trouble
+
+
+@pytest.fixture(scope="session")
+def gift_model():
+    return basket.build(gift_shop.lines(), tune=False)
+
+
+@pytest.fixture(scope="session")
+def gift_report(gift_model):
+    return basket.report(gift_model)
+
+
+@pytest.fixture(scope="session")
+def gift_page(gift_report, tmp_path_factory):
+    path = tmp_path_factory.mktemp("gifts") / "report.html"
+    gift_report.save(path)
+    return path

@@ -1,40 +1,13 @@
 """The page in a real browser."""
 
 import csv
-import shutil
 
 import networkx as nx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import basket
 from basket.reporting.formats import page as page_format
-
-QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-
-
-@pytest.fixture(scope="module")
-def visit():
-    """Opens a file. By the end, no page may have logged anything or asked for anything but itself."""
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on the PATH")
-    trouble = []
-
-    def visit(path, **device):
-        page = browser.new_page(**device)
-        page.on("console", lambda message: trouble.append(message.text))
-        page.on("pageerror", lambda error: trouble.append(str(error)))
-        page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
-        page.goto(path.as_uri())
-        if device.get("java_script_enabled", True):
-            page.wait_for_selector("body.ready")
-        assert not trouble
-        return page
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        yield visit
-    assert not trouble
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +55,7 @@ def test_product_text_stays_text(page, names):
 def test_chart_labels_stay_text(page, names):
     labels = "".join(page.locator("#missions-chart text").all_text_contents()).replace(" ", "")
     assert [name for name in names[:12] if name.replace(" ", "") not in labels] == []
-    ticks = page.locator("#categories-chart .ytick").all_text_contents()
+    ticks = page.locator("#heat-map tbody th").all_text_contents()
     assert {"<i>Tea</i>", "=Coffee", "2024-01-01"} < set(ticks)
     page.fill("#rules-controls [name=search]", "bold")
     dots(page).first.hover(force=True)
@@ -146,7 +119,8 @@ def test_the_picker_shows_a_products_bundle_rules_and_neighbours(page, names, or
     expect(page.locator("#product-bundle")).to_contain_text("The set costs $10.50.")
     pair = page.locator("#product-rules tbody tr", has_text=names[2]).first.locator("td").all_text_contents()
     assert pair[:4] == [names[1], names[2], str(len(orders_with("P1", "P2"))), str(total)]
-    assert page.locator("#product-neighbours h4").all_text_contents() == ["Commonality", "Significant terms"]
+    headings = page.locator("#product-neighbours h4").all_text_contents()
+    assert headings == ["Popular with its buyers", "Special to its buyers"]
     page.locator("#findings .product", has_text=names[7]).first.click()
     assert page.text_content("#product-name") == names[7]
 

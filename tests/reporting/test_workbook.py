@@ -1,6 +1,9 @@
+import shutil
+import subprocess
 import zipfile
 
 import openpyxl
+import polars as pl
 import pytest
 
 import basket
@@ -21,7 +24,7 @@ def workbook(path):
 def test_each_topic_has_a_sheet_with_filters_and_a_frozen_header(workbook):
     assert workbook.sheetnames[:4] == ["Findings", "About", "Bundles", "Rules"]
     assert {"Missions", "Products", "Categories", "Change", "Segments", "Glossary"} < set(workbook.sheetnames)
-    for sheet in workbook:
+    for sheet in (sheet for sheet in workbook if sheet.max_row > 1):  # the others say why they are empty
         assert sheet.freeze_panes == "A2"
         assert sheet.auto_filter.ref == sheet.dimensions
 
@@ -52,3 +55,28 @@ def test_no_file_names_a_customer(path, report, folder, tmp_path):
     texts.append(str(version.info))
     for private in ("SECRET", "Zelda", "Hermit Lane"):
         assert not any(private in text for text in texts)
+
+
+def test_libreoffice_opens_every_sheet_and_shows_text_as_text(path, workbook, names, tmp_path):
+    if not (office := shutil.which("localc")):
+        pytest.skip("Debian's package libreoffice-calc is not installed")
+    every_sheet_as_shown = "csv:Text - txt - csv (StarCalc):44,34,76,1,,0,false,true,true,false,false,-1"
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    command = [
+        office,
+        profile,
+        "--headless",
+        "--convert-to",
+        every_sheet_as_shown,
+        "--outdir",
+        tmp_path,
+        path,
+    ]
+    subprocess.run(command, check=True, capture_output=True, timeout=120)
+    assert {file.stem for file in tmp_path.glob("*.csv")} == {
+        f"report-{name}" for name in workbook.sheetnames
+    }
+    products = pl.read_csv(tmp_path / "report-Products.csv", infer_schema=False)
+    assert dict(products["Product", "Price"].rows()) == {
+        name: f"${2.5 + n:.2f}" for n, name in enumerate(names)
+    }

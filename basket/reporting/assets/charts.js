@@ -52,12 +52,11 @@ function tieScatter(chart, table) {
         ? `Dots for ${shown.count(drawn.length)} of the ${shown.count(rules.length)} rules; the rarer ones are thinned out.`
         : "A dot for each rule.";
   };
-  const pick = (test) => table.narrow({ test, label: " picked in the chart; Clear shows all" });
   const within = (value, ends) => Math.min(...ends) <= value && value <= Math.max(...ends);
-  chart.on("plotly_click", ({ points }) => pick((rule) => rule === drawn[points[0].pointIndex]));
+  chart.on("plotly_click", ({ points }) => table.narrow((rule) => rule === drawn[points[0].pointIndex]));
   chart.on("plotly_selected", (event) => {
     const box = event?.range;
-    if (box) pick((rule) => within(rule.support, box.x) && within(rule.confidence, box.y));
+    if (box) table.narrow((rule) => within(rule.support, box.x) && within(rule.confidence, box.y));
   });
   chart.on("plotly_deselect", () => table.narrow(null));
   table.onFilter(table.passing);

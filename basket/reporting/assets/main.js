@@ -3,9 +3,22 @@
 const tables = Object.fromEntries(Object.keys(data.tables).map((name) => [name, new LongTable(name)]));
 const productView = new ProductView(tables.rules);
 
+/** What a click does on an element with one of these data attributes. */
+const actions = {
+  product: ({ product }) => productView.show(Number(product)),
+  mission: ({ mission }) => productView.showMission(mission),
+  category: ({ category, other }) => showCategoryPair(tables.rules, [category, other]),
+  trend: ({ trend }) => {
+    tables.rules.clear();
+    tables.rules.form.elements.only.value = trend;
+    tables.rules.filter();
+  },
+};
 document.addEventListener("click", ({ target }) => {
-  const link = target.closest?.("[data-product]");
-  if (link) productView.show(Number(link.dataset.product));
+  for (const [name, act] of Object.entries(actions)) {
+    const link = target.closest?.(`[data-${name}]`);
+    if (link) act(link.dataset);
+  }
 });
 byId("graphml")?.addEventListener("click", () => download("products.graphml", "application/xml", data.graphml));
 

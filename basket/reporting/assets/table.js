@@ -1,6 +1,7 @@
 // A table to search, filter, sort, page through and download.
 
 const PAGE_ROWS = matchMedia("(max-width: 760px)").matches ? 5 : 10;
+const EXCERPT_ROWS = 6;
 
 const cellClass = (column) => (isNumeric(column) ? "number" : "");
 
@@ -79,32 +80,47 @@ class LongTable {
     return (row.codes ??= this.columns.filter(({ kind }) => kind === "products").flatMap(({ key }) => row[key]));
   }
 
-  clear() {
+  /** Start afresh. A `scope` has a `test` of rows and a `label`, and holds until the next Clear. */
+  clear(scope = null) {
+    this.scope = scope;
     for (const field of this.form.querySelectorAll("input, [name=only]")) field.value = "";
     this.filter();
   }
 
+  /** The filters in force, each with a `test` and a `label`. */
+  filters() {
+    const { search, only } = this.form.elements;
+    const filters = this.scope ? [this.scope] : [];
+    const terms = searchTerms(search.value);
+    if (terms.length) {
+      const test = (row) => terms.every((codes) => this.codesOf(row).some((code) => codes.has(code)));
+      filters.push({ test, label: `with “${isolated(search.value.trim())}”` });
+    }
+    for (const { key, kind, title } of this.columns) {
+      const typed = this.form.elements.namedItem(key)?.value;
+      const [scale, unit] = kind === "share" ? [100, "%"] : [1, ""];
+      if (typed) filters.push({ test: (row) => row[key] >= typed / scale - 1e-12, label: `${title} at least ${typed}${unit}` });
+    }
+    if (only?.value) {
+      const test = only.value === "pairs" ? (row) => this.codesOf(row).length === 2 : (row) => row.trend === only.value;
+      filters.push({ test, label: only.selectedOptions[0].text });
+    }
+    return filters;
+  }
+
   filter() {
-    const fields = this.form.elements;
-    const words = searchWords(fields.search.value);
-    const only = fields.only?.value;
-    const bounds = this.columns
-      .filter(({ key }) => fields.namedItem(key)?.value)
-      .map(({ key, kind }) => [key, fields[key].valueAsNumber / (kind === "share" ? 100 : 1)]);
-    this.passing = this.rows.filter(
-      (row) =>
-        bounds.every(([key, least]) => row[key] >= least - 1e-12) &&
-        (!only || (only === "pairs" ? this.codesOf(row).length === 2 : row.trend === only)) &&
-        words.every((word) => this.codesOf(row).some((code) => searchText(code).includes(word))),
-    );
+    this.inForce = this.filters();
+    this.passing = this.rows.filter((row) => this.inForce.every(({ test }) => test(row)));
     this.onFilter(this.passing);
     this.narrow(null);
   }
 
-  /** List only some of the passing rows; `choice` has a `test`, and a `label` that says which. */
-  narrow(choice) {
-    this.choice = choice;
-    this.listed = this.passing.filter((row) => !choice || choice.test(row));
+  /** List only those of the passing rows that were picked in the chart. */
+  narrow(isPicked) {
+    this.isPicked = isPicked;
+    this.listed = isPicked ? this.passing.filter(isPicked) : this.passing;
+    const labels = this.inForce.map(({ label }) => label);
+    byId(`${this.name}-filters`).textContent = labels.length ? `Filters: ${labels.join("; ")}.` : "";
     this.sort();
   }
 
@@ -134,7 +150,7 @@ class LongTable {
     const rows = this.listed.slice(start, start + PAGE_ROWS);
     this.table.tBodies[0].replaceWith(tableBody(this.columns, rows));
     const [status, previous, next] = this.pager.children;
-    const which = this.choice?.label ?? (total < this.rows.length ? " found" : "");
+    const which = this.isPicked ? " picked in the chart; Clear shows all" : total < this.rows.length ? " found" : "";
     const noun = total === 1 ? this.name.slice(0, -1) : this.name;
     const span = total > PAGE_ROWS ? `${shown.count(start + 1)} to ${shown.count(start + rows.length)} of ` : "";
     status.textContent = total ? `${span}${shown.count(total)} ${noun}${which}.` : `No ${noun} match; Clear shows all.`;
@@ -142,4 +158,17 @@ class LongTable {
     previous.disabled = page === 0;
     next.disabled = start + PAGE_ROWS >= total;
   }
+}
+
+/** The most frequent of the rules in a scope, with a link that lists them all. `turned` may rewrite each. */
+function ruleExcerpt(rules, scope, whenNone, turned = (rule) => rule) {
+  const found = rules?.rows.filter(scope.test) ?? [];
+  if (!found.length) return [element("p", { class: "note" }, whenNone)];
+  const keys = ["antecedent", "consequent", "count", "total", "confidence", "lift"];
+  const columns = rules.columns.filter(({ key }) => keys.includes(key));
+  const table = element("table", { class: "stacked" }, tableHead(columns), tableBody(columns, found.slice(0, EXCERPT_ROWS).map(turned)));
+  if (found.length <= EXCERPT_ROWS) return [table];
+  const all = element("a", { href: "#rules", class: "screen" }, "List them all");
+  all.addEventListener("click", () => rules.clear(scope));
+  return [table, element("p", { class: "note" }, `The ${EXCERPT_ROWS} most frequent of ${shown.count(found.length)}. `, all)];
 }

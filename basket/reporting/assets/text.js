@@ -31,8 +31,13 @@ function percent(share) {
   return fixed[share >= 0.0995 || !share ? 0 : share >= 0.00995 ? 1 : 2](100 * share) + "%";
 }
 
+function productName(code) {
+  const { label, active } = names.get(code);
+  return element("bdi", active ? {} : { class: "stopped" }, label);
+}
+
 function productLink(code) {
-  const name = element("bdi", {}, names.get(code).label);
+  const name = productName(code);
   return products.has(code) ? element("a", { class: "product", href: "#product", "data-product": code }, name) : name;
 }
 
@@ -52,16 +57,10 @@ const shown = {
   price: (amount) => data.currency.join(fixed[2](amount)),
 };
 
+/** The shop's text inside a plain string of ours, which right-to-left letters must not reorder. */
+const isolated = (text) => `\u2068${text}\u2069`;
+
 const isNumeric = (column) => column.kind !== "text" && column.kind !== "products";
-
-/** Text without letter case or accents, for searching. */
-const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
-const searchWords = (query) => folded(query).split(/\s+/).filter(Boolean);
-
-function searchText(code) {
-  const name = names.get(code);
-  return (name.searched ??= folded(`${name.label} ${name.id} ${products.get(code)?.category ?? ""}`));
-}
 
 function download(filename, type, text) {
   const url = URL.createObjectURL(new Blob([text], { type }));

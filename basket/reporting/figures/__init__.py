@@ -2,7 +2,7 @@
 
 from basket.reporting.contents import Contents
 from basket.reporting.figures.charts import change_scatter, method_bars, rule_scatter, size_bars
-from basket.reporting.figures.heat_map import heat_map
+from basket.reporting.figures.heat_map import HeatMap
 from basket.reporting.figures.product_map import product_map
 from basket.reporting.figures.style import Figure
 
@@ -13,7 +13,7 @@ def figures(contents: Contents) -> dict[str, Figure]:
     drawings = {
         "rules": lambda: rule_scatter(shop, tables["rules"].rows),
         "missions": lambda: product_map(shop, contents.graph, contents.missions),
-        "categories": lambda: heat_map(tables["categories"].rows),
+        "categories": lambda: HeatMap.of(tables["categories"].rows).figure(),
         "change": lambda: change_scatter(shop, tables["change"].rows),
         "sizes": lambda: size_bars(tables["sizes"].rows),
         "methods": lambda: method_bars(tables["methods"].rows),

@@ -149,7 +149,7 @@ def method_bars(methods: pl.DataFrame) -> Figure:
         {"x": end, "y": place, "text": f"{rate:.1%}", "xanchor": "left", "xshift": 4, "showarrow": False}
         for place, end, rate in zip(places, ends, methods["hit_rate"], strict=True)
     ]
-    labels = [wrapped(name, 20, 2) + " " for name in methods["method"]]
+    labels = [wrapped(name, 12, 2) + " " for name in methods["method"]]
     return figure(
         [trace],
         max(240, 40 * methods.height + 60),

@@ -6,19 +6,21 @@ products on a ring, so that labels cannot collide; which takes which place is ch
 
 from collections.abc import Callable, Iterable
 from itertools import combinations
-from math import ceil, cos, dist, pi, sin
+from math import ceil, dist
 from random import Random
 from typing import Any
 
 import networkx as nx
 
-from basket.reporting.figures.style import GROUPS, INK, Figure, figure, literal, shortened, wrapped
+from basket.reporting.figures.style import GROUPS, INK, Figure, figure, literal, wrapped
 from basket.reporting.shop import Shop
 from basket.reporting.topics.missions import Mission
 
 ISLANDS, _AROUND = 9, 7
 _COLUMNS, _WIDTH, _HEIGHT = 3, 372, 336  # pixels
-_RADII, _RING_DROP = (122, 86), 22
+_RING_DROP, _TOP, _SIDES = 22, (0, -86), ((122, 19), (62, 86), (118, -54))
+"""Places around the anchor; each of `_SIDES` has its mirror image. Labels are narrower than the gaps."""
+_LABEL_EMS = 11
 
 Point = tuple[float, float]
 Link = tuple[int, int, float]
@@ -89,9 +91,9 @@ def _places(
     for number, (anchor, *others) in enumerate(islands):
         x, y = centres[number]
         places[anchor] = (x, y + _RING_DROP)
-        for step, code in enumerate(others):
-            angle = 2 * pi * step / len(others) + (pi / 2 if len(others) in (2, 6) else 0)
-            places[code] = (x + _RADII[0] * sin(angle), y + _RING_DROP - _RADII[1] * cos(angle))
+        ring = [(side * across, down) for across, down in _SIDES[: len(others) // 2] for side in (-1, 1)]
+        for code, (across, down) in zip(others, [*ring, _TOP], strict=False):
+            places[code] = (x + across, y + _RING_DROP + down)
     for island in islands:
         links = [(a, b, 1.0) for a, b in island.edges]
         links += [(a, b, 3.0) for a, b in bridges if a in places and b in places]
@@ -156,7 +158,7 @@ def _nodes(
     shop: Shop, members: list[int], places: dict[int, Point], symbols: list[str], largest: int, colour: str
 ) -> dict[str, Any]:
     labels, orders = (shop.products[name].gather(members).to_list() for name in ("label", "orders"))
-    texts, middle = [wrapped(label, 17, 3) for label in labels], places[members[0]][1]
+    texts, middle = [wrapped(label, _LABEL_EMS, 3) for label in labels], places[members[0]][1]
     return {
         "type": "scatter",
         "mode": "markers+text",
@@ -204,6 +206,5 @@ def _title(mission: Mission, shown: int, centre: Point, colour: str) -> dict[str
         "align": "left",
         "showarrow": False,
         "font": {"size": 13, "color": colour},
-        "text": f"<b>{literal(shortened(mission.name, 44))}</b><br>"
-        f"<span style='font-size:11px'>{count}</span>",
+        "text": f"<b>{wrapped(mission.name, 25, 1)}</b><br><span style='font-size:11px'>{count}</span>",
     }

@@ -16,7 +16,7 @@ from basket.reporting import wording
 from basket.reporting.contents import Contents
 from basket.reporting.figures import figures
 from basket.reporting.figures.charts import POINTS
-from basket.reporting.figures.heat_map import CATEGORIES
+from basket.reporting.figures.heat_map import CATEGORIES, CLOSEST_PAIRS, HeatMap
 from basket.reporting.figures.product_map import ISLANDS
 from basket.reporting.formats.templates import template
 from basket.reporting.table import Table
@@ -25,16 +25,25 @@ from basket.reporting.topics import advice, overview, products
 MOST_ROWS = {"rules": 15_000, "bundles": 5_000}
 """What a page holds of its long tables, to stay small enough to mail."""
 
-_SCRIPTS = ("text.js", "table.js", "charts.js", "products.js", "main.js")
+_TREND_FILTERS = {
+    "held": "those that held",
+    "rose": "those that rose",
+    "fell": "those that fell",
+    "new": "new ones",
+    "gone": "those that have gone",
+}
+_SCRIPTS = ("text.js", "search.js", "table.js", "charts.js", "products.js", "categories.js", "main.js")
 
 
 def write_page(contents: Contents, file: BinaryIO) -> None:
     drawn, assets = figures(contents), files("basket.reporting") / "assets"
     if "rules" in drawn:  # the script fills it from the table
         drawn["rules"]["data"][0].update(x=[], y=[], hovertext=[])
+    heat = HeatMap.of(contents.tables["categories"].rows) if drawn.pop("categories", None) else None
     page = template("page.html").render(
         **_context(contents),
         figures=drawn,
+        heat=heat,
         data=_json(_data(contents) | {"figures": drawn}),
         style=Markup((assets / "report.css").read_text("utf-8")),
         script=Markup("\n".join((assets / name).read_text("utf-8") for name in _SCRIPTS)),
@@ -61,7 +70,8 @@ def _context(contents: Contents) -> dict[str, Any]:
         "caveat": advice.caveat(shop),
         "tables": tables,
         "viewable": set(tables["products"].rows["code"]),
-        "most": {"points": POINTS, "islands": ISLANDS, "categories": CATEGORIES},
+        "most": {"points": POINTS, "islands": ISLANDS, "categories": CATEGORIES, "pairs": CLOSEST_PAIRS},
+        "trends": _TREND_FILTERS,
         "most_rows": MOST_ROWS,
     }
 
@@ -84,14 +94,14 @@ def _data(contents: Contents) -> dict[str, Any]:
         ),
     ]
     named = shop.products[pl.concat(mentioned).drop_nulls().unique().sort()]
-    facts = ("code", "orders", "price", "revenue", "category", "mission", "status")
+    facts = ("code", "orders", "price", "revenue", "mission")
     return {
         "orders": shop.orders,
         "currency": wording.currency_marks(shop.currency),
         "points": POINTS,
         "unit": products.counted_unit(shop),
         "first": contents.findings[0].rule["left"] if contents.findings else listed["code"].first(),
-        "names": _plain(named.select("code", "id", "label")),
+        "names": _plain(named.select("code", "id", "label", "category", "active")),
         "products": _plain(listed.select(facts)),
         "ownBundles": _plain(bundles),
         "neighbours": _neighbour_lists(neighbours),

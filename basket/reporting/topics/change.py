@@ -43,6 +43,28 @@ def change_table(shop: Shop) -> Table:
     )
 
 
+def new_and_gone_table(shop: Shop) -> Table:
+    """The rules whose products came or went, those that grew or shrank most first."""
+    if shop.finding("periods") is None:
+        return Table("New and gone", change_table(shop).note)
+    rows = shop.rules.filter(pl.col("trend").is_in(["new", "gone"]))
+    if rows.is_empty():
+        return Table("New and gone", "No rule has a product that came or went.")
+    grown = pl.col("later_count") - pl.col("earlier_count")
+    return Table.of(
+        "New and gone",
+        f"{(rows['trend'] == 'new').sum():,} new and {(rows['trend'] == 'gone').sum():,} gone: a product of "
+        "the rule was launched or dropped, or sells mostly in one half of the orders, as seasonal ones do. "
+        "The figures are the orders that held the whole rule.",
+        rows.sort(pl.when(pl.col("trend") == "new").then(-grown).otherwise(grown), maintain_order=True),
+        IF,
+        THEN,
+        Column("trend", "Trend", on_page=False),
+        Column("earlier_count", "Earlier", "count"),
+        Column("later_count", "Later", "count"),
+    )
+
+
 def segment_table(shop: Shop) -> Table:
     segments = shop.finding("segments")
     if segments is None:

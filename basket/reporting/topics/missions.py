@@ -27,9 +27,10 @@ class Mission:
 
 
 def product_graph(shop: Shop) -> nx.Graph:
-    """Nodes are item codes. An edge has `orders` and, as its `weight`, their commonality."""
+    """Nodes are codes of products on sale. An edge has `orders` and, as `weight`, their commonality."""
     partners = shop.bundles(1).select("count", left="code", right=pl.col("companions").list.first())
     links = pl.concat([shop.pairs.select(partners.columns), partners])
+    links = links.filter(shop.fact("active", "left"), shop.fact("active", "right"))
     links = links.select("count", a=pl.min_horizontal("left", "right"), b=pl.max_horizontal("left", "right"))
     linked = shop.products.filter(pl.col("code").is_in(pl.concat([links["a"], links["b"]]).implode()))
     best = linked.sort("orders", descending=True, maintain_order=True)["code"].head(_PRODUCTS).implode()
@@ -87,7 +88,7 @@ def mission_table(shop: Shop, graph: nx.Graph, missions: list[Mission]) -> Table
     return Table.of(
         "Missions",
         f"Groups of products that are bought with each other, found among {among}the {linked:,} products "
-        "that have a partner. Build a display or a landing page around an anchor; "
+        "on sale that have a partner. Build a display or a landing page around an anchor; "
         "put a bridge where two missions meet.",
         pl.DataFrame(map(row, missions), infer_schema_length=None),
         Column("mission", "Mission"),

@@ -1,5 +1,6 @@
 """The first screen's key figures, and a line on each of the later sections."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from math import hypot
 from typing import NamedTuple
@@ -45,13 +46,20 @@ def pointers(shop: Shop, tables: Mapping[str, Table]) -> Iterator[Pointer]:
     if (categories := tables["categories"]) and (text := _closest_categories(categories.rows)).parts:
         yield Pointer("categories", "Categories to place together", text)
     if change := tables["change"]:
-        counts = {trend: int((change.rows["trend"] == trend).sum()) for trend in TRENDS}
-        pattern = "From earlier to later orders, {rose} rose and {fell} fell; for {unclear} it is unclear."
-        text = Sentence.of(pattern, **{trend: count or "none" for trend, count in counts.items()})
-        held = counts["held"]
-        yield Pointer("change", f"{percent(held / len(change))} of {some(len(change), 'rule')} held", text)
+        yield _change(change, tables["new_and_gone"])
     if methods := tables["methods"]:
         yield Pointer("trust", "Tested on unseen orders", _hit_rates(methods.rows))
+
+
+def _change(judged: Table, new_and_gone: Table) -> Pointer:
+    counts = Counter(trend for table in (judged, new_and_gone) if table for trend in table.rows["trend"])
+    pattern = "From earlier to later orders, {rose} rose and {fell} fell; for {unclear} it is unclear."
+    if new_and_gone:
+        pattern += " Besides these, {new} came and {gone} went with their products or the season."
+    text = Sentence.of(pattern, **{trend: counts[trend] or "none" for trend in (*TRENDS, "new", "gone")})
+    return Pointer(
+        "change", f"{percent(counts['held'] / len(judged))} of {some(len(judged), 'rule')} held", text
+    )
 
 
 def _closest_categories(pairs: pl.DataFrame) -> Sentence:

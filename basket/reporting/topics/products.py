@@ -60,7 +60,7 @@ def neighbour_table(shop: Shop, products: Table) -> Table:
         return Table("Also bought", f"No two products share {shop.min_customers} customers.")
     return Table.of(
         "Also bought",
-        f"The top {_NEIGHBOURS} by each score for the listed products, counted among the "
+        f"The top {_NEIGHBOURS} on sale by each score for the listed products, counted among the "
         f"{counted_unit(shop)} the product.",
         rows.sort(-shop.fact("orders", "code"), "code", maintain_order=True).with_columns(
             product=pl.concat_list("code"), neighbour=pl.concat_list("other")
@@ -75,11 +75,14 @@ def neighbour_table(shop: Shop, products: Table) -> Table:
 
 
 def _neighbours(shop: Shop, codes: pl.Series, score: str) -> pl.DataFrame:
+    """What `also_bought` answers, with the counts behind it."""
+    answers = shop.model.item_table("also_bought", _NEIGHBOURS, score, backfill=False).select(
+        code=shop.code_of(pl.col("item")), other=shop.code_of(pl.col("recommendation"))
+    )
     table = NeighbourTable(shop.tables, f"neighbours.{score}")
-    starts = table.starts[codes]
-    sizes = (table.ends[codes] - starts).clip(max=_NEIGHBOURS)
-    code = codes.to_numpy().repeat(sizes)
-    return table.entries[spans(starts, starts + sizes)].select(
+    starts, ends = table.starts[codes], table.ends[codes]
+    code = codes.to_numpy().repeat(ends - starts)
+    counted = table.entries[spans(starts, ends)].select(
         code=code,
         method=pl.lit(SCORES[score]),
         other=pl.col("neighbour").cast(pl.Int64),
@@ -87,3 +90,4 @@ def _neighbours(shop: Shop, codes: pl.Series, score: str) -> pl.DataFrame:
         total=table.rows["total"].gather(code).cast(pl.Int64),
         score=pl.col("weight").cast(pl.Float64).round_sig_figs(3),
     )
+    return answers.join(counted, on=["code", "other"], maintain_order="left")

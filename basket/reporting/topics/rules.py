@@ -23,10 +23,12 @@ def rule_table(shop: Shop) -> Table:
         "A rule and its mirror share a row, in the likelier direction. A longer rule is listed only where "
         "it beats every shorter one."
     )
+    on_sale = pl.concat_list(IF.key, THEN.key).list.eval(shop.fact("active", pl.element())).list.all()
+    rows = shop.rules.with_columns(status=pl.when(~on_sale).then(pl.lit("a product stopped selling")))
     return Table.of(
         "Rules",
         note + left_out,
-        shop.rules if shop.info["customers"] else shop.rules.drop("customers"),
+        rows if shop.info["customers"] else rows.drop("customers"),
         IF,
         THEN,
         Column("count", "Together", "count"),
@@ -38,6 +40,7 @@ def rule_table(shop: Shop) -> Table:
         Column("customers", "Customers", "count", on_page=False),
         Column("at_stake", "At stake", "money"),
         Column("trend", "Later"),
+        Column("status", "Status", on_page=False),
     )
 
 

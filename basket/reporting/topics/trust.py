@@ -24,9 +24,10 @@ GLOSSARY = {
     "shares most orders with the other members, and its bridge has the closest link to another mission.",
     "Affinity": "The orders that hold two categories, divided by the number to expect from how much each "
     "mixes with all others. Unlike lift, it does not grow with the size of orders.",
-    "Commonality": "Shared buyers, relative to the buyers of both products. It favours popular partners.",
-    "Significant terms": "Products far more common among a product's buyers than among all (the JLH score). "
-    "It favours distinctive partners.",
+    "Commonality": "The score behind “Popular with its buyers”: shared buyers, relative to the buyers of "
+    "both products.",
+    "Significant terms": "The score behind “Special to its buyers” (JLH): far more common among a product's "
+    "buyers than among all.",
     "False-discovery rate": "The largest share of the rules that is expected to be there by luck.",
     "Blend": "The method behind cart suggestions: several signals, weighted for this shop.",
     "Hit rate": "One product is hidden from an order that the method has not seen. The hit rate is how often "

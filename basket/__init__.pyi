@@ -9,11 +9,7 @@ from .analysis.promotions.effects import promotion_effects as promotion_effects
 from .analysis.segment_items import segment_items as segment_items
 from .analysis.segments import segment_rules as segment_rules
 from .analysis.substitutes import substitutes as substitutes
-from .baskets import Baskets as Baskets
-from .distributed.reading import read as read
-from .distributed.tables import association_rules as association_rules
-from .distributed.tables import frequent_itemsets as frequent_itemsets
-from .distributed.tables import similar_items as similar_items
+from .data import Baskets as Baskets
 from .errors import BasketError as BasketError
 from .evaluation.comparing import evaluate as evaluate
 from .evaluation.study import study as study
@@ -32,5 +28,9 @@ from .model import load as load
 from .ranking import Recommendation as Recommendation
 from .reporting import report as report
 from .similarity import significant_terms as significant_terms
+from .spark.reading import read as read
+from .spark.tables import association_rules as association_rules
+from .spark.tables import frequent_itemsets as frequent_itemsets
+from .spark.tables import similar_items as similar_items
 
 __version__: str

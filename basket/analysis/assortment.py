@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import Baskets
-from basket.baskets.indexes import pieces
+from basket.data import Baskets
+from basket.data.chunking import row_chunks
 
 _MISSED_SALES = 10
 """An item was not on sale during a silence in which it would have sold this often."""
@@ -26,7 +26,7 @@ def came_and_went(baskets: Baskets, period: NDArray[np.integer]) -> NDArray[np.b
     up_to = orders.cumsum()
     first, last = np.full(baskets.n_items, len(orders) - 1), np.zeros(baskets.n_items, np.int64)
     sizes = baskets.sizes
-    for rows, entries in pieces(baskets.offsets):
+    for rows, entries in row_chunks(baskets.offsets):
         counts = (period[rows] < 2).repeat(sizes[rows])
         codes, when = baskets.codes[entries][counts], moment[rows].repeat(sizes[rows])[counts]
         np.minimum.at(first, codes, when)

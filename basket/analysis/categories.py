@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from basket.analysis.affinity import FEWEST, pulls
 from basket.analysis.ranking import by_leverage
-from basket.baskets import Baskets, check_baskets
-from basket.baskets.baskets import money_of_items
-from basket.baskets.indexes import row_numbers
-from basket.baskets.packing import pack
-from basket.baskets.product_types import level_columns
+from basket.data import Baskets, check_baskets
+from basket.data.baskets import money_of_items
+from basket.data.csr import row_numbers
+from basket.data.packing import pack
+from basket.data.product_types import level_columns
 from basket.errors import SettingError, unknown
 from basket.mining.columns import all_codes
 from basket.mining.lattice import Lattice

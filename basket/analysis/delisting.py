@@ -12,9 +12,9 @@ from basket.analysis.assortment import launched_and_ended
 from basket.analysis.categories import at_level, level_names, levels
 from basket.analysis.differences import Floats
 from basket.analysis.money import earnings
-from basket.baskets import Baskets, check_baskets
-from basket.baskets.indexes import row_numbers
-from basket.baskets.product_types import groups_at, has_types
+from basket.data import Baskets, check_baskets
+from basket.data.csr import row_numbers
+from basket.data.product_types import groups_at, has_types
 from basket.mining.constraints import codes_of
 from basket.settings.decisions import DelistingSettings
 from basket.settings.ids import id_text
@@ -98,9 +98,7 @@ def _rivals_level(items: Baskets, level: str, within: str | None) -> str | None:
         if both[name].n_unique() < both[level].n_unique():
             return name
     lacking = f"level above {level}" if level in tree else "types"
-    _log.warning(
-        f"The products have no {lacking}, so no rivals; give a catalogue, and no rolled-up baskets."
-    )
+    _log.warning(f"The products have no {lacking}, so no rivals; give a catalogue, and do not roll up.")
     return None
 
 

@@ -10,8 +10,8 @@ from basket.analysis.differences import q_values
 from basket.analysis.later_lift import Lifts
 from basket.analysis.ranking import leverage
 from basket.analysis.sequence import DAY, SECOND, Histories, Numbers, Rows, ends_of_runs, in_sequence
-from basket.baskets import Baskets, check_baskets
-from basket.baskets.indexes import row_numbers
+from basket.data import Baskets, check_baskets
+from basket.data.csr import row_numbers
 from basket.errors import SettingError
 from basket.jit.decorators import inline, kernel
 from basket.jit.threads import parallel_map, per_thread, thread_count

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from basket.analysis.differences import Floats
-from basket.baskets import Baskets
+from basket.data import Baskets
 
 
 def incidence(baskets: Baskets, values: Floats | None = None) -> csr_array:

@@ -5,7 +5,7 @@ import logging
 import numpy as np
 
 from basket.analysis.differences import Floats
-from basket.baskets import Baskets
+from basket.data import Baskets
 
 _log = logging.getLogger("basket")
 

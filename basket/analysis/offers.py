@@ -13,8 +13,8 @@ from basket.analysis.categories import at_level
 from basket.analysis.differences import Floats
 from basket.analysis.matrices import incidence
 from basket.analysis.money import earnings
-from basket.baskets import Baskets, check_baskets
-from basket.baskets.product_types import groups_at, warn_without_types
+from basket.data import Baskets, check_baskets
+from basket.data.product_types import groups_at, warn_without_types
 from basket.errors import SettingError
 from basket.mining.columns import list_series
 from basket.mining.covers import Covers

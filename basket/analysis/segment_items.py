@@ -17,7 +17,7 @@ from basket.analysis.categories import roll_up
 from basket.analysis.differences import Floats, Rows, q_values
 from basket.analysis.matrices import incidence, one_hot
 from basket.analysis.segmentation import segmented
-from basket.baskets import Baskets, check_baskets
+from basket.data import Baskets, check_baskets
 from basket.errors import SettingError
 from basket.settings.decisions import SegmentItemSettings
 

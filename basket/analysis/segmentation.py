@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from basket.analysis.differences import Rows
 from basket.analysis.inputs import filled, segment_columns
-from basket.baskets import Baskets
+from basket.data import Baskets
 from basket.errors import SettingError, unknown
 from basket.settings.analysis import CALENDAR
 

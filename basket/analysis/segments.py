@@ -11,8 +11,8 @@ from basket.analysis import parts
 from basket.analysis.differences import Floats, Panels, Rows, Shares, discoveries, log_searched
 from basket.analysis.ranking import by_leverage
 from basket.analysis.segmentation import Segments, segmented
-from basket.baskets import Baskets, check_baskets
-from basket.baskets.indexes import starts
+from basket.data import Baskets, check_baskets
+from basket.data.csr import starts
 from basket.errors import TooManyRowsError
 from basket.measures.rules import measure
 from basket.mining.remeasure import as_polars

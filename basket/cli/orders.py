@@ -12,7 +12,7 @@ from basket.settings.analysis import CALENDAR
 from basket.settings.reading import ReadSettings
 
 if TYPE_CHECKING:
-    from basket.baskets import Baskets
+    from basket.data import Baskets
 
 
 def read_orders(
@@ -33,7 +33,7 @@ def read_orders(
 
 def with_segment(reading: ReadSettings, column: str) -> ReadSettings:
     """Settings that keep this column of the orders, unless it is kept anyway."""
-    from basket.ingest.cleaning.heads import SEGMENT_ROLES
+    from basket.ingest.cleaning.order_headers import SEGMENT_ROLES
 
     if column.lower() in (*CALENDAR, *SEGMENT_ROLES, "customer", *map(str.lower, reading.segments)):
         return reading

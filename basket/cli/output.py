@@ -187,7 +187,7 @@ def _print_lines(columns: Mapping[str, list[str]], numeric: list[bool]) -> None:
 
 
 def _names(catalogue: pl.DataFrame | None) -> dict[Any, str]:
-    from basket.baskets.names import names_of
+    from basket.data.names import names_of
 
     if catalogue is None:
         return {}

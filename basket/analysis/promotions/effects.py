@@ -20,7 +20,7 @@ from basket.analysis.promotions.exposure import Numbers, Spells, Trading, exposu
 from basket.analysis.promotions.price_cuts import CUT, carried_on, depths, price_cuts
 from basket.analysis.promotions.regression import Estimates, Fit, Sales, with_others
 from basket.analysis.promotions.side_file import listed
-from basket.baskets import Baskets, check_baskets
+from basket.data import Baskets, check_baskets
 from basket.errors import SettingError
 from basket.settings.decisions import PromotionSettings
 

@@ -7,9 +7,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.analysis.differences import Floats
-from basket.baskets import Baskets
-from basket.baskets.holders import holders
-from basket.baskets.indexes import count_codes
+from basket.data import Baskets
+from basket.data.chunking import count_codes
+from basket.data.inverted_index import inverted_index
 from basket.jit.decorators import kernel
 
 Numbers = NDArray[np.int64]
@@ -74,7 +74,9 @@ def exposure(spells: Spells, trading: Trading, product: Numbers, weight: Floats)
     Weeks begin on the day on which most promotions do. A large chain's stores are pooled by likeness.
     """
     week = trading.weeks(int(count_codes(spells.first[spells.first > 0] % 7, 7).argmax()))
-    by_item = holders(np.arange(len(spells.item) + 1), spells.item, count_codes(spells.item, len(product)))
+    by_item = inverted_index(
+        np.arange(len(spells.item) + 1), spells.item, count_codes(spells.item, len(product))
+    )
 
     def share(product: Numbers, weight: Floats, group: Numbers) -> NDArray[np.float32]:
         orders = np.zeros((week[-1] + 1, group.max() + 1), np.float32)

@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 
 from basket.analysis.differences import Floats
 from basket.analysis.promotions.exposure import EVERYWHERE, Numbers, Spells, Trading
-from basket.baskets import Baskets
+from basket.data import Baskets
 
 CUT = 0.05
 """A line is cheaper if this much is off."""

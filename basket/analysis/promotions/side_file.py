@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from basket.analysis.promotions.exposure import EVERYWHERE, Spells, Trading
-from basket.baskets import Baskets
+from basket.data import Baskets
 from basket.errors import InputError
 from basket.ingest import headers
 from basket.ingest.dates import to_times
-from basket.ingest.knowledge import words
+from basket.ingest.lexicon import words
 from basket.ingest.side_files.matching import rows_of
 from basket.ingest.sources import blaming, open_tables, with_second_try
 from basket.ingest.table import Table

@@ -1,11 +1,15 @@
 import shutil
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from basket.cli.output import OUTPUT, plain, progress, say
 from basket.cli.recommend import recommend
 from basket.errors import SettingError, for_shell
+
+if TYPE_CHECKING:
+    from basket.demo.shop import Shop
+    from basket.model import Model
 
 
 def demo(
@@ -14,6 +18,7 @@ def demo(
     orders: int = 20_000,
     items: int = 400,
     seed: int = 0,
+    experiment: bool = False,
 ) -> None:
     """Invent a shop, export its orders, build a model and a report from them, and look up a product.
 
@@ -27,6 +32,8 @@ def demo(
         The number of products.
     seed
         Another seed gives another year of orders.
+    experiment
+        Then run a holdout experiment on simulated shoppers, and show its results.
     """
     from basket.demo import generate_shop, write_export
     from basket.model import build
@@ -54,6 +61,8 @@ def demo(
     )
     print(f"\nThe model found {found} of the {len(shop.bundles)} bundles that were planted in the orders.")
     print(plain(f"Open {output / 'report.html'} in a browser for the whole picture."))
+    if experiment:
+        _show_experiment(shop, model, folder, output / "simulated-orders.csv", seed)
     print("\nNext, try:")
     for arguments in (
         ["recommend", str(folder), "--item", item, "--item", companion],
@@ -61,9 +70,23 @@ def demo(
         ["evaluate", str(export)],
         ["export", str(folder), "-o", str(output / "tables")],
         ["serve", str(folder)],
+        *([] if experiment else [["demo", "-o", str(output), "--experiment"]]),
         ["build", "YOUR_ORDERS.csv", "-o", "my-model"],
     ):
         print(plain("  " + for_shell(*_program(), *arguments)))
+
+
+def _show_experiment(shop: "Shop", model: "Model", folder: Path, export: Path, seed: int) -> None:
+    from basket.cli.experiment import results
+    from basket.demo.shoppers import DAYS, run_experiment
+
+    with progress("Simulating shoppers"):
+        planted = run_experiment(shop, model, folder, export, seed)
+    print(f"\nFor {DAYS} simulated days, half of the visitors saw recommendations.")
+    print(plain(f"The shop's export of their orders is {export}."), end="\n\n")
+    results(folder, export)
+    print(f"The simulation's true lift was {planted:+.1%}.")
+    print("With BASKET_API_KEY set, the service plots these results at /experiment.")
 
 
 def _check_is_a_demos(export: Path, folder: Path, page: Path) -> None:

@@ -1,4 +1,4 @@
-"""One worker's ASGI application, and its background task."""
+"""One worker's ASGI application, and its background tasks."""
 
 import asyncio
 import logging
@@ -12,6 +12,7 @@ from basket.service.keys import Keys
 from basket.service.live import Live
 from basket.service.metrics import Metrics
 from basket.service.middleware import Middleware
+from basket.service.recorder import Recorder
 from basket.service.router import Router
 from basket.service.routes import ENDPOINTS
 from basket.settings.serving import ServeSettings
@@ -23,7 +24,9 @@ class Application:
     def __init__(self, folder: Path, scratch: Path, settings: ServeSettings, keys: Keys) -> None:
         live = Live(folder, scratch, cache_bytes=settings.cache_mb << 20)
         metrics = Metrics(scratch, [each.path for each in ENDPOINTS], live)
-        self._service = Service(settings, keys, live, metrics, frozenset(settings.public_fields))
+        self._service = Service(
+            settings, keys, live, metrics, Recorder(folder), frozenset(settings.public_fields)
+        )
         self._middleware = Middleware(Router(ENDPOINTS), self._service)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
@@ -33,10 +36,14 @@ class Application:
             await send({"type": "http.response.body", "body": reply.body})
             return
         await receive()  # lifespan.startup
-        polling = asyncio.create_task(_poll(self._service.live))
+        tasks = [
+            asyncio.create_task(each) for each in (_poll(self._service.live), self._service.recorder.run())
+        ]
         await send({"type": "lifespan.startup.complete"})
         await receive()  # lifespan.shutdown
-        polling.cancel()
+        for task in tasks:
+            task.cancel()
+        await self._service.recorder.flush()
         await send({"type": "lifespan.shutdown.complete"})
 
 

@@ -18,6 +18,7 @@ class Reply(NamedTuple):
     """The path as it was declared, with no ids in it."""
     lookups: int = 0
     fallbacks: int = 0
+    exposes: bool = False
 
     def with_headers(self, more: Headers) -> "Reply":
         return self._replace(headers=self.headers + more)

@@ -7,6 +7,7 @@ from basket.service.keys import Keys
 from basket.service.live import Live
 from basket.service.metrics import Metrics
 from basket.service.problems import RefusalError
+from basket.service.recorder import Recorder
 from basket.settings.serving import ServeSettings
 
 
@@ -18,6 +19,7 @@ class Service:
     keys: Keys
     live: Live
     metrics: Metrics
+    recorder: Recorder
     public_fields: frozenset[str]
 
 
@@ -31,6 +33,9 @@ class RequestContext:
     wrong_key: bool
     lookups: int = 0
     fallbacks: int = 0
+    has_visitor: bool = False
+    exposes: bool = False
+    """The lookup makes its visitor count in the running experiment."""
 
     @property
     def sees_counts(self) -> bool:

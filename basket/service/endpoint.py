@@ -49,6 +49,8 @@ class Endpoint:
     """Its replies must never be reused."""
     query_for_body: bool = False
     """A request with no body may give its parameters in the URL."""
+    may_be_busy: bool = False
+    """It needs the event store."""
     max_body: int = MAX_BODY_BYTES
 
     async def answer(self, context: RequestContext, query: bytes, receive: Receive) -> RawBody:

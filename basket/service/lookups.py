@@ -14,9 +14,10 @@ from basket.errors import SettingError
 from basket.model import Model
 from basket.service.context import RequestContext
 from basket.service.fields import check_conditions, chosen_fields
-from basket.service.limits import MAX_IDS, Conditions, Count, Id, Ids, Money, Names, Text, Weights
+from basket.service.limits import MAX_IDS, Conditions, Count, Id, Ids, Money, Names, Text, Visitor, Weights
 from basket.service.problems import RefusalError
 from basket.service.replies import Answer, BundleAnswer, answer
+from basket.service.visitors import in_arm
 from basket.settings.lookup import LOOKUPS, Filters, ItemFilters, Lookup
 
 Item = Annotated[Id, Meta(description="The product's id, a variant's id, or any alias in the catalogue.")]
@@ -92,7 +93,7 @@ def request_type(name: str, fields: list[Any], k: int = 10, filters: Any = Filte
 REQUESTS = {
     name: request_type(
         name.title().replace("-", ""),
-        [*_SUBJECTS[lookup.subject], *map(_KEYWORDS.get, lookup.keywords)],
+        [*_SUBJECTS[lookup.subject], *map(_KEYWORDS.get, lookup.keywords), ("visitor", Visitor, None)],
         lookup.k,
         tag_field="lookup",
         tag=name,
@@ -105,6 +106,10 @@ _DEFAULTS = [(name, default) for name, _, default in _filter_fields(Filters)]
 
 def look_up(context: RequestContext, asked: Any) -> Answer:
     """`asked` is an instance of one of `REQUESTS`."""
+    return _answer(context, asked) if asked.visitor is None else in_arm(context, asked, _answer)
+
+
+def _answer(context: RequestContext, asked: Any) -> Answer:
     lookup, model = asked.declared, context.model
     customer = getattr(asked, "customer", None)
     if customer is not None:

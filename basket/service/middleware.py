@@ -1,11 +1,17 @@
 """What every request passes: the key check, the reply cache, cache headers, CORS and metrics.
 
-Only replies to a GET without a key are public, and only public replies are cached.
+Only replies to a GET with no key and no visitor are public. The worker's own cache holds those, and the
+replies to visitors by their arm.
 """
 
+import re
 import zlib
+from collections.abc import Hashable
 from time import perf_counter
+from urllib.parse import unquote_plus
 
+from basket.experiments.events import MAX_VISITOR_LENGTH
+from basket.experiments.state import Assignment
 from basket.model import Model
 from basket.service.cache import UNROUTED, Reply
 from basket.service.context import RequestContext, Service
@@ -16,6 +22,7 @@ from basket.service.router import Router
 
 _NO_SNIFFING = (b"x-content-type-options", b"nosniff")
 _PRIVATE = [(b"cache-control", b"no-store"), _NO_SNIFFING]
+_VISITOR = re.compile(rb"(?:^|&)visitor=([^&]{1,%d})(?![^&])" % MAX_VISITOR_LENGTH)
 
 
 class Middleware:
@@ -37,23 +44,38 @@ class Middleware:
         cors = self._cors if headers.get(b"origin") else None
         model, replies = self._service.live.snapshot()
 
-        cacheable = token is None and scope["method"] == "GET" and scope["path"] in self._router.cached
-        key = scope["path"], scope["query_string"]
-        reply = hit = replies.get(key) if cacheable else None
+        is_hit = False
         if cors and scope["method"] == "OPTIONS":
             reply = cors.preflight(headers).with_headers(_PRIVATE)
-        elif reply is None:
+        elif token is None and scope["method"] == "GET" and scope["path"] in self._router.cached:
+            key, assignment = self._cache_key(scope["path"], scope["query_string"])
+            if (cached := replies.get(key)) is None:
+                reply = await self._route(scope, receive, model, token)
+                if reply.etag or (assignment and reply.status == 200):
+                    replies.put(key, len(scope["query_string"]), reply)
+            else:
+                reply, is_hit = cached, True
+                if assignment and reply.exposes:
+                    self._service.recorder.expose(assignment)
+        else:
             reply = await self._route(scope, receive, model, token)
-            if cacheable and reply.etag:
-                replies.put(key, sum(map(len, key)), reply)
 
         if cors:
             reply = reply.with_headers(cors.headers(headers[b"origin"]))
         if reply.etag and b"if-none-match" in headers and _matches(reply.etag, headers[b"if-none-match"]):
             kept = [header for header in reply.headers if not header[0].startswith(b"content-")]
             reply = reply._replace(status=304, headers=kept, body=b"")
-        self._service.metrics.record(reply, perf_counter() - start, hit is not None)
+        self._service.metrics.record(reply, perf_counter() - start, is_hit)
         return reply
+
+    def _cache_key(self, path: str, query: bytes) -> tuple[Hashable, Assignment | None]:
+        """The visitors of one arm share an entry, which no start or stop of an experiment outlives."""
+        if b"visitor=" not in query or not (found := _VISITOR.search(query)):
+            return (path, query), None
+        state = self._service.recorder.state.get()
+        assignment = experiment, _, is_control = state.assign(unquote_plus(found[1].decode(errors="replace")))
+        rest = query[: found.start()], query[found.end() :]
+        return (path, rest, len(state.experiments), experiment, is_control), assignment
 
     async def _route(self, scope: Message, receive: Receive, model: Model, token: bytes | None) -> Reply:
         keys, route = self._service.keys, UNROUTED
@@ -66,12 +88,12 @@ class Middleware:
             body, headers = await endpoint.answer(context, scope["query_string"], receive)
         except Exception as error:
             return problem_reply(error).with_headers(_PRIVATE)._replace(route=route)
-        if token is None and scope["method"] == "GET" and not endpoint.volatile:
+        if token is None and scope["method"] == "GET" and not (endpoint.volatile or context.has_visitor):
             etag = b'"%x-%x"' % (zlib.crc32(body), len(body))
             headers = [*headers, *self._public, (b"etag", etag)]
         else:
             etag, headers = None, [*headers, *_PRIVATE]
-        return Reply(200, headers, body, etag, route, context.lookups, context.fallbacks)
+        return Reply(200, headers, body, etag, route, context.lookups, context.fallbacks, context.exposes)
 
 
 def _bearer(authorization: bytes) -> bytes | None:

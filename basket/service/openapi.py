@@ -80,6 +80,11 @@ def _responses(endpoint: Endpoint, schemas: dict[Any, Schema]) -> Schema:
     }
     if endpoint.method == "GET" and not endpoint.closed and not endpoint.volatile:
         responses["304"] = {"description": "The reply that `If-None-Match` names still holds."}
+    if endpoint.may_be_busy:
+        responses["5XX"] = {
+            "description": "The event store is busy or full; try again later.",
+            "content": problem,
+        }
     return responses
 
 

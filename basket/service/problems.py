@@ -50,7 +50,9 @@ def _as_refusal(error: Exception) -> RefusalError:
     log = logging.getLogger("basket")
     if isinstance(error, ModelError):
         log.error("%s", error)
-        return RefusalError(503, "The model folder cannot be read or written; the service's log says why.")
+        return RefusalError(
+            503, "The model folder or the event store cannot be used; the service's log says why."
+        )
     # The error's message is left out, as it may quote a customer's id.
     log.error(
         "A request failed with %s:\n%s",

@@ -5,6 +5,7 @@ from typing import Annotated, Any, NotRequired, TypedDict
 
 from msgspec import Meta
 
+from basket.experiments.state import Arm
 from basket.ranking import Recommendations
 from basket.service.context import RequestContext
 from basket.service.fields import field_values
@@ -35,6 +36,7 @@ class Recommended(Product):
 class Answer(TypedDict):
     """Recommendations, best first."""
 
+    arm: NotRequired[Annotated[Arm, Meta(description="There if `visitor` was given.")]]
     recommendations: list[Recommended]
     fallback: Annotated[bool, Meta(description="Nothing here rests on the request's items or customer.")]
     unknown: Annotated[list[str | int], Meta(description="The ids that the model does not know.")]

@@ -16,6 +16,7 @@ from granian.constants import Interfaces
 from granian.log import LogLevels
 
 from basket.errors import SettingError
+from basket.experiments.state import experiments_file
 from basket.model import state
 from basket.service.keys import Keys
 from basket.service.live import open_shared
@@ -33,6 +34,7 @@ def serve(folder: Path, settings: ServeSettings) -> None:
         version = open_shared(folder, None, scratch).version.id
         state.merchandising_file(folder).read()
         state.recommenders_file(folder).read()
+        experiments_file(folder).read()
         _announce(version, address, port, keys)
         server = Granian(
             "basket",

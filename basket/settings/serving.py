@@ -27,6 +27,8 @@ class ServeSettings(Settings):
     """Catalogue column that a caller without the key may see. Naming any replaces this list."""
     public_counts: bool = False
     """Show absolute sales counts to callers without the key."""
+    public_events: bool = False
+    """Take events without the key even while no experiment runs."""
     max_age: int = 0
     """Seconds for which browsers and CDNs may reuse a public reply without asking again."""
     cache_mb: int = 32

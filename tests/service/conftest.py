@@ -57,12 +57,14 @@ class Server:
 
 
 @contextmanager
-def running(folder, *flags, key=KEY):
+def running(folder, *flags, key=KEY, own_group=False):
     log = folder.with_name(f"log-{time.monotonic_ns()}.txt")
     environment = os.environ | {"BASKET_API_KEY": key or "", "TMPDIR": str(folder.parent)}
     command = [sys.executable, "-m", "basket", "serve", folder, "--port", "0", *flags]
     with log.open("w") as file:
-        process = subprocess.Popen(command, stdout=file, stderr=file, env=environment)
+        process = subprocess.Popen(
+            command, stdout=file, stderr=file, env=environment, start_new_session=own_group
+        )
 
     def address():
         assert process.poll() is None, log.read_text()

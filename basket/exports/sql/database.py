@@ -80,7 +80,7 @@ class Database(ABC):
     def transaction(self, read_only: bool = False) -> Iterator[Cursor]:
         """It is rolled back unless it is committed."""
         try:
-            with closing(self._connect(read_only)) as connection, connection.cursor() as cursor:
+            with closing(self.connect(read_only)) as connection, connection.cursor() as cursor:
                 self._begin(cursor, read_only)
                 yield cursor
         except (DriverError, OSError, pa.ArrowException) as error:
@@ -88,7 +88,7 @@ class Database(ABC):
             raise failure(f"Cannot {verb} {self} ({complaint(error, self._url)}).") from None
 
     @abstractmethod
-    def _connect(self, read_only: bool) -> Any: ...
+    def connect(self, read_only: bool) -> Any: ...
 
     @abstractmethod
     def _begin(self, cursor: Cursor, read_only: bool) -> None: ...

@@ -34,7 +34,7 @@ class Postgres(Database):
         if "@" in url and not re.fullmatch(r"\w+://[^/@]*@[^@]*", url):
             raise SettingError("The database's URL is unclear; in a password, write @ as %40 and / as %2F.")
 
-    def _connect(self, read_only: bool) -> Any:
+    def connect(self, read_only: bool) -> Any:
         try:
             from adbc_driver_postgresql import dbapi
         except ImportError:

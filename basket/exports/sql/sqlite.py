@@ -41,7 +41,7 @@ class Sqlite(Database):
             raise SettingError("SQLite has no schemas; leave out schema, or use prefix.")
         super().check_name(table)
 
-    def _connect(self, read_only: bool) -> Any:
+    def connect(self, read_only: bool) -> Any:
         from adbc_driver_sqlite import dbapi
 
         if not read_only:

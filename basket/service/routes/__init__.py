@@ -1,6 +1,15 @@
 """Every route of the service, in the order of its documentation."""
 
-from basket.service.routes import catalogue, lookups, merchandising, named, operations, pages, ratings
+from basket.service.routes import (
+    catalogue,
+    experiments,
+    lookups,
+    merchandising,
+    named,
+    operations,
+    pages,
+    ratings,
+)
 
 ENDPOINTS = [
     *lookups.ENDPOINTS,
@@ -8,6 +17,7 @@ ENDPOINTS = [
     *catalogue.ENDPOINTS,
     *named.ENDPOINTS,
     *merchandising.ENDPOINTS,
+    *experiments.ENDPOINTS,
     *operations.ENDPOINTS,
 ]
 ENDPOINTS += pages.endpoints(documented=ENDPOINTS)

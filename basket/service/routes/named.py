@@ -8,7 +8,7 @@ from msgspec import Meta
 from basket.errors import ModelError, SettingError
 from basket.service.context import RequestContext
 from basket.service.endpoint import endpoint
-from basket.service.limits import MAX_RECOMMENDERS, Count, Ids
+from basket.service.limits import MAX_RECOMMENDERS, Count, Ids, Visitor
 from basket.service.lookups import look_up
 from basket.service.named import AnyRecommender, NamedRecommender, registered_parts
 from basket.service.problems import RefusalError
@@ -27,6 +27,7 @@ class Listing(TypedDict):
 class Call(msgspec.Struct, forbid_unknown_fields=True):
     k: Annotated[Count | None, Meta(description="The number of results, if not the configured one.")] = None
     exclude: Annotated[Ids, Meta(description="Products to leave out.")] = []
+    visitor: Visitor = None
 
 
 @endpoint("POST", "/_recommender", group=_GROUP, takes=AnyRecommender, gives=AnyRecommender, closed=True)
@@ -108,7 +109,7 @@ def _answer(
     params = recommender.params
     fields = ["id", *columns.values()] if recommender.output.fields else []
     options = {"k": asked.k or params.k, "category": params.category, "exclude": asked.exclude}
-    return look_up(context, recommender.lookup(subject, fields=fields, **options))
+    return look_up(context, recommender.lookup(subject, fields=fields, visitor=asked.visitor, **options))
 
 
 def _add_parts(context: RequestContext, recommender: NamedRecommender) -> None:

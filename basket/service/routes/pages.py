@@ -1,4 +1,4 @@
-"""What people open: the try-out page, the API's documentation and the widget. None loads from elsewhere."""
+"""What people open: the try-out page, the API's documentation, the results page and the widget."""
 
 from collections.abc import Sequence
 from importlib.resources import files
@@ -13,9 +13,12 @@ from basket.service.endpoint import Endpoint, RawBody
 _FILES = {
     "/": "explore.html",
     "/docs": "docs.html",
+    "/experiment": "experiment.html",
     "/widget.js": "widget.js",
     "/static/explore.js": "explore.js",
     "/static/docs.js": "docs.js",
+    "/static/experiment.js": "experiment.js",
+    "/static/experiment.css": "experiment.css",
     "/static/dom.js": "dom.js",
     "/static/style.css": "style.css",
 }

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import AnyBaskets
+from basket.data import AnyBaskets
 from basket.mining.columns import all_codes, looked_up
 from basket.mining.constraints import Constraints, source_of
 from basket.mining.covers import Covers

@@ -7,18 +7,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import AnyBaskets
-from basket.baskets.product_types import groups_at, warn_without_types
+from basket.data import AnyBaskets
+from basket.data.product_types import groups_at, warn_without_types
 from basket.errors import SettingError
-from basket.mining import partitions
+from basket.mining import rule_generation
 from basket.mining.columns import all_codes, looked_up
 from basket.mining.constraints import Constraints, source_of
 from basket.mining.covers import Covers
 from basket.mining.lattice import DEEPEST, Lattice
 from basket.mining.mirrors import fold_mirrored
-from basket.mining.partitions import Partitions, Wanted
 from basket.mining.ranking import rank_rules
 from basket.mining.remeasure import BASIC, chosen_measures, with_measures
+from basket.mining.rule_generation import RuleGenerator, Wanted
 from basket.mining.search import UNBOUNDED, SearchQuery
 from basket.mining.shared_search import find
 from basket.mining.significance import significant
@@ -117,7 +117,7 @@ class Rules:
     def _most_itemsets(self) -> int:
         return max(self.settings.max_rows, MAX_ROWS)
 
-    def _partitions(self, min_count: int, limit: int, most_itemsets: int) -> Partitions | None:
+    def _partitions(self, min_count: int, limit: int, most_itemsets: int) -> RuleGenerator | None:
         settings = self.settings
         query = SearchQuery(min_count, most_itemsets, max_len=settings.max_len or UNBOUNDED, as_tree=True)
         found = find(self.source, query)
@@ -138,7 +138,7 @@ class Rules:
             min(limit, UNBOUNDED),
             self._groups is not None,
         )
-        rules = Partitions(lattice, wanted, self._roles(), self._barred(lattice))
+        rules = RuleGenerator(lattice, wanted, self._roles(), self._barred(lattice))
         return rules if rules.rows <= limit else None
 
     def _roles(self) -> NDArray[np.int32]:
@@ -147,9 +147,9 @@ class Rules:
         if is_free and self._groups is None:
             return np.zeros(0, np.int32)
         roles = np.zeros(self.baskets.n_items, np.int32)
-        roles[list(constraints.antecedent) or slice(None)] |= partitions.MAY_LEFT
-        roles[list(constraints.consequent) or slice(None)] |= partitions.MAY_RIGHT
-        roles[list(constraints.containing)] |= partitions.REQUIRED
+        roles[list(constraints.antecedent) or slice(None)] |= rule_generation.MAY_LEFT
+        roles[list(constraints.consequent) or slice(None)] |= rule_generation.MAY_RIGHT
+        roles[list(constraints.containing)] |= rule_generation.REQUIRED
         if self._groups is not None:
-            roles |= self._groups.astype(np.int32) << partitions.GROUP_SHIFT
+            roles |= self._groups.astype(np.int32) << rule_generation.GROUP_SHIFT
         return roles

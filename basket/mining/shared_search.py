@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import count_codes
-from basket.baskets.parts import Parts
-from basket.baskets.shares import ItemRows, Share, by_item
+from basket.data.chunking import count_codes
+from basket.data.partitions import Partitions
+from basket.data.shards import ItemRows, Shard, by_item
 from basket.jit.memory import address
 from basket.mining.search import TASK, Found, SearchQuery, Source, search, trail, with_required_alone
 from basket.mining.search.merging import WIDEST
@@ -23,13 +23,13 @@ from basket.mining.search.merging import WIDEST
 class SplitSource:
     """A `Source` whose rows are in parts."""
 
-    rows: Parts[ItemRows]
+    rows: Partitions[ItemRows]
     total: int
     items: NDArray[np.int64]
     counts: NDArray[np.int64]
     joinable: int
     required: tuple[int, ...] = ()
-    shares: dict[int, Parts[Share]] = field(default_factory=dict)
+    shares: dict[int, Partitions[Shard]] = field(default_factory=dict)
     """By threshold. Shares serve every higher one too, so trying thresholds copies the baskets once."""
 
     def __len__(self) -> int:
@@ -88,7 +88,7 @@ def find(source: Source | SplitSource, query: SearchQuery, *, record: bool = Tru
     return found if found.rows <= query.max_rows else None
 
 
-def _shares(source: SplitSource, min_count: int, witnesses: bool, is_trial: bool) -> Parts[Share]:
+def _shares(source: SplitSource, min_count: int, witnesses: bool, is_trial: bool) -> Partitions[Shard]:
     for known, shares in source.shares.items():
         if known <= min_count:
             return shares
@@ -112,7 +112,7 @@ def _search_share(
     query: SearchQuery,
     record: bool,
     most_rows: int,
-    share: Share,
+    share: Shard,
 ) -> tuple[int, _Trail | None]:
     """The number of itemsets, and their trail unless that stands for more than `most_rows`."""
     rows = share.rows

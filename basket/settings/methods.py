@@ -52,7 +52,7 @@ def parse_hybrid(text: str) -> Hybrid:
 @dataclass(frozen=True, kw_only=True)
 class MethodSettings(Settings):
     methods: tuple[str, ...] = ()
-    """Further methods to fit, for `using`: als, and item_ or user_ with cosine, pearson or llr."""
+    """Further methods to fit, for `using`, such as als, item_cosine or user_llr."""
     hybrids: dict[str, str] = field(default_factory=dict)
     """Hybrids to store under a name, as in --hybrids.home "mixed(blend:3, content)"."""
     neighbours: int = 40

@@ -80,7 +80,7 @@ def test_any_orders_give_a_model_that_answers(orders, copies):
     assert len(model.trending(include_inactive=True)) == model.catalogue.height
 
 
-def test_an_oversized_order_is_left_out_but_counts_in_reasons():
+def test_an_outsize_order_is_left_out_but_counts_in_reasons():
     model = basket.build([[0, 1]] * 5 + [[2, 3]] * 50 + [list(range(30_000))])
     assert any("thousands of items" in sentence for sentence in model.version.info["choices"])
     for answer in (model.also_bought(0, backfill=False), model.complete_cart([0], backfill=False)):

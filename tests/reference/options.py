@@ -3,6 +3,7 @@
 from dataclasses import fields
 from typing import get_type_hints
 
+from basket.methods.registry import METHODS
 from basket.settings import (
     analysis,
     building,
@@ -60,6 +61,20 @@ def page():
             f" It has the options of {link(base, '')}, and these." if base else ""
         )
         yield table(["Option", "Value", "Default", "Meaning"], rows_of(cls, beyond=base))
+    yield "## Methods"
+    yield (
+        "The values of `using`, beside a build's `scores` and hybrids. Without ratings, `user_` methods "
+        "need `methods` to name them too."
+    )
+    rows = [_method_row(method, using) for method in METHODS for using in method.using]
+    yield table(["`using`", "Starts from", "Needs"], rows)
+
+
+def _method_row(method, using):
+    needs = [need.fix.partition(";")[0] for need in method.needs_of(using)]
+    needs += ["`methods` to name it"] * method.on_request
+    start = "a customer" if method.starts_from_customer else "items or a customer"
+    return f"`{using}`", start, "; ".join(needs) or "orders"
 
 
 def group_of(cls):

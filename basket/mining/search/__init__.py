@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from basket.errors import InputError
 from basket.jit.memory import address
-from basket.jit.threads import parallel_map, shares_for
+from basket.jit.threads import parallel_map, threads_for
 from basket.mining.search import trail
 from basket.mining.search.descent import search_tasks
 from basket.mining.search.merging import WIDEST
@@ -53,13 +53,13 @@ def search(source: Source, query: SearchQuery, *, record: bool = True) -> Found 
     if len(source.cells) > _MOST_CELLS:
         raise InputError(f"The miner takes at most {_MOST_CELLS:,} order lines; read fewer, with since.")
     cells = len(source.cells)
-    root = root_of(source, query.min_count, query.kind >= trail.CLOSED, shares_for(cells, _CELLS_TO_INDEX))
+    root = root_of(source, query.min_count, query.kind >= trail.CLOSED, threads_for(cells, _CELLS_TO_INDEX))
     if root.dense.words > 8:
         root = Worker(query, root, (), record=False).merged_root()
     share = range(source.joinable) if source.share is None else source.share
     first, last = root.members.searchsorted((share.start, share.stop))
     tasks, shared = np.zeros(last - first, TASK), np.zeros(2, np.int64)
-    threads = shares_for(cells, _CELLS_TO_SEARCH)
+    threads = threads_for(cells, _CELLS_TO_SEARCH)
     workers = [Worker(query, root, source.required, record) for _ in range(threads)]
 
     def stop() -> None:

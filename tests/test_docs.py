@@ -88,7 +88,7 @@ def test_the_databases_page_runs_against_postgresql(postgres_server, tmp_path):
     run_page("docs/databases.md", tmp_path, variables)
 
 
-def test_the_examples_of_the_readers_knowledge_have_its_keys():
+def test_the_examples_of_the_readers_lexicon_have_its_keys():
     language, roles, platforms = (tomllib.loads(block.text) for block in blocks_of("docs/reading-data.md"))
     english = lexicon.load("languages/en.toml")
     for table, entries in language.items():

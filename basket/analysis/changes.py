@@ -53,7 +53,7 @@ def rule_changes(
 
     counts = coded.by_part(is_later.astype(np.int64), 2)
     crossing = _crossing(counts, totals, np.array(min_counts), settings.min_confidence)
-    change, q = _verdicts(coded, counts, is_later, crossing, log_tests, settings.alpha)
+    change, q = _classify(coded, counts, is_later, crossing, log_tests, settings.alpha)
     came, went = came_and_went(pooled, is_later.astype(np.int64))
     figures = [
         parts.figures(both, left, right, total) | {"antecedent_count": left.astype(np.int64)}
@@ -132,7 +132,7 @@ def _crossing(
     return meets[:, 1].astype(np.int64) - meets[:, 0]
 
 
-def _verdicts(
+def _classify(
     rules: parts.Coded,
     counts: Floats,
     is_later: NDArray[np.bool_],

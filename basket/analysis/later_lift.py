@@ -13,7 +13,7 @@ from scipy.special import betainc
 
 from basket.analysis.differences import Floats
 from basket.analysis.sequence import Histories, Numbers, Rows, ends_of_runs
-from basket.baskets.indexes import starts
+from basket.data.csr import starts
 from basket.jit.decorators import inline, kernel
 from basket.jit.threads import parallel_map, per_thread, thread_count
 

@@ -7,9 +7,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.analysis.inputs import filled
-from basket.baskets import Baskets
-from basket.baskets.holders import holders
-from basket.baskets.indexes import count_codes, owners, starts
+from basket.data import Baskets
+from basket.data.chunking import count_codes
+from basket.data.csr import starts
+from basket.data.ids import owners
+from basket.data.inverted_index import inverted_index
 from basket.settings.analysis import LaterSettings
 
 Numbers = NDArray[np.int64]
@@ -40,7 +42,7 @@ class Rows(NamedTuple):
 
     def by_item(self, n_items: int) -> "Rows":
         """From each order's items to each item's orders."""
-        return Rows(*holders(*self, count_codes(self.entries, n_items)))
+        return Rows(*inverted_index(*self, count_codes(self.entries, n_items)))
 
 
 def in_sequence(baskets: Baskets, settings: LaterSettings) -> tuple[Rows, Histories]:

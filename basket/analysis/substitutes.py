@@ -56,10 +56,10 @@ def substitutes(baskets: Baskets, **options: Any) -> pl.DataFrame:
         (np.ones(len(several.codes)), several.codes, several.offsets), shape=(len(several), several.n_items)
     )
     size = np.ceil(np.log(several.sizes / 2.25) / np.log(_SIZE_GROWTH)).astype(np.int64)
-    pairs, counts, expected, tests = _rare_pairs(matrix, _Chance(matrix, size), wanted, settings)
+    pairs, counts, expected, tests = _rare_pairs(matrix, _NullModel(matrix, size), wanted, settings)
     least = _LEAST_OVERLAP * expected
     for occasion in _occasions(several) if len(pairs) else ():
-        expected = np.minimum(expected, _Chance(matrix, occasion << 8 | size).of_pairs(pairs))
+        expected = np.minimum(expected, _NullModel(matrix, occasion << 8 | size).of_pairs(pairs))
         kept = _is_rare(counts, expected, settings) & (expected >= least)
         pairs, counts, expected, least = pairs[kept], counts[kept], expected[kept], least[kept]
 
@@ -71,7 +71,7 @@ def substitutes(baskets: Baskets, **options: Any) -> pl.DataFrame:
     return _table(baskets, pairs[found], counts[found], expected[found], q[found], wanted)
 
 
-class _Chance:
+class _NullModel:
     """How often items would meet if shuffled within strata, keeping basket sizes and item counts.
 
     In a stratum of n baskets, two items with rates p and q meet n p q (1 - (1 - p)(1 - q) / d) times, where d
@@ -124,17 +124,17 @@ def _expect(
 
 
 def _rare_pairs(
-    matrix: csr_array, chance: _Chance, wanted: Numbers, settings: SubstituteSettings
+    matrix: csr_array, null: _NullModel, wanted: Numbers, settings: SubstituteSettings
 ) -> tuple[Numbers, Floats, Floats, int]:
     """The pairs that meet too seldom for the basket sizes, their counts and expected counts, and how many
     pairs were tested. No pair is expected more often than the product of its items' `reach`.
     """
-    reach = np.sqrt(chance.plain.power(2).sum(1))
+    reach = np.sqrt(null.plain.power(2).sum(1))
     items = np.argsort(-reach, kind="stable")
     items = items[reach[items] * reach.max(initial=0) >= settings.min_expected]
-    plain, crowding = chance.plain[items].toarray(), chance.crowding[items].toarray()
+    plain, crowding = null.plain[items].toarray(), null.crowding[items].toarray()
     holds, asked = matrix[:, items], np.isin(items, wanted) | (not len(wanted))
-    holders = holds.T.tocsr()
+    by_item = holds.T.tocsr()
     found, tests, start = [(np.zeros((0, 2), np.int64), np.zeros(0), np.zeros(0))], 0, 0
     while start < len(items):
         partners = int((reach[items] * reach[items[start]] >= settings.min_expected).sum())
@@ -143,7 +143,7 @@ def _rare_pairs(
         block = np.arange(start, min(start + max(_CELLS // partners // 4, 1), partners))
         rest = slice(start, partners)
         expected = plain[block] @ plain[rest].T - crowding[block] @ crowding[rest].T
-        counts = (holders[block] @ holds)[:, rest].toarray()
+        counts = (by_item[block] @ holds)[:, rest].toarray()
         tested = np.triu(expected >= settings.min_expected, 1) & (asked[block, None] | asked[rest])
         cells = np.nonzero(tested & _is_rare(counts, expected, settings))
         found.append((items[start + np.column_stack(cells)], counts[cells], expected[cells]))

@@ -27,7 +27,7 @@ class Packed(NamedTuple):
     """Code -> number of baskets."""
 
 
-class _Rows(NamedTuple):
+class _Builder(NamedTuple):
     """Rows that are being filled, and what is known of each item."""
 
     ends: NDArray[np.int64]
@@ -46,7 +46,7 @@ def pack(
     offsets, codes = np.zeros(baskets + 1, np.int64), np.empty(len(item), np.int32)
     sums = np.zeros((len(values), len(item)), np.float32)
     counts, last_entry = np.zeros((2, items), np.int64)
-    rows = _Rows(offsets[1:], codes, sums, counts, np.full(items, -1, np.int32), last_entry)
+    rows = _Builder(offsets[1:], codes, sums, counts, np.full(items, -1, np.int32), last_entry)
     size = 0
     for lines in _by_basket(basket):
         owners, numbers = (np.ascontiguousarray(column[lines], np.int32) for column in (basket, item))
@@ -98,7 +98,7 @@ def _by_basket(basket: NDArray[Any]) -> Iterator[slice | NDArray[np.int64]]:
 
 @kernel
 def _append(
-    rows: _Rows, size: int, basket: NDArray[np.int32], item: NDArray[np.int32], values: NDArray[np.float32]
+    rows: _Builder, size: int, basket: NDArray[np.int32], item: NDArray[np.int32], values: NDArray[np.float32]
 ) -> int:
     """Adds lines to the `size` entries so far, and returns the new size. A repeat only adds its values."""
     for line in range(len(item)):

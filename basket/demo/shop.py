@@ -28,7 +28,7 @@ _POSTAGE = pl.DataFrame(
 
 
 @dataclass(frozen=True)
-class Shop:
+class DemoShop:
     lines: pl.DataFrame
     """One row an order line: order_id, order_date, status, customer_id, sku, product_name, category,
     unit_price, quantity."""
@@ -46,7 +46,7 @@ class _Orders(NamedTuple):
 
 def generate_shop(
     orders: int = 20_000, items: int = 400, customers: int | None = None, seed: int = 0
-) -> Shop:
+) -> DemoShop:
     """An order has about five lines. By default there is a customer for every five orders."""
     customers = max(orders // 5, 1) if customers is None else customers
     if orders < 1 or customers < 1 or items < PER_BRAND or seed < 0:
@@ -69,10 +69,10 @@ def generate_shop(
     quantity = pl.Series("quantity", np.where(item == items, 1, rng.geometric(0.75, len(item))))
     export = _order_headers(plans, rng)[order].hstack(pl.concat([products, _POSTAGE])[item])
     planted = [products["sku"].gather(bundle).to_list() for bundle in _bundle_items(np.arange(len(KINDS)))]
-    return Shop(export.with_columns(quantity), products, planted)
+    return DemoShop(export.with_columns(quantity), products, planted)
 
 
-def write_export(shop: Shop, path: Path) -> None:
+def write_export(shop: DemoShop, path: Path) -> None:
     """The order lines as a plain CSV file."""
     with destination(path) as file:
         shop.lines.write_csv(file, datetime_format="%Y-%m-%d %H:%M:%S")

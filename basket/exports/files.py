@@ -16,7 +16,7 @@ from basket.model.store_files import destination
 from basket.model.store_tables import write_parquet
 
 
-class _Format(NamedTuple):
+class _FileFormat(NamedTuple):
     write: Callable[[pl.DataFrame, BinaryIO], None]
     read: Callable[[BinaryIO], pl.DataFrame] | None
 
@@ -33,12 +33,12 @@ def _write_parquet(frame: pl.DataFrame, file: BinaryIO) -> None:
 
 
 _FORMATS = {
-    ".csv": _Format(write_csv, read_csv),
-    ".parquet": _Format(_write_parquet, pl.read_parquet),
-    ".json": _Format(write_json, read_json),
-    ".jsonl": _Format(write_json_lines, read_json_lines),
-    ".ndjson": _Format(write_json_lines, read_json_lines),
-    ".pmml": _Format(write_pmml, None),
+    ".csv": _FileFormat(write_csv, read_csv),
+    ".parquet": _FileFormat(_write_parquet, pl.read_parquet),
+    ".json": _FileFormat(write_json, read_json),
+    ".jsonl": _FileFormat(write_json_lines, read_json_lines),
+    ".ndjson": _FileFormat(write_json_lines, read_json_lines),
+    ".pmml": _FileFormat(write_pmml, None),
 }
 
 
@@ -77,7 +77,7 @@ def read_table(path: str | os.PathLike[str]) -> pl.DataFrame:
         raise InputError(f"{path} is not a table as basket writes them; export it again.") from None
 
 
-def _format_of(path: Path) -> _Format:
+def _format_of(path: Path) -> _FileFormat:
     if path.suffix.lower() in (".db", ".sqlite", ".sqlite3"):
         raise SettingError(
             f"{path} names a database; write one with `basket export DIR -o sqlite:///{path}`, "

@@ -2,7 +2,8 @@
 
 `reader` shows the steps, which run one way. `sources` opens tables, and `planning` finds each one's shape
 (`shapes`) and columns (`roles`). `streaming` reduces them to compact `Lines`, `cleaning` decides what counts,
-`assembly` packs it, and `tally` makes the catalogue and the report. `parts` runs the same steps on a cluster.
+`assembly` packs it, and `statistics` makes the catalogue and the report. `partitioned` runs the same steps on
+a cluster.
 """
 
 from basket.ingest.cleaning.selection import meets

@@ -1,4 +1,4 @@
-"""The kept lines become baskets. They are used up on the way, so that both are never in memory at once."""
+"""The kept lines become baskets. They are freed on the way, so that both are never in memory at once."""
 
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from basket.ingest.cleaning.currency import in_one_currency
 from basket.ingest.cleaning.drop_log import KEPT
 from basket.ingest.cleaning.line_values import deduct, line_values
 from basket.ingest.cleaning.order_headers import SEGMENT_ROLES
-from basket.ingest.cleaning.reasons import DISLIKED, VIEWS, Verdict
+from basket.ingest.cleaning.reasons import DISLIKED, VIEWS, Drops
 from basket.ingest.cleaning.refunds import Returns
 from basket.ingest.cleaning.sales import Sales
 from basket.ingest.cleaning.segments import for_whole_orders
@@ -22,47 +22,47 @@ from basket.ingest.lines import LABEL, POSITION, Lines, of_role
 from basket.ingest.numbering import Numbers, count_distinct, number_rows
 from basket.ingest.passes import Mask, look_up
 from basket.ingest.prices import count_prices
-from basket.ingest.statistics import NO_MONEY, Tally
+from basket.ingest.statistics import NO_MONEY, ReadStatistics
 
 
 class Assembled(NamedTuple):
     packed: Packed
     orders: pl.DataFrame
-    tally: Tally
+    stats: ReadStatistics
 
 
-def find_returns(sales: Sales, verdict: Verdict) -> Returns | None:
+def find_returns(sales: Sales, drops: Drops) -> Returns | None:
     """Settles the currency, and matches the returns that name an order. None if the lines have no money."""
     lines = sales.lines
-    if not sales.context.decide("money", bool(lines.figures["money"].count()), any):
+    if not sales.context.decide("money", bool(lines.values["money"].count()), any):
         return None
     in_one_currency(lines, sales.context)
-    return Returns(sales, verdict, _of_figure(lines, "money"))
+    return Returns(sales, drops, _value_column(lines, "money"))
 
 
-def assemble(sales: Sales, verdict: Verdict, refunds: pl.DataFrame | None) -> Assembled:
+def assemble(sales: Sales, drops: Drops, refunds: pl.DataFrame | None) -> Assembled:
     """`refunds` is None if the lines have no money."""
     lines, items = sales.lines, sales.items.table.height
-    kept = verdict.fates == KEPT
-    total, dropped, shown = len(lines), _dropped(sales, verdict), _shown(sales, verdict)
-    orders, basket_of_head = _orders(sales, verdict, kept)
-    basket = look_up(basket_of_head, lines.head, kept)
-    del lines.head, basket_of_head
+    kept = drops.reason_codes == KEPT
+    total, dropped, shown = len(lines), _dropped(sales, drops), _shown(sales, drops)
+    orders, basket_of_header = _orders(sales, drops, kept)
+    basket = look_up(basket_of_header, lines.order_header, kept)
+    del lines.order_header, basket_of_header
     item = look_up(sales.items.of_product, lines.product, kept)
     del lines.product
     prices = returned = None
     values: dict[str, NDArray[Any]] = {}
     if refunds is not None:
-        prices = count_prices(item, lines.figure, kept, _of_figure(lines, "unit"), items)
+        prices = count_prices(item, lines.value_row, kept, _value_column(lines, "unit"), items)
         values = line_values(sales, item, kept)
         returned = deduct(refunds, values, kept) if "returns" in dropped else None
-    del lines.figure
+    del lines.value_row
     packed = pack(basket, item, orders.height, items, **values)
     summed = ["revenue", "cost", "quantity"] if "cost" in values else ["revenue"] * bool(values)
     sums = {name: count_codes(item, items, values.get(name)).astype(np.float64) for name in summed}
     del basket, item, values
     first, last = orders["time"].min(), orders["time"].max()
-    tally = Tally(
+    stats = ReadStatistics(
         lines=total,
         dropped=dropped,
         counts=packed.counts[np.argsort(packed.ranking)],
@@ -75,87 +75,89 @@ def assemble(sales: Sales, verdict: Verdict, refunds: pl.DataFrame | None) -> As
         prices=prices,
         returned=returned,
     )
-    return Assembled(packed, orders, tally)
+    return Assembled(packed, orders, stats)
 
 
-def gather_views(sales: Sales, verdict: Verdict) -> Baskets | None:
+def gather_views(sales: Sales, drops: Drops) -> Baskets | None:
     """What was viewed together. A visit is a session, or else a customer's day."""
     if not sales.events.views.any():
         return None
-    lines, heads = sales.lines, sales.lines.heads
-    session = pl.col("session") if "session" in heads.columns else pl.lit(None, pl.String)
+    lines, headers = sales.lines, sales.lines.order_headers
+    session = pl.col("session") if "session" in headers.columns else pl.lit(None, pl.String)
     day = pl.when(session.is_null()).then(pl.col("time").dt.date())
-    visits = heads.select("customer", session=session, day=day)
+    visits = headers.select("customer", session=session, day=day)
     known = (visits["session"].is_not_null() | visits["customer"].is_not_null()).to_numpy()
-    rows = verdict.rows(VIEWS)
-    rows = rows[known[lines.head[rows]] & (verdict.choices.fates()[rows] == KEPT)]
+    rows = drops.rows(VIEWS)
+    rows = rows[known[lines.order_header[rows]] & (drops.filters.reason_codes()[rows] == KEPT)]
     if not len(rows):
         return None
-    head, item = lines.head[rows], sales.items.of_product[lines.product[rows]]
-    visit, firsts = number_rows(visits[head])
+    header, item = lines.order_header[rows], sales.items.of_product[lines.product[rows]]
+    visit, firsts = number_rows(visits[header])
     packed = pack(visit, item, len(firsts), sales.items.table.height)
     table = sales.items.table[packed.ranking].with_columns(count=packed.counts).filter(pl.col("count") > 0)
     catalogue = table.select("item", "count", "name", price=NO_MONEY, revenue=NO_MONEY)
-    return Baskets(packed.offsets, packed.codes, catalogue, heads.select("customer", "time")[head[firsts]])
+    return Baskets(
+        packed.offsets, packed.codes, catalogue, headers.select("customer", "time")[header[firsts]]
+    )
 
 
-def gather_ratings(sales: Sales, verdict: Verdict) -> pl.DataFrame | None:
+def gather_ratings(sales: Sales, drops: Drops) -> pl.DataFrame | None:
     """Every rating. Its `code` is as yet the number of the item."""
     lines = sales.lines
     if not lines.has_ratings:
         return None
-    liked = verdict.fates == KEPT
-    rows = np.concatenate((np.flatnonzero(liked), verdict.rows(DISLIKED)))
+    liked = drops.reason_codes == KEPT
+    rows = np.concatenate((np.flatnonzero(liked), drops.rows(DISLIKED)))
     columns = {
-        "customer": lines.heads["customer"].gather(lines.head[rows]),
+        "customer": lines.order_headers["customer"].gather(lines.order_header[rows]),
         "code": sales.items.of_product[lines.product[rows]],
-        "rating": lines.figures["rating"].cast(pl.Float64).gather(lines.figure[rows]),
+        "rating": lines.values["rating"].cast(pl.Float64).gather(lines.value_row[rows]),
         "liked": liked[rows],
     }
     return pl.DataFrame(columns)
 
 
-def _of_figure(lines: Lines, name: str) -> NDArray[np.float64]:
-    return lines.figures[name].fill_null(0).to_numpy()
+def _value_column(lines: Lines, name: str) -> NDArray[np.float64]:
+    return lines.values[name].fill_null(0).to_numpy()
 
 
-def _dropped(sales: Sales, verdict: Verdict) -> dict[str, NDArray[np.int64]]:
+def _dropped(sales: Sales, drops: Drops) -> dict[str, NDArray[np.int64]]:
     found: dict[str, NDArray[np.int64]] = {}
-    items, fates = sales.items.table.height, verdict.fates
-    for fate in verdict.ledger.given():
-        if len(products := sales.lines.product[fates == fate]):
+    items, reason_codes = sales.items.table.height, drops.reason_codes
+    for code in drops.log.given():
+        if len(products := sales.lines.product[reason_codes == code]):
             of_item = count_codes(look_up(sales.items.of_product % (items + 1), products), items + 1)
-            reason = verdict.ledger.reasons[fate]
+            reason = drops.log.reasons[code]
             found[reason] = found.get(reason, 0) + of_item
     return found
 
 
-def _shown(sales: Sales, verdict: Verdict) -> Mask:
+def _shown(sales: Sales, drops: Drops) -> Mask:
     table, of_product = sales.items.table, sales.items.of_product
     shown = np.zeros(table.height + 1, bool)  # the last place is for blanks
     if "listed" in table.columns:
-        shown[of_product[verdict.ledger.is_kept("product", len(of_product))]] = True
+        shown[of_product[drops.log.is_kept("product", len(of_product))]] = True
         shown[:-1] &= table["listed"].to_numpy()
-    shown[of_product[sales.lines.product[verdict.rows(DISLIKED)]]] = True
+    shown[of_product[sales.lines.product[drops.rows(DISLIKED)]]] = True
     return shown[:-1]
 
 
-def _orders(sales: Sales, verdict: Verdict, kept: Mask) -> tuple[pl.DataFrame, Numbers]:
-    """One row for each basket that counts, and each head's row. The heads are used up."""
+def _orders(sales: Sales, drops: Drops, kept: Mask) -> tuple[pl.DataFrame, Numbers]:
+    """One row for each basket that counts, and each order header's row. Frees the order headers."""
     lines, basket, baskets = sales.lines, sales.lines.basket, sales.lines.baskets
     if sales.context.keeps_empty:
-        counting = verdict.ledger.is_kept("head", len(basket))
+        counting = drops.log.is_kept("order_header", len(basket))
     elif kept.all():
         counting = np.ones(len(basket), bool)
     else:
         counting = np.zeros(len(basket), bool)
-        map_chunks(lambda chunk: counting.put(lines.head[chunk][kept[chunk]], True), len(kept))
+        map_chunks(lambda chunk: counting.put(lines.order_header[chunk][kept[chunk]], True), len(kept))
     used = np.zeros(baskets, bool)
     used[basket[counting]] = True
     size = int(np.count_nonzero(used))
     row = np.where(counting, (np.cumsum(used, dtype=np.int32) - 1)[basket], -1)
-    columns = _order_columns(lines.heads, sales.context.report.columns)
-    del lines.heads
+    columns = _order_columns(lines.order_headers, sales.context.report.columns)
+    del lines.order_headers
     for name in [name for name in columns if name not in ("order", "customer", "time", POSITION)]:
         columns[name] = for_whole_orders(columns[name], row, sales.context)
     if lines.has_ratings:  # a customer is as recent as their last rating
@@ -168,11 +170,13 @@ def _orders(sales: Sales, verdict: Verdict, kept: Mask) -> tuple[pl.DataFrame, N
     return pl.DataFrame(columns), row
 
 
-def _order_columns(heads: pl.DataFrame, roles: dict[str, str]) -> dict[str, pl.Series]:
-    columns = {"order": heads[LABEL]} if LABEL in heads.columns else {}
-    columns |= {name: heads[name] for name in ("customer", "time", *SEGMENT_ROLES, POSITION) if name in heads}
-    for name in of_role(heads, "segment"):
+def _order_columns(headers: pl.DataFrame, roles: dict[str, str]) -> dict[str, pl.Series]:
+    columns = {"order": headers[LABEL]} if LABEL in headers.columns else {}
+    columns |= {
+        name: headers[name] for name in ("customer", "time", *SEGMENT_ROLES, POSITION) if name in headers
+    }
+    for name in of_role(headers, "segment"):
         short = name.removeprefix("segment:")
         taken = short in columns and roles.get(short) != short
-        columns[f"customer_{short}" if taken else short] = heads[name]
+        columns[f"customer_{short}" if taken else short] = headers[name]
     return columns

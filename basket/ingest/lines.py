@@ -1,7 +1,7 @@
 """Order lines in compact form: three small tables, and three numbers a line.
 
-An export says the same things over and over. So the stream of lines is reduced to its distinct order
-heads, products and figures, still as the source spells them. All later parsing and cleaning works on those
+An export says the same things over and over. So the stream of lines is reduced to its distinct order headers,
+products and line values, still as the source spells them. All later parsing and cleaning works on those
 tables, and sees every value of the source, however late it comes.
 """
 
@@ -12,48 +12,51 @@ import polars as pl
 
 from basket.ingest.numbering import Numbers
 
-# Columns that the reader adds to the heads.
+# Columns that the reader adds to the order headers.
 SOURCE = "\x01source"
 """The number of the table."""
 HAS_ORDER = "\x01has order"
 """Whether that table has an order column."""
 POSITION = "\x01position"
-"""Only in a partitioned read: the head's place in the whole input, and later its basket's."""
+"""Only in a partitioned read: the order header's place in the whole input, and later its basket's."""
 BASKET = "\x01basket"
 """The number of the basket, in the order of first appearance."""
 LABEL = "\x01label"
 """The order's id, made whole with the store, till or day where numbers restart."""
-STRETCH = "\x01stretch"
-"""Only where an order's lines stand in several places: the position at which the head's own place starts."""
-HOMELESS = "\x01homeless"
-"""Whether the head names no order."""
+RUN = "\x01run"
+"""Only where an order's lines are scattered: where this order header's run of adjacent lines starts."""
+NO_ORDER = "\x01no order"
+"""Whether the order header names no order."""
 
 FORMAT = "\x01format"
-"""Added to the figures: what `figure_format` says of their table."""
+"""Added to the values: what `number_format` says of their table."""
 
 
 @dataclass
 class Lines:
-    """Line `n` is `heads[head[n]]`, `products[product[n]]` and `figures[figure[n]]`.
+    """Line `n` is `order_headers[order_header[n]]`, `products[product[n]]` and `values[value_row[n]]`.
+
+    An order header is what a line says of its order, such as the id, customer and time. Its values are the
+    quantity, price and other numbers.
 
     A column is named after its role; a role's further columns are `status:1`, `status:2` and so on.
     Each step replaces what it has worked on, so that the raw form is freed.
     """
 
-    heads: pl.DataFrame
+    order_headers: pl.DataFrame
     products: pl.DataFrame
-    figures: pl.DataFrame
-    head: Numbers
+    values: pl.DataFrame
+    order_header: Numbers
     product: Numbers
-    figure: Numbers
+    value_row: Numbers
 
     def __len__(self) -> int:
-        return len(self.head)
+        return len(self.order_header)
 
     @property
     def basket(self) -> Numbers:
-        """For each head, once they are grouped."""
-        return self.heads[BASKET].to_numpy()
+        """For each order header, once they are grouped."""
+        return self.order_headers[BASKET].to_numpy()
 
     @property
     def baskets(self) -> int:
@@ -61,7 +64,7 @@ class Lines:
 
     @property
     def has_ratings(self) -> bool:
-        return "rating" in self.figures.columns
+        return "rating" in self.values.columns
 
 
 def role_of(column: str) -> str:

@@ -51,7 +51,7 @@ class Numbering:
 
 
 class Runs:
-    """A `Numbering` with a number for each stretch of equal values, which needs no table."""
+    """A `Numbering` with a number for each run of equal values, which needs no table."""
 
     def __init__(self) -> None:
         self.size = 0

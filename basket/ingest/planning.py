@@ -8,24 +8,24 @@ from basket.errors import BasketError, SettingError
 from basket.ingest.context import Context
 from basket.ingest.headers import MAIN_ROLES
 from basket.ingest.roles import NoOrdersError, Roles, find_column
-from basket.ingest.sample import Column
+from basket.ingest.sample import SampleColumn
 from basket.ingest.sources import blaming, with_second_try
-from basket.ingest.table import Table
+from basket.ingest.table import SourceTable
 from basket.ingest.weighing import best_reading
 from basket.settings.conditions import Condition
 from basket.settings.reading import ReadSettings
 
 
 class Plan(NamedTuple):
-    table: Table
+    table: SourceTable
     roles: Roles
     clean: bool
     checks: dict[str, bool]
 
 
-def plan_tables(tables: list[Table], context: Context) -> list[tuple[Table, Plan]]:
+def plan_tables(tables: list[SourceTable], context: Context) -> list[tuple[SourceTable, Plan]]:
     """A folder or workbook may hold other things beside orders: notes, products, a summary."""
-    planned: list[tuple[Table, Plan]] = []
+    planned: list[tuple[SourceTable, Plan]] = []
     failures: list[BasketError] = []
     models: dict[tuple[Any, ...], Plan] = {}
     for table in sorted(tables, key=lambda table: -table.sample.height):
@@ -46,7 +46,7 @@ def plan_tables(tables: list[Table], context: Context) -> list[tuple[Table, Plan
     return [kept[table.name] for table in tables if table.name in kept]
 
 
-def _record_files(tables: list[Table], read: set[str | None], report: Report) -> None:
+def _record_files(tables: list[SourceTable], read: set[str | None], report: Report) -> None:
     filled = {table.file for table in tables if any(column.count() for column in table.sample)}
     files = dict.fromkeys(table.file for table in tables if table.file)
     report.empty_files = [file for file in files if file not in filled]
@@ -54,7 +54,7 @@ def _record_files(tables: list[Table], read: set[str | None], report: Report) ->
     report.passed_over = [file for file in files if file in filled and file not in read]
 
 
-def plan_table(table: Table, settings: ReadSettings) -> Plan:
+def plan_table(table: SourceTable, settings: ReadSettings) -> Plan:
     choice, clean, checks = best_reading(table, settings)
     table, notes = choice.table, choice.notes
     roles = {role: columns for role, columns in choice.roles.items() if columns}
@@ -85,7 +85,7 @@ def record_plans(plans: list[Plan], context: Context) -> None:
         context.note(f"The text is read as {', '.join(guessed)}; if letters look wrong, give --encoding.")
 
 
-def _counts_empty_rows(table: Table) -> bool:
+def _counts_empty_rows(table: SourceTable) -> bool:
     """An empty list is a basket, and so is a matrix's row of zeros. An empty line of a file is none."""
     return (table.in_memory and table.inner is not None) or table.layout.get("shape") == "matrix"
 
@@ -101,7 +101,9 @@ def _record_roles(plan: Plan, report: Report) -> None:
     for role, names in sorted(plan.roles.items(), key=lambda entry: (*MAIN_ROLES, entry[0]).index(entry[0])):
         if names[0] in made:  # no column of the source
             continue
-        filled = [name for name in names if role != "item" or Column(table.sample[name]).filled] or names
+        filled = [
+            name for name in names if role != "item" or SampleColumn(table.sample[name]).filled
+        ] or names
         if role == "item" and len(filled) > 1:
             report.columns.setdefault("item", filled[0])
             report.columns.setdefault("aliases", "+".join(filled[1:]))
@@ -109,7 +111,9 @@ def _record_roles(plan: Plan, report: Report) -> None:
             report.columns.setdefault(role, "+".join(filled))
 
 
-def _planned(table: Table, models: dict[tuple[Any, ...], Plan], settings: ReadSettings) -> tuple[Table, Plan]:
+def _planned(
+    table: SourceTable, models: dict[tuple[Any, ...], Plan], settings: ReadSettings
+) -> tuple[SourceTable, Plan]:
     """Order lines with the same columns share one plan, so that all are read alike."""
     columns = tuple(table.sample.schema.items())
     if columns in models:
@@ -123,7 +127,7 @@ def _planned(table: Table, models: dict[tuple[Any, ...], Plan], settings: ReadSe
     return table, plan
 
 
-def _likeliest(planned: list[tuple[Table, Plan]]) -> list[tuple[Table, Plan]]:
+def _likeliest(planned: list[tuple[SourceTable, Plan]]) -> list[tuple[SourceTable, Plan]]:
     """The tables that the caller named, and those with the columns of one that most surely holds orders."""
     if len(planned) == 1:
         return planned
@@ -136,15 +140,17 @@ def _standing(plan: Plan) -> int:
     """How surely a table holds orders. Any text reads as a list of baskets, so that counts for least."""
     table, roles = plan.table, plan.roles
     if "order" in roles and (
-        table.inner or "quantity" in roles or Column(table.sample[roles["order"][0]]).repeats
+        table.inner or "quantity" in roles or SampleColumn(table.sample[roles["order"][0]]).repeats
     ):
         return 3
-    return 2 if table.layout["shape"] != "baskets" else int(Column(table.sample[roles["item"][0]]).repeats)
+    return (
+        2 if table.layout["shape"] != "baskets" else int(SampleColumn(table.sample[roles["item"][0]]).repeats)
+    )
 
 
-def _is_of_order(name: str, table: Table, roles: Roles) -> bool:
+def _is_of_order(name: str, table: SourceTable, roles: Roles) -> bool:
     """Whether a column has one value an order, which may stand on its first line alone."""
     if table.inner is not None or "order" not in roles:
         return False
-    column, groups = Column(table.sample[name]), Column(table.sample[roles["order"][0]]).groups
+    column, groups = SampleColumn(table.sample[name]), SampleColumn(table.sample[roles["order"][0]]).groups
     return bool(groups) and all(column.values[row] is None for group in groups for row in group[1:])

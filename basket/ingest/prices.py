@@ -26,12 +26,14 @@ class Prices(NamedTuple):
         return np.where(np.diff(bounds) > 0, np.append(self.price, np.nan)[middle].round(6), np.nan)
 
 
-def count_prices(item: Numbers, figure: Numbers, kept: Mask, unit: NDArray[np.float64], items: int) -> Prices:
-    """`item` is that of each kept line, and `unit` the price of each figure."""
+def count_prices(
+    item: Numbers, value_row: Numbers, kept: Mask, unit: NDArray[np.float64], items: int
+) -> Prices:
+    """`item` is that of each kept line, and `unit` the price in each row of the line values."""
     prices, rank = np.unique(np.where(unit > 0, unit, np.inf), return_inverse=True)
     bits = len(prices).bit_length()
     kind: Any = np.int32 if items.bit_length() + bits < 32 else np.int64
-    keys = look_up(rank.astype(kind), figure, kept)
+    keys = look_up(rank.astype(kind), value_row, kept)
     map_chunks(
         lambda p: np.bitwise_or(keys[p], np.left_shift(item[p], bits, dtype=kind), out=keys[p]), len(keys)
     )

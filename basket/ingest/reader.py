@@ -8,7 +8,7 @@ import polars as pl
 from basket.data import AnyBaskets, Baskets, Report
 from basket.errors import SettingError
 from basket.ingest.assembly import assemble, find_returns, gather_ratings, gather_views
-from basket.ingest.cleaning.reasons import judge
+from basket.ingest.cleaning.reasons import find_drops
 from basket.ingest.cleaning.sales import find_items, group, parse, product_votes, understand
 from basket.ingest.context import Context
 from basket.ingest.statistics import finish_report, make_catalogue
@@ -43,12 +43,12 @@ def _read(source: Any, context: Context) -> Baskets:
     items = find_items(lines.products, product_votes(lines), context)
     group(lines, context)
     sales = understand(lines, items, context)
-    verdict = judge(sales)
-    views, ratings = gather_views(sales, verdict), gather_ratings(sales, verdict)
-    returns = find_returns(sales, verdict)
-    packed, orders, tally = assemble(sales, verdict, returns.refunds() if returns else None)
-    finish_report(items, tally, context)
-    catalogue, code_of = make_catalogue(items, tally, context)
+    drops = find_drops(sales)
+    views, ratings = gather_views(sales, drops), gather_ratings(sales, drops)
+    returns = find_returns(sales, drops)
+    packed, orders, stats = assemble(sales, drops, returns.refunds() if returns else None)
+    finish_report(items, stats, context)
+    catalogue, code_of = make_catalogue(items, stats, context)
     if ratings is not None:
         ratings = ratings.with_columns(code=pl.Series(code_of).gather(ratings["code"])).sort(
             "customer", "code"

@@ -31,14 +31,14 @@ _ZERO_OR_ONE = re.compile(r"[01]([.,]0+)?(e\+00)?")
 _COUNTER_STEPS: dict[float, int] = {0: 1, 1: 1, 10: 10, 10_000: 10_000}  # by the first number
 
 
-class Column:
+class SampleColumn:
     """A sampled column as text, with None for a blank."""
 
     def __init__(self, series: pl.Series) -> None:
         self.series, self.name = series, series.name
 
     @classmethod
-    def joining(cls, *columns: "Column") -> "Column":
+    def joining(cls, *columns: "SampleColumn") -> "SampleColumn":
         """One value for each combination, and a blank where the first column has one."""
         rows = zip(*(column.values for column in columns), strict=True)
         joined = cls(columns[0].series)
@@ -75,7 +75,7 @@ class Column:
 
     @cached_property
     def runs(self) -> int:
-        """Stretches of one value."""
+        """Runs of one value."""
         return bool(self.filled) + sum(a != b for a, b in pairwise(self.filled))
 
     @property
@@ -85,7 +85,7 @@ class Column:
 
     @cached_property
     def counts_on(self) -> bool:
-        """Whether the numbers in the values mostly rise, or mostly fall, from each stretch to the next."""
+        """Whether the numbers in the values mostly rise, or mostly fall, from each run to the next."""
         numbers = [int(re.sub(r"\D", "", value)[-18:] or 0) for value, _ in groupby(self.filled)]
         steps = Counter((a < b) - (a > b) for a, b in pairwise(numbers))
         return max(steps[1], steps[-1]) >= 0.8 * steps.total() > 0
@@ -143,8 +143,8 @@ class Column:
         return to_times(self.series if is_typed else pl.Series(self.values, dtype=pl.String)).times
 
     @cached_property
-    def days(self) -> "Column":
-        return Column(self.times.dt.date())
+    def days(self) -> "SampleColumn":
+        return SampleColumn(self.times.dt.date())
 
     @cached_property
     def looks_like_clock(self) -> bool:
@@ -176,11 +176,11 @@ class Column:
         return [group for group in rows.values() if len(group) > 1]
 
     @cached_property
-    def stretches(self) -> Groups:
-        """The rows of each stretch of one value that has several."""
+    def run_rows(self) -> Groups:
+        """The rows of each run of one value that has several."""
         rows = (row for row, value in enumerate(self.values) if value is not None)
-        found = (list(stretch) for _, stretch in groupby(rows, self.values.__getitem__))
-        return [stretch for stretch in found if len(stretch) > 1]
+        found = (list(run) for _, run in groupby(rows, self.values.__getitem__))
+        return [run for run in found if len(run) > 1]
 
     def steadiness(self, groups: Groups) -> float:
         """The share of groups in which this column has one value at most; 1 if there are none."""
@@ -203,10 +203,13 @@ class Column:
         return counting >= 0.8 * len(groups)
 
 
-def is_id_and_name(first: Column, second: Column) -> bool:
+def is_id_and_name(first: SampleColumn, second: SampleColumn) -> bool:
     """Numbers beside words are orders and items, even if the lines are shuffled."""
     is_id = first.repeats and first.mostly(r"\D{0,4}\d+") and not first.is_round
     return is_id and second.mostly(r".*[^\W\d_]{3}.*") and not second.mostly(r"\D{0,4}\d+")
+
+
+Column = SampleColumn  # TEMPORARY
 
 
 def rows_in(groups: Groups) -> int:
@@ -220,8 +223,8 @@ def is_flag(cell: str) -> bool:
     return is_zero_or_one or word in ABSENT or word == "✓" or word in lexicon.keywords("yes", "no")
 
 
-def columns_of(sample: pl.DataFrame, names: list[str]) -> dict[str, Column]:
-    return {name: Column(sample[name]) for name in names}
+def columns_of(sample: pl.DataFrame, names: list[str]) -> dict[str, SampleColumn]:
+    return {name: SampleColumn(sample[name]) for name in names}
 
 
 def _most(count: int, total: int) -> bool:

@@ -31,12 +31,12 @@ _LEADING = ("item", "count", "name", "price", "revenue")
 
 
 @dataclass(kw_only=True)
-class Tally:
-    """Arrays are by item. Tallies of different customers add up."""
+class ReadStatistics:
+    """Arrays are by item. The statistics of partitions add up, as no customer is in two."""
 
     lines: int
     dropped: dict[str, NDArray[np.int64]]
-    """Reason -> lines. One more place is for blanks."""
+    """Reason -> lines. The last entry is for lines with a blank item."""
     counts: NDArray[np.int64]
     shown: Mask
     """Whether the catalogue has the item even if it never sold."""
@@ -50,8 +50,8 @@ class Tally:
     returned: float | None
 
 
-def add_tallies(tallies: list[Tally], numbers: list[Numbers], items: int) -> Tally:
-    """Item `i` of the `n`th tally is item `numbers[n][i]` of the sum."""
+def add_statistics(all_stats: list[ReadStatistics], numbers: list[Numbers], items: int) -> ReadStatistics:
+    """Item `i` of `all_stats[n]` is item `numbers[n][i]` of the sum."""
 
     def added(columns: list[NDArray[Any] | None], size: int, kind: type) -> NDArray[Any]:
         total: NDArray[Any] = np.zeros(size, kind)
@@ -60,49 +60,53 @@ def add_tallies(tallies: list[Tally], numbers: list[Numbers], items: int) -> Tal
                 np.add.at(total, np.append(number, -1)[: len(column)], column)
         return total
 
-    reasons = {reason for tally in tallies for reason in tally.dropped}
+    reasons = {reason for stats in all_stats for reason in stats.dropped}
     prices = [
-        t.prices._replace(item=n[t.prices.item]) for t, n in zip(tallies, numbers, strict=True) if t.prices
+        t.prices._replace(item=n[t.prices.item]) for t, n in zip(all_stats, numbers, strict=True) if t.prices
     ]
-    returned = [tally.returned for tally in tallies if tally.returned is not None]
-    return Tally(
-        lines=sum(tally.lines for tally in tallies),
-        dropped={why: added([t.dropped.get(why) for t in tallies], items + 1, np.int64) for why in reasons},
-        counts=added([tally.counts for tally in tallies], items, np.int64),
-        shown=added([tally.shown for tally in tallies], items, bool),
-        baskets=sum(tally.baskets for tally in tallies),
-        customers=sum(tally.customers for tally in tallies),
-        first=min((tally.first for tally in tallies if tally.first), default=None),
-        last=max((tally.last for tally in tallies if tally.last), default=None),
-        sums={name: added([t.sums[name] for t in tallies], items, np.float64) for name in tallies[0].sums},
+    returned = [stats.returned for stats in all_stats if stats.returned is not None]
+    return ReadStatistics(
+        lines=sum(stats.lines for stats in all_stats),
+        dropped={why: added([t.dropped.get(why) for t in all_stats], items + 1, np.int64) for why in reasons},
+        counts=added([stats.counts for stats in all_stats], items, np.int64),
+        shown=added([stats.shown for stats in all_stats], items, bool),
+        baskets=sum(stats.baskets for stats in all_stats),
+        customers=sum(stats.customers for stats in all_stats),
+        first=min((stats.first for stats in all_stats if stats.first), default=None),
+        last=max((stats.last for stats in all_stats if stats.last), default=None),
+        sums={
+            name: added([t.sums[name] for t in all_stats], items, np.float64) for name in all_stats[0].sums
+        },
         prices=add_prices(prices) if prices else None,
         returned=sum(returned) if returned else None,
     )
 
 
-def make_catalogue(items: Items, tally: Tally, context: Context) -> tuple[pl.DataFrame, NDArray[np.int32]]:
+def make_catalogue(
+    items: Items, stats: ReadStatistics, context: Context
+) -> tuple[pl.DataFrame, NDArray[np.int32]]:
     """The catalogue, and each item's row in it (or 0).
 
     It has the sold items from the best seller down, and then in the order of their ids those that are
     rated or in the catalogue file.
     """
-    table, revenue = items.table, tally.sums.get("revenue")
+    table, revenue = items.table, stats.sums.get("revenue")
     price = (
-        NO_MONEY if tally.prices is None else pl.Series(tally.prices.medians(table.height), nan_to_null=True)
+        NO_MONEY if stats.prices is None else pl.Series(stats.prices.medians(table.height), nan_to_null=True)
     )
     table = table.with_row_index("number").with_columns(
         price=pl.coalesce("price", price) if "price" in table.columns else price,
         revenue=NO_MONEY if revenue is None else revenue.round(6) + 0.0,
-        count=tally.counts,
+        count=stats.counts,
     )
-    if "cost" in tally.sums:
-        paid = pl.Series(tally.sums["cost"], nan_to_null=True)
-        each = (paid / pl.Series(tally.sums["quantity"])).round(6).fill_nan(None)
+    if "cost" in stats.sums:
+        paid = pl.Series(stats.sums["cost"], nan_to_null=True)
+        each = (paid / pl.Series(stats.sums["quantity"])).round(6).fill_nan(None)
         table = table.with_columns(
             cost=pl.coalesce("^cost$", each), margin=(pl.col("revenue") - paid).round(6)
         )
-    sold = table[np.argsort(-tally.counts, kind="stable")[: np.count_nonzero(tally.counts)]]
-    others = table[np.flatnonzero(tally.shown & (tally.counts == 0))]
+    sold = table[np.argsort(-stats.counts, kind="stable")[: np.count_nonzero(stats.counts)]]
+    others = table[np.flatnonzero(stats.shown & (stats.counts == 0))]
     if (unsold := items.unsold) is not None:
         for name in {"item", "name"} & set(unsold.columns):
             unsold = unsold.filter(~matches(unsold[name], context.settings.exclude_items))
@@ -121,18 +125,18 @@ def make_catalogue(items: Items, tally: Tally, context: Context) -> tuple[pl.Dat
     return catalogue[[*_LEADING, *further]], code_of[:-1]
 
 
-def finish_report(items: Items, tally: Tally, context: Context) -> None:
+def finish_report(items: Items, stats: ReadStatistics, context: Context) -> None:
     """Refuses a source of which nothing is left."""
     report = context.report
-    totals = {reason: int(lines.sum()) for reason, lines in tally.dropped.items()}
+    totals = {reason: int(lines.sum()) for reason, lines in stats.dropped.items()}
     report.dropped = dict(sorted(totals.items(), key=lambda entry: (-entry[1], entry[0])))
-    report.lines_read, report.lines_kept = tally.lines, tally.lines - sum(totals.values())
-    report.baskets, report.items = tally.baskets, int(np.count_nonzero(tally.counts))
-    report.customers, report.first, report.last = tally.customers, tally.first, tally.last
-    if "revenue" in tally.sums:
-        report.revenue = round(float(tally.sums["revenue"].round(6).sum()), 6)
-        report.returned = None if tally.returned is None else round(tally.returned, 6)
-    _give_examples(items.table, tally, report)
+    report.lines_read, report.lines_kept = stats.lines, stats.lines - sum(totals.values())
+    report.baskets, report.items = stats.baskets, int(np.count_nonzero(stats.counts))
+    report.customers, report.first, report.last = stats.customers, stats.first, stats.last
+    if "revenue" in stats.sums:
+        report.revenue = round(float(stats.sums["revenue"].round(6).sum()), 6)
+        report.returned = None if stats.returned is None else round(stats.returned, 6)
+    _give_examples(items.table, stats, report)
     if not report.lines_kept and not context.keeps_empty:
         reasons = (
             ", ".join(f"{count:,} {reason}" for reason, count in report.dropped.items()) or "it has none"
@@ -142,7 +146,7 @@ def finish_report(items: Items, tally: Tally, context: Context) -> None:
             (note for note in report.notes if note.startswith("--")), "check the export and the options."
         )
         raise InputError(f"No line of {source} is left ({reasons}); {hint}")
-    if context.clean and tally.lines >= _ENOUGH_LINES:
+    if context.clean and stats.lines >= _ENOUGH_LINES:
         _check_cleaning(report, is_overruled=context.settings.clean is not None)
 
 
@@ -159,9 +163,9 @@ def _check_cleaning(report: Report, is_overruled: bool) -> None:
         )
 
 
-def _give_examples(table: pl.DataFrame, tally: Tally, report: Report) -> None:
+def _give_examples(table: pl.DataFrame, stats: ReadStatistics, report: Report) -> None:
     for reason in report.dropped:
-        lines = tally.dropped[reason][:-1]
+        lines = stats.dropped[reason][:-1]
         named = np.flatnonzero(lines)
         for number in named[np.argsort(-lines[named], kind="stable")[:_EXAMPLES]].tolist():
             item, name = table["item"][number], table["name"][number]

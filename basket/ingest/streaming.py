@@ -7,19 +7,19 @@ from typing import Any
 
 import polars as pl
 
-from basket.ingest.cleaning.amounts import NUMBER_ROLES, figure_format
+from basket.ingest.cleaning.amounts import NUMBER_ROLES, number_format
 from basket.ingest.compaction import Compactor
 from basket.ingest.context import Context
 from basket.ingest.headers import PRODUCT_FACTS
 from basket.ingest.lines import FORMAT, HAS_ORDER, SOURCE, Lines, role_of
 from basket.ingest.numbering import Numbering, Rows, Runs, row_hash
 from basket.ingest.planning import Plan, plan_table, plan_tables, record_plans
-from basket.ingest.sample import Column
+from basket.ingest.sample import SampleColumn
 from basket.ingest.sources import blaming, open_tables, with_second_try
-from basket.ingest.table import ROW, SAMPLE_ROWS, SURPLUS, Table
+from basket.ingest.table import ROW, SAMPLE_ROWS, SURPLUS, SourceTable
 
 _PRODUCT_ROLES = {"item", "name", "kind", *PRODUCT_FACTS}
-_FIGURE_ROLES = {*NUMBER_ROLES, "line", SURPLUS}
+_VALUE_ROLES = {*NUMBER_ROLES, "line", SURPLUS}
 _RECURRING_ROLES = {"customer", "status", "currency", "country", "store", "channel", "till", "segment"}
 _KEYS = ("\x01head", "\x01product", "\x01figure")
 _BATCH = 100_000
@@ -30,11 +30,11 @@ def stream(source: Any, context: Context, samples: Sequence[pl.DataFrame] = ()) 
     """A table that has the columns of one of the `samples` is planned from that, and not from its own."""
     collector = _Collector()
 
-    def collect(table: Table, plan: Plan, number: int, version: Table) -> Plan:
+    def collect(table: SourceTable, plan: Plan, number: int, version: SourceTable) -> Plan:
         fitting = plan if version is table else plan_table(version, context.settings)
         # Tables with the same columns share a plan and its sample, but not always a decimal mark.
         own = first_rows[table.name] if fitting.table.rows is table.rows else fitting.table.sample
-        collector.add(fitting, number, figure_format(own, fitting.roles, len(found) == 1 and not samples))
+        collector.add(fitting, number, number_format(own, fitting.roles, len(found) == 1 and not samples))
         return fitting
 
     plans = []
@@ -50,7 +50,7 @@ def stream(source: Any, context: Context, samples: Sequence[pl.DataFrame] = ()) 
 
 class _Collector:
     def __init__(self) -> None:
-        self._heads, self._products, self._figures = self._all = Compactor(), Compactor(), Compactor()
+        self._headers, self._products, self._values = self._all = Compactor(), Compactor(), Compactor()
         self._layout: tuple[pl.Schema, str] | None = None
         self._categories: dict[str, pl.Categories] = defaultdict(pl.Categories.random)
 
@@ -58,8 +58,8 @@ class _Collector:
         """All lines of the `number`th table or, if that fails, none."""
         rows, in_runs = _by_role(plan)
         schema = rows.collect_schema()
-        self._heads.start_table(Runs() if in_runs else Numbering())
-        for compactor in (self._products, self._figures):
+        self._headers.start_table(Runs() if in_runs else Numbering())
+        for compactor in (self._products, self._values):
             compactor.start_table(None if (schema, format) == self._layout else Numbering())
         self._layout = schema, format
         try:
@@ -72,24 +72,24 @@ class _Collector:
             raise
 
     def finish(self) -> Lines:
-        (heads, head), (products, product), (figures, figure) = (each.finish() for each in self._all)
-        return Lines(heads, products, figures, head, product, figure)
+        (headers, header), (products, product), (values, value_row) = (each.finish() for each in self._all)
+        return Lines(headers, products, values, header, product, value_row)
 
     def _take(self, rows: pl.LazyFrame, schema: pl.Schema, plan: Plan, number: int, format: str) -> None:
         products = [name for name in schema if role_of(name) in _PRODUCT_ROLES]
-        figures = [name for name in schema if role_of(name) in _FIGURE_ROLES]
-        heads = [name for name in schema if name not in products and name not in figures]
-        keys = _head_key(heads, schema, plan), row_hash(products), row_hash(figures)
+        values = [name for name in schema if role_of(name) in _VALUE_ROLES]
+        headers = [name for name in schema if name not in products and name not in values]
+        keys = _header_key(headers, schema, plan), row_hash(products), row_hash(values)
         copies = {name: self._own_copy(name, dtype).alias(name) for name, dtype in schema.items()}
         origin = pl.lit(number, pl.UInt32).alias(SOURCE), pl.lit("order" in plan.roles).alias(HAS_ORDER)
         makers = (
-            partial(_picked, heads, [*map(copies.__getitem__, heads), *origin]),
+            partial(_picked, headers, [*map(copies.__getitem__, headers), *origin]),
             partial(
                 _picked,
                 products,
                 [_unless_header(copies[name], plan, schema).alias(name) for name in products],
             ),
-            partial(_picked, figures, [*map(copies.__getitem__, figures), pl.lit(format).alias(FORMAT)]),
+            partial(_picked, values, [*map(copies.__getitem__, values), pl.lit(format).alias(FORMAT)]),
         )
         rows = rows.with_columns(key.alias(name) for name, key in zip(_KEYS, keys, strict=True))
         for batch in _batches(rows, plan.table):
@@ -110,7 +110,7 @@ def _picked(names: list[str], columns: list[pl.Expr], batch: pl.DataFrame, lines
     return pl.DataFrame([batch[name].gather(places) for name in names]).select(columns)
 
 
-def _batches(rows: pl.LazyFrame, table: Table) -> Iterator[pl.DataFrame]:
+def _batches(rows: pl.LazyFrame, table: SourceTable) -> Iterator[pl.DataFrame]:
     """One at least, so that the columns are known."""
     if table.in_memory and table.sample.height < SAMPLE_ROWS:
         yield rows.collect(engine="in-memory")
@@ -145,11 +145,11 @@ def _by_role(plan: Plan) -> tuple[pl.LazyFrame, bool]:
     return table.rows.select(**columns).cast(as_text), in_runs  # type: ignore[arg-type]
 
 
-def _glance(plan: Plan, role: str) -> Column:
-    return Column(plan.table.sample[plan.roles[role][0]].head(_GLANCE))
+def _glance(plan: Plan, role: str) -> SampleColumn:
+    return SampleColumn(plan.table.sample[plan.roles[role][0]].head(_GLANCE))
 
 
-def _is_given_once(order: Column, plan: Plan) -> bool:
+def _is_given_once(order: SampleColumn, plan: Plan) -> bool:
     """Whether the order's id stands on its first line alone, so that a blank means "as above"."""
     if order.fill == 1:
         return False
@@ -159,9 +159,9 @@ def _is_given_once(order: Column, plan: Plan) -> bool:
     return once and follow > 0.1 * len(order.filled) > 0 and not plan.table.in_memory
 
 
-def _head_key(heads: list[str], schema: pl.Schema, plan: Plan) -> pl.Expr:
-    """A till may stamp each line. Its order then has the time of its first line of the day, and one head."""
-    keys = {name: pl.col(name) for name in heads}
+def _header_key(headers: list[str], schema: pl.Schema, plan: Plan) -> pl.Expr:
+    """A till may stamp each line. Its order then has one header, with the day's first time."""
+    keys = {name: pl.col(name) for name in headers}
     if {"order", "time"} <= keys.keys() and "event" not in keys and plan.table.inner is None:
         clock = "clock" if "clock" in keys else "time"
         if _glance(plan, clock).steadiness(_glance(plan, "order").groups) < 0.8:
@@ -182,7 +182,7 @@ def _unless_header(column: pl.Expr, plan: Plan, schema: pl.Schema) -> pl.Expr:
     return pl.when(pl.col(role).str.strip_chars().ne_missing(plan.roles[role][0])).then(column)
 
 
-def _swallowed_lines(products: list[pl.DataFrame], table: Table) -> bool:
+def _swallowed_lines(products: list[pl.DataFrame], table: SourceTable) -> bool:
     """Whether a product's text holds a line end and a row's worth of separators."""
     separator = {"tab": "\t"}.get(table.layout["separator"], table.layout["separator"])
     columns = (column for column in (pl.concat(products) if products else ()) if column.dtype == pl.String)

@@ -19,7 +19,7 @@ SURPLUS = "\x01surplus"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Table:
+class SourceTable:
     name: str
     rows: pl.LazyFrame
     sample: pl.DataFrame
@@ -41,13 +41,13 @@ class Table:
     """The roles that follow from the table's shape or platform."""
     layout: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-    reread: Callable[[], "Table"] | None = None
+    reread: Callable[[], "SourceTable"] | None = None
     """Reads the source again, slowly and leniently, should its later rows break with the sample."""
-    as_lists: Callable[[], "Table"] | None = None
+    as_lists: Callable[[], "SourceTable"] | None = None
     """Reads a text file again with each line as one list, however long its later lines are."""
 
     @classmethod
-    def of(cls, name: str, rows: pl.LazyFrame, **facts: Any) -> "Table":
+    def of(cls, name: str, rows: pl.LazyFrame, **facts: Any) -> "SourceTable":
         schema = rows.collect_schema()
         check_width(name, len(schema))
         rows = rows.rename({column: safe for column in schema if (safe := literal_name(column)) != column})
@@ -64,21 +64,21 @@ class Table:
     def columns(self) -> list[str]:
         return [column for column in self.sample.columns if column not in (ROW, SURPLUS)]
 
-    def reshaped(self, change: Callable[[pl.LazyFrame], pl.LazyFrame], **facts: Any) -> "Table":
+    def reshaped(self, change: Callable[[pl.LazyFrame], pl.LazyFrame], **facts: Any) -> "SourceTable":
         """The table after `change`, which must keep the order of the rows."""
         sample = change(self.sample.lazy()).head(SAMPLE_ROWS).collect()
         return replace(self, rows=change(self.rows), sample=sample, **facts)
 
-    def read_as(self, again: "Table") -> "Table":
+    def read_as(self, again: "SourceTable") -> "SourceTable":
         """A second reading of the same file, which keeps what is known of that file."""
         return replace(again, file=self.file, modified=self.modified, is_member=self.is_member)
 
-    def sampled_as(self, samples: Sequence[pl.DataFrame]) -> "Table":
+    def sampled_as(self, samples: Sequence[pl.DataFrame]) -> "SourceTable":
         """The table with the first of the samples that has its columns, if one does."""
         alike = (sample for sample in samples if sample.schema == self.sample.schema)
         return replace(self, sample=next(alike, self.sample))
 
-    def noting(self, *notes: str, **layout: str) -> "Table":
+    def noting(self, *notes: str, **layout: str) -> "SourceTable":
         return replace(self, notes=self.notes + notes, layout=self.layout | layout)
 
 
@@ -90,6 +90,9 @@ def check_width(name: str, columns: int) -> None:
 def literal_name(header: str) -> str:
     """polars takes `*` and `^...$` for patterns."""
     return f"({header})" if header == "*" or (header.startswith("^") and header.endswith("$")) else header
+
+
+Table = SourceTable  # TEMPORARY
 
 
 def _bytes_as_text(sample: pl.Series) -> pl.Expr:

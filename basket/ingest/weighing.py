@@ -17,7 +17,7 @@ from basket.ingest.checks import Fault, run_checks
 from basket.ingest.roles import choose_roles, with_platform
 from basket.ingest.roles.choice import Amendments, Choice, NoOrdersError, sampled_columns
 from basket.ingest.shapes import possible_shapes
-from basket.ingest.table import Table
+from basket.ingest.table import SourceTable
 from basket.settings.reading import ReadSettings
 
 _MOST_READINGS = 24
@@ -39,7 +39,7 @@ class _Candidate(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def best_reading(table: Table, settings: ReadSettings) -> Reading:
+def best_reading(table: SourceTable, settings: ReadSettings) -> Reading:
     refusals: list[BasketError] = []
     for shaped in possible_shapes(table, settings):
         try:
@@ -49,13 +49,13 @@ def best_reading(table: Table, settings: ReadSettings) -> Reading:
     raise refusals[0]
 
 
-def is_taken_as_given(table: Table, settings: ReadSettings) -> bool:
+def is_taken_as_given(table: SourceTable, settings: ReadSettings) -> bool:
     """Lists, one-hot frames, and frames whose columns the caller names."""
     is_list = table.layout.get("shape") in ("baskets", "matrix")
     return table.in_memory and (is_list or settings.order is not None or settings.item is not None)
 
 
-def _best_roles(table: Table, settings: ReadSettings) -> Reading:
+def _best_roles(table: SourceTable, settings: ReadSettings) -> Reading:
     as_given = is_taken_as_given(table, settings)
     clean = not as_given if settings.clean is None else settings.clean
     table = with_platform(table, clean)

@@ -75,11 +75,11 @@ def emit_check(builder: Any, address: Any, size: Any) -> None:
     builder.call(module.globals["basket_check"], [table, address, size])
 
 
-class Pointer(types.CPointer):
+class CheckedPointer(types.CPointer):
     """What `int32s` and the like return in this mode: indexing it is checked."""
 
 
-register_model(Pointer)(models.PointerModel)
+register_model(CheckedPointer)(models.PointerModel)
 
 
 def _element(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -90,11 +90,11 @@ def _element(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return element
 
 
-@lower_builtin(operator.getitem, Pointer, types.Integer)
+@lower_builtin(operator.getitem, CheckedPointer, types.Integer)
 def _read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.load(_element(context, builder, signature, values))
 
 
-@lower_builtin(operator.setitem, Pointer, types.Integer, types.Any)
+@lower_builtin(operator.setitem, CheckedPointer, types.Integer, types.Any)
 def _write(context: Any, builder: Any, signature: Any, values: Any) -> None:
     builder.store(values[2], _element(context, builder, signature, values))

@@ -24,7 +24,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "boundscheck": CHECKING}
 _PLAIN = {None: types.none, bool: types.boolean, int: types.int64, float: types.float64}
 
 if CHECKING:
-    from basket.jit.checked import Pointer, reporting_strays
+    from basket.jit.checked import CheckedPointer, reporting_strays
 
 
 def compile_kernel(kernel: Function, arguments: list[Any], kinds: tuple[Any, ...]) -> tuple[Function, bool]:
@@ -120,7 +120,7 @@ def _type_of(annotation: Any) -> types.Type:
 def _operation(emit: Function) -> Any:
     returns = OPERATIONS[emit]
     if isinstance(returns, np.dtype):
-        returns = (Pointer if CHECKING else types.CPointer)(numba.from_dtype(returns))
+        returns = (CheckedPointer if CHECKING else types.CPointer)(numba.from_dtype(returns))
     else:
         returns = _PLAIN[returns]
 

@@ -1,4 +1,4 @@
-"""Where a job reads its orders: in this process, or in stretches on Spark. The build follows the baskets."""
+"""Where a job reads its orders: in this process, or on Spark. The build follows the baskets."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -50,21 +50,21 @@ def read_spread(job: Job, spread: Callable[[Sequence[InputSplit]], Partitions[In
         sides = scratch.side_files(job)
         # Workers cannot see this machine's scratch files, so those travel as frames.
         copies: dict[str, Any] = {n: read_frame(file) for n, file in sides.items() if file in scratch.origins}
-        stretches: list[InputSplit] = []
+        splits: list[InputSplit] = []
         samples: list[Any] = []
         for some, sample in _listed(job, scratch):
-            first = len(stretches)
-            stretches += [InputSplit(first + number, source, first + table) for number, source, table in some]
+            first = len(splits)
+            splits += [InputSplit(first + number, source, first + table) for number, source, table in some]
             samples += sample
-        baskets = read_partitioned(spread(stretches), samples, replace(job.read, **copies), _opened)
-    if any(isinstance(each.source, _Remote) for each in stretches):  # the workers named their own copies
+        baskets = read_partitioned(spread(splits), samples, replace(job.read, **copies), _opened)
+    if any(isinstance(each.source, _Remote) for each in splits):  # the workers named their own copies
         baskets.report.sources = [str(getattr(each, "path", each)) for each in samples]
     scratch.name_origins(baskets.report, job)
     return baskets
 
 
 def _listed(job: Job, scratch: Scratch) -> Iterator[tuple[list[InputSplit], list[Any]]]:
-    """For each kind of source in turn, its stretches and a sample."""
+    """For each kind of source in turn, its input splits and a sample."""
     source = job.source
     if source.query:
         yield [InputSplit(0, _Remote(source), 0)], [scratch.query(source.query, _SAMPLE)]

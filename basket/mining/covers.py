@@ -39,7 +39,7 @@ class Covers:
         self._partitions = baskets.partitions.map(_IndexedBaskets)
 
     def count(self, sets: pl.Series) -> NDArray[np.int64]:
-        return self._tally(sets, _COUNT)[:, 0].astype(np.int64)
+        return self._sum(sets, _COUNT)[:, 0].astype(np.int64)
 
     def histogram(
         self, sets: pl.Series, labels: Labels | NDArray[np.int64], width: int
@@ -48,7 +48,7 @@ class Covers:
 
         Baskets of one partition may have their labels as an array.
         """
-        return self._tally(sets, _HISTOGRAM, labels if callable(labels) else lambda _: labels, width)
+        return self._sum(sets, _HISTOGRAM, labels if callable(labels) else lambda _: labels, width)
 
     def customers(self, sets: pl.Series) -> NDArray[np.int64]:
         """How many different customers bought the set. A guest's order is one customer."""
@@ -57,21 +57,21 @@ class Covers:
     def buyers(self, sets: pl.Series) -> NDArray[np.float64]:
         """Three rows of sums over the customers who bought the set, each in n of their N orders: of 1,
         of n times n, and of n times N."""
-        return self._tally(sets, _BUYERS, width=3).T
+        return self._sum(sets, _BUYERS, width=3).T
 
     def money(self, sets: pl.Series, name: str = "revenue") -> NDArray[np.float64]:
         """The `revenue`, `cost` or `margin` of the set's items, in the baskets that hold them all."""
         if name == "margin":
             return self.money(sets) - self.money(sets, "cost")
-        return self._tally(sets, _MONEY, column=name)[:, 0]
+        return self._sum(sets, _MONEY, column=name)[:, 0]
 
-    def _tally(
+    def _sum(
         self, sets: pl.Series, mode: int, labels: Labels | None = None, width: int = 1, column: str = ""
     ) -> NDArray[np.float64]:
         if sets.is_empty():
             return np.zeros((0, width))
         distinct, places = _distinct(sets)
-        return self._partitions.total(lambda part: part.tally(distinct, mode, labels, width, column))[places]
+        return self._partitions.total(lambda part: part.sum(distinct, mode, labels, width, column))[places]
 
 
 class _Sets(NamedTuple):
@@ -103,7 +103,7 @@ def _distinct(sets: pl.Series) -> tuple[_Sets, NDArray[np.int64]]:
     return _Sets(bounds, items, groups), places
 
 
-class _Rows(NamedTuple):
+class _CoverInput(NamedTuple):
     """Baskets and their transpose."""
 
     offsets: NDArray[np.int64]
@@ -116,7 +116,7 @@ class _Rows(NamedTuple):
     """Where labels are customers: label -> its baskets."""
 
 
-class _Room(NamedTuple):
+class _CoverScratch(NamedTuple):
     """A thread's scratch arrays."""
 
     slot: NDArray[np.int64]
@@ -133,23 +133,25 @@ class _Room(NamedTuple):
 
 
 class _IndexedBaskets:
-    """No customer is in two partitions, so every tally adds up over them."""
+    """No customer is in two partitions, so every count adds up over them."""
 
     def __init__(self, baskets: Baskets) -> None:
         self._baskets = baskets
 
     @cached_property
-    def _holders(self) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
+    def _index(self) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
         return inverted_index(self._baskets.offsets, self._baskets.codes, self._baskets.counts)
 
-    def tally(
+    def sum(
         self, sets: _Sets, mode: int, labels: Labels | None, width: int, column: str
     ) -> NDArray[np.float64]:
         baskets, result = self._baskets, np.zeros((len(sets.bounds) - 1, width))
         owner = baskets.owners if mode == _BUYERS else np.zeros(0, np.int64)
         amounts = baskets.values.get(column, _NO_AMOUNTS)
         labelled = labels(baskets) if labels else owner
-        rows = _Rows(baskets.offsets, baskets.codes, amounts, *self._holders, labelled, np.bincount(owner))
+        rows = _CoverInput(
+            baskets.offsets, baskets.codes, amounts, *self._index, labelled, np.bincount(owner)
+        )
 
         # No group has more items than cells, and all of them are in the catalogue before its anchor.
         anchors = sets.items[sets.bounds[sets.groups[1:]] - 1]
@@ -158,13 +160,13 @@ class _IndexedBaskets:
         words = int((slots * ((holding + 63) >> 6)).max())
 
         sizes = baskets.n_items, baskets.n_items + 1, words, int(holding.max()), len(owner), len(owner)
-        room = per_thread(lambda: _Room(*(np.zeros(size, np.int64) for size in sizes)))
+        scratch = per_thread(lambda: _CoverScratch(*(np.zeros(size, np.int64) for size in sizes)))
 
         # Groups are dealt out like cards, so that each task has its share of the best sellers.
         threads = threads_for(len(result), _SETS_A_THREAD)
         n_tasks = threads * (1 + int(np.diff(sets.groups) @ holding) // _VISITS_A_TASK)
         parallel_map(
-            lambda task: _cover(rows, sets, mode, room(), result, task, n_tasks),
+            lambda task: _cover(rows, sets, mode, scratch(), result, task, n_tasks),
             range(min(n_tasks, len(anchors))),
             threads=threads,
         )
@@ -173,22 +175,28 @@ class _IndexedBaskets:
 
 @kernel
 def _cover(
-    rows: _Rows, sets: _Sets, mode: int, room: _Room, result: NDArray[np.float64], task: int, n_tasks: int
+    rows: _CoverInput,
+    sets: _Sets,
+    mode: int,
+    scratch: _CoverScratch,
+    result: NDArray[np.float64],
+    task: int,
+    n_tasks: int,
 ) -> None:
-    bounds, items, slot = sets.bounds, sets.items, room.slot
+    bounds, items, slot = sets.bounds, sets.items, scratch.slot
     for group in range(task, len(sets.groups) - 1, n_tasks):
         first, last = sets.groups[group], sets.groups[group + 1]
         anchor, slots = items[bounds[first + 1] - 1], 1
         for cell in range(bounds[first], bounds[last]):
             if not slot[items[cell]]:
-                slot[items[cell]], room.members[slots], slots = slots, items[cell], slots + 1
-        words = _fill_bitsets(rows, room, anchor, slots)
+                slot[items[cell]], scratch.members[slots], slots = slots, items[cell], slots + 1
+        words = _fill_bitsets(rows, scratch, anchor, slots)
 
         for row in range(first, last):
             for word in range(words):
                 covered = -1
                 for cell in range(bounds[row], bounds[row + 1]):
-                    covered &= room.bits[slot[items[cell]] * words + word]
+                    covered &= scratch.bits[slot[items[cell]] * words + word]
                 if mode == _COUNT:
                     result[row, 0] += popcount(covered)
                     continue
@@ -196,11 +204,11 @@ def _cover(
                     position = 64 * word + lowest_bit(covered)
                     covered &= covered - 1
                     if mode == _HISTOGRAM:
-                        result[row, room.labels[position]] += 1
+                        result[row, scratch.labels[position]] += 1
                     elif mode == _BUYERS:
-                        buyer = room.labels[position]
-                        before = room.times[buyer] * (room.latest[buyer] == row + 1)
-                        room.latest[buyer], room.times[buyer] = row + 1, before + 1
+                        buyer = scratch.labels[position]
+                        before = scratch.times[buyer] * (scratch.latest[buyer] == row + 1)
+                        scratch.latest[buyer], scratch.times[buyer] = row + 1, before + 1
                         result[row, 0] += before == 0
                         result[row, 1] += 2 * before + 1
                         result[row, 2] += rows.orders[buyer]
@@ -210,19 +218,19 @@ def _cover(
                         for cell in range(bounds[row], bounds[row + 1]):
                             result[row, 0] += rows.amounts[_place(rows.codes, start, stop, items[cell])]
         for number in range(1, slots):
-            slot[room.members[number]] = 0
+            slot[scratch.members[number]] = 0
 
 
 @inline
-def _fill_bitsets(rows: _Rows, room: _Room, anchor: int, slots: int) -> int:
+def _fill_bitsets(rows: _CoverInput, scratch: _CoverScratch, anchor: int, slots: int) -> int:
     """A bitset for each item of the group, over the anchor's baskets. Returns their length in words."""
-    offsets, codes, slot, bits = rows.offsets, rows.codes, room.slot, room.bits
+    offsets, codes, slot, bits = rows.offsets, rows.codes, scratch.slot, scratch.bits
     first, baskets = rows.firsts[anchor], rows.firsts[anchor + 1] - rows.firsts[anchor]
     words = (baskets + 63) >> 6
     for word in range(slots * words):
         bits[word] = 0
     for position in range(baskets if len(rows.labels) else 0):
-        room.labels[position] = rows.labels[rows.holding[first + position]]
+        scratch.labels[position] = rows.labels[rows.holding[first + position]]
     for position in range(baskets):
         word, bit = position >> 6, 1 << (position & 63)
         bits[slot[anchor] * words + word] |= bit
@@ -232,7 +240,7 @@ def _fill_bitsets(rows: _Rows, room: _Room, anchor: int, slots: int) -> int:
         cell, stop = offsets[rows.holding[first + position]], offsets[rows.holding[first + position] + 1]
         if stop - cell > _LONG * slots:
             for number in range(1, slots):
-                if codes[_place(codes, cell, stop, room.members[number])] == room.members[number]:
+                if codes[_place(codes, cell, stop, scratch.members[number])] == scratch.members[number]:
                     bits[number * words + word] |= bit
             continue
         while codes[cell] < anchor:

@@ -32,7 +32,7 @@ class Tree(NamedTuple):
     """
 
     item: int
-    tally: int
+    counts: int
     parent: int
     first_child: int
     """The children of `node` stop where those of `node + 1` start."""
@@ -51,8 +51,8 @@ def without(tree: Tree, node: int, size: int, position: int) -> int:
 
 
 @inline
-def tally_of(tree: Tree, node: int) -> int:
-    return int64(int32s(tree.tally)[node])
+def count_of(tree: Tree, node: int) -> int:
+    return int64(int32s(tree.counts)[node])
 
 
 @inline
@@ -127,14 +127,14 @@ def _count_levels(tasks: NDArray[Any], sizes: NDArray[np.int64]) -> int:
 @kernel
 def _place_nodes(tasks: NDArray[Any], tree: Tree, total: int, vacant: NDArray[np.int64]) -> None:
     """The trail is in preorder, so a node's parent is the latest node of the level above."""
-    int32s(tree.tally)[0], int32s(tree.parent)[0], int32s(tree.first_child)[0] = total, 0, 1
+    int32s(tree.counts)[0], int32s(tree.parent)[0], int32s(tree.first_child)[0] = total, 0, 1
     vacant[0] = 1
     for task in tasks:
         for record in range(task.start, task.stop, _RECORD):
             size = int32s(record)[1] + 1
             node = vacant[size]
             vacant[size] += 1
-            int32s(tree.tally)[node], int32s(tree.item)[node] = int32s(record)[0], int32s(record)[3]
+            int32s(tree.counts)[node], int32s(tree.item)[node] = int32s(record)[0], int32s(record)[3]
             int32s(tree.parent)[node], int32s(tree.first_child)[node] = vacant[size - 1] - 1, vacant[size + 1]
             if size == 1:
                 int32s(tree.single)[int32s(record)[3]] = node

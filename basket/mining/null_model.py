@@ -1,4 +1,4 @@
-"""How often items would meet by chance, given the sizes of the baskets.
+"""The null model: how often items would meet by chance, given the sizes of the baskets.
 
 In a large basket everything meets everything, so a shop with mixed sizes shows lift between items that
 have nothing to do with each other. Baskets are therefore compared within *strata* of like size.
@@ -78,7 +78,7 @@ def meetings(left: Any, right: Any, left_rate: Any, right_rate: Any, size: Any) 
 
 @step
 def log_p_value(both: float, left: float, right: float, total: float, expected: float) -> float:
-    """ln of the chance of meeting `both` times or more, when the strata lead one to expect `expected`.
+    """ln of the p-value of meeting `both` times or more, when the strata lead one to expect `expected`.
 
     This is Fisher's test among just as many baskets as give that expectation, and never more than there
     are. With one stratum it is Fisher's test itself.

@@ -14,7 +14,7 @@ from basket.jit.decorators import inline, kernel, step
 from basket.jit.machine import int32s, int64, int64s, lowest_bit, popcount, store_low_bytes
 from basket.jit.memory import address, allocate
 from basket.jit.threads import parallel_map, threads_for
-from basket.mining.lattice import DEEPEST, Lattice, Tree, child_with, tally_of, without
+from basket.mining.lattice import DEEPEST, Lattice, Tree, child_with, count_of, without
 from basket.mining.rule_rows import NOWHERE, Columns, Place, RuleColumns, write_numbers, write_sides
 
 MAY_LEFT, MAY_RIGHT, REQUIRED = 1, 2, 4
@@ -154,7 +154,7 @@ def _openings(walk: _Walk, columns: Columns, stacks: _Stacks, node: int, size: i
     if walk.roles:
         _spell_out(walk.tree, node, size, stacks, columns)
         may_move = _movable(stacks.items, size, walk.roles, walk.wanted.required)[0]
-    most = _most_left(tally_of(walk.tree, node), walk.wanted.min_confidence)
+    most = _most_left(count_of(walk.tree, node), walk.wanted.min_confidence)
     return _confident(walk.tree, node, size, 0, may_move, most)
 
 
@@ -174,7 +174,7 @@ def _split_itemset(
         _spell_out(tree, node, size, stacks, columns)
     must_move = _movable(stacks.items, size, walk.roles, wanted.required)[1] if walk.roles else 0
     only_counted = not (columns.counts or must_move or wanted.drop_redundant or wanted.across)
-    both, deepest = tally_of(tree, node), min(wanted.max_consequent, size - 1)
+    both, deepest = count_of(tree, node), min(wanted.max_consequent, size - 1)
     most = _most_left(both, wanted.min_confidence) if deepest > 1 else 0
 
     depth, lefts[0], siblings[0] = 0, node, int32s(walk.openings)[node]
@@ -197,12 +197,12 @@ def _split_itemset(
         if keep and wanted.across:
             keep = not _splits_a_group(stacks.items, size, walk.roles, mask)
         if keep and wanted.drop_redundant:
-            rest, count = (1 << size) - 1 & ~mask, tally_of(tree, left)
+            rest, count = (1 << size) - 1 & ~mask, count_of(tree, left)
             keep = not _has_rival(tree, node, left, size, size - depth - 1, rest, both, count)
         if keep:
             if columns.counts:
                 write_sides(columns, place, end, stacks.labels, size, mask)
-                counts = both, tally_of(tree, left), tally_of(tree, right), tally_of(tree, 0)
+                counts = both, count_of(tree, left), count_of(tree, right), count_of(tree, 0)
                 write_numbers(columns, place.row, *counts)
             place = _past(place, 1, size, depth + 1)
 
@@ -247,7 +247,7 @@ def _confident(tree: Tree, left: int, size: int, depth: int, candidates: int, mo
     while candidates:
         position = lowest_bit(candidates)
         candidates &= candidates - 1
-        confident |= (tally_of(tree, without(tree, left, size - depth, position - depth)) <= most) << position
+        confident |= (count_of(tree, without(tree, left, size - depth, position - depth)) <= most) << position
     return confident
 
 
@@ -286,7 +286,7 @@ def _has_rival(
     while droppable and left_size > 1:
         position = lowest_bit(droppable)
         simpler, its_left = without(tree, node, size, position), without(tree, left, left_size, rank)
-        if tally_of(tree, simpler) * count >= both * tally_of(tree, its_left):
+        if count_of(tree, simpler) * count >= both * count_of(tree, its_left):
             return True
         if _has_rival(tree, simpler, its_left, size - 1, left_size - 1, earlier, both, count):
             return True

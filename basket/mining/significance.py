@@ -45,7 +45,7 @@ def significant(
     log_p = log_tails(counts[0], counts[1], counts[2], len(baskets))
     strata, rules = Strata(baskets), _with_repeats(rules, _discoveries(log_p + weights, fdr), covers)
     # Each test can only raise p, so it is spent on the rules that have passed so far.
-    for test in (_against_habits, _against_chance, _against_simpler_rules)[: 2 + each_item]:
+    for test in (_against_habits, _against_null_model, _against_simpler_rules)[: 2 + each_item]:
         passing = np.flatnonzero(_discoveries(log_p + weights, fdr))
         for start in range(0, len(passing), _BATCH):
             rows = passing[start : start + _BATCH]
@@ -85,7 +85,7 @@ def _against_habits(rules: pl.DataFrame, covers: Covers, strata: Strata) -> Floa
     return _by_chunk(_log_p, rules.select(_FOUND).to_numpy(), left, right, total, left * right / total)
 
 
-def _against_chance(rules: pl.DataFrame, covers: Covers, strata: Strata) -> Floats:
+def _against_null_model(rules: pl.DataFrame, covers: Covers, strata: Strata) -> Floats:
     def test(found: Floats, most: Floats, left: Floats, right: Floats, rarest: NDArray[np.int64]) -> Floats:
         rates = strata.rates(left, rarest[:, 0]), strata.rates(right, rarest[:, 1])
         expected = np.minimum(meetings(left, right, *rates, strata.size).sum(1), most)

@@ -15,7 +15,7 @@ class BuildSettings(MethodSettings, RuleTableSettings):
     depth: int = 50
     """Neighbours to store for each item in those tables."""
     per: Literal["basket", "customer"] | None = None
-    """What those tables count; by default customers, where the orders name any and few are enormous."""
+    """What those tables count; by default customers, where the orders name any and few are outsize."""
     neighbour_days: float | None = None
     """Fill those tables from the orders of this many last days alone."""
     merge_variants: bool = False

@@ -28,55 +28,55 @@ _FEW = 160  # up to here, ranking by all comparisons at once beats sorting
 def count_pairs(
     seeds: Codes,
     item_offsets: Offsets,
-    holders: Codes,
+    item_groups: Codes,
     work: Offsets,
     offsets: Offsets,
     codes: Codes,
     min_count: int,
-    tally: Codes,
+    counters: Codes,
     bounds: Offsets,
     neighbours: Codes,
     counts: Codes,
 ) -> None:
     """For each seed, walk its groups and their items.
 
-    `tally` is all zero before and after, and its length a multiple of 64.
+    `counters` is all zero before and after, and its length a multiple of 64.
     """
     end = 0
     for row, seed in enumerate(seeds):
         places = range(item_offsets[seed], item_offsets[seed + 1])
         found, found_counts = neighbours[end:], counts[end:]
         kept = np.uint64(0)
-        if 8 * work[seed] > len(tally):  # many items are met, so a sweep over all is cheaper than a list
+        if 8 * work[seed] > len(counters):  # many items are met, so a sweep over all is cheaper than a list
             for place in places:
-                look_ahead(offsets, codes, holders, place)
-                group = holders[place]
+                look_ahead(offsets, codes, item_groups, place)
+                group = item_groups[place]
                 for entry in range(np.uint64(offsets[group]), np.uint64(offsets[group + 1])):
-                    tally[codes[entry]] += 1
-            tally[seed] = 0
-            for first in range(0, len(tally), 64):
-                frequent = at_least(tally.ctypes.data + 4 * first, min_count)
+                    counters[codes[entry]] += 1
+            counters[seed] = 0
+            for first in range(0, len(counters), 64):
+                frequent = at_least(counters.ctypes.data + 4 * first, min_count)
                 while frequent:
                     item = np.uint64(first + lowest_bit(frequent))
-                    found[kept], found_counts[kept] = item, tally[item]
+                    found[kept], found_counts[kept] = item, counters[item]
                     kept += np.uint64(1)
                     frequent &= frequent - 1
-            for cell in range(len(tally)):
-                tally[cell] = 0
+            for cell in range(len(counters)):
+                counters[cell] = 0
         else:
             met = np.uint64(0)
             for place in places:
-                look_ahead(offsets, codes, holders, place)
-                group = holders[place]
+                look_ahead(offsets, codes, item_groups, place)
+                group = item_groups[place]
                 for entry in range(np.uint64(offsets[group]), np.uint64(offsets[group + 1])):
                     other = codes[entry]
                     found[met] = other
-                    met += np.uint64(tally[other] == 0)
-                    tally[other] += 1
-            tally[seed] = 0
+                    met += np.uint64(counters[other] == 0)
+                    counters[other] += 1
+            counters[seed] = 0
             for slot in range(met):  # always write, and step on only if it counts: no branch to mispredict
                 other = found[slot]
-                count, tally[other] = tally[other], 0
+                count, counters[other] = counters[other], 0
                 found[kept], found_counts[kept] = other, count
                 kept += np.uint64(count >= min_count)
         end += int(np.int64(kept))

@@ -25,7 +25,7 @@ from basket.similarity.selection import background_size, narrowed, prepare
 Block = tuple[NDArray[Any], ...]
 """For some items: the lengths of their lists, and the lists' neighbours, scores and counts."""
 
-_MOST_ENORMOUS = 4
+_MOST_OUTSIZE = 4
 
 
 def similar_items(
@@ -93,20 +93,20 @@ class _Lister:
         return counter.map(best, shard.items)
 
     def _counter(self, groups: CSR) -> tuple[PairCounter, Callable[[Pairs], NDArray[np.uint32]] | None]:
-        """It walks no enormous group, where that is exact; the function then gives the whole counts."""
+        """A counter that skips outsize groups where that is exact, and what then adds them to its counts."""
         min_count, k = self.settings.min_count, min(self.settings.k, groups.n_items)
         prefers_rare = self.formula in BUILT_IN and not self.settings.negatives
-        enormous = outliers(groups.sizes, at_most=max(min_count - 1, _MOST_ENORMOUS * prefers_rare))
-        if not enormous.any():
+        outsize = outliers(groups.sizes, at_most=max(min_count - 1, _MOST_OUTSIZE * prefers_rare))
+        if not outsize.any():
             return PairCounter(groups, min_count), None
-        aside = OutsizeGroups(groups, enormous)
-        if (elsewhere := min_count - int(enormous.sum())) > 0:  # a pair must be in other groups too
-            return PairCounter(aside.rest, elsewhere), aside.whole_counts
-        leading = aside.leading(self.rights, self.id_order, k)
-        walked = groups.keeping(leading[groups.codes] | (~enormous).repeat(groups.sizes))
+        apart = OutsizeGroups(groups, outsize)
+        if (elsewhere := min_count - int(outsize.sum())) > 0:  # a pair must be in other groups too
+            return PairCounter(apart.rest, elsewhere), apart.whole_counts
+        leading = apart.leading(self.rights, self.id_order, k)
+        walked = groups.keeping(leading[groups.codes] | (~outsize).repeat(groups.sizes))
 
         def completed(pairs: Pairs) -> NDArray[np.uint32]:
-            return np.where(leading[pairs.neighbours], pairs.counts, aside.whole_counts(pairs))
+            return np.where(leading[pairs.neighbours], pairs.counts, apart.whole_counts(pairs))
 
         return PairCounter(groups, 1, walked), completed
 

@@ -1,4 +1,4 @@
-"""Groups too large to walk: one of n items has n² pairs, but a given pair is found in it at once."""
+"""Outsize groups: one of n items has n² pairs, too many to list, but a given pair is quick to look up."""
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,7 @@ from basket.jit.machine import popcount
 from basket.similarity.pairs import Pairs
 
 LARGE = 3000
-"""A group of up to this many items is never set aside."""
+"""A group of up to this many items is never outsize."""
 
 
 class OutsizeGroups:
@@ -24,7 +24,7 @@ class OutsizeGroups:
             self._bits[codes, number // 64] |= np.int64(1) << number % 64
 
     def whole_counts(self, pairs: Pairs) -> NDArray[np.uint32]:
-        """The counts of pairs of the rest, with the groups that were set aside."""
+        """The counts of pairs of the rest, with the outsize groups added."""
         if not self._bits.size:
             return pairs.counts
         counts = pairs.counts.copy()

@@ -85,7 +85,7 @@ class PairCounter:
             groups, counts = groups.keeping(~rare[groups.codes]), counts * ~rare
         walked = groups if walked is None else walked
         self.offsets, self.codes = walked.offsets, walked.codes.view(np.uint32)
-        self.item_offsets, self.holders = inverted_index(groups.offsets, groups.codes, counts)
+        self.item_offsets, self.item_groups = inverted_index(groups.offsets, groups.codes, counts)
         self.work = groups.per_item(walked.sizes).astype(np.int64)
         """Code -> the total size of the groups that hold the item."""
 
@@ -93,18 +93,18 @@ class PairCounter:
         """`use(block)` for each block of the seeds, in their order. A block's arrays are reused."""
         n_items = len(self.work)
         room = starts(np.minimum(self.work[seeds.start : seeds.stop], n_items))
-        source = (self.item_offsets, self.holders, self.work, self.offsets, self.codes, self.min_count)
+        source = (self.item_offsets, self.item_groups, self.work, self.offsets, self.codes, self.min_count)
 
         @per_thread
         def scratch() -> list[NDArray[np.uint32]]:
-            tally = np.zeros(n_items + -n_items % 64, np.uint32)
-            return [tally, *np.empty((2, _BLOCK + n_items + 1), np.uint32)]
+            counters = np.zeros(n_items + -n_items % 64, np.uint32)
+            return [counters, *np.empty((2, _BLOCK + n_items + 1), np.uint32)]
 
         def count(rows: slice) -> T:
-            tally, neighbours, counts = scratch()
+            counters, neighbours, counts = scratch()
             block = np.arange(seeds.start + rows.start, seeds.start + rows.stop, dtype=np.uint32)
             bounds = np.zeros(len(block) + 1, np.int64)
-            kernels.count_pairs(block, *source, tally, bounds, neighbours, counts)
+            kernels.count_pairs(block, *source, counters, bounds, neighbours, counts)
             return use(Pairs(block, bounds, neighbours[: bounds[-1]], counts[: bounds[-1]]))
 
         return parallel_map(count, [rows for rows, _ in row_chunks(room, _BLOCK)])
@@ -116,7 +116,7 @@ class PairCounter:
         slots = np.zeros(len(self.work), np.uint32)
         weighted = np.zeros(len(pairs.counts) + 1)
         last_owner, buyers = np.zeros((2, len(weighted)), np.uint32)
-        source = (self.item_offsets, self.holders, self.offsets, self.codes, owners, weights)
+        source = (self.item_offsets, self.item_groups, self.offsets, self.codes, owners, weights)
         weigh_pairs(pairs.seeds, *source, slots, pairs.bounds, pairs.neighbours, last_owner, buyers, weighted)
         return buyers[1:], weighted[1:]
 

@@ -15,7 +15,7 @@ Codes = NDArray[np.uint32]
 def weigh_pairs(
     seeds: Codes,
     item_offsets: Offsets,
-    holders: Codes,
+    item_groups: Codes,
     offsets: Offsets,
     codes: Codes,
     owners: Codes,
@@ -36,11 +36,11 @@ def weigh_pairs(
         for pair in range(bounds[row], bounds[row + 1]):
             slots[neighbours[pair]] = pair + 1
         for place in range(item_offsets[seed], item_offsets[seed + 1]):
-            look_ahead(offsets, codes, holders, place)
-            soon = holders[min(place + 8, len(holders) - 1)]
+            look_ahead(offsets, codes, item_groups, place)
+            soon = item_groups[min(place + 8, len(item_groups) - 1)]
             prefetch(owners.ctypes.data + 4 * soon)
             prefetch(weights.ctypes.data + 8 * soon)
-            group = holders[place]
+            group = item_groups[place]
             owner, weight = owners[group] + 1, weights[group]
             for entry in range(np.uint64(offsets[group]), np.uint64(offsets[group + 1])):
                 slot = slots[codes[entry]]

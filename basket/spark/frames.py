@@ -21,7 +21,7 @@ _PLAIN_ARROW = pl.CompatLevel.oldest()
 
 
 def read_spark_frame(frame: DataFrame, settings: ReadSettings) -> SplitBaskets:
-    """The driver sees the first rows, to recognise the columns. Each partition is a stretch of one table."""
+    """The driver sees the first rows, to recognise the columns. Each partition is an input split."""
     refuse_connect(frame)
     names = frame.columns
     if twice := [name for name in names if names.count(name) > 1]:
@@ -33,7 +33,7 @@ def read_spark_frame(frame: DataFrame, settings: ReadSettings) -> SplitBaskets:
     with blaming_spark():
         sample = pl.DataFrame(frame.limit(SAMPLE_ROWS).toArrow().rename_columns(names))
     return read_partitioned(
-        SparkPartitions(frame, partial(_as_stretch, sample.clear()), count), sample, settings
+        SparkPartitions(frame, partial(_as_split, sample.clear()), count), sample, settings
     )
 
 
@@ -43,7 +43,7 @@ def _with_clock_times(frame: DataFrame) -> DataFrame:
     return frame.withColumns({name: column.cast("timestamp_ntz") for name, column in zoned.items()})
 
 
-def _as_stretch(empty: pl.DataFrame, number: int, batches: Batches) -> InputSplit:
+def _as_split(empty: pl.DataFrame, number: int, batches: Batches) -> InputSplit:
     filled = list(batches)
     lines = pl.DataFrame(pa.Table.from_batches(filled).rename_columns(empty.columns)) if filled else empty
     return InputSplit(number, lines, table=0)

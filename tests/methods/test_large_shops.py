@@ -108,7 +108,7 @@ def test_customers_whose_ids_sort_otherwise_as_text_keep_their_own_purchases():
         assert tables[0][name].equals(tables[1][name])
 
 
-def test_an_enormous_history_is_set_aside_but_counts_in_reasons():
+def test_an_outsize_history_is_set_aside_but_counts_in_reasons():
     lists = [[0, 1]] * 5 + [[2, 3]] * 20_000 + np.arange(24_000).reshape(-1, 10).tolist()
     model = basket.build(baskets_of(lists, [*range(20_005), *[-1] * 2400]), tune=False)
     assert any("Histories of thousands" in sentence for sentence in model.version.info["choices"])
@@ -118,7 +118,7 @@ def test_an_enormous_history_is_set_aside_but_counts_in_reasons():
     ]
 
 
-def test_where_every_history_is_enormous_orders_are_counted(monkeypatch):
+def test_where_every_history_is_outsize_orders_are_counted(monkeypatch):
     monkeypatch.setattr(pair_lists, "LARGE", 10)
     monkeypatch.setattr(pair_lists, "_LARGE_PAIRS", 100)
     lists = np.arange(40).reshape(-1, 2).tolist() * 70

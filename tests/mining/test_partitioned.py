@@ -90,7 +90,7 @@ def test_a_shard_has_the_rows_of_its_items_and_no_others(lists, count, prefixes)
         assert sorted(codes[a:b].tolist() for a, b in pairwise(offsets)) == sorted(wanted)
 
 
-def test_sets_are_counted_in_an_enormous_basket_too():
+def test_sets_are_counted_in_an_outsize_basket_too():
     lists = [list(range(0, 5000, 2)), [0, 2, 3], [2, 4998], [1, 3]]
     baskets = basket.read(lists)
     sets = [[0, 2], [2, 0], [2, 4998], [0, 3], [3, 4998], [0, 2, 4998], [1], [2]]

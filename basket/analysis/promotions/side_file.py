@@ -14,7 +14,7 @@ from basket.ingest.dates import to_times
 from basket.ingest.lexicon import words
 from basket.ingest.side_files.matching import rows_of
 from basket.ingest.sources import blaming, open_tables, with_second_try
-from basket.ingest.table import Table
+from basket.ingest.table import SourceTable
 from basket.settings.reading import ReadSettings
 
 _STARTS = ("start", "begin", "from", "first", "von", "debut")
@@ -45,7 +45,7 @@ def week_column(source: Any) -> str | None:
         return first if _is_week_number(tables[0].sample[first]) else None
 
 
-def _spells(table: Table, baskets: Baskets, trading: Trading) -> pl.DataFrame:
+def _spells(table: SourceTable, baskets: Baskets, trading: Trading) -> pl.DataFrame:
     """Only each column's different values are interpreted, so the table is never in memory whole."""
     names = table.sample.columns
 

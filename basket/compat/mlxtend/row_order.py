@@ -45,7 +45,7 @@ def by_size(mined: Mined) -> Numbers:
 
 def by_growth(mined: Mined) -> Numbers:
     """A prefix lists its extensions, and then all that is below each of them."""
-    tree = _Tree(mined)
+    tree = _CallTree(mined)
     below = np.zeros(tree.root + 1, np.int64)
     for nodes in tree.levels[::-1]:
         np.add.at(below, tree.parent[nodes], below[nodes] + 1)
@@ -83,7 +83,7 @@ def by_descent(mined: Mined) -> Numbers:
     return np.argsort(place)
 
 
-class _Tree:
+class _CallTree:
     """FP-growth's calls. A node is a row of the itemsets; `levels` has them by size, siblings as listed."""
 
     def __init__(self, mined: Mined) -> None:

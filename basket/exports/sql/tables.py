@@ -38,7 +38,7 @@ def replacing(database: Database, tables: Tables, model: str) -> Iterator[None]:
 
         def write() -> None:
             for name, frame in tables.items():
-                _Table(database, cursor, name).replace(frame, model)
+                _OwnTable(database, cursor, name).replace(frame, model)
 
         write()
         yield
@@ -52,17 +52,17 @@ def rehearse(database: Database, tables: Tables) -> None:
 
 def check_replaceable(database: Database, names: Iterable[TableName]) -> None:
     """Try the connection, whose the tables are, and the rights that `replacing` needs. Changes nothing."""
-    _try(database, names, _Table.try_rights)
+    _try(database, names, _OwnTable.try_rights)
 
 
-def _try(database: Database, names: Iterable[TableName], step: Callable[["_Table"], None]) -> None:
+def _try(database: Database, names: Iterable[TableName], step: Callable[["_OwnTable"], None]) -> None:
     if database.file is None or database.file.exists():
         with database.transaction() as cursor:
             for name in names:
-                step(_Table(database, cursor, name))
+                step(_OwnTable(database, cursor, name))
 
 
-class _Table:
+class _OwnTable:
     """One of our tables, or its name while that is free, within a transaction."""
 
     def __init__(self, database: Database, cursor: Cursor, name: TableName) -> None:

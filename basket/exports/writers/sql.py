@@ -14,7 +14,7 @@ from basket.settings.exporting import Export
 from basket.settings.urls import DATABASES
 
 
-class _Place(NamedTuple):
+class _Destination(NamedTuple):
     database: Database
     name: TableName
 
@@ -25,12 +25,12 @@ class _Place(NamedTuple):
 class SqlTables(Writer):
     schemes = DATABASES
 
-    def places(self, export: Export, tables: list[str]) -> dict[str, _Place]:
+    def places(self, export: Export, tables: list[str]) -> dict[str, _Destination]:
         if export.format is not None:
             raise SettingError("A database has no format; leave that out.")
         database, places = database_at(export.output), {}
         for table in tables or self.usual_tables:
-            places[table] = _Place(
+            places[table] = _Destination(
                 database, TableName(export.schema, export.prefix + table.replace("-", "_"))
             )
             database.check_name(places[table].name)

@@ -5,7 +5,7 @@ from basket.ingest import headers
 from basket.ingest.checks.fault import Fault
 from basket.ingest.roles.choice import Choice
 from basket.ingest.roles.items import likely_items, unused_items
-from basket.ingest.sample import EXPORT_AGAIN, ROUNDED, Column, is_flag
+from basket.ingest.sample import EXPORT_AGAIN, ROUNDED, SampleColumn, is_flag
 
 _ENOUGH_GROUPS = 5
 _LIST_MARKS = (",", ";", "|", "\n", "\t")
@@ -30,7 +30,7 @@ def are_products(choice: Choice) -> Fault | None:
     return None
 
 
-def _holds_lists(item: Column) -> bool:
+def _holds_lists(item: SampleColumn) -> bool:
     """Whether many values are nothing but other values, joined."""
     for mark in _LIST_MARKS:
         joined = [value.split(mark) for value in item.distinct if mark in value]
@@ -71,7 +71,7 @@ def have_one_name(choice: Choice) -> Fault | None:
     return None
 
 
-def _scatters(name: Column, item: Column) -> bool:
+def _scatters(name: SampleColumn, item: SampleColumn) -> bool:
     """Whether most lines lack their item's commonest name; variants and typos leave one that leads."""
     usual = 0
     for group in item.groups:

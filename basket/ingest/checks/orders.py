@@ -5,7 +5,7 @@ from basket.ingest import headers
 from basket.ingest.checks.fault import Fault
 from basket.ingest.roles.choice import Choice
 from basket.ingest.roles.orders import orders_shown_by
-from basket.ingest.sample import EXPORT_AGAIN, ROUNDED, Column, Groups, rows_in
+from basket.ingest.sample import EXPORT_AGAIN, ROUNDED, Groups, SampleColumn, rows_in
 
 _ENOUGH_ORDERS = 3
 _OF_NO_ORDER = {
@@ -82,4 +82,4 @@ def _restarts(choice: Choice) -> bool:
 
 
 def _by_day(choice: Choice) -> Groups:
-    return choice.orders_by(Column.joining(choice.order, choice.column("time").days))
+    return choice.orders_by(SampleColumn.joining(choice.order, choice.column("time").days))

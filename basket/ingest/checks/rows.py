@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from basket.ingest import headers
 from basket.ingest.checks.fault import Fault
 from basket.ingest.roles.choice import Choice
-from basket.ingest.sample import Column
+from basket.ingest.sample import SampleColumn
 from basket.ingest.table import ROW
 
 _ENOUGH_ROWS = 10
@@ -73,7 +73,9 @@ def ids_name_orders(choice: Choice) -> Fault | None:
     """Rows with one id are copies of an order, or follow each other as its parts."""
     rows, order = _rows(choice), choice.column("order")
     scopes = [choice.column(role) for role in ("store", "till", "customer") if choice[role]]
-    ids = Column.joining(order, *scopes, *([choice.column("time").days] if choice["time"] else [])).values
+    ids = SampleColumn.joining(
+        order, *scopes, *([choice.column("time").days] if choice["time"] else [])
+    ).values
     counts_items = sum(order.values[line] == str(len(items)) for line, items in rows.items())
     latest: dict[str | None, tuple[int, set[str]]] = {}
     clashes = 0

@@ -19,40 +19,40 @@ _SIGN = r"(\p{Lu}{0,2}\p{Sc}|\b\p{Lu}{3}\b|\b(?:kr|zł|Kč|Ft|lei)\b|円|元)"
 _CODES = {"€": "EUR", "£": "GBP", "US$": "USD", "円": "¥", "￥": "¥", "zł": "PLN"}
 
 
-def parse_figures(figures: pl.DataFrame, context: Context) -> pl.DataFrame:
+def parse_line_values(values: pl.DataFrame, context: Context) -> pl.DataFrame:
     """`ordered`, `quantity` (less what was refunded), `unit`, `money`, `cost`, `discount`, `negative`,
     `sign` and `overlong`, and where the source has them `rating` and the columns of conditions."""
-    if not figures.height:
-        return _parsed(figures, "", context)
-    if figures[FORMAT].n_unique() == 1:
-        return _parsed(figures, figures[FORMAT][0], context)
-    formats = figures.with_row_index("row").partition_by(FORMAT, as_dict=True)
+    if not values.height:
+        return _parsed(values, "", context)
+    if values[FORMAT].n_unique() == 1:
+        return _parsed(values, values[FORMAT][0], context)
+    formats = values.with_row_index("row").partition_by(FORMAT, as_dict=True)
     known_first = sorted(formats.items(), key=lambda entry: entry[0][0].startswith("?"))
     found = [_parsed(own, name, context).hstack([own["row"]]) for (name,), own in known_first]
     return pl.concat(found).sort("row").drop("row")
 
 
-def _parsed(figures: pl.DataFrame, format: str, context: Context) -> pl.DataFrame:
-    """The figures of the tables that have one format."""
-    names = of_role(figures, *NUMBER_ROLES)
-    numbers = figures.with_columns(_numbers([figures[name] for name in names], format, context))
+def _parsed(values: pl.DataFrame, format: str, context: Context) -> pl.DataFrame:
+    """The line values of the tables that have one format."""
+    names = of_role(values, *NUMBER_ROLES)
+    numbers = values.with_columns(_numbers([values[name] for name in names], format, context))
 
     def given(role: str) -> pl.Expr:
         return (pl.col(role) if role in names else pl.lit(None, pl.Float64)).alias(role)
 
     ordered = given("quantity").fill_null(1.0)
-    quantity = ordered - sum(pl.col(name).abs().fill_null(0) for name in of_role(figures, "returned"))
+    quantity = ordered - sum(pl.col(name).abs().fill_null(0) for name in of_role(values, "returned"))
     money = pl.coalesce(given("total"), given("price") * ordered)
     off = pl.lit(None, pl.Float64)
     if header := format[2:]:
         role = "discount" if format[1] == "-" else "deducted"
         lines = numbers.select(ordered, given("price"), given("total"), discount=role)
-        found = discounts(lines, figures[role], header, role == "discount", context)
+        found = discounts(lines, values[role], header, role == "discount", context)
         off, money = pl.lit(found["all"]), money - money.sign() * pl.lit(found["due"])
     cost = pl.coalesce(given("cost") * ordered, given("line_cost"), money - given("profit"))
     kept = pl.when(ordered > 0).then(quantity / ordered).otherwise(1)  # what was not refunded
     return numbers.select(
-        *of_role(figures, "rating", "line"),
+        *of_role(values, "rating", "line"),
         ordered=ordered,
         quantity=quantity,
         unit=pl.coalesce(given("price"), pl.when(ordered != 0).then(given("total") / ordered)).abs(),
@@ -61,12 +61,12 @@ def _parsed(figures: pl.DataFrame, format: str, context: Context) -> pl.DataFram
         discount=off * kept,
         # A return shows in the quantity, the money or both.
         negative=((ordered < 0) | ((money < 0) & (quantity > 0) & context.clean)).fill_null(False),
-        sign=_currency_signs(figures),
+        sign=_currency_signs(values),
         overlong=SURPLUS,
     )
 
 
-def figure_format(sample: pl.DataFrame, roles: dict[str, list[str]], is_alone: bool) -> str:
+def number_format(sample: pl.DataFrame, roles: dict[str, list[str]], is_alone: bool) -> str:
     """The decimal mark that a table's first rows show, or else `?`. Then the header of its discount, after
     `-` if that is still to be taken off, or else after `=`."""
     marks = []
@@ -81,11 +81,11 @@ def figure_format(sample: pl.DataFrame, roles: dict[str, list[str]], is_alone: b
     return (first_given(marks) or "?") + "".join(discount[:1])
 
 
-def _currency_signs(figures: pl.DataFrame) -> pl.Series:
+def _currency_signs(values: pl.DataFrame) -> pl.Series:
     for role in ("total", "price"):
-        if figures.schema.get(role) == pl.String and figures[role].str.contains(r"[^\d., -]").any():
-            return figures[role].str.extract(_SIGN).replace(_CODES)
-    return pl.Series(dtype=pl.String).clear(figures.height)
+        if values.schema.get(role) == pl.String and values[role].str.contains(r"[^\d., -]").any():
+            return values[role].str.extract(_SIGN).replace(_CODES)
+    return pl.Series(dtype=pl.String).clear(values.height)
 
 
 def _numbers(columns: list[pl.Series], format: str, context: Context) -> list[pl.Series]:

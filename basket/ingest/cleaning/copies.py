@@ -10,7 +10,7 @@ import polars as pl
 
 from basket.errors import InputError, for_shell
 from basket.ingest.cleaning.sales import Sales
-from basket.ingest.lines import BASKET, SOURCE, STRETCH
+from basket.ingest.lines import BASKET, RUN, SOURCE
 from basket.ingest.numbering import Rows
 from basket.ingest.passes import Mask, in_batches, look_up, shared
 from basket.ingest.table import ROW
@@ -36,9 +36,9 @@ def older_copies(sales: Sales, counted: Mask) -> Mask:
     """
     lines, context = sales.lines, sales.context
     older = np.zeros(len(lines), bool)
-    if context.clean and ROW in lines.heads.columns and "order" in lines.heads.columns:
+    if context.clean and ROW in lines.order_headers.columns and "order" in lines.order_headers.columns:
         older |= _in_older_rows(sales, counted)
-    elif STRETCH in lines.heads.columns and "order" in lines.heads.columns:
+    elif RUN in lines.order_headers.columns and "order" in lines.order_headers.columns:
         older |= _in_repeated_blocks(sales, counted)
     if len(context.modified) > 1:
         older |= _in_older_files(sales, counted & ~older)
@@ -49,7 +49,7 @@ def _in_older_rows(sales: Sales, counted: Mask) -> Mask:
     """Where a row is a whole order, its last row stands."""
     older, votes = np.zeros(len(counted), bool), []
     for rows in _of_shared_orders(sales, counted):
-        found = _compared(sales, rows, sales.lines.heads[ROW].fill_null(0), within_files=True)
+        found = _compared(sales, rows, sales.lines.order_headers[ROW].fill_null(0), within_files=True)
         older[found["line"].to_numpy()] = True
         votes.append(_overlap_of(found))
     return older & sales.context.decide("copies in rows", _added(votes), _are_copies)
@@ -59,7 +59,7 @@ def _in_repeated_blocks(sales: Sales, counted: Mask) -> Mask:
     """An order's lines may also lie apart, so only those go whose item comes again further down."""
     again, certain, votes = np.zeros(len(counted), bool), np.zeros(len(counted), bool), []
     for rows in _of_shared_orders(sales, counted):
-        found = _compared(sales, rows, sales.lines.heads[STRETCH], within_files=True)
+        found = _compared(sales, rows, sales.lines.order_headers[RUN], within_files=True)
         votes.append(_overlap_of(found))
         found = found.filter("replaced")
         again[found["line"].to_numpy()] = True
@@ -72,8 +72,8 @@ def _in_repeated_blocks(sales: Sales, counted: Mask) -> Mask:
 
 def _in_older_files(sales: Sales, counted: Mask) -> Mask:
     lines, context = sales.lines, sales.context
-    tables, lone = context.decide("newest table", _dates(lines.heads, context.modified), _by_age)
-    age = lines.heads[SOURCE].replace_strict(tables, range(len(tables)), return_dtype=pl.Int32)
+    tables, lone = context.decide("newest table", _dates(lines.order_headers, context.modified), _by_age)
+    age = lines.order_headers[SOURCE].replace_strict(tables, range(len(tables)), return_dtype=pl.Int32)
     pair_of_line = np.zeros(len(lines), np.int32)
     pairs: dict[tuple[int, ...], int] = {}
     votes: dict[tuple[int, ...], list[_Overlap]] = defaultdict(list)
@@ -93,10 +93,10 @@ def _in_older_files(sales: Sales, counted: Mask) -> Mask:
 
 def _refuse_unclear_parts(sales: Sales, split: int) -> None:
     """Two stores that count from 1 share nearly all numbers, and so may the parts of one export."""
-    heads, context = sales.lines.heads, sales.context
-    if context.clean and context.settings.order is None and STRETCH not in heads.columns:
-        is_told = bool(heads["customer"].count() or heads["time"].count())
-        sizes = dict(heads.group_by(SOURCE).agg(pl.col(BASKET).n_unique()).iter_rows()) if split else {}
+    headers, context = sales.lines.order_headers, sales.context
+    if context.clean and context.settings.order is None and RUN not in headers.columns:
+        is_told = bool(headers["customer"].count() or headers["time"].count())
+        sizes = dict(headers.group_by(SOURCE).agg(pl.col(BASKET).n_unique()).iter_rows()) if split else {}
         rule = partial(_unclear_parts, context.report.columns.get("order", "order"))
         context.remark("parts or stores", (is_told, split, sizes), rule)
 
@@ -114,11 +114,11 @@ def _unclear_parts(column: str, parts: list[tuple[bool, int, dict[int, int]]]) -
         )
 
 
-def _dates(heads: pl.DataFrame, modified: dict[int, float]) -> dict[int, tuple[int, float, int]]:
+def _dates(headers: pl.DataFrame, modified: dict[int, float]) -> dict[int, tuple[int, float, int]]:
     """Table -> its latest date, when its file was written, and its orders, counted up to two."""
     latest = pl.max_horizontal(pl.selectors.by_name("time", "updated", require_all=False).max())
     several = pl.col(BASKET).min() < pl.col(BASKET).max()
-    found = heads.lazy().group_by(SOURCE).agg(latest=latest.to_physical().fill_null(0), orders=several + 1)
+    found = headers.lazy().group_by(SOURCE).agg(latest=latest.to_physical().fill_null(0), orders=several + 1)
     facts = {table: (date, orders) for table, date, orders in found.collect().iter_rows()}
     return {
         table: (facts.get(table, (0, 0))[0], time, facts.get(table, (0, 0))[1])
@@ -138,23 +138,25 @@ def _by_age(parts: list[dict[int, tuple[int, float, int]]]) -> tuple[list[int], 
 
 def _of_shared_orders(sales: Sales, counted: Mask) -> Iterator[Rows]:
     lines = sales.lines
-    return in_batches(look_up(shared(lines.basket), lines.head) & counted, lines.basket, lines.head)
+    return in_batches(
+        look_up(shared(lines.basket), lines.order_header) & counted, lines.basket, lines.order_header
+    )
 
 
 def _compared(sales: Sales, rows: Rows, age: pl.Series, within_files: bool = False) -> pl.DataFrame:
-    """The lines whose order has a newer copy or part, by the `age` of each head.
+    """The lines whose order has a newer copy or part, by the `age` of each order header.
 
     `replaced`: the line's item is in a newer one too. `same`: all the order's items are in two.
     """
     lines = sales.lines
-    head = lines.head[rows]
-    returned = lines.figures["negative"].to_numpy()[lines.figure[rows]] | sales.events.returns[head]
+    header = lines.order_header[rows]
+    returned = lines.values["negative"].to_numpy()[lines.value_row[rows]] | sales.events.returns[header]
     # A later refund line adds to an order, and is no new copy of its sales.
-    order = pl.Series(lines.basket[head].astype(np.int64) << 1 | returned)
+    order = pl.Series(lines.basket[header].astype(np.int64) << 1 | returned)
     if within_files:
-        order = order.hash() + lines.heads[SOURCE].gather(head).hash(1)
+        order = order.hash() + lines.order_headers[SOURCE].gather(header).hash(1)
     item = sales.items.of_product[lines.product[rows]]
-    found = pl.DataFrame({"line": rows, "order": order, "age": age.gather(head), "item": item})
+    found = pl.DataFrame({"line": rows, "order": order, "age": age.gather(header), "item": item})
     own = pl.col("age")
     found = found.with_columns(newest=own.max().over("order"))
     found = found.filter((own < pl.col("newest")).any().over("order"))

@@ -15,19 +15,21 @@ from basket.ingest.passes import look_up
 
 
 def in_one_currency(lines: Lines, context: Context) -> None:
-    """Lines in other currencies get a figure without money. The currency is a column, or a sign."""
-    if "currency" in lines.heads.columns and lines.heads["currency"].count():
-        names, number = lines.heads["currency"].cast(pl.String), lines.head
+    """Lines in other currencies get values without money. The currency is a column, or a sign."""
+    if "currency" in lines.order_headers.columns and lines.order_headers["currency"].count():
+        names, number = lines.order_headers["currency"].cast(pl.String), lines.order_header
     else:
-        names, number = lines.figures["sign"], lines.figure
+        names, number = lines.values["sign"], lines.value_row
     found, wanted = _lines_by_currency(names, number), context.settings.currency
     context.report.currency = currency = context.decide("currency", found, partial(_counted, wanted))
     context.remark("other currencies", found, partial(_others, wanted))
     if found.keys() - {currency}:
         own = [name for name in names.drop_nulls().unique() if name.upper() == currency]
         is_foreign = ~names.is_in(pl.Series(own, dtype=pl.String).implode()).fill_null(True)
-        lines.figure = np.where(look_up(is_foreign.to_numpy(), number), lines.figures.height, lines.figure)
-        lines.figures = pl.concat([lines.figures, lines.figures.clear(1)])
+        lines.value_row = np.where(
+            look_up(is_foreign.to_numpy(), number), lines.values.height, lines.value_row
+        )
+        lines.values = pl.concat([lines.values, lines.values.clear(1)])
 
 
 def _lines_by_currency(names: pl.Series, number: NDArray[np.int32]) -> Counter[str]:

@@ -12,11 +12,11 @@ _MEANT = {"share": "a share of the line", "percent": "a percentage", "amount": "
 
 
 def discounts(
-    figures: pl.DataFrame, text: pl.Series, header: str, may_be_due: bool, context: Context
+    values: pl.DataFrame, text: pl.Series, header: str, may_be_due: bool, context: Context
 ) -> pl.DataFrame:
     """`all` the money that each discount takes off, and what of that is still `due`.
 
-    `figures` has the numbers `discount`, `quantity`, `price` and `total`. `text` spells the first.
+    `values` has the numbers `discount`, `quantity`, `price` and `total`. `text` spells the first.
     """
     discount, listed = pl.col("discount").abs(), pl.col("price").abs() * pl.col("quantity").abs()
     # A total that is not the price times the quantity has had its discount.
@@ -24,7 +24,7 @@ def discounts(
     is_due = total.is_null() | listed.is_null() | ((total - listed).abs() <= 0.006 * pl.col("quantity").abs())
     is_due &= may_be_due
     gross = pl.coalesce(total, listed)
-    lines = figures.with_columns(signed=text.cast(pl.String).str.contains("%")).filter(discount > 0)
+    lines = values.with_columns(signed=text.cast(pl.String).str.contains("%")).filter(discount > 0)
     facts = lines.select(
         lines=pl.len(),
         signed=pl.col("signed").sum(),
@@ -46,7 +46,7 @@ def discounts(
         share = discount / (100 if kind == "percent" else 1)
         off = pl.when(is_due).then(gross * share).when(share < 1).then(gross * share / (1 - share))
     due = pl.when(is_due).then(pl.min_horizontal(off.fill_null(0), gross)).otherwise(0)
-    return figures.select(all=pl.when(is_due).then(due).otherwise(off.fill_null(0)), due=due)
+    return values.select(all=pl.when(is_due).then(due).otherwise(off.fill_null(0)), due=due)
 
 
 def _kind(concepts: frozenset[str], parts: list[Counter[str]]) -> tuple[str, bool]:

@@ -12,7 +12,7 @@ from basket.ingest.passes import Mask
 KEPT = 255
 
 
-class Ledger:
+class DropLog:
     def __init__(self, lines: Lines) -> None:
         self._lines = lines
         self.reasons: list[str] = []
@@ -20,7 +20,7 @@ class Ledger:
         self._given: set[int] = set()
 
     def drop(self, reason: str, **masks: Mask | pl.Series) -> None:
-        """Drop the lines of the chosen `head`, `product`, `figure` or `line` rows."""
+        """Drop the lines of the chosen `order_header`, `product`, `value_row` or `line` rows."""
         number = len(self.reasons)
         if number == KEPT:
             raise SettingError(
@@ -39,17 +39,17 @@ class Ledger:
         return sorted(self._given)
 
     def is_kept(self, level: str, size: int) -> Mask:
-        """For each row of one level, whether nothing speaks against it."""
+        """For each row of one level, whether it has no reason to be dropped."""
         return self._marks[level] == KEPT if level in self._marks else np.ones(size, bool)
 
-    def fates(self) -> NDArray[np.uint8]:
+    def reason_codes(self) -> NDArray[np.uint8]:
         """For each line, the number of its reason, or `KEPT`."""
-        fates = np.full(len(self._lines), KEPT, np.uint8)
+        reason_codes = np.full(len(self._lines), KEPT, np.uint8)
 
-        def judge(chunk: slice) -> None:
+        def fill(chunk: slice) -> None:
             for level, marks in self._marks.items():
                 found = marks[chunk] if level == "line" else marks.take(getattr(self._lines, level)[chunk])
-                np.minimum(fates[chunk], found, out=fates[chunk])
+                np.minimum(reason_codes[chunk], found, out=reason_codes[chunk])
 
-        map_chunks(judge, len(fates))
-        return fates
+        map_chunks(fill, len(reason_codes))
+        return reason_codes

@@ -7,7 +7,7 @@ import polars as pl
 
 from basket.ingest.cleaning.values import first_of_group
 from basket.ingest.context import Context
-from basket.ingest.lines import BASKET, SOURCE, STRETCH
+from basket.ingest.lines import BASKET, RUN, SOURCE
 from basket.ingest.numbering import number_rows
 from basket.ingest.passes import shared
 from basket.ingest.table import ROW
@@ -25,31 +25,33 @@ class _Fill(NamedTuple):
     """Blanks in orders of several rows."""
 
 
-def fill_from_first_rows(heads: pl.DataFrame, context: Context) -> pl.DataFrame:
-    names = [name for name in heads.columns if name.isprintable() and not name.startswith(("order", "event"))]
-    rows = np.flatnonzero(shared(heads[BASKET].to_numpy()))
+def fill_from_first_rows(headers: pl.DataFrame, context: Context) -> pl.DataFrame:
+    names = [
+        name for name in headers.columns if name.isprintable() and not name.startswith(("order", "event"))
+    ]
+    rows = np.flatnonzero(shared(headers[BASKET].to_numpy()))
     has_marks = any(name.startswith(_MARKS) for name in names)
     if not len(rows) and not has_marks:
-        return heads
-    split = heads[rows]
+        return headers
+    split = headers[rows]
     # Each copy of an order speaks for itself.
     copy, firsts = number_rows(split[[name for name in (SOURCE, ROW, BASKET) if name in split.columns]])
     if has_marks:
-        fills = {name: _fill(heads[name], split[name], split[name][firsts]) for name in names}
+        fills = {name: _fill(headers[name], split[name], split[name][firsts]) for name in names}
         of_lines = context.decide("marks of lines", fills, _marks_of_lines)
         names = [name for name in names if name not in of_lines]
     # In a block that is repeated, each copy may have a status of its own.
-    groupings = [number_rows(split[[STRETCH]])[0], copy] if STRETCH in split.columns else [copy]
+    groupings = [number_rows(split[[RUN]])[0], copy] if RUN in split.columns else [copy]
     for column in split[names]:
         if 0 < column.null_count() < len(column):
             filled = column
             for group in groupings:
                 filled = filled.fill_null(first_of_group(filled, group, len(group)).gather(group))
             if filled.null_count() < column.null_count():
-                place = np.arange(heads.height, dtype=np.uint32)
-                place[rows] = np.arange(heads.height, heads.height + len(rows))
-                heads = heads.with_columns(pl.concat([heads[column.name], filled]).gather(place))
-    return heads
+                place = np.arange(headers.height, dtype=np.uint32)
+                place[rows] = np.arange(headers.height, headers.height + len(rows))
+                headers = headers.with_columns(pl.concat([headers[column.name], filled]).gather(place))
+    return headers
 
 
 def _fill(column: pl.Series, split: pl.Series, firsts: pl.Series) -> _Fill:

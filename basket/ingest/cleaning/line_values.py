@@ -17,18 +17,18 @@ def line_values(sales: Sales, item: Numbers, kept: Mask) -> dict[str, NDArray[An
     lines, context = sales.lines, sales.context
 
     def column(name: str, blank: float = 0, kind: type = np.float32) -> NDArray[Any]:
-        return look_up(lines.figures[name].fill_null(blank).to_numpy().astype(kind), lines.figure, kept)
+        return look_up(lines.values[name].fill_null(blank).to_numpy().astype(kind), lines.value_row, kept)
 
     def is_given(name: str, values: pl.Series) -> bool:
         return context.decide(f"lines give {name}", bool(values.any()), any)
 
     values = {"revenue": column("money", kind=np.float64)}
-    if is_given("quantity", lines.figures["quantity"] != 1):
+    if is_given("quantity", lines.values["quantity"] != 1):
         values["quantity"] = column("quantity")
-    if is_given("discount", lines.figures["discount"] > 0):
+    if is_given("discount", lines.values["discount"] > 0):
         values["discount"] = column("discount")
     listed = sales.items.table.get_column("cost", default=None)
-    has_own = is_given("cost", lines.figures["cost"] > 0)
+    has_own = is_given("cost", lines.values["cost"] > 0)
     if has_own or listed is not None or context.settings.margin is not None:
         own = column("cost", np.nan, np.float64) if has_own else np.full(len(item), np.nan)
         values["cost"] = _completed(own, values, item, sales)

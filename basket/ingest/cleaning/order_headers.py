@@ -19,13 +19,13 @@ _ID_ROLES = ("order", "till", "currency", "segment", "head", "status", "cancelle
 _MANY = 50_000
 
 
-def tidy_heads(heads: pl.DataFrame, context: Context) -> pl.DataFrame:
+def tidy_order_headers(headers: pl.DataFrame, context: Context) -> pl.DataFrame:
     """`customer` and `time` are always there afterwards."""
     ids, customer, time = side_by_side(
-        lambda: [as_ids(heads[name], context.clean) for name in of_role(heads, *_ID_ROLES)],
-        lambda: _customers(heads, context.clean).alias("customer"),
-        lambda: order_times(heads, context).alias("time"),
-        in_turn=heads.height < _MANY,
+        lambda: [as_ids(headers[name], context.clean) for name in of_role(headers, *_ID_ROLES)],
+        lambda: _customers(headers, context.clean).alias("customer"),
+        lambda: order_times(headers, context).alias("time"),
+        in_turn=headers.height < _MANY,
     )
     for column in (column for column in ids if role_of(column.name) == "order" and context.clean):
         if (
@@ -38,17 +38,17 @@ def tidy_heads(heads: pl.DataFrame, context: Context) -> pl.DataFrame:
     if context.clean and has_rounded(customer):
         customer = without_rounded(customer)
         context.note("A spreadsheet has rounded customers' ids, as in 4.0063E+12, so they count as guests.")
-    updated = [to_times(heads[name]).times for name in of_role(heads, "updated")]
-    spent = of_role(heads, "customer", "time", "clock")
-    return heads.with_columns(*ids, *updated).drop(spent).hstack([time, customer])
+    updated = [to_times(headers[name]).times for name in of_role(headers, "updated")]
+    spent = of_role(headers, "customer", "time", "clock")
+    return headers.with_columns(*ids, *updated).drop(spent).hstack([time, customer])
 
 
-def _customers(heads: pl.DataFrame, clean: bool) -> pl.Series:
+def _customers(headers: pl.DataFrame, clean: bool) -> pl.Series:
     """Where a platform has several ids for a customer, the first that a line gives."""
-    columns = [by_value(heads[name], partial(_tidied, clean)) for name in of_role(heads, "customer")]
+    columns = [by_value(headers[name], partial(_tidied, clean)) for name in of_role(headers, "customer")]
     if len(columns) > 1:
         return pl.select(pl.coalesce(column.cast(pl.String) for column in columns)).to_series()
-    return columns[0] if columns else pl.Series(dtype=pl.String).clear(heads.height)
+    return columns[0] if columns else pl.Series(dtype=pl.String).clear(headers.height)
 
 
 def _tidied(clean: bool, values: pl.Series) -> pl.Series:

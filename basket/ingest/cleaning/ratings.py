@@ -18,7 +18,7 @@ _MEANS = {"customer_mean": "above their own mean", "item_mean": "above the item'
 
 
 def scale(ratings: pl.Series, settings: ReadSettings) -> tuple[float, float]:
-    """The ends of the scale, which a few stray ratings do not stretch. Unknown ends are infinite."""
+    """The ends of the scale, which a few stray ratings do not widen. Unknown ends are infinite."""
     if settings.scale is not None:
         return settings.scale
     if isinstance(settings.liked, float):  # the caller may know of a scale that would not be recognised
@@ -49,9 +49,9 @@ def not_liked(
     rows = np.flatnonzero(rated)
     ratings = pl.DataFrame(
         {
-            "customer": basket[lines.head[rows]],
+            "customer": basket[lines.order_header[rows]],
             "code": item[lines.product[rows]],
-            "rating": lines.figures["rating"].gather(lines.figure[rows]),
+            "rating": lines.values["rating"].gather(lines.value_row[rows]),
         }
     )
     fails = np.zeros(len(lines), bool)
@@ -61,8 +61,10 @@ def not_liked(
 
 def earlier(lines: Lines, basket: Numbers, item: Numbers, rated: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """For each line, whether its customer rated the item again later."""
-    pair = basket[lines.head].astype(np.int64) << 32 | item[lines.product].astype(np.uint32)
-    rows = pl.DataFrame({"pair": pair, "time": lines.heads["time"].gather(lines.head)}).with_row_index("line")
+    pair = basket[lines.order_header].astype(np.int64) << 32 | item[lines.product].astype(np.uint32)
+    rows = pl.DataFrame(
+        {"pair": pair, "time": lines.order_headers["time"].gather(lines.order_header)}
+    ).with_row_index("line")
     again = rows.filter(rated).filter(pl.col("pair").is_duplicated()).sort("time", "line")
     earlier = np.zeros(len(lines), bool)
     earlier[again.filter(~pl.col("pair").is_last_distinct())["line"].to_numpy()] = True

@@ -11,11 +11,11 @@ from basket.ingest import lexicon
 from basket.ingest.cleaning import ratings
 from basket.ingest.cleaning.charges import KINDS, charge_kinds
 from basket.ingest.cleaning.copies import older_copies
-from basket.ingest.cleaning.drop_log import KEPT, Ledger
+from basket.ingest.cleaning.drop_log import KEPT, DropLog
 from basket.ingest.cleaning.sales import Sales
 from basket.ingest.cleaning.selection import left_out_by_period, listed, meets, note_if_never_met
 from basket.ingest.cleaning.values import is_keyword, where_value
-from basket.ingest.lines import HOMELESS, LABEL, STRETCH, of_role
+from basket.ingest.lines import LABEL, NO_ORDER, RUN, of_role
 from basket.ingest.passes import Mask, rows_where
 from basket.ingest.roles import find_column
 from basket.ingest.table import ROW
@@ -26,66 +26,70 @@ VIEWS, RETURNS, DISLIKED, COPIES = "views", "returns", "not liked", "older copie
 _UNMARKED = {"", "none", "null", "nan", "nat", "na"}
 
 
-class Verdict(NamedTuple):
-    ledger: Ledger
-    fates: NDArray[np.uint8]
+class Drops(NamedTuple):
+    """Which lines are dropped, and why."""
+
+    log: DropLog
+    reason_codes: NDArray[np.uint8]
     """For each line, the number of its reason, or `KEPT`."""
-    first_choice: int
-    """Lines of this fate or a later one were sold, though the caller may have left them out."""
-    choices: Ledger
-    """The caller's reasons alone."""
+    first_filter: int
+    """The first code of the caller's filters. Lines with this code or a higher one were real sales."""
+    filters: DropLog
+    """The drops by the caller's filters alone."""
 
     def rows(self, reason: str) -> NDArray[np.intp]:
-        reasons = self.ledger.reasons
-        fate = reasons.index(reason) if reason in reasons else KEPT
-        return np.flatnonzero(self.fates == fate if fate in self.ledger.given() else [])
+        reasons = self.log.reasons
+        code = reasons.index(reason) if reason in reasons else KEPT
+        return np.flatnonzero(self.reason_codes == code if code in self.log.given() else [])
 
 
-def judge(sales: Sales) -> Verdict:
-    ledger, choices = Ledger(sales.lines), Ledger(sales.lines)
-    _drop_blanks(sales, ledger)
+def find_drops(sales: Sales) -> Drops:
+    log, filters = DropLog(sales.lines), DropLog(sales.lines)
+    _drop_blanks(sales, log)
     if not sales.lines.has_ratings:
         if sales.context.clean:
-            _drop_charges(sales, ledger)
-        _drop_copies(sales, ledger)
-    _drop_cancellations(sales, ledger)
-    first_choice = len(ledger.reasons)
+            _drop_charges(sales, log)
+        _drop_copies(sales, log)
+    _drop_cancellations(sales, log)
+    first_filter = len(log.reasons)
     for reason, level, mask in _unwanted(sales):
-        ledger.drop(reason, **{level: mask})
-        choices.drop(reason, **{level: mask})
+        log.drop(reason, **{level: mask})
+        filters.drop(reason, **{level: mask})
     if sales.lines.has_ratings:
-        _drop_disliked(sales, ledger)
-    return Verdict(ledger, ledger.fates(), first_choice, choices)
+        _drop_disliked(sales, log)
+    return Drops(log, log.reason_codes(), first_filter, filters)
 
 
-def _drop_blanks(sales: Sales, ledger: Ledger) -> None:
-    ledger.drop("with more fields than the header", figure=sales.lines.figures["overlong"])
-    ledger.drop("other events", head=sales.events.others)
-    ledger.drop("blank", product=sales.items.of_product < 0)
-    ledger.drop(VIEWS, head=sales.events.views)
+def _drop_blanks(sales: Sales, log: DropLog) -> None:
+    log.drop("with more fields than the header", value_row=sales.lines.values["overlong"])
+    log.drop("other events", order_header=sales.events.others)
+    log.drop("blank", product=sales.items.of_product < 0)
+    log.drop(VIEWS, order_header=sales.events.views)
     if sales.context.clean and not sales.lines.has_ratings:
         has_code = sales.items.spread(sales.items.table["item"].cast(pl.String)) != sales.items.names
         spared = sales.items.names.is_in(sales.context.settings.keep_items)
-        ledger.drop(
+        log.drop(
             "totals",
             product=is_keyword(sales.items.names, "totals") & ~has_code & ~spared,
-            head=_total_rows(sales),
+            order_header=_total_rows(sales),
         )
-    ledger.drop(
+    log.drop(
         "without a customer" if sales.lines.has_ratings else "without an order",
-        head=sales.lines.heads[HOMELESS],
+        order_header=sales.lines.order_headers[NO_ORDER],
     )
 
 
 def _total_rows(sales: Sales) -> Mask:
     """Under a matrix, a row of sums may look like an order named Total."""
-    found = np.zeros(sales.lines.heads.height, bool)
-    if LABEL in sales.lines.heads.columns:
-        found[-3:] = is_keyword(sales.lines.heads[LABEL].tail(3), "totals").fill_null(False).to_numpy()
+    found = np.zeros(sales.lines.order_headers.height, bool)
+    if LABEL in sales.lines.order_headers.columns:
+        found[-3:] = (
+            is_keyword(sales.lines.order_headers[LABEL].tail(3), "totals").fill_null(False).to_numpy()
+        )
     return found
 
 
-def _drop_charges(sales: Sales, ledger: Ledger) -> None:
+def _drop_charges(sales: Sales, log: DropLog) -> None:
     """By the line's own name, its item's usual name, or its type."""
     items, products = sales.items, sales.lines.products
     usual = items.table["name"].fill_null(items.table["item"].cast(pl.String))
@@ -100,51 +104,51 @@ def _drop_charges(sales: Sales, ledger: Ledger) -> None:
         kinds = kinds.set(items.spread(by_code).fill_null(False), "shipping")
     spared = items.spread(_listed_items(sales, "keep_items"))
     for kind in KINDS if kinds.count() else ():
-        ledger.drop(kind, product=(kinds == kind) & ~spared)
+        log.drop(kind, product=(kinds == kind) & ~spared)
     if is_remark.any() and sales.context.decide(
-        "customers", bool(sales.lines.heads["customer"].count()), any
+        "customers", bool(sales.lines.order_headers["customer"].count()), any
     ):
-        ledger.drop(
-            "adjustments", line=_stock_counts(sales, (is_remark & ~spared).fill_null(False).to_numpy())
-        )
+        log.drop("adjustments", line=_stock_counts(sales, (is_remark & ~spared).fill_null(False).to_numpy()))
 
 
 def _stock_counts(sales: Sales, is_remark: Mask) -> Mask:
     """An order of one line, with no customer, a price of 0 and a remark for a name, corrects the stock."""
     lines, basket = sales.lines, sales.lines.basket
-    rows = rows_where((lines.figures["unit"] == 0).fill_null(False).to_numpy(), lines.figure)
+    rows = rows_where((lines.values["unit"] == 0).fill_null(False).to_numpy(), lines.value_row)
     rows = rows[
-        is_remark[lines.product[rows]] & lines.heads["customer"].is_null().to_numpy()[lines.head[rows]]
+        is_remark[lines.product[rows]]
+        & lines.order_headers["customer"].is_null().to_numpy()[lines.order_header[rows]]
     ]
-    before, own, after = (basket[lines.head.take(rows + step, mode="clip")] for step in (-1, 0, 1))
+    before, own, after = (basket[lines.order_header.take(rows + step, mode="clip")] for step in (-1, 0, 1))
     found = np.zeros(len(lines), bool)
     found[rows[((own != before) | (rows == 0)) & ((own != after) | (rows == len(lines) - 1))]] = True
     return found
 
 
-def _drop_copies(sales: Sales, ledger: Ledger) -> None:
-    heads, context = sales.lines.heads, sales.context
-    may_repeat = context.clean and "order" in heads.columns and {ROW, STRETCH} & set(heads.columns)
+def _drop_copies(sales: Sales, log: DropLog) -> None:
+    headers, context = sales.lines.order_headers, sales.context
+    may_repeat = context.clean and "order" in headers.columns and {ROW, RUN} & set(headers.columns)
     if len(context.modified) > 1 or may_repeat:
-        ledger.drop(COPIES, line=older_copies(sales, ledger.fates() == KEPT))
+        log.drop(COPIES, line=older_copies(sales, log.reason_codes() == KEPT))
 
 
-def _drop_cancellations(sales: Sales, ledger: Ledger) -> None:
-    heads, figures = sales.lines.heads, sales.lines.figures
-    for name in of_role(heads, "voided"):
-        ledger.drop("voided", head=where_value(heads[name], _is_mark))
-    ledger.drop(RETURNS, head=sales.events.returns, figure=figures["negative"])
-    for name in of_role(heads, "status"):
-        statuses = heads[name].cast(pl.String)
+def _drop_cancellations(sales: Sales, log: DropLog) -> None:
+    headers, values = sales.lines.order_headers, sales.lines.values
+    for name in of_role(headers, "voided"):
+        log.drop("voided", order_header=where_value(headers[name], _is_mark))
+    log.drop(RETURNS, order_header=sales.events.returns, value_row=values["negative"])
+    for name in of_role(headers, "status"):
+        statuses = headers[name].cast(pl.String)
         outcomes = {status: _outcome(status) for status in statuses.drop_nulls().unique()}
         for reason in sorted(set(filter(None, outcomes.values()))):
-            ledger.drop(
-                reason, head=statuses.is_in([s for s, outcome in outcomes.items() if outcome == reason])
+            log.drop(
+                reason,
+                order_header=statuses.is_in([s for s, outcome in outcomes.items() if outcome == reason]),
             )
-    for name in of_role(heads, "cancelled"):
-        ledger.drop("cancelled", head=where_value(heads[name], _is_mark))
-    ledger.drop("with quantity 0", figure=figures["ordered"] == 0)
-    ledger.drop("refunded", figure=figures["quantity"] <= 0)
+    for name in of_role(headers, "cancelled"):
+        log.drop("cancelled", order_header=where_value(headers[name], _is_mark))
+    log.drop("with quantity 0", value_row=values["ordered"] == 0)
+    log.drop("refunded", value_row=values["quantity"] <= 0)
 
 
 def _outcome(status: str) -> str | None:
@@ -167,17 +171,20 @@ def _is_mark(value: str) -> bool:
 
 
 def _unwanted(sales: Sales) -> list[tuple[str, str, pl.Series]]:
-    """The reason, the level and the mask of each of the caller's choices."""
-    heads, context, settings = sales.lines.heads, sales.context, sales.context.settings
-    found = [(reason, "head", mask) for reason, mask in left_out_by_period(heads["time"], context).items()]
+    """The reason, the level and the mask of each of the caller's filters."""
+    headers, context, settings = sales.lines.order_headers, sales.context, sales.context.settings
+    found = [
+        (reason, "order_header", mask)
+        for reason, mask in left_out_by_period(headers["time"], context).items()
+    ]
     for condition in map(Condition.parse, settings.where):
         level, column = _column(sales, condition.column)
         met = meets(condition, column, settings.decimal, settings.dates)
         found.append((f"outside --where {condition.text}", level, ~met))
         note_if_never_met(condition, column, met, context)
     if settings.exclude_customers:
-        excluded = listed([heads["customer"]], settings.exclude_customers, "exclude-customers", context)
-        found.append(("of excluded customers", "head", excluded))
+        excluded = listed([headers["customer"]], settings.exclude_customers, "exclude-customers", context)
+        found.append(("of excluded customers", "order_header", excluded))
     if settings.exclude_items:
         found.append(
             ("of excluded items", "product", sales.items.spread(_listed_items(sales, "exclude_items")))
@@ -192,28 +199,28 @@ def _listed_items(sales: Sales, setting: str) -> pl.Series:
 
 def _column(sales: Sales, name: str) -> tuple[str, pl.Series]:
     """A column of the source, or else one that reading has made: a role, a segment, a catalogue field."""
-    heads, figures, report = sales.lines.heads, sales.lines.figures, sales.context.report
+    headers, values, report = sales.lines.order_headers, sales.lines.values, sales.context.report
     role = next((role for role, column in report.columns.items() if find_column(name, [column])), None)
     if role in ("customer", "time", "country", "store", "channel", "currency"):
-        return "head", heads[role]
-    if f"head:{name}" in heads.columns:
-        return "head", heads[f"head:{name}"]
-    if f"line:{name}" in figures.columns:
-        return "figure", figures[f"line:{name}"]
+        return "order_header", headers[role]
+    if f"head:{name}" in headers.columns:
+        return "order_header", headers[f"head:{name}"]
+    if f"line:{name}" in values.columns:
+        return "value_row", values[f"line:{name}"]
     made = {c.name: ("product", sales.items.spread(c)) for c in sales.items.table if not c.dtype.is_nested()}
-    made |= {c.name.removeprefix("segment:"): ("head", c) for c in heads if c.name.isprintable()}
-    made |= {"quantity": ("figure", figures["quantity"]), "price": ("figure", figures["unit"])}
+    made |= {c.name.removeprefix("segment:"): ("order_header", c) for c in headers if c.name.isprintable()}
+    made |= {"quantity": ("value_row", values["quantity"]), "price": ("value_row", values["unit"])}
     if found := find_column(name, list(made)):
         return made[found]
     raise unknown("column", name, [*report.columns.values(), *report.unused, *made])
 
 
-def _drop_disliked(sales: Sales, ledger: Ledger) -> None:
-    lines, rating = sales.lines, sales.lines.figures["rating"]
-    low, top = ratings.scale(rating.gather(lines.figure).drop_nulls(), sales.context.settings)
-    ledger.drop("without a rating", figure=rating.is_null())
-    ledger.drop("rated off the scale", figure=~rating.is_between(low, top) | rating.is_infinite())
+def _drop_disliked(sales: Sales, log: DropLog) -> None:
+    lines, rating = sales.lines, sales.lines.values["rating"]
+    low, top = ratings.scale(rating.gather(lines.value_row).drop_nulls(), sales.context.settings)
+    log.drop("without a rating", value_row=rating.is_null())
+    log.drop("rated off the scale", value_row=~rating.is_between(low, top) | rating.is_infinite())
     pairs = lines, sales.lines.basket, sales.items.of_product
-    ledger.drop("rated again later", line=ratings.earlier(*pairs, ledger.fates() == KEPT))
+    log.drop("rated again later", line=ratings.earlier(*pairs, log.reason_codes() == KEPT))
     rule = ratings.liked_rule(low, top, sales.context.settings, sales.context.report)
-    ledger.drop(DISLIKED, line=ratings.not_liked(*pairs, ledger.fates() == KEPT, rule))
+    log.drop(DISLIKED, line=ratings.not_liked(*pairs, log.reason_codes() == KEPT, rule))

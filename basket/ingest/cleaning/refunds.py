@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.data.chunking import map_chunks
-from basket.ingest.cleaning.reasons import COPIES, RETURNS, Verdict
+from basket.ingest.cleaning.reasons import COPIES, RETURNS, Drops
 from basket.ingest.cleaning.sales import Sales
 from basket.ingest.lines import BASKET, POSITION
 from basket.ingest.numbering import Rows, numbered, row_hash, run_starts
@@ -20,19 +20,19 @@ from basket.ingest.passes import Mask, in_batches, look_up, rows_where
 NO_REFUNDS = pl.DataFrame(schema={"line": pl.Int64, "taken": pl.Float64})
 """The form of all refunds: a sold line, and the money taken from it."""
 
-_HOLES_A_KEY = 32
-_MOST_HOLES = 1 << 27
+_SLOTS_A_KEY = 32
+_MOST_SLOTS = 1 << 27
 
 
 class Returns:
-    """The returns among the lines. `money` is by figure."""
+    """The returns among the lines. `money` is by row of the line values."""
 
-    def __init__(self, sales: Sales, verdict: Verdict, money: NDArray[np.float64]) -> None:
+    def __init__(self, sales: Sales, drops: Drops, money: NDArray[np.float64]) -> None:
         self._lines, self._item = sales.lines, sales.items.of_product
-        self._money, self._verdict = money, verdict
+        self._money, self._drops = money, drops
         self._item_keys = sales.items.table["item"].cast(pl.String).hash(1).to_numpy()
-        rows = verdict.rows(RETURNS)
-        rows = rows[money[self._lines.figure[rows]] != 0]
+        rows = drops.rows(RETURNS)
+        rows = rows[money[self._lines.value_row[rows]] != 0]
         in_order = self._name_a_sale(rows)
         self._by_customer = rows[~in_order]
         self._in_orders = NO_REFUNDS  # `_claims` deducts these
@@ -43,11 +43,11 @@ class Returns:
         return pl.concat([self._in_orders, self._match(rows, "customer")])
 
     def of_guests(self) -> Rows:
-        return self._by_customer[self._is_guest()[self._lines.head[self._by_customer]]]
+        return self._by_customer[self._is_guest()[self._lines.order_header[self._by_customer]]]
 
     def claims_of_guests(self) -> pl.DataFrame:
         """What `allot` needs of these lines, where other guests' lines are in other partitions."""
-        chosen = look_up(self._is_guest(), self._lines.head) & self._sold(slice(None))
+        chosen = look_up(self._is_guest(), self._lines.order_header) & self._sold(slice(None))
         chosen[self.of_guests()] = True
         return self._claims(np.flatnonzero(chosen), "customer")
 
@@ -57,35 +57,39 @@ class Returns:
         )
 
     def _suspects(self, returns: Rows, owner: str) -> Iterator[Rows]:
-        """The returns, and the sold lines of their owner and item, with the few others that pass a sieve."""
+        """The returns, and the sold lines of their owner and item, and a Bloom filter's few false hits."""
         if not len(returns):
             return
         lines = self._lines
-        of_owner = lines.heads[owner].hash().to_numpy().astype(np.uint32)
+        of_owner = lines.order_headers[owner].hash().to_numpy().astype(np.uint32)
         of_item = pl.Series(self._item).hash(1).to_numpy().astype(np.uint32)
-        sieve = np.zeros(min(1 << (_HOLES_A_KEY * len(returns)).bit_length(), _MOST_HOLES), bool)
+        bloom = np.zeros(min(1 << (_SLOTS_A_KEY * len(returns)).bit_length(), _MOST_SLOTS), bool)
         chosen = np.empty(len(lines), bool)
 
-        def holes(rows: Rows | slice) -> NDArray[np.integer]:
-            return (of_owner.take(lines.head[rows]) + of_item.take(lines.product[rows])) & (len(sieve) - 1)
+        def slots(rows: Rows | slice) -> NDArray[np.integer]:
+            return (of_owner.take(lines.order_header[rows]) + of_item.take(lines.product[rows])) & (
+                len(bloom) - 1
+            )
 
-        sieve[holes(returns)] = True
-        map_chunks(lambda p: np.logical_and(sieve.take(holes(p)), self._sold(p), out=chosen[p]), len(lines))
+        bloom[slots(returns)] = True
+        map_chunks(lambda p: np.logical_and(bloom.take(slots(p)), self._sold(p), out=chosen[p]), len(lines))
         chosen[returns] = True
         yield from in_batches(chosen, self._item, lines.product)
 
     def _claims(self, rows: Rows, owner: str) -> pl.DataFrame:
         """Sales and returns, with one `key` for each owner and item."""
-        lines, heads = self._lines, self._lines.heads
-        head, returned = lines.head[rows], ~self._sold(rows)
-        time = heads["time"].gather(head).to_physical().fill_null(0).to_numpy()
+        lines, headers = self._lines, self._lines.order_headers
+        header, returned = lines.order_header[rows], ~self._sold(rows)
+        time = headers["time"].gather(header).to_physical().fill_null(0).to_numpy()
         if owner == BASKET:  # within an order, the dates do not matter
             time = np.where(returned, np.iinfo(np.int64).max, time)
-        money = np.abs(self._money[lines.figure[rows]])
+        money = np.abs(self._money[lines.value_row[rows]])
         if self._in_orders.height:
             money -= pl.Series(rows).replace_strict(*self._in_orders, default=0.0).to_numpy()
-        key = heads[owner].gather(head).hash().to_numpy() + self._item_keys[self._item[lines.product[rows]]]
-        place = heads[POSITION if POSITION in heads.columns else BASKET].to_numpy()[head]
+        key = (
+            headers[owner].gather(header).hash().to_numpy() + self._item_keys[self._item[lines.product[rows]]]
+        )
+        place = headers[POSITION if POSITION in headers.columns else BASKET].to_numpy()[header]
         columns = {
             "line": rows,
             "key": key,
@@ -100,23 +104,23 @@ class Returns:
         """For each return, whether its order also sold that product. A credit note or an exchange did not."""
         lines, basket = self._lines, self._lines.basket
         suspects = np.zeros(lines.baskets, bool)
-        suspects[basket[lines.head[returns]]] = True
-        rows = rows_where(suspects[basket], lines.head)
+        suspects[basket[lines.order_header[returns]]] = True
+        rows = rows_where(suspects[basket], lines.order_header)
 
         def pairs(rows: Rows) -> pl.Series:
             item = self._item[lines.product[rows]].astype(np.uint32)
-            return pl.Series(basket[lines.head[rows]].astype(np.int64) << 32 | item)
+            return pl.Series(basket[lines.order_header[rows]].astype(np.int64) << 32 | item)
 
         others = np.delete(rows, np.searchsorted(rows, returns))
-        copies = self._verdict.rows(COPIES)  # such as the return again
+        copies = self._drops.rows(COPIES)  # such as the return again
         others = others[~np.isin(others, copies, kind="table")]
         return pairs(returns).is_in(pairs(others).implode()).to_numpy()
 
     def _sold(self, rows: Rows | slice) -> Mask:
-        return self._verdict.fates[rows] >= self._verdict.first_choice
+        return self._drops.reason_codes[rows] >= self._drops.first_filter
 
     def _is_guest(self) -> Mask:
-        return self._lines.heads["customer"].is_null().to_numpy()
+        return self._lines.order_headers["customer"].is_null().to_numpy()
 
 
 def allot(claims: pl.DataFrame) -> pl.DataFrame:

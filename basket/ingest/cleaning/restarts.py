@@ -15,67 +15,67 @@ from basket.ingest.passes import Mask, shared
 _ONE_VISIT = 4 * 3_600_000_000
 """In microseconds: no order is entered over a longer time."""
 _MOST_COMPARISONS = 2_000_000
-_ENOUGH_HEADS = 200_000
+_ENOUGH_HEADERS = 200_000
 
 Pair = tuple[int, int]
 
 
-class Orders(NamedTuple):
-    """For each head: the parts of its order's id, the given number last, and a number for the whole id."""
+class OrderKeys(NamedTuple):
+    """For each order header: the parts of its id, the given number last, and a number for the whole id."""
 
     parts: pl.DataFrame
     number: Numbers
 
-    def with_part(self, values: pl.Series) -> "Orders":
+    def with_part(self, values: pl.Series) -> "OrderKeys":
         parts = self.parts.clone().insert_column(self.parts.width - 1, values)
-        return Orders(parts, number_rows(parts)[0])
+        return OrderKeys(parts, number_rows(parts)[0])
 
 
-def stretch_starts(heads: pl.DataFrame, number: Numbers) -> Mask:
-    """Whether a head has another number than the one before it in the source."""
-    opens = changes(number) | changes(heads[SOURCE].to_numpy())
-    if POSITION in heads.columns:  # the heads between are in other partitions
-        opens |= changes(heads[POSITION].to_numpy() - np.arange(heads.height))
+def run_starts(headers: pl.DataFrame, number: Numbers) -> Mask:
+    """Whether an order header has another number than the one before it in the source."""
+    opens = changes(number) | changes(headers[SOURCE].to_numpy())
+    if POSITION in headers.columns:  # the order headers between are in other partitions
+        opens |= changes(headers[POSITION].to_numpy() - np.arange(headers.height))
     return opens
 
 
-def tell_apart(heads: pl.DataFrame, orders: Orders, is_sale: Mask, context: Context) -> Orders:
-    """`is_sale` marks the heads that can show a restart. A named order restarts only with a file."""
+def tell_apart(headers: pl.DataFrame, orders: OrderKeys, is_sale: Mask, context: Context) -> OrderKeys:
+    """`is_sale` marks the order headers that can show a restart. A named order restarts only with a file."""
     is_free = context.clean and context.settings.order is None
     is_sale = is_sale & orders.parts[:, -1].is_not_null().to_numpy()
-    is_alone = not shared(orders.number).any()  # as is usual: each order has one head
-    opens = stretch_starts(heads, orders.number)
-    scopes = {name: pl.col(name) for name in of_role(heads, "store", "till")} | {
+    is_alone = not shared(orders.number).any()  # as is usual: each order has one order header
+    opens = run_starts(headers, orders.number)
+    scopes = {name: pl.col(name) for name in of_role(headers, "store", "till")} | {
         "day": pl.col("time").dt.date()
     }
     for name, scope in scopes.items() if is_free else ():
         number = orders.number
         if name == "day" and len(context.modified) > 1 and not is_alone:  # between files, `_series` decides
-            number = number_rows(pl.DataFrame({"number": number, "file": heads[SOURCE]}))[0]
-        splits = _splits(heads, scope, number, opens, is_sale & shared(number))
+            number = number_rows(pl.DataFrame({"number": number, "file": headers[SOURCE]}))[0]
+        splits = _splits(headers, scope, number, opens, is_sale & shared(number))
         if context.decide(f"restart by {name}", splits, partial(_restarts, name == "day")):
-            orders = orders.with_part(_for_each_stretch(heads.select(scope).to_series(), opens).alias(name))
+            orders = orders.with_part(_for_each_run(headers.select(scope).to_series(), opens).alias(name))
             context.note(
                 f"Order numbers restart with each {role_of(name)}, so that is part of the order; "
                 "--order overrides."
             )
     if len(context.modified) > 1:
-        orders = _by_series(heads, orders, is_sale & shared(orders.number), context)
+        orders = _by_series(headers, orders, is_sale & shared(orders.number), context)
     if is_free:
-        orders = _by_visit(heads, orders, is_sale & shared(orders.number), opens, context)
+        orders = _by_visit(headers, orders, is_sale & shared(orders.number), opens, context)
     return orders
 
 
-def _splits(heads: pl.DataFrame, scope: pl.Expr, number: Numbers, opens: Mask, chosen: Mask) -> list[int]:
+def _splits(headers: pl.DataFrame, scope: pl.Expr, number: Numbers, opens: Mask, chosen: Mask) -> list[int]:
     """How many orders there are; how many have several values of the scope; how many of those are not one
     known customer's; and how many of those are not on neighbouring lines."""
     orders = int(number.max(initial=-1)) + 1
     if not chosen.any():
         return [orders, 0, 0, 0]
-    rows = heads.filter(chosen).select(
-        "customer", scope=scope, number=number[chosen], stretch=np.cumsum(opens, dtype=np.int32)[chosen]
+    rows = headers.filter(chosen).select(
+        "customer", scope=scope, number=number[chosen], run=np.cumsum(opens, dtype=np.int32)[chosen]
     )
-    hashes = pl.col("scope", "stretch", "customer").hash()
+    hashes = pl.col("scope", "run", "customer").hash()
     varying = (
         rows.drop_nulls("scope")
         .group_by("number")
@@ -86,7 +86,7 @@ def _splits(heads: pl.DataFrame, scope: pl.Expr, number: Numbers, opens: Mask, c
         orders,
         split.height,
         int((split["customer"] | split["guest"]).sum()),
-        int(split["stretch"].sum()),
+        int(split["run"].sum()),
     ]
 
 
@@ -103,18 +103,18 @@ def _restarts(by_day: bool, parts: list[list[int]]) -> bool:
     )
 
 
-def _for_each_stretch(values: pl.Series, opens: Mask) -> pl.Series:
-    """A blank takes the value of the other heads of its stretch, the earlier ones first."""
+def _for_each_run(values: pl.Series, opens: Mask) -> pl.Series:
+    """A blank takes the value of the other order headers of its run, the earlier ones first."""
     if not values.has_nulls():
         return values
-    rows = pl.DataFrame({"value": values, "stretch": np.cumsum(opens, dtype=np.int32)})
-    return rows.select(pl.col("value").forward_fill().backward_fill().over("stretch")).to_series()
+    rows = pl.DataFrame({"value": values, "run": np.cumsum(opens, dtype=np.int32)})
+    return rows.select(pl.col("value").forward_fill().backward_fill().over("run")).to_series()
 
 
-def _occurrences(heads: pl.DataFrame, number: Numbers, chosen: Mask, place: np.ndarray) -> pl.DataFrame:
+def _occurrences(headers: pl.DataFrame, number: Numbers, chosen: Mask, place: np.ndarray) -> pl.DataFrame:
     """A row for each number in each `place`, with what is known of that order there."""
-    store = pl.col("store").cast(pl.String) if "store" in heads.columns else pl.lit(None, pl.String)
-    rows = heads.filter(chosen).select(
+    store = pl.col("store").cast(pl.String) if "store" in headers.columns else pl.lit(None, pl.String)
+    rows = headers.filter(chosen).select(
         "customer",
         SOURCE,
         store=store,
@@ -140,9 +140,9 @@ def _are_two(suffix: str) -> pl.Expr:
     )
 
 
-def _by_series(heads: pl.DataFrame, orders: Orders, chosen: Mask, context: Context) -> Orders:
+def _by_series(headers: pl.DataFrame, orders: OrderKeys, chosen: Mask, context: Context) -> OrderKeys:
     """Each store's files have a series of numbers of their own."""
-    found = _occurrences(heads, orders.number, chosen, heads[SOURCE].to_numpy())
+    found = _occurrences(headers, orders.number, chosen, headers[SOURCE].to_numpy())
     comparisons = found.select(pl.len().cast(pl.Int64).over("number").sum()).item()
     found = found.filter(pl.col("number").hash() % (comparisons // _MOST_COMPARISONS + 1) == 0)
     pairs = found.join(found, on="number", suffix=" 2").filter(pl.col("place") < pl.col("place 2"))
@@ -158,7 +158,7 @@ def _by_series(heads: pl.DataFrame, orders: Orders, chosen: Mask, context: Conte
         return orders
     context.note("The files number their orders each on their own, so each series is part of the order.")
     return orders.with_part(
-        heads[SOURCE].replace_strict(series, default=1, return_dtype=pl.Int32).alias("series")
+        headers[SOURCE].replace_strict(series, default=1, return_dtype=pl.Int32).alias("series")
     )
 
 
@@ -183,13 +183,15 @@ def _series(parts: list[dict[Pair, tuple[int, int]]]) -> dict[int, int]:
     return {file: firsts.index(min(files)) + 1 for file, files in members.items()}
 
 
-def _by_visit(heads: pl.DataFrame, orders: Orders, chosen: Mask, opens: Mask, context: Context) -> Orders:
+def _by_visit(
+    headers: pl.DataFrame, orders: OrderKeys, chosen: Mask, opens: Mask, context: Context
+) -> OrderKeys:
     """Within a file, where no column tells the stores or tills apart: the customer and the time do."""
-    stretch = np.cumsum(opens, dtype=np.int32)
+    run = np.cumsum(opens, dtype=np.int32)
     evidence = 0, 0
     if chosen.any():
-        chosen = chosen & (orders.number % (np.count_nonzero(chosen) // _ENOUGH_HEADS + 1) == 0)
-        found = _occurrences(heads, orders.number, chosen, stretch)
+        chosen = chosen & (orders.number % (np.count_nonzero(chosen) // _ENOUGH_HEADERS + 1) == 0)
+        found = _occurrences(headers, orders.number, chosen, run)
         before = pl.col("customer", "store", "time", SOURCE).shift().over("number").name.suffix(" 0")
         two = (
             found.with_columns(before).filter(pl.col(SOURCE) == pl.col(f"{SOURCE} 0")).select(_are_two(" 0"))
@@ -197,13 +199,13 @@ def _by_visit(heads: pl.DataFrame, orders: Orders, chosen: Mask, opens: Mask, co
         evidence = int(two.to_series().sum()), int((~two.to_series()).sum())
     if not context.decide("numbers used again", evidence, _are_used_again):
         return orders
-    rows = heads.select(
-        customer=_for_each_stretch(heads["customer"], opens).hash(),
-        time=pl.col("time").min().over(pl.Series(stretch)),
+    rows = headers.select(
+        customer=_for_each_run(headers["customer"], opens).hash(),
+        time=pl.col("time").min().over(pl.Series(run)),
         number=orders.number,
     )
     # A return is later than its order, so only the customer tells whose it is.
-    visit = pl.when(pl.lit(heads["customer"].is_null())).then(pl.col("time").hash()).otherwise("customer")
+    visit = pl.when(pl.lit(headers["customer"].is_null())).then(pl.col("time").hash()).otherwise("customer")
     firsts = rows.with_columns(first=pl.int_range(pl.len()), visit=visit).with_columns(
         pl.col("first").min().over("number", "visit")
     )

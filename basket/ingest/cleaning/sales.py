@@ -9,20 +9,21 @@ from numpy.typing import NDArray
 
 from basket.data.chunking import count_codes
 from basket.errors import unknown
-from basket.ingest import headers, lexicon, side_files
-from basket.ingest.cleaning.amounts import parse_figures
+from basket.ingest import lexicon, side_files
+from basket.ingest.cleaning.amounts import parse_line_values
 from basket.ingest.cleaning.first_rows import fill_from_first_rows
-from basket.ingest.cleaning.grouping import group_by_customer, group_orders, number_stretches
+from basket.ingest.cleaning.grouping import group_by_customer, group_orders, number_runs
 from basket.ingest.cleaning.guests import without_guests
 from basket.ingest.cleaning.items import Items, identify
-from basket.ingest.cleaning.order_headers import tidy_heads
+from basket.ingest.cleaning.order_headers import tidy_order_headers
 from basket.ingest.context import Context
+from basket.ingest.headers import meaning
 from basket.ingest.lines import Lines
 from basket.ingest.passes import Mask, rows_where
 
 
 class Events(NamedTuple):
-    """For each head, what kind of event it is, where it is no purchase."""
+    """For each order header, what kind of event it is, where it is no purchase."""
 
     views: Mask
     returns: Mask
@@ -41,13 +42,15 @@ class Sales:
 
 
 def parse(lines: Lines, context: Context) -> None:
-    """Figures become numbers, dates become times, and ids are tidied."""
-    lines.figures = parse_figures(lines.figures, context)
+    """Line values become numbers, dates become times, and ids are tidied."""
+    lines.values = parse_line_values(lines.values, context)
     if context.settings.orders is not None:
-        lines.heads = side_files.add_orders(lines.heads, context)
-    lines.heads = tidy_heads(lines.heads, context)
+        lines.order_headers = side_files.add_orders(lines.order_headers, context)
+    lines.order_headers = tidy_order_headers(lines.order_headers, context)
     if context.clean and not lines.has_ratings:
-        lines.heads = lines.heads.with_columns(without_guests(lines.heads["customer"], context))
+        lines.order_headers = lines.order_headers.with_columns(
+            without_guests(lines.order_headers["customer"], context)
+        )
 
 
 def product_votes(lines: Lines) -> NDArray[np.int64]:
@@ -55,7 +58,7 @@ def product_votes(lines: Lines) -> NDArray[np.int64]:
 
     A stock correction has a remark, such as `found`, in place of the name.
     """
-    free = rows_where((lines.figures["unit"] == 0).fill_null(False).to_numpy(), lines.figure)
+    free = rows_where((lines.values["unit"] == 0).fill_null(False).to_numpy(), lines.value_row)
     return count_codes(lines.product, lines.products.height) - count_codes(
         lines.product[free], lines.products.height
     )
@@ -64,7 +67,7 @@ def product_votes(lines: Lines) -> NDArray[np.int64]:
 def find_items(products: pl.DataFrame, lines: NDArray[np.int64], context: Context) -> Items:
     """`lines` is what `product_votes` gives."""
     column = context.report.columns.get("item")
-    concepts = headers.meaning(column).concepts if column else frozenset()
+    concepts = meaning(column).concepts if column else frozenset()
     items = identify(products, lines, context.clean, are_codes=bool(concepts & {"sku", "id", "barcode"}))
     if context.settings.catalogue is None or not items.table.height:
         return items
@@ -73,37 +76,39 @@ def find_items(products: pl.DataFrame, lines: NDArray[np.int64], context: Contex
 
 
 def group(lines: Lines, context: Context) -> None:
-    """Gives each head its basket. All lines of an order must be at hand."""
+    """Gives each order header its basket. All lines of an order must be at hand."""
     if lines.has_ratings:
-        grouping = group_by_customer(lines.heads)
+        grouping = group_by_customer(lines.order_headers)
     else:
         may_restart = (context.clean and context.settings.order is None) or len(context.modified) > 1
-        grouping = group_orders(lines.heads, _sale_heads(lines, context) if may_restart else None, context)
+        grouping = group_orders(
+            lines.order_headers, _headers_of_sales(lines, context) if may_restart else None, context
+        )
         if context.clean:
-            grouping += number_stretches(lines.heads, grouping[0].to_numpy(), context)
-    lines.heads = fill_from_first_rows(lines.heads.hstack(grouping), context)
+            grouping += number_runs(lines.order_headers, grouping[0].to_numpy(), context)
+    lines.order_headers = fill_from_first_rows(lines.order_headers.hstack(grouping), context)
 
 
 def understand(lines: Lines, items: Items, context: Context) -> Sales:
     """All orders of a customer must be at hand."""
     newcomers, report = None, context.report
     if context.settings.customers is not None:
-        lines.heads, newcomers = side_files.add_customers(lines.heads, context)
+        lines.order_headers, newcomers = side_files.add_customers(lines.order_headers, context)
     for name in context.settings.segments:
-        if f"segment:{name}" not in lines.heads.columns:
+        if f"segment:{name}" not in lines.order_headers.columns:
             raise unknown("column", name, [*report.unused, *report.columns.values()])
-    return Sales(lines, items, _events(lines.heads, context), context, newcomers)
+    return Sales(lines, items, _events(lines.order_headers, context), context, newcomers)
 
 
-def _events(heads: pl.DataFrame, context: Context) -> Events:
-    if "event" not in heads.columns:
-        return Events(*np.zeros((3, heads.height), bool))
+def _events(headers: pl.DataFrame, context: Context) -> Events:
+    if "event" not in headers.columns:
+        return Events(*np.zeros((3, headers.height), bool))
 
-    words = {event: lexicon.fold(str(event)) for event in heads["event"].drop_nulls().unique()}
+    words = {event: lexicon.fold(str(event)) for event in headers["event"].drop_nulls().unique()}
 
     def are(*keys: str) -> Mask:
         events = [event for event, word in words.items() if word in lexicon.keywords(*keys)]
-        return heads["event"].is_in(events).fill_null(False).to_numpy()
+        return headers["event"].is_in(events).fill_null(False).to_numpy()
 
     # In a log of browsing, only what is known to be a purchase is one; a till's other types are sales.
     is_log = context.decide("browsing", bool(are("views", "browsing").any()), any)
@@ -112,9 +117,9 @@ def _events(heads: pl.DataFrame, context: Context) -> Events:
     )
 
 
-def _sale_heads(lines: Lines, context: Context) -> Mask:
+def _headers_of_sales(lines: Lines, context: Context) -> Mask:
     """A return may bear its order's number days later, which is no sign of numbers that restart."""
-    events = _events(lines.heads, context)
+    events = _events(lines.order_headers, context)
     sale = ~(events.returns | events.views | events.others)
-    sale[lines.head[rows_where(lines.figures["negative"].to_numpy(), lines.figure)]] = False
+    sale[lines.order_header[rows_where(lines.values["negative"].to_numpy(), lines.value_row)]] = False
     return sale

@@ -13,9 +13,9 @@ _MOST_FLAGS = 4
 
 
 def for_whole_orders(values: pl.Series, order: Numbers, context: Context) -> pl.Series:
-    """The same value for all heads of an order: yes if any says yes, or else all their values, as `a + b`.
+    """The same value for all headers of an order: yes if any says yes, or else all their values, as `a + b`.
 
-    A head of the order -1 has no say.
+    Headers whose order is -1 are ignored.
     """
     rows = np.flatnonzero(order >= 0)
     rows = rows[shared(order[rows])]

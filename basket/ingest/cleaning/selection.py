@@ -98,7 +98,7 @@ def _vain_entry(flag: str, alike: list[str], missed: list[list[str]]) -> str | N
 
 
 def left_out_by_period(times: pl.Series, context: Context) -> dict[str, pl.Series]:
-    """Reason -> the heads that `since` and `until` leave out. Both days count in full."""
+    """Reason -> the order headers that `since` and `until` leave out. Both days count in full."""
     since, until, dates = context.settings.since, context.settings.until, context.settings.dates
     if since is None and until is None:
         return {}

@@ -19,31 +19,31 @@ _ENOUGH_ORDERS = 20
 _LEAST_GAP_AFTER, _LEAST_GAP_BEFORE = 180, 1000
 
 
-def order_times(heads: pl.DataFrame, context: Context) -> pl.Series:
-    if "time" not in heads.columns:
-        return pl.Series(dtype=pl.Datetime("us")).clear(heads.height)
-    times = _dates(heads, context)
-    text = as_ids(heads["time"].filter(times.is_null()).cast(pl.String)).drop_nulls()
+def order_times(headers: pl.DataFrame, context: Context) -> pl.Series:
+    if "time" not in headers.columns:
+        return pl.Series(dtype=pl.Datetime("us")).clear(headers.height)
+    times = _dates(headers, context)
+    text = as_ids(headers["time"].filter(times.is_null()).cast(pl.String)).drop_nulls()
     unread = text.filter(text.str.contains("[1-9]"))
     evidence = len(unread), next(iter(unread), None), times.count()
     context.remark("unread dates", evidence, partial(_unread_dates, context.settings.time))
     if context.clean:
         times = _without_strays(times, context)
-    if "clock" in heads.columns:
-        return (times.dt.truncate("1d") + to_clock(heads["clock"])).fill_null(times)
+    if "clock" in headers.columns:
+        return (times.dt.truncate("1d") + to_clock(headers["clock"])).fill_null(times)
     return times
 
 
-def _dates(heads: pl.DataFrame, context: Context) -> pl.Series:
-    given, text, file = context.settings.dates, heads["time"], heads[SOURCE]
+def _dates(headers: pl.DataFrame, context: Context) -> pl.Series:
+    given, text, file = context.settings.dates, headers["time"], headers[SOURCE]
     readings = date_readings(text, given)
     if len(readings) == 1:
         if given in readings:
             context.report.layout["dates"] = given
         return next(iter(readings.values()))
     rows = pl.DataFrame({"text": text, "file": file, **readings})
-    if "order" in heads.columns and len(set(map(pl.Series.count, readings.values()))) < len(readings):
-        digits = heads["order"].cast(pl.String).str.extract(r"(\d{1,18})\D*$")
+    if "order" in headers.columns and len(set(map(pl.Series.count, readings.values()))) < len(readings):
+        digits = headers["order"].cast(pl.String).str.extract(r"(\d{1,18})\D*$")
         rows = rows.with_columns(number=digits.cast(pl.Int64))
     files = {(file[0],): rows} if file.min() == file.max() else rows.partition_by("file", as_dict=True)
     evidence = {

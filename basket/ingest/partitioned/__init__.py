@@ -13,11 +13,11 @@ from basket.ingest.cleaning.refunds import allot
 from basket.ingest.context import Context
 from basket.ingest.headers import PRODUCT_FACTS
 from basket.ingest.partitioned.combining import Summary, combine
-from basket.ingest.partitioned.decisions import Minutes, PartitionContext
+from basket.ingest.partitioned.decisions import PartitionContext, ReadState
 from basket.ingest.partitioned.input_splits import InputSplit, list_splits
 from basket.ingest.partitioned.products import Vocabulary
 from basket.ingest.partitioned.shuffle import LinePartition, by_customer, by_order, join
-from basket.ingest.partitioned.steps import Finished, Opener, Steps, stream_stretch
+from basket.ingest.partitioned.steps import Finished, Opener, PartitionSteps, stream_split
 from basket.ingest.planning import Plan, plan_tables, record_plans
 from basket.ingest.reader import log_report
 from basket.ingest.sources import open_tables
@@ -29,24 +29,24 @@ _MOST_ROUNDS = 20
 
 
 def read_partitioned(
-    stretches: Partitions[InputSplit], sample: Any, settings: ReadSettings, opened: Opener = nullcontext
+    splits: Partitions[InputSplit], sample: Any, settings: ReadSettings, opened: Opener = nullcontext
 ) -> SplitBaskets:
     """`sample` is a source that shows the input's layouts: its first rows, or a file of each kind.
 
-    A worker reads what `opened(stretch.source)` gives it, and the side files of orders and customers.
+    A worker reads what `opened(split.source)` gives it, and the side files of orders and customers.
     """
     context = Context(settings=settings)
     samples, plans = _plan(sample, context)
     of_workers = PartitionContext(settings=settings, clean=context.clean, keeps_empty=context.keeps_empty)
-    streamed = stretches.map(partial(stream_stretch, of_workers, samples, opened))
-    steps, items = Steps(of_workers, len(stretches)), None
+    streamed = splits.map(partial(stream_split, of_workers, samples, opened))
+    steps, items = PartitionSteps(of_workers, len(splits)), None
     if not _takes_ids_as_they_are(plans, context):
         streamed = streamed.kept()
         survey = streamed.total(steps.survey)
         moves = _splits_orders(plans) or _has_customers(plans, settings)
-        count = stretches.count_for(survey.lines) if moves else len(stretches)
+        count = splits.count_for(survey.lines) if moves else len(splits)
         vocabulary = Vocabulary.of(survey, context)
-        steps, items = Steps(of_workers, count, vocabulary).after(survey.minutes), vocabulary.items
+        steps, items = PartitionSteps(of_workers, count, vocabulary).after(survey.state), vocabulary.items
     baskets = combine(*_finish(streamed, steps, plans), items, context)
     log_report(baskets.report)
     return baskets
@@ -81,17 +81,17 @@ def _has_customers(plans: list[Plan], settings: ReadSettings) -> bool:
 
 
 def _finish(
-    streamed: Partitions[LinePartition], steps: Steps, plans: list[Plan]
+    streamed: Partitions[LinePartition], steps: PartitionSteps, plans: list[Plan]
 ) -> tuple[Partitions[Finished], list[Summary]]:
     """Runs the steps until all partitions have chosen alike, which large partitions mostly do at once."""
     for _ in range(_MOST_ROUNDS):
         partitions = _grouped(streamed, steps, plans)
         finished = partitions.map(steps.finish).kept()
         summaries = finished.gather(Summary.of)
-        minutes = Minutes.merged(summary.minutes for summary in summaries)
-        if minutes.agree():
+        state = ReadState.merged(summary.state for summary in summaries)
+        if state.agree():
             break
-        steps = steps.after(minutes)
+        steps = steps.after(state)
     else:
         raise InputError("The input differs each time that it is read; read a copy that stays as it is.")
     if any(summary.guests_return for summary in summaries):
@@ -102,7 +102,7 @@ def _finish(
 
 
 def _grouped(
-    streamed: Partitions[LinePartition], steps: Steps, plans: list[Plan]
+    streamed: Partitions[LinePartition], steps: PartitionSteps, plans: list[Plan]
 ) -> Partitions[LinePartition]:
     partitions = streamed.map(steps.parse)
     if _splits_orders(plans):

@@ -17,40 +17,41 @@ from basket.ingest.cleaning.items import Items
 from basket.ingest.cleaning.sales import find_items
 from basket.ingest.context import Context
 from basket.ingest.lines import POSITION, stack
-from basket.ingest.partitioned.decisions import Minutes
+from basket.ingest.partitioned.decisions import ReadState
 from basket.ingest.partitioned.steps import Finished
-from basket.ingest.statistics import Tally, add_tallies, finish_report, make_catalogue
+from basket.ingest.statistics import ReadStatistics, add_statistics, finish_report, make_catalogue
 
 
 class Summary(NamedTuple):
     """What the caller gets of a finished partition."""
 
-    tally: Tally
+    stats: ReadStatistics
     ids: pl.Series
     guests_return: bool
-    minutes: Minutes
+    state: ReadState
 
     @classmethod
     def of(cls, part: Finished) -> "Summary":
-        return cls(part.assembled.tally, part.ids, part.guests_return, part.minutes)
+        return cls(part.assembled.stats, part.ids, part.guests_return, part.state)
 
 
 def combine(
     finished: Partitions[Finished], summaries: list[Summary], items: Items | None, context: Context
 ) -> SplitBaskets:
     """`items` is None where each partition has found its own."""
-    minutes = Minutes.merged(summary.minutes for summary in summaries)
-    minutes.conclude(context)
+    state = ReadState.merged(summary.state for summary in summaries)
+    state.conclude(context)
     items = items or _all_items(summaries, context)
     ids = items.table["item"]
     numbers = [_numbers(summary.ids, ids) for summary in summaries]
-    tally = add_tallies([summary.tally for summary in summaries], numbers, len(ids))
-    finish_report(items, tally, context)
-    catalogue, code_of = make_catalogue(items, tally, context)
+    stats = add_statistics([summary.stats for summary in summaries], numbers, len(ids))
+    finish_report(items, stats, context)
+    catalogue, code_of = make_catalogue(items, stats, context)
     catalogue = with_types(catalogue)  # here, as a partition knows only its own counts
-    firsts = starts(np.array([minutes.heads.get(number, 0) for number in range(max(minutes.heads) + 1)]))
+    sizes = state.split_sizes
+    firsts = starts(np.array([sizes.get(number, 0) for number in range(max(sizes) + 1)]))
     partitions = finished.map(partial(_as_baskets, catalogue, ids, code_of, firsts))
-    return SplitBaskets(partitions, catalogue, tally.baskets, "revenue" in tally.sums, context.report)
+    return SplitBaskets(partitions, catalogue, stats.baskets, "revenue" in stats.sums, context.report)
 
 
 def _all_items(summaries: list[Summary], context: Context) -> Items:
@@ -73,7 +74,7 @@ def _as_baskets(
     firsts: NDArray[np.int64],
     part: Finished,
 ) -> Baskets:
-    """`firsts` counts the heads before each stretch."""
+    """`firsts` counts the order headers before each input split."""
     packed, orders, _ = part.assembled
     new_code = code_of[_numbers(part.ids, ids)][packed.ranking]
     codes, values = recoded(packed, new_code)

@@ -1,6 +1,6 @@
-"""Choices that need all the input, where each partition sees only its own lines.
+"""Decisions that need all the input, where each partition sees only its own lines.
 
-A partition chooses from its own evidence, and hands that in. If the evidence of all partitions then leads to
+A partition chooses from its own evidence, and records that. If the evidence of all partitions then leads to
 another choice, the work is done again with that one. Each round settles at least the earliest choice that was
 open.
 """
@@ -15,7 +15,7 @@ from basket.data import Report
 from basket.ingest.context import Choice, Context, Evidence
 
 
-class Ballot(NamedTuple):
+class Decision(NamedTuple):
     question: str
     evidence: Any
     rule: Callable[[list[Any]], Any]
@@ -24,26 +24,26 @@ class Ballot(NamedTuple):
 
 
 @dataclass
-class Minutes:
-    """What travels with a partition's lines."""
+class ReadState:
+    """The report and the decisions so far, which are shuffled with each partition's order lines."""
 
     report: Report = field(default_factory=Report)
     modified: dict[int, float] = field(default_factory=dict)
-    heads: dict[int, int] = field(default_factory=dict)
-    """A stretch's number -> how many heads it has."""
-    choices: list[Ballot] = field(default_factory=list)
-    remarks: list[Ballot] = field(default_factory=list)
+    split_sizes: dict[int, int] = field(default_factory=dict)
+    """An input split's number -> how many order headers it has."""
+    choices: list[Decision] = field(default_factory=list)
+    remarks: list[Decision] = field(default_factory=list)
 
-    def without_ballots(self) -> "Minutes":
-        return Minutes(self.report, self.modified)
+    def without_decisions(self) -> "ReadState":
+        return ReadState(self.report, self.modified)
 
     @classmethod
-    def merged(cls, partitions: Iterable["Minutes"]) -> Self:
+    def merged(cls, partitions: Iterable["ReadState"]) -> Self:
         whole = cls()
         for part in partitions:
             add_to_report(whole.report, part.report)
             whole.modified |= part.modified
-            whole.heads |= part.heads
+            whole.split_sizes |= part.split_sizes
             whole.choices += part.choices
             whole.remarks += part.remarks
         return whole
@@ -54,7 +54,7 @@ class Minutes:
 
     def agree(self) -> bool:
         settled = self.settled()
-        return all(ballot.choice == settled[ballot.question] for ballot in self.choices)
+        return all(decision.choice == settled[decision.question] for decision in self.choices)
 
     def conclude(self, context: Context) -> None:
         """Adds the partitions' reports to that of the whole, or refuses the input."""
@@ -68,25 +68,25 @@ class Minutes:
 @dataclass(kw_only=True)
 class PartitionContext(Context):
     settled: dict[str, Any] = field(default_factory=dict)
-    minutes: Minutes = field(default_factory=Minutes)
+    state: ReadState = field(default_factory=ReadState)
 
-    def resumed(self, minutes: Minutes) -> Self:
-        """For a further step of one partition. Its minutes are copied, as the step may run more than once."""
-        report, modified = deepcopy(minutes.report), dict(minutes.modified)
-        own = Minutes(report, modified, minutes.heads, [*minutes.choices], [*minutes.remarks])
-        return replace(self, report=report, modified=modified, minutes=own)
+    def resumed(self, state: ReadState) -> Self:
+        """For a further step of one partition. Its state is copied, as the step may run more than once."""
+        report, modified = deepcopy(state.report), dict(state.modified)
+        own = ReadState(report, modified, state.split_sizes, [*state.choices], [*state.remarks])
+        return replace(self, report=report, modified=modified, state=own)
 
     def decide(self, question: str, evidence: Evidence, rule: Callable[[list[Evidence]], Choice]) -> Choice:
         choice: Choice = self.settled[question] if question in self.settled else rule([evidence])
-        self.minutes.choices.append(Ballot(question, evidence, rule, choice))
+        self.state.choices.append(Decision(question, evidence, rule, choice))
         return choice
 
     def remark(self, topic: str, evidence: Evidence, rule: Callable[[list[Evidence]], str | None]) -> None:
-        self.minutes.remarks.append(Ballot(topic, evidence, rule))
+        self.state.remarks.append(Decision(topic, evidence, rule))
 
 
 def add_to_report(whole: Report, part: Report) -> None:
-    """The choices alone. The counts come from the tally."""
+    """Merges how the input was read. The counts come from `ReadStatistics`."""
     for name in ("sources", "unused", "notes"):
         setattr(whole, name, list(dict.fromkeys([*getattr(whole, name), *getattr(part, name)])))
     for name in ("layout", "columns"):
@@ -96,10 +96,10 @@ def add_to_report(whole: Report, part: Report) -> None:
     whole.currency = whole.currency or part.currency
 
 
-def _pooled(ballots: list[Ballot]) -> list[tuple[str, Callable[[list[Any]], Any], list[Any]]]:
+def _pooled(decisions: list[Decision]) -> list[tuple[str, Callable[[list[Any]], Any], list[Any]]]:
     found = defaultdict(list)
-    for ballot in ballots:
-        found[ballot.question].append(ballot)
+    for decision in decisions:
+        found[decision.question].append(decision)
     return [
-        (question, each[0].rule, [ballot.evidence for ballot in each]) for question, each in found.items()
+        (question, each[0].rule, [decision.evidence for decision in each]) for question, each in found.items()
     ]

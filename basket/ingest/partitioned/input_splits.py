@@ -1,4 +1,4 @@
-"""Files as stretches of the input, which workers read one each."""
+"""Input splits: the files, or ranges of their rows, that workers read one each."""
 
 import gzip
 from collections import defaultdict
@@ -25,11 +25,11 @@ class InputSplit(NamedTuple):
     """Its place in the input, from 0."""
     source: Any
     table: int
-    """Stretches of one table share this number: none holds older copies of another's orders."""
+    """Input splits of one table share this number: none holds older copies of another's orders."""
 
 
 def list_splits(paths: Any, settings: ReadSettings) -> tuple[list[InputSplit], list[File]]:
-    """The stretches of the files that `read` would take, and a sample: one file of each layout."""
+    """The input splits of the files that `read` would take, and a sample: one file of each layout."""
     if (files := list_files(paths)) is None:
         raise InputError("The source names no files; give paths, patterns or folders.")
     layouts = defaultdict(list)

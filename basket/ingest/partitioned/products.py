@@ -11,30 +11,30 @@ from basket.ingest.cleaning.sales import find_items, product_votes
 from basket.ingest.context import Context
 from basket.ingest.lines import Lines, stack
 from basket.ingest.numbering import number_rows, numbered, row_hash
-from basket.ingest.partitioned.decisions import Minutes
+from basket.ingest.partitioned.decisions import ReadState
 
 _LINES = "\x01lines"
 
 
 @dataclass(frozen=True)
 class Survey:
-    """A first look at some partitions. Surveys add up, and grow with the products alone."""
+    """The distinct products of some partitions. Surveys add up, and do not grow with the lines."""
 
     products: list[pl.DataFrame]
     """A frame for each layout, with the `product_votes`."""
     lines: int
-    minutes: Minutes
+    state: ReadState
 
     @classmethod
-    def of(cls, products: pl.DataFrame, parsed: Lines, minutes: Minutes) -> "Survey":
-        return cls([products.hstack([pl.Series(_LINES, product_votes(parsed))])], len(parsed), minutes)
+    def of(cls, products: pl.DataFrame, parsed: Lines, state: ReadState) -> "Survey":
+        return cls([products.hstack([pl.Series(_LINES, product_votes(parsed))])], len(parsed), state)
 
     def __add__(self, other: "Survey") -> "Survey":
         layouts: dict[tuple[object, ...], list[pl.DataFrame]] = {}
         for frame in self.products + other.products:
             layouts.setdefault(tuple(frame.schema.items()), []).append(frame)
         products = [_distinct(pl.concat(frames)) for frames in layouts.values()]
-        return Survey(products, self.lines + other.lines, Minutes.merged([self.minutes, other.minutes]))
+        return Survey(products, self.lines + other.lines, ReadState.merged([self.state, other.state]))
 
 
 class Vocabulary(NamedTuple):

@@ -7,11 +7,11 @@ from basket.errors import InputError, unknown
 from basket.ingest import headers, lexicon
 from basket.ingest.roles.choice import Amendments, Choice, NoOrdersError, Roles, sampled_columns
 from basket.ingest.roles.items import choose_items, guess_items
-from basket.ingest.roles.money import choose_money, choose_quantity, guess_figures
+from basket.ingest.roles.money import choose_money, choose_quantity, guess_line_values
 from basket.ingest.roles.orders import choose_order, choose_time, guess_customer, guess_visitor
 from basket.ingest.roles.platforms import with_platform
 from basket.ingest.roles.statuses import choose_statuses
-from basket.ingest.table import ROW, Table
+from basket.ingest.table import ROW, SourceTable
 from basket.settings.reading import COLUMN_ROLES, ReadSettings
 
 __all__ = ["NoOrdersError", "Roles", "choose_roles", "find_column", "find_order_roles", "with_platform"]
@@ -41,7 +41,7 @@ def choose_roles(choice: Choice, settings: ReadSettings, clean: bool) -> None:
     choose_quantity(choice)
     if clean and choice["quantity"]:
         choice.take_all("returned", headers.SURE)
-    guess_figures(choice)
+    guess_line_values(choice)
     guess_items(choice)
     guess_customer(choice)
     choose_money(choice, settings)
@@ -55,7 +55,7 @@ def choose_roles(choice: Choice, settings: ReadSettings, clean: bool) -> None:
     _require_orders(choice)
 
 
-def find_order_roles(table: Table, settings: ReadSettings) -> Roles:
+def find_order_roles(table: SourceTable, settings: ReadSettings) -> Roles:
     """The same for a side file of orders, which has no items."""
     choice = Choice(table, sampled_columns(table), Amendments())
     for role in ("customer", "time", "status"):

@@ -7,8 +7,8 @@ import polars as pl
 
 from basket.ingest import headers
 from basket.ingest.minor_units import number, per_unit
-from basket.ingest.sample import Column
-from basket.ingest.table import Table
+from basket.ingest.sample import SampleColumn
+from basket.ingest.table import SourceTable
 
 _UNIT = re.compile(
     r"(?:[ _.(]+(?i:in[ _])?|(?<=[a-z])(?:In)?(?=[A-Z]))(?i:(cents|pence|minor(?:[ _]?units?)?)|(micros))\)?$"
@@ -19,7 +19,7 @@ _DEAR_CURRENCIES = {"USD", "EUR", "GBP", "CAD", "AUD", "NZD", "CHF", "SGD"}
 _LEAST_USUAL_CENTS = 200
 
 
-def with_cents_by_name(table: Table) -> Table:
+def with_cents_by_name(table: SourceTable) -> SourceTable:
     """`price_cents` gives a column `price`. `Price (cents)` has a role already, and is changed in place."""
     named = {
         column: found
@@ -41,7 +41,7 @@ def with_cents_by_name(table: Table) -> Table:
     return table.noting(*(f"{name} is worked out from minor units." for name in plain))
 
 
-def with_cents_by_size(table: Table) -> Table:
+def with_cents_by_size(table: SourceTable) -> SourceTable:
     """`{"amount": 1250, "currency": "USD"}` is how APIs write 12.50. A bare 1250 may be either."""
     if table.layout.get("format") != "JSON":
         return table
@@ -49,11 +49,13 @@ def with_cents_by_size(table: Table) -> Table:
     fitting = dict.fromkeys(
         name for role in _MONEY for name in (*table.roles.get(role, ()), *headers.fitting(names, role))
     )
-    money = [column for name in fitting if (column := Column(table.sample[name])).is_number]
+    money = [column for name in fitting if (column := SampleColumn(table.sample[name])).is_number]
     if not money or money[0].series.dtype != pl.String or not all(_is_whole(column) for column in money):
         return table
     first, currency = money[0], _currency_of(money[0].name, table)
-    if currency and _DEAR_CURRENCIES.isdisjoint(map(str.upper, Column(table.sample[currency]).distinct)):
+    if currency and _DEAR_CURRENCIES.isdisjoint(
+        map(str.upper, SampleColumn(table.sample[currency]).distinct)
+    ):
         return table
     sizes = sorted(abs(float(value)) for value in first.filled)
     if sizes[len(sizes) // 2] < _LEAST_USUAL_CENTS:
@@ -70,13 +72,13 @@ def with_cents_by_size(table: Table) -> Table:
     return table.reshaped(lambda rows: rows.with_columns(scaled)).noting(f"{sign}, and is read as cents.")
 
 
-def _is_whole(column: Column) -> bool:
+def _is_whole(column: SampleColumn) -> bool:
     """JSON's `12.0` is money in whole units, but a sum that was worked out has a point anyway."""
     pattern = r"-?\d+" if column.series.dtype == pl.String else r"-?\d+\.0"
     return all(re.fullmatch(pattern, value) for value in column.distinct)
 
 
-def _currency_of(column: str, table: Table) -> str | None:
+def _currency_of(column: str, table: SourceTable) -> str | None:
     """The currency that stands beside a sum, or else the order's."""
     flat = [name for name in table.columns if not table.sample.schema[name].is_nested()]
     found = [name for name in flat if "currency" in headers.meaning(name.rpartition(".")[2]).concepts]

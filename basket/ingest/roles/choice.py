@@ -7,8 +7,8 @@ import polars as pl
 
 from basket.errors import InputError
 from basket.ingest import headers
-from basket.ingest.sample import Column, Groups, columns_of, rows_in
-from basket.ingest.table import ROW, Table
+from basket.ingest.sample import Groups, SampleColumn, columns_of, rows_in
+from basket.ingest.table import ROW, SourceTable
 
 Roles = dict[str, list[str]]
 
@@ -29,7 +29,7 @@ class Amendments(NamedTuple):
     forced: frozenset[tuple[str, str]] = frozenset()
 
 
-def sampled_columns(table: Table) -> dict[str, Column]:
+def sampled_columns(table: SourceTable) -> dict[str, SampleColumn]:
     """Without rows that are empty or come again: in a repeated block, even the header and a line's id do.
 
     All readings of a table share these columns, and so what is worked out about them.
@@ -45,7 +45,7 @@ def sampled_columns(table: Table) -> dict[str, Column]:
 
 
 class Choice:
-    def __init__(self, table: Table, columns: dict[str, Column], amendments: Amendments) -> None:
+    def __init__(self, table: SourceTable, columns: dict[str, SampleColumn], amendments: Amendments) -> None:
         self.table, self.columns, self.amendments = table, columns, amendments
         self.rows = len(next(iter(columns.values())).series) if columns else 0
         self.free = [name for name in table.columns if not columns[name].series.dtype.is_nested()]
@@ -62,7 +62,7 @@ class Choice:
     def __getitem__(self, role: str) -> list[str]:
         return self.roles.get(role, [])
 
-    def column(self, role: str) -> Column:
+    def column(self, role: str) -> SampleColumn:
         """Of several columns, the first with any value."""
         columns = [self.columns[name] for name in self.roles[role]]
         return next((column for column in columns if column.filled), columns[0])
@@ -73,24 +73,26 @@ class Choice:
             self.roles[role] = list(columns)
             self.free = [name for name in self.free if name not in columns]
 
-    def candidates(self, role: str, worst: int = headers.DOUBTFUL) -> list[Column]:
+    def candidates(self, role: str, worst: int = headers.DOUBTFUL) -> list[SampleColumn]:
         """The free columns whose header may have the role, best first."""
         return [self.columns[name] for name in headers.fitting(self._open_to(role), role, worst)]
 
-    def unknown(self, role: str, *concepts: str) -> list[Column]:
+    def unknown(self, role: str, *concepts: str) -> list[SampleColumn]:
         """The free columns whose header says no more than `concepts`, so that their values must tell."""
         allowed = {"id", *concepts}
         silent = (name for name in self._open_to(role) if headers.meaning(name).concepts <= allowed)
         return [self.columns[name] for name in silent if self.columns[name].filled]
 
-    def take_best(self, role: str, passes: Callable[[Column], bool], worst: int = headers.DOUBTFUL) -> None:
+    def take_best(
+        self, role: str, passes: Callable[[SampleColumn], bool], worst: int = headers.DOUBTFUL
+    ) -> None:
         if best := next(filter(passes, self.candidates(role, worst)), None):
             self.take(role, best.name)
 
-    def take_all(self, role: str, worst: int, passes: Callable[[Column], bool] = bool) -> None:
+    def take_all(self, role: str, worst: int, passes: Callable[[SampleColumn], bool] = bool) -> None:
         self.take(role, *(column.name for column in self.candidates(role, worst) if passes(column)))
 
-    def take_by_values(self, role: str, column: Column) -> None:
+    def take_by_values(self, role: str, column: SampleColumn) -> None:
         if role not in self.roles:
             self.take(role, column.name)
             self.guessed.add(role)
@@ -124,21 +126,21 @@ class Choice:
         return self._groups[key]
 
     @property
-    def order(self) -> Column:
+    def order(self) -> SampleColumn:
         """The order's id, which may stand in several columns."""
         columns = [self.columns[name] for name in reversed(self["order"])]
-        return columns[0] if len(columns) == 1 else Column.joining(*columns)
+        return columns[0] if len(columns) == 1 else SampleColumn.joining(*columns)
 
-    def orders_by(self, order: Column) -> Groups:
+    def orders_by(self, order: SampleColumn) -> Groups:
         """The groups that a column of order ids makes. Its numbers may restart."""
         if not order.repeats:  # an id on the first line alone holds for those below
-            return Column(pl.Series(order.values, dtype=pl.String).forward_fill()).groups
+            return SampleColumn(pl.Series(order.values, dtype=pl.String).forward_fill()).groups
         scopes = [self.column(role) for role in ("store", "till") if self[role]]
-        if 2 * rows_in(order.stretches) > rows_in(order.groups):
-            return Column.joining(order, *scopes).stretches if scopes else order.stretches
-        return Column.joining(order, *scopes).groups if scopes else order.groups
+        if 2 * rows_in(order.run_rows) > rows_in(order.groups):
+            return SampleColumn.joining(order, *scopes).run_rows if scopes else order.run_rows
+        return SampleColumn.joining(order, *scopes).groups if scopes else order.groups
 
-    def describes_item(self, column: Column) -> bool:
+    def describes_item(self, column: SampleColumn) -> bool:
         """Whether an item has one value in the column, by and large."""
         return self.product is not None and column.steadiness(self.column(self.product).groups) >= 0.5
 
@@ -147,7 +149,7 @@ class Choice:
             keys = [self.column("customer"), *([self.column("time").days] if self["time"] else [])]
         else:
             keys = [self.column(role) for role in ("time", "clock") if self[role]]
-        return Column.joining(*keys).groups if keys else []
+        return SampleColumn.joining(*keys).groups if keys else []
 
     def _open_to(self, role: str) -> list[str]:
         if role in self.roles:

@@ -8,9 +8,9 @@ import polars as pl
 
 from basket.ingest import lexicon
 from basket.ingest.minor_units import number
-from basket.ingest.sample import Column
+from basket.ingest.sample import SampleColumn
 from basket.ingest.shapes.nested import CONNECTIONS, leaves_of
-from basket.ingest.table import Table
+from basket.ingest.table import SourceTable
 
 _WRAPPERS = CONNECTIONS | {"shopmoney", "presentmentmoney"}
 _ENVELOPES = {"order", "orders", "payload", "object"}
@@ -23,7 +23,7 @@ class Fields:
     finds `lineItems.edges.node.priceSet.shopMoney.amount`.
     """
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: SourceTable) -> None:
         self.table = table
         self.is_nested = table.layout.get("shape") == "nested" and bool(table.inner)
         inner = table.inner if self.is_nested and table.inner else frozenset()
@@ -55,7 +55,7 @@ class Fields:
         for column in self.find(name):
             if not (values := self.table.sample[column]).dtype.is_nested():
                 # Sums such as `1,50 €` have been through a spreadsheet, and are left to the usual reading.
-                is_plain = values.cast(pl.Float64, strict=False).count() >= len(Column(values).filled)
+                is_plain = values.cast(pl.Float64, strict=False).count() >= len(SampleColumn(values).filled)
                 return number(pl.col(column)) if is_plain else None
         return self._sums.get(self._key_of_name(name))
 

@@ -2,7 +2,7 @@
 
 from basket.ingest import headers
 from basket.ingest.roles.choice import Choice
-from basket.ingest.sample import Column, is_flag
+from basket.ingest.sample import SampleColumn, is_flag
 
 _MOST_IDS = 4
 # A header with no other concepts than these may stand above products, or else above their kinds.
@@ -47,7 +47,7 @@ def guess_items(choice: Choice) -> None:
                 choice.take("name", column.name)
 
 
-def likely_items(choice: Choice, columns: list[Column]) -> list[Column]:
+def likely_items(choice: Choice, columns: list[SampleColumn]) -> list[SampleColumn]:
     """Those of the columns whose values behave most like products."""
     groups = choice.groups
     found = [
@@ -68,7 +68,7 @@ def likely_items(choice: Choice, columns: list[Column]) -> list[Column]:
     return [column for column in found if len(column.distinct) > 0.7 * most]
 
 
-def _numbers_the_lines(column: Column) -> bool:
+def _numbers_the_lines(column: SampleColumn) -> bool:
     """Of a column that never repeats. Products do not in a short file, but then their ids have gaps."""
     numbers = [number for number in column.numbers if number is not None]
     has_gaps = not numbers or max(numbers) - min(numbers) > 1.5 * len(numbers)
@@ -76,11 +76,11 @@ def _numbers_the_lines(column: Column) -> bool:
     return not has_gaps or not (is_named or (len(column.filled) < 30 and _is_unlabelled(column)))
 
 
-def _is_unlabelled(column: Column) -> bool:
+def _is_unlabelled(column: SampleColumn) -> bool:
     return not headers.meaning(column.name).concepts
 
 
-def _is_code_of(numbers: Column, name: Column, choice: Choice) -> bool:
+def _is_code_of(numbers: SampleColumn, name: SampleColumn, choice: Choice) -> bool:
     """Whether the numbers are the names' codes, or those of products for which the names are only kinds."""
     if name.steadiness(numbers.groups) < 0.9 or len(numbers.distinct) < 0.95 * len(name.distinct):
         return False
@@ -91,7 +91,7 @@ def _is_code_of(numbers: Column, name: Column, choice: Choice) -> bool:
     return is_code if is_twin else numbers.variety(choice.groups) > name.variety(choice.groups)
 
 
-def _without_line_ids(columns: list[Column], choice: Choice) -> list[Column]:
+def _without_line_ids(columns: list[SampleColumn], choice: Choice) -> list[SampleColumn]:
     """An `item_id` that never repeats, while the products do, numbers the lines."""
     others = columns + choice.candidates("name") + [choice.column(r) for r in ("item", "name") if choice[r]]
     if not any(column.recurs for column in others):
@@ -99,7 +99,7 @@ def _without_line_ids(columns: list[Column], choice: Choice) -> list[Column]:
     return [c for c in columns if c.repeats or not c.filled or "sku" in headers.meaning(c.name).concepts]
 
 
-def _may_be_name(column: Column, choice: Choice) -> bool:
+def _may_be_name(column: SampleColumn, choice: Choice) -> bool:
     is_coded = choice.product == "item"
     if not column.filled or (column.is_whole and is_coded) or not _may_be_item(column, "name", choice):
         return False
@@ -108,7 +108,7 @@ def _may_be_name(column: Column, choice: Choice) -> bool:
     return choice.describes_item(column) or column.variety(choice.groups) > 0.5
 
 
-def _may_be_item(column: Column, role: str, choice: Choice) -> bool:
+def _may_be_item(column: SampleColumn, role: str, choice: Choice) -> bool:
     groups, concepts = choice.groups, headers.meaning(column.name).concepts
     enough = len(groups) > 2 or concepts & {"order", "line"}  # products 1 and 2 may open a short file
     if enough and column.counts_lines(groups) and _is_outdone(column, choice):
@@ -125,14 +125,14 @@ def _may_be_item(column: Column, role: str, choice: Choice) -> bool:
     return column.variety(groups) > 0.3 and (role == "name" or column.repeats)
 
 
-def _is_outdone(column: Column, choice: Choice) -> bool:
+def _is_outdone(column: SampleColumn, choice: Choice) -> bool:
     """Whether one value of the column goes with several products of another."""
     others = [other for role in ("item", "name") for other in choice.candidates(role)]
     others += [other for other in choice.unknown("item", *_OF_A_PRODUCT) if other.is_wordy]
     return any(other.steadiness(column.groups) < 1 for other in others)
 
 
-def unused_items(choice: Choice) -> list[Column]:
+def unused_items(choice: Choice) -> list[SampleColumn]:
     """The columns without a role whose header leaves room for products."""
     allowed = {"id", *_OF_A_PRODUCT}
     free = (choice.columns[name] for name in choice.free if ("item", name) not in choice.amendments.barred)

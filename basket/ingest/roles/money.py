@@ -5,14 +5,14 @@ from math import isclose, prod
 
 from basket.ingest import headers
 from basket.ingest.roles.choice import Choice
-from basket.ingest.sample import Column
+from basket.ingest.sample import SampleColumn
 from basket.settings.reading import ReadSettings
 
-_MOST_FIGURES = 8
+_MOST_NUMBERS = 8
 
 
 def choose_quantity(choice: Choice) -> None:
-    def counts(column: Column) -> bool:
+    def counts(column: SampleColumn) -> bool:
         if headers.meaning(column.name).concepts == {"amount"}:
             return column.mostly(r"-?\d{1,3}") and column.usual == 1
         return column.is_number and not _belongs_to_order(column, choice, unless_steady=True)
@@ -25,13 +25,13 @@ def choose_quantity(choice: Choice) -> None:
                 choice.take("quantity", column.name)
 
 
-def guess_figures(choice: Choice) -> None:
+def guess_line_values(choice: Choice) -> None:
     """Under headers that say nothing, three columns of which two multiply to the third tell themselves."""
-    numbers = [column for column in choice.unknown("total") if column.is_number][:_MOST_FIGURES]
+    numbers = [column for column in choice.unknown("total") if column.is_number][:_MOST_NUMBERS]
     counts = [choice.column("quantity")] if choice["quantity"] else [c for c in numbers if c.usual <= 12]
     for quantity in counts if not (choice.candidates("price") or choice.candidates("total")) else ():
         for price, total in permutations([column for column in numbers if column is not quantity], 2):
-            lines = [row for row in figure_rows(quantity, price, total) if row[0] != 1]
+            lines = [row for row in numeric_rows(quantity, price, total) if row[0] != 1]
             if (
                 quantity.is_whole
                 and sum(isclose(q * p, t, rel_tol=0.01) for q, p, t in lines) > 0.8 * len(lines) > 1
@@ -43,7 +43,7 @@ def guess_figures(choice: Choice) -> None:
         _guess_quantity(choice)
 
 
-def figure_rows(*columns: Column) -> list[tuple[float, ...]]:
+def numeric_rows(*columns: SampleColumn) -> list[tuple[float, ...]]:
     """The rows in which each of the columns has a number other than 0, without the signs."""
     rows = zip(*(column.numbers for column in columns), strict=True)
     return [tuple(abs(number or 0) for number in row) for row in rows if all(row)]
@@ -72,7 +72,7 @@ def choose_money(choice: Choice, settings: ReadSettings) -> None:
         _choose_discount(choice, settings)
 
 
-def _is_price(cost: Column, found: dict[str, list[Column]], choice: Choice) -> bool:
+def _is_price(cost: SampleColumn, found: dict[str, list[SampleColumn]], choice: Choice) -> bool:
     prices, totals = (
         [
             c
@@ -85,11 +85,11 @@ def _is_price(cost: Column, found: dict[str, list[Column]], choice: Choice) -> b
     if cost not in found["price"] or prices:
         return False
     units = [choice.column("quantity")] if choice["quantity"] else []
-    lines = figure_rows(totals[0], cost, *units) if totals else []
+    lines = numeric_rows(totals[0], cost, *units) if totals else []
     return 2 * sum(total <= 1.02 * prod(rest) for total, *rest in lines) >= len(lines)
 
 
-def _choose_cost(choice: Choice, costs: list[Column]) -> None:
+def _choose_cost(choice: Choice, costs: list[SampleColumn]) -> None:
     """The role `cost` is for one unit, and `line_cost` for all. A `profit` tells the cost too."""
     named = [choice.column("cost")] if choice["cost"] else []
     cost = next((c for c in named or costs if c.is_number and _is_of_line(c, choice)), None)
@@ -105,13 +105,13 @@ def _choose_cost(choice: Choice, costs: list[Column]) -> None:
     choice.take("cost", cost.name)
 
 
-def _is_of_line(cost: Column, choice: Choice) -> bool:
+def _is_of_line(cost: SampleColumn, choice: Choice) -> bool:
     return bool(headers.meaning(cost.name).concepts & {"unit", "product"}) or not _belongs_to_order(
         cost, choice
     )
 
 
-def _is_profit(column: Column, choice: Choice) -> bool:
+def _is_profit(column: SampleColumn, choice: Choice) -> bool:
     """A `Margin` may be a rate instead, which stays the same whatever the quantity."""
     if "cost" in choice.named or not column.is_number or _belongs_to_order(column, choice):
         return False
@@ -133,7 +133,7 @@ def _choose_discount(choice: Choice, settings: ReadSettings) -> None:
                 return
 
 
-def _is_due(discount: Column, choice: Choice) -> bool:
+def _is_due(discount: SampleColumn, choice: Choice) -> bool:
     """Whether an item's price, or its total, may not show the discount yet."""
     role = "price" if choice["price"] else "total"
     money = choice.column(role).numbers
@@ -157,7 +157,7 @@ def _is_due(discount: Column, choice: Choice) -> bool:
     return same > lower or (is_gross and not lower)
 
 
-def _is_of_whole_order(discount: Column, choice: Choice) -> bool:
+def _is_of_whole_order(discount: SampleColumn, choice: Choice) -> bool:
     """An order's discount stands on its first line, or alike on all. A rate holds for each line even so."""
     concepts = headers.meaning(discount.name).concepts
     if concepts & {"line", "product", "unit", "percent"} or choice.table.inner is not None:
@@ -171,7 +171,7 @@ def _is_of_whole_order(discount: Column, choice: Choice) -> bool:
     return bool(amounts) and ((once == len(amounts) and has_gaps) or (alike == len(amounts) and is_sum))
 
 
-def _take_money(choice: Choice, column: Column, role: str, sure: bool) -> None:
+def _take_money(choice: Choice, column: SampleColumn, role: str, sure: bool) -> None:
     if (role == "total" or not sure) and _belongs_to_order(column, choice):
         return
     shown = None if sure else _role_by_values(column, choice)
@@ -181,7 +181,7 @@ def _take_money(choice: Choice, column: Column, role: str, sure: bool) -> None:
     choice.take(shown or role, column.name)
 
 
-def _belongs_to_order(column: Column, choice: Choice, unless_steady: bool = False) -> bool:
+def _belongs_to_order(column: SampleColumn, choice: Choice, unless_steady: bool = False) -> bool:
     """An order's total stands on its first line, or alike on all, and differs for one item."""
     groups = choice.groups
     if choice.table.inner is not None or not groups or column.steadiness(groups) < 0.9:
@@ -193,7 +193,7 @@ def _belongs_to_order(column: Column, choice: Choice, unless_steady: bool = Fals
     return len(column.distinct) > 1 and (len(groups) > 2 or not choice.describes_item(column))
 
 
-def _role_by_values(column: Column, choice: Choice) -> str | None:
+def _role_by_values(column: SampleColumn, choice: Choice) -> str | None:
     """Compares the lines of one item that differ in quantity."""
     if not choice["quantity"] or (item := choice.product) is None:
         return None
@@ -228,7 +228,7 @@ def _guess_quantity(choice: Choice) -> None:
     return None
 
 
-def _take_ratings(choice: Choice, rating: Column, stamp: Column) -> None:
+def _take_ratings(choice: Choice, rating: SampleColumn, stamp: SampleColumn) -> None:
     """Customer, item, rating and perhaps a time, as MovieLens has them."""
     customer, item = choice.table.columns[:2]
     if choice.named & {"order", "quantity"}:

@@ -4,7 +4,7 @@ import polars as pl
 
 from basket.ingest import headers
 from basket.ingest.roles.choice import Choice
-from basket.ingest.sample import Column, Groups, is_id_and_name, rows_in
+from basket.ingest.sample import Groups, SampleColumn, is_id_and_name, rows_in
 
 _LARGEST_USUAL_ORDER = 200
 _LONGEST_DELAY = pl.duration(days=90)
@@ -26,7 +26,7 @@ def choose_time(choice: Choice) -> None:
                 choice.take("clock", column.name)
 
 
-def _earliest(dates: list[Column]) -> Column:
+def _earliest(dates: list[SampleColumn]) -> SampleColumn:
     """An order is placed shortly before it is approved, paid and shipped."""
     best = dates[0]
     for other in dates[1:]:
@@ -79,14 +79,14 @@ def guess_customer(choice: Choice) -> None:
             choice.take_by_values("customer", column)
 
 
-def _by_values(doubtful: list[Column], choice: Choice) -> list[Column]:
+def _by_values(doubtful: list[SampleColumn], choice: Choice) -> list[SampleColumn]:
     """The columns that group the lines as an order's id would, but for those that only join their groups."""
     columns = dict.fromkeys(doubtful + choice.unknown("order", *_OF_AN_ID))
     groups = {column: found for column in columns if (found := orders_shown_by(column, choice))}
     if not groups:
         return []
 
-    def merit(column: Column) -> tuple[int, bool, bool]:
+    def merit(column: SampleColumn) -> tuple[int, bool, bool]:
         orders = len(groups[column]) + choice.rows - rows_in(groups[column])
         return orders, column.counts_on, not column.is_wordy
 
@@ -100,7 +100,7 @@ def _by_values(doubtful: list[Column], choice: Choice) -> list[Column]:
     return [best, *(column for column in numbered if column.steadiness(groups[finest]) < 0.9)]
 
 
-def orders_shown_by(column: Column, choice: Choice) -> Groups:
+def orders_shown_by(column: SampleColumn, choice: Choice) -> Groups:
     """No groups, unless the values give more reason than chance would to take them for orders."""
     if not _may_be_id(column) or column.is_round or column.looks_like_clock or len(column.distinct) < 2:
         return []
@@ -131,7 +131,7 @@ def orders_shown_by(column: Column, choice: Choice) -> Groups:
     return groups if is_dated and len(column.groups) > 7 and not column.is_wordy else []
 
 
-def _only_id(choice: Choice, role: str) -> Column | None:
+def _only_id(choice: Choice, role: str) -> SampleColumn | None:
     """The one column of ids, where another has names and the rest are figures."""
     columns = [choice.columns[name] for name in choice.free] + [
         choice.column(each) for each in ("item", "name") if choice[each]
@@ -147,24 +147,24 @@ def _only_id(choice: Choice, role: str) -> Column | None:
     return ids[0] if len(ids) == 1 and len(columns) <= 3 and ids[0] is columns[0] else None
 
 
-def _tier(column: Column) -> int:
+def _tier(column: SampleColumn) -> int:
     return headers.tier(column.name, "order")
 
 
-def _may_be_id(column: Column) -> bool:
+def _may_be_id(column: SampleColumn) -> bool:
     is_labelled = "id" in headers.meaning(column.name).concepts
     if not column.filled or column.is_fraction or column.mostly(r"(?i)true|false|yes|no"):
         return False
     return is_labelled or not (column.looks_like_date or column.mostly(r"\d+[.,]00"))
 
 
-def _numbers_lines(column: Column, choice: Choice) -> bool:
+def _numbers_lines(column: SampleColumn, choice: Choice) -> bool:
     """A `transaction id` that never repeats, while customers buy several things at one time."""
     whole_orders = "order" in headers.meaning(column.name).concepts or column.repeats
     return not whole_orders and bool(choice["customer"] and choice["time"] and choice.groups)
 
 
-def _with_rivals(columns: list[Column], choice: Choice) -> Column:
+def _with_rivals(columns: list[SampleColumn], choice: Choice) -> SampleColumn:
     """The first of the columns that have an equal claim. The others' readings are weighed as well."""
     columns = [c for c in columns if len(c.filled) < _LARGEST_USUAL_ORDER * len(c.distinct)] or columns
     columns = [c for c in columns if c.runs_in_order or c.counts_on] or columns

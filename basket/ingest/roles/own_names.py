@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from basket.ingest import headers
 from basket.ingest.roles.fields import Fields
-from basket.ingest.sample import Column
-from basket.ingest.table import Table
+from basket.ingest.sample import SampleColumn
+from basket.ingest.table import SourceTable
 
 _MOST_IDS = 3
 
 
-def with_own_names(table: Table) -> Table:
+def with_own_names(table: SourceTable) -> SourceTable:
     """`transactions.sku` is a SKU and `items.totalPrice.amount` a total, though neither path says so."""
     fields = Fields(table)
     own = fields.of_lines()
@@ -27,7 +27,7 @@ def with_own_names(table: Table) -> Table:
             continue
         worst = headers.SURE if role in ("item", "quantity") else headers.DOUBTFUL
         names = [name for name in headers.fitting(list(own), role, worst) if headers.meaning(name).whole]
-        columns = [Column(table.sample[own[name]]) for name in names if own[name] not in taken]
+        columns = [SampleColumn(table.sample[own[name]]) for name in names if own[name] not in taken]
         found = [c.name for c in columns if c.filled and (role == "item" or c.is_number != (role == "name"))]
         if found:
             roles[role] = found[: _MOST_IDS if role == "item" else 1]

@@ -13,8 +13,8 @@ from basket.ingest.minor_units import number, per_unit
 from basket.ingest.roles.cents import with_cents_by_name, with_cents_by_size
 from basket.ingest.roles.fields import Fields
 from basket.ingest.roles.own_names import with_own_names
-from basket.ingest.sample import Column
-from basket.ingest.table import ROW, Table
+from basket.ingest.sample import SampleColumn
+from basket.ingest.table import ROW, SourceTable
 
 _STATUS = "sale status"
 """A column that is added, under a header that is read as a status."""
@@ -22,13 +22,13 @@ _STATUS = "sale status"
 Entry = dict[str, Any]
 
 
-def with_platform(table: Table, clean: bool = True) -> Table:
+def with_platform(table: SourceTable, clean: bool = True) -> SourceTable:
     """Without `clean`, only money in minor units is changed."""
     fields = Fields(table)
     for name, entry in _platforms().items():
         if not entry.get("general") and _fits(entry, fields):
             if not clean:
-                return _changed(table, _Figures(entry, fields).in_whole_units())
+                return _changed(table, _Formulas(entry, fields).in_whole_units())
             return with_own_names(_applied(entry, fields)).noting(platform=name.partition(" (")[0])
     for entry in _platforms().values() if clean else ():
         if entry.get("general") and _fits(entry, fields):
@@ -41,17 +41,17 @@ def _fits(entry: Entry, fields: Fields) -> bool:
         return False
     if not all(fields.find(*either.split("|")) for either in entry["has"]):
         return False
-    in_cents = (Column(fields.table.sample[column]) for column in fields.find(*entry.get("cents", [])))
+    in_cents = (SampleColumn(fields.table.sample[column]) for column in fields.find(*entry.get("cents", [])))
     return not any(column.is_fraction for column in in_cents)
 
 
-def _applied(entry: Entry, fields: Fields) -> Table:
+def _applied(entry: Entry, fields: Fields) -> SourceTable:
     table, roles = fields.table, {}
     for role, names in entry.get("columns", {}).items():
         found = fields.find(*re.split(r"[+|]", names))
         if found or names == "none":
             roles[role] = found[:1] if "|" in names else found
-    figures = _Figures(entry, fields)
+    figures = _Formulas(entry, fields)
     changes = figures.in_whole_units()
     for role, formulas in entry.get("figures", {}).items():
         if computed := figures.first_of(formulas):
@@ -70,7 +70,7 @@ def _applied(entry: Entry, fields: Fields) -> Table:
     return replace(table, roles=table.roles | roles)
 
 
-def _changed(table: Table, changes: dict[str, pl.Expr]) -> Table:
+def _changed(table: SourceTable, changes: dict[str, pl.Expr]) -> SourceTable:
     if not changes:
         return table
     inner = table.inner and table.inner | (changes.keys() - {_STATUS, *table.columns})
@@ -95,7 +95,7 @@ def _parent(column: str) -> pl.Expr:
     return pl.when(text.str.contains("[1-9]")).then(text.str.strip_suffix(".0"))
 
 
-def _without_parts(table: Table, column: str) -> Table:
+def _without_parts(table: SourceTable, column: str) -> SourceTable:
     """The shopper chose the bundle or the configured product, and its line has the money."""
     if table.sample.select(_parent(column).count()).item():
         table = table.noting(
@@ -104,7 +104,7 @@ def _without_parts(table: Table, column: str) -> Table:
     return table.reshaped(lambda rows: rows.filter(_parent(column).is_null()))
 
 
-class _Figures:
+class _Formulas:
     """Works out an entry's formulas, such as `price * quantity - discount?`."""
 
     def __init__(self, entry: Entry, fields: Fields) -> None:

@@ -2,7 +2,7 @@
 
 from basket.ingest import headers
 from basket.ingest.roles.choice import Choice
-from basket.ingest.sample import Column, is_flag
+from basket.ingest.sample import SampleColumn, is_flag
 
 _MOST_STATUSES = 15
 _NEUTRAL = {"status", "state", "type", "order", "line", "payment", "transaction", "id"}
@@ -27,12 +27,12 @@ def choose_statuses(choice: Choice) -> None:
     ]
 
 
-def _is_mark(column: Column) -> bool:
+def _is_mark(column: SampleColumn) -> bool:
     """A column `Refund` may hold money instead."""
     return all(map(is_flag, column.distinct)) or not column.is_number or column.looks_like_date
 
 
-def _shows_statuses(column: Column) -> bool:
+def _shows_statuses(column: SampleColumn) -> bool:
     if not headers.meaning(column.name).concepts <= _NEUTRAL or not column.repeats:
         return False
     return 1 < len(column.distinct) <= _MOST_STATUSES and column.says("cancelling", "refunding")

@@ -6,17 +6,17 @@ import polars as pl
 
 from basket.errors import InputError
 from basket.ingest import headers
-from basket.ingest.sample import Column
+from basket.ingest.sample import SampleColumn
 from basket.ingest.shapes.groups import stack_groups
 from basket.ingest.shapes.lists import holds_baskets, rows_as_lists, take_leading_fields
 from basket.ingest.shapes.matrix import melt_matrix
 from basket.ingest.shapes.nested import unnest
 from basket.ingest.shapes.packed import unpack_cells
-from basket.ingest.table import Table
+from basket.ingest.table import SourceTable
 from basket.settings.reading import ReadSettings
 
 
-def possible_shapes(table: Table, settings: ReadSettings) -> Iterator[Table]:
+def possible_shapes(table: SourceTable, settings: ReadSettings) -> Iterator[SourceTable]:
     """The table's lines in each shape that it may have, the likeliest first. There is always one."""
     is_filled = table.sample.select(pl.any_horizontal(pl.all().is_not_null(), False).any()).item()
     if table.inner is None and is_filled:
@@ -44,22 +44,26 @@ def possible_shapes(table: Table, settings: ReadSettings) -> Iterator[Table]:
         raise InputError(f"{table.name} does not have the shape {settings.shape}; leave out --shape.")
 
 
-def _as_lines(table: Table, settings: ReadSettings) -> Table | None:
+def _as_lines(table: SourceTable, settings: ReadSettings) -> SourceTable | None:
     return table.noting(shape="lines")
 
 
-def _orders_repeat(table: Table, settings: ReadSettings) -> bool:
+def _orders_repeat(table: SourceTable, settings: ReadSettings) -> bool:
     """Whether rows are lines: many share an order, or else a customer's day or a time of day."""
     names = headers.fitting(table.columns, "order", headers.PARTIAL)
     keys = [
-        Column(table.sample[name])
+        SampleColumn(table.sample[name])
         for name in ([settings.order] if settings.order in table.columns else names)
     ]
     keys = [
         key for key in keys if not key.mostly(r"(?i)[01](\.0)?|true|false|[tfyn?]")
     ]  # an item named Ticket
     visit = [name for role in ("customer", "time") for name in headers.fitting(table.columns, role)[:1]]
-    if not keys and visit and (len(visit) == 2 or Column(table.sample[visit[0]]).mostly(r".*\d:\d\d:?.*")):
-        keys = [Column.joining(*(Column(table.sample[name]) for name in visit))]
+    if (
+        not keys
+        and visit
+        and (len(visit) == 2 or SampleColumn(table.sample[visit[0]]).mostly(r".*\d:\d\d:?.*"))
+    ):
+        keys = [SampleColumn.joining(*(SampleColumn(table.sample[name]) for name in visit))]
     filled = [key for key in keys if key.filled]  # of several ids, one may restart
     return bool(filled) and all(len(key.groups) > 0.15 * len(key.distinct) for key in filled)

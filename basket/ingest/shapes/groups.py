@@ -7,16 +7,16 @@ from dataclasses import replace
 import polars as pl
 
 from basket.ingest import headers
-from basket.ingest.sample import Column
+from basket.ingest.sample import SampleColumn
 from basket.ingest.shapes.packed import unpack_fields
-from basket.ingest.table import ROW, Table
+from basket.ingest.table import ROW, SourceTable
 from basket.settings.reading import ReadSettings
 
 _LINE_ROLES = {"item", "name", "quantity", "price", "total", "category"}
 _SLOT = "\x01slot"
 
 
-def stack_groups(table: Table, settings: ReadSettings) -> Table | None:
+def stack_groups(table: SourceTable, settings: ReadSettings) -> SourceTable | None:
     groups = _numbered(table.columns)
     products = [stem for stem in groups if headers.meaning(stem).concepts & {"product", "sku"}]
     if (
@@ -26,7 +26,7 @@ def stack_groups(table: Table, settings: ReadSettings) -> Table | None:
         return None
     numbered = {column for slots in groups.values() for column in slots.values()}
     outer = [name for name in table.sample.columns if name not in numbered]
-    if any(Column(table.sample[name]).filled for name in headers.fitting(outer, "item", headers.SURE)):
+    if any(SampleColumn(table.sample[name]).filled for name in headers.fitting(outer, "item", headers.SURE)):
         return None  # order lines that have a second code or name
     packed = [stem for stem in products if unpack_fields(table, next(iter(groups[stem].values())))]
     if len(packed) < len(products):  # the same facts stand in columns of their own
@@ -68,7 +68,7 @@ def _numbered(columns: list[str]) -> dict[str, dict[int, str]]:
     }
 
 
-def _common_type(table: Table, columns: list[str]) -> pl.DataType:
+def _common_type(table: SourceTable, columns: list[str]) -> pl.DataType:
     filled = {table.sample.schema[name] for name in columns} - {pl.Null()}
     if len(filled) == 1:
         return filled.pop()

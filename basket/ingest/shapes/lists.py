@@ -7,16 +7,16 @@ from itertools import pairwise
 import polars as pl
 
 from basket.ingest import headers
-from basket.ingest.sample import Column, columns_of, is_id_and_name
+from basket.ingest.sample import SampleColumn, columns_of, is_id_and_name
 from basket.ingest.shapes.nested import explode
-from basket.ingest.table import Table
+from basket.ingest.table import SourceTable
 from basket.settings.reading import ReadSettings
 
 _MOST_LEADING_FIELDS = 4
 _NUMBERED = re.compile(r"(\D{0,12})\d+")
 
 
-def rows_as_lists(table: Table, settings: ReadSettings) -> Table | None:
+def rows_as_lists(table: SourceTable, settings: ReadSettings) -> SourceTable | None:
     if settings.shape is None and settings.item is not None:
         return None
     named = [name for name in table.columns if name in (settings.order, settings.customer, settings.time)]
@@ -44,7 +44,7 @@ def rows_as_lists(table: Table, settings: ReadSettings) -> Table | None:
     return explode(take_leading_fields(lists, settings), item)
 
 
-def _item_columns(table: Table, named: list[str], settings: ReadSettings) -> list[str]:
+def _item_columns(table: SourceTable, named: list[str], settings: ReadSettings) -> list[str]:
     """Under a header, those that are numbered alike, or else those that share their words."""
     names = [name for name in table.columns if name not in named]
     columns = list(columns_of(table.sample, names).values())
@@ -62,7 +62,7 @@ def _item_columns(table: Table, named: list[str], settings: ReadSettings) -> lis
     return names if settings.shape == "baskets" else []
 
 
-def _sharing_words(columns: list[Column]) -> list[str]:
+def _sharing_words(columns: list[SampleColumn]) -> list[str]:
     """The columns among which words move from row to row, as the items of a list do."""
     wordy = [column for column in columns if column.is_wordy and not column.looks_like_date]
     places = Counter(value for column in wordy for value in column.distinct)
@@ -72,7 +72,7 @@ def _sharing_words(columns: list[Column]) -> list[str]:
     return [] if are_twins else [column.name for column in sharing]
 
 
-def take_leading_fields(table: Table, settings: ReadSettings) -> Table:
+def take_leading_fields(table: SourceTable, settings: ReadSettings) -> SourceTable:
     """In `T1,2025-03-01,milk,bread`, the first fields describe the order."""
     if table.has_header or table.sample.dtypes != [pl.List(pl.String)] or settings.order == "none":
         return table
@@ -94,8 +94,8 @@ def take_leading_fields(table: Table, settings: ReadSettings) -> Table:
 
 def _leading_role(rows: list[list[str]], before: list[str]) -> str | None:
     """What the first field is, if it is of another kind than those that follow."""
-    firsts = Column(pl.Series([row[0] for row in rows], dtype=pl.String))
-    rest = Column(pl.Series([cell for row in rows for cell in row[1:] if cell], dtype=pl.String))
+    firsts = SampleColumn(pl.Series([row[0] for row in rows], dtype=pl.String))
+    rest = SampleColumn(pl.Series([cell for row in rows for cell in row[1:] if cell], dtype=pl.String))
     if len(rows) < 3 or not rest.filled or sum(any(row[1:]) for row in rows) <= 0.9 * len(rows):
         return None
     if firsts.looks_like_date or firsts.looks_like_clock:
@@ -116,7 +116,7 @@ def _leading_role(rows: list[list[str]], before: list[str]) -> str | None:
     return "label" if is_numbered or are_names else None
 
 
-def _are_ids(firsts: Column, rest: Column) -> bool:
+def _are_ids(firsts: SampleColumn, rest: SampleColumn) -> bool:
     """Ids count up. Among items that are numbers too, only a long unbroken count tells."""
     if firsts.is_whole and rest.is_whole:
         return len(firsts.filled) >= 10 and all(
@@ -125,7 +125,7 @@ def _are_ids(firsts: Column, rest: Column) -> bool:
     return firsts.distinct.keys().isdisjoint(rest.distinct) and (firsts.counts_on or len(firsts.filled) > 30)
 
 
-def holds_baskets(table: Table, settings: ReadSettings) -> bool:
+def holds_baskets(table: SourceTable, settings: ReadSettings) -> bool:
     """Whether a table without names for its columns is more likely to hold lists than order lines."""
     names = _without_index(table)
     unnamed = not table.has_header or all(map(_NUMBERED.fullmatch, names))
@@ -149,25 +149,25 @@ def holds_baskets(table: Table, settings: ReadSettings) -> bool:
     return not (stamped or paired or any(_groups_lines(column, columns) for column in columns))
 
 
-def _without_index(table: Table) -> list[str]:
+def _without_index(table: SourceTable) -> list[str]:
     """The columns, but for the row numbers that pandas writes under a blank header."""
     names = table.columns
     return names[1:] if table.has_header and names[:2] == ["column_1", "0"] else names
 
 
-def _share_words(columns: list[Column]) -> bool:
+def _share_words(columns: list[SampleColumn]) -> bool:
     """In a list, an item may stand in any place; a table's columns have values of their own."""
     places = Counter(value for column in columns for value in column.distinct)
     shared = sum(count > 1 and not re.fullmatch(r"-?\d+(\.0)?", value) for value, count in places.items())
     return shared > 0.1 * len(places)
 
 
-def _groups_lines(column: Column, columns: list[Column]) -> bool:
+def _groups_lines(column: SampleColumn, columns: list[SampleColumn]) -> bool:
     in_runs = column.repeats and column.runs_in_order and len(column.distinct) > 1
     return in_runs and any(other.variety(column.groups) > 0.6 for other in columns)
 
 
-def _ascend(columns: list[Column]) -> bool:
+def _ascend(columns: list[SampleColumn]) -> bool:
     """Numbered items are mostly written in order."""
     rows = zip(*(column.numbers for column in columns), strict=True)
     return all(a is None or b is None or a < b for row in rows for a, b in pairwise(row))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from basket.ingest import headers, lexicon
 from basket.ingest.sample import ABSENT, is_flag
-from basket.ingest.table import ROW, SAMPLE_ROWS, Table
+from basket.ingest.table import ROW, SAMPLE_ROWS, SourceTable
 from basket.settings.reading import ReadSettings
 
 _ORDER_ROLES = {"order", "customer", "time", "store", "country", "channel"}
@@ -18,7 +18,7 @@ _ENOUGH_ROWS = 8
 _EMPTY, _FLAGS, _COUNTS, _OTHER = range(4)
 
 
-def melt_matrix(table: Table, settings: ReadSettings) -> Table | None:
+def melt_matrix(table: SourceTable, settings: ReadSettings) -> SourceTable | None:
     if settings.shape == "baskets" or (settings.item is not None and settings.shape is None):
         return None
     items = _item_columns(table, settings)
@@ -40,7 +40,7 @@ def melt_matrix(table: Table, settings: ReadSettings) -> Table | None:
     return replace(table, inner=frozenset([item]), roles={"item": [item]}).noting(shape="matrix")
 
 
-def _cases(table: Table, items: list[str], others: list[str]) -> pl.LazyFrame:
+def _cases(table: SourceTable, items: list[str], others: list[str]) -> pl.LazyFrame:
     """A row of zeros is a case without items. An empty row of a file is none, nor is its header again."""
     if table.in_memory:
         return table.rows
@@ -69,7 +69,7 @@ def _held(rows: pl.DataFrame, items: list[str]) -> NDArray[np.bool_]:
     )
 
 
-def _item_columns(table: Table, settings: ReadSettings) -> list[str]:
+def _item_columns(table: SourceTable, settings: ReadSettings) -> list[str]:
     """The columns of flags or counts, if they make up the table."""
     if settings.shape is None and _has_product_column(table):
         return []
@@ -96,7 +96,7 @@ def _item_columns(table: Table, settings: ReadSettings) -> list[str]:
     return items if gaps and held.mean() < 0.7 else []
 
 
-def _order_fields(table: Table, names: list[str], kinds: dict[str, int]) -> set[str]:
+def _order_fields(table: SourceTable, names: list[str], kinds: dict[str, int]) -> set[str]:
     """Among columns of counts, those that describe the order, such as its hour or its way of payment.
 
     An item is missing from many orders, and comes in about the numbers that the others do.
@@ -123,13 +123,13 @@ def _order_fields(table: Table, names: list[str], kinds: dict[str, int]) -> set[
     return set(filter(is_field, counts)) if usual_share < 0.7 else set()
 
 
-def _has_product_column(table: Table) -> bool:
+def _has_product_column(table: SourceTable) -> bool:
     names = headers.fitting(table.columns, "item") + headers.fitting(table.columns, "name")
     plain = (n for n in names if headers.meaning(n).concepts & {"product", "sku"} and not re.search(r"\d", n))
     return any(_kind(table.sample[name]) > _FLAGS for name in plain)
 
 
-def _is_label(column: pl.Series, table: Table) -> bool:
+def _is_label(column: pl.Series, table: SourceTable) -> bool:
     """An order's id, customer or date, a row number, or a row's sum."""
     if headers.roles_of(column.name) & _ORDER_ROLES or lexicon.fold(column.name) in lexicon.keywords(
         "totals"

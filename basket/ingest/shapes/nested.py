@@ -8,7 +8,7 @@ import polars as pl
 from basket.ingest import headers
 from basket.ingest.minor_units import with_plain_amount
 from basket.ingest.sources.records import lists_items
-from basket.ingest.table import ROW, Table, check_width
+from basket.ingest.table import ROW, SourceTable, check_width
 from basket.settings.reading import ReadSettings
 
 CONNECTIONS = {"edges", "node", "nodes", "elements", "data"}
@@ -17,7 +17,7 @@ CONNECTIONS = {"edges", "node", "nodes", "elements", "data"}
 _BESIDE_THE_LINES = {"refund", "ship", "other", "discount"}
 
 
-def unnest(table: Table, settings: ReadSettings) -> Table | None:
+def unnest(table: SourceTable, settings: ReadSettings) -> SourceTable | None:
     """A record's fields become columns named `customer.id`; the list of items becomes rows."""
     if not any(dtype.is_nested() for dtype in table.sample.dtypes):
         return None
@@ -34,7 +34,7 @@ def unnest(table: Table, settings: ReadSettings) -> Table | None:
     return table
 
 
-def explode(table: Table, column: str) -> Table:
+def explode(table: SourceTable, column: str) -> SourceTable:
     """One row for each element of a list, and one blank row for an empty list."""
     outer = set(table.columns) - {column}
     plain = not table.sample.schema[column].inner.is_nested()  # type: ignore[attr-defined]
@@ -56,7 +56,7 @@ def explode(table: Table, column: str) -> Table:
     return replace(table, inner=inner, roles={"item": [column]} if plain else {}).noting(shape=shape)
 
 
-def _flattened(table: Table) -> Table:
+def _flattened(table: SourceTable) -> SourceTable:
     if pl.Struct not in table.sample.dtypes and pl.Map not in table.sample.dtypes:
         return table
     leaves = [
@@ -80,7 +80,7 @@ def leaves_of(path: str, value: pl.Expr, dtype: Any) -> list[pl.Expr]:
     return [leaf for name in fields for leaf in leaves_of(f"{path}.{name}", fields[name], types.get(name))]
 
 
-def _names_items(columns: Any, table: Table, settings: ReadSettings) -> bool:
+def _names_items(columns: Any, table: SourceTable, settings: ReadSettings) -> bool:
     schema = table.sample.schema
     flat = [name for name in columns if not schema[name].is_nested()]
     if settings.item is not None:

@@ -7,9 +7,9 @@ from dataclasses import replace
 import polars as pl
 
 from basket.ingest import headers
-from basket.ingest.sample import Column, columns_of
+from basket.ingest.sample import SampleColumn, columns_of
 from basket.ingest.shapes.nested import explode, unnest
-from basket.ingest.table import ROW, Table, as_text
+from basket.ingest.table import ROW, SourceTable, as_text
 from basket.settings.reading import ReadSettings
 
 _MARKS = ("|", ";", "\n", ",", " + ", " / ", "、", " ")
@@ -25,7 +25,7 @@ _IN_QUOTES = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
 _QUOTED = rf"{_IN_QUOTES}|[^\s,\[\]{{}}()][^,\[\]{{}}]*"
 
 
-def unpack_cells(table: Table, settings: ReadSettings) -> Table | None:
+def unpack_cells(table: SourceTable, settings: ReadSettings) -> SourceTable | None:
     if table.in_memory and settings.item is not None and settings.shape is None and not settings.clean:
         return None
     columns = columns_of(table.sample, table.columns)
@@ -44,9 +44,9 @@ def unpack_cells(table: Table, settings: ReadSettings) -> Table | None:
     return None
 
 
-def unpack_fields(table: Table, name: str) -> Table | None:
+def unpack_fields(table: SourceTable, name: str) -> SourceTable | None:
     """Cells such as `name:Mug|sku:MUG-01|quantity:1` become columns."""
-    column = Column(table.sample[name])
+    column = SampleColumn(table.sample[name])
     keys = Counter(key for cell in column.filled for key in re.findall(r"(?:^|[|,;])\s*(\w[\w ]*):", cell))
     known = [key for key, count in keys.items() if count > 0.5 * len(column.filled) and headers.roles_of(key)]
     if len(known) < 2:
@@ -59,7 +59,7 @@ def unpack_fields(table: Table, name: str) -> Table | None:
     )
 
 
-def _candidates(table: Table, settings: ReadSettings) -> list[str]:
+def _candidates(table: SourceTable, settings: ReadSettings) -> list[str]:
     if settings.item is not None:
         return [settings.item] if settings.item in table.columns else []
     named = headers.fitting(table.columns, "item") + headers.fitting(table.columns, "name")
@@ -72,7 +72,7 @@ def _candidates(table: Table, settings: ReadSettings) -> list[str]:
     ]
 
 
-def _mark(column: Column, settings: ReadSettings) -> str | None:
+def _mark(column: SampleColumn, settings: ReadSettings) -> str | None:
     """What stands between the items. Splitting at it yields pieces that recur in other company."""
     cells = list(column.distinct)
     if _has_fields(cells):
@@ -93,7 +93,7 @@ def _mark(column: Column, settings: ReadSettings) -> str | None:
     return None
 
 
-def _is_figure(column: Column) -> bool:
+def _is_figure(column: SampleColumn) -> bool:
     """`1,50` and `3 March 2025` fall into pieces too."""
     return column.mostly(r"\W?-?\d+([.,]\d\d)?( ?\W)?") or column.looks_like_date
 
@@ -113,7 +113,7 @@ def _bare(piece: str) -> str:
     return next((found["item"] for pattern, _ in _COUNTED if (found := re.match(pattern, piece))), piece)
 
 
-def _split(table: Table, name: str, mark: str, columns: dict[str, Column]) -> Table:
+def _split(table: SourceTable, name: str, mark: str, columns: dict[str, SampleColumn]) -> SourceTable:
     """Columns that list as many values, such as the quantities, are split alongside."""
     sizes = [len((cell or "").split(mark)) for cell in columns[name].values]
     alongside = [
@@ -148,8 +148,8 @@ def _split(table: Table, name: str, mark: str, columns: dict[str, Column]) -> Ta
     return unpack_fields(table, name) or _with_quantities(table, name)
 
 
-def _with_quantities(table: Table, name: str) -> Table:
-    pieces = Column(table.sample[name]).filled
+def _with_quantities(table: SourceTable, name: str) -> SourceTable:
+    pieces = SampleColumn(table.sample[name]).filled
     # `Eggs x 12` among bare names is a name; a quantity changes from order to order.
     varies = len(set(pieces)) > len({_bare(piece) for piece in pieces})
     for pattern, share in _COUNTED:
@@ -165,7 +165,7 @@ def _with_quantities(table: Table, name: str) -> Table:
     return table
 
 
-def _from_literal(table: Table, name: str) -> Table:
+def _from_literal(table: SourceTable, name: str) -> SourceTable:
     """`['milk', 'bread']`, as pandas saves a list, or PostgreSQL's `{milk,bread}`.
 
     Of `[('milk', 2), ('bread', 1)]` and `{'milk': 2, 'bread': 1}`, each pair's first is the item.
@@ -173,7 +173,7 @@ def _from_literal(table: Table, name: str) -> Table:
     unquoted = (
         pl.element().str.replace(r"""(?s)^["'](.*)["']$""", "$1").str.replace_all(r"""\\(["'\\])""", "$1")
     )
-    column, cell = Column(table.sample[name]), pl.col(name)
+    column, cell = SampleColumn(table.sample[name]), pl.col(name)
     items = cell.str.extract_all(_QUOTED)
     if column.mostly(r"(?s)\[\s*([\[(].*)?\]"):
         pairs = cell.str.slice(1).str.extract_all(rf"[\[(]\s*(?:{_QUOTED})")
@@ -183,7 +183,7 @@ def _from_literal(table: Table, name: str) -> Table:
     return explode(table.reshaped(lambda rows: rows.with_columns(items.list.eval(unquoted))), name)
 
 
-def _from_json(table: Table, name: str, settings: ReadSettings) -> Table | None:
+def _from_json(table: SourceTable, name: str, settings: ReadSettings) -> SourceTable | None:
     """A cell that holds a JSON list of lines."""
     lists = pl.when(pl.col(name).str.contains(r"^\s*\[")).then(name)
     dtype = table.sample.select(lists).to_series().str.json_decode(infer_schema_length=None).dtype

@@ -20,7 +20,7 @@ from basket.ingest.sources.memory import memory_table
 from basket.ingest.sources.text import text_table
 from basket.ingest.sources.text_file import TextFile
 from basket.ingest.sources.workbook import sheet_tables
-from basket.ingest.table import SAMPLE_ROWS, Table
+from basket.ingest.table import SAMPLE_ROWS, SourceTable
 from basket.settings.reading import ReadSettings
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ _GLANCE = 100
 
 
 @contextmanager
-def open_tables(source: Any, settings: ReadSettings) -> Iterator[list[Table]]:
+def open_tables(source: Any, settings: ReadSettings) -> Iterator[list[SourceTable]]:
     """The tables of a source. They can be read until the block ends, as some lie in scratch files."""
     with blaming("The source"):
         files = list_files(source)
@@ -55,7 +55,7 @@ def blaming(name: str) -> Iterator[None]:
         raise InputError(f"{name} cannot be read ({cause}); check the file, or export it again.") from error
 
 
-def with_second_try(table: Table, read: Callable[[Table], T]) -> T:
+def with_second_try(table: SourceTable, read: Callable[[SourceTable], T]) -> T:
     """A text file whose later rows break with its first is read again, with more care."""
     try:
         return read(table)
@@ -72,10 +72,12 @@ class _Opener:
         self.settings, self.scratch = settings, scratch
         self._sampled: set[str] = set()
 
-    def open(self, file: File) -> list[Table]:
+    def open(self, file: File) -> list[SourceTable]:
         name = str(file.path)
         if file.is_member and not file.path.stat().st_size:
-            return [Table(name=name, rows=pl.LazyFrame(), sample=pl.DataFrame(), is_member=True, file=name)]
+            return [
+                SourceTable(name=name, rows=pl.LazyFrame(), sample=pl.DataFrame(), is_member=True, file=name)
+            ]
         tables = [_with_constants(table, file.constants) for table in self.tables(file.path, name)]
         if file.rows is not None:
             tables = [
@@ -83,7 +85,7 @@ class _Opener:
             ]
         return [replace(table, file=name, is_member=table.is_member or file.is_member) for table in tables]
 
-    def tables(self, path: Path, name: str, depth: int = 0) -> list[Table]:
+    def tables(self, path: Path, name: str, depth: int = 0) -> list[SourceTable]:
         if depth > _MAX_PACKING:
             raise InputError(f"{name} is packed more than {_MAX_PACKING} times over; unpack it first.")
         with blaming(name):
@@ -92,7 +94,7 @@ class _Opener:
             modified = path.stat().st_mtime
             return [replace(table, modified=modified) for table in self._file(path, name, depth)]
 
-    def _file(self, path: Path, name: str, depth: int) -> list[Table]:
+    def _file(self, path: Path, name: str, depth: int) -> list[SourceTable]:
         with path.open("rb") as file:
             start = file.read(8)
         for magic, codec in _COMPRESSIONS.items():
@@ -105,15 +107,15 @@ class _Opener:
         if start.startswith(b"SQLite f"):
             raise InputError(f"{name} is an SQLite database; {BY_A_JOB}.")
         if start.startswith(b"PAR1"):
-            return [Table.of(name, pl.scan_parquet(path, glob=False)).noting(format="Parquet")]
+            return [SourceTable.of(name, pl.scan_parquet(path, glob=False)).noting(format="Parquet")]
         if start.startswith(b"ARROW1"):
-            return [Table.of(name, pl.scan_ipc(path, glob=False)).noting(format="Arrow")]
+            return [SourceTable.of(name, pl.scan_ipc(path, glob=False)).noting(format="Arrow")]
         text = TextFile(path, name, self.settings.encoding, self.scratch)
         if is_json(text.head):
             return [json_table(text)]
         return [attribute_table(text, self.settings) or self._text(text)]
 
-    def _text(self, text: TextFile) -> Table:
+    def _text(self, text: TextFile) -> SourceTable:
         """Of many files with one header, one gives the full sample."""
         first_line = text.head[: text.head.find("\n")]
         table = text_table(text, self.settings, _GLANCE if first_line in self._sampled else SAMPLE_ROWS)
@@ -121,7 +123,7 @@ class _Opener:
             self._sampled.add(first_line)
         return table
 
-    def _archive(self, path: Path, name: str, depth: int) -> list[Table]:
+    def _archive(self, path: Path, name: str, depth: int) -> list[SourceTable]:
         import zipfile
         import zlib
 
@@ -158,7 +160,7 @@ class _Opener:
         return Path(copy.name)
 
 
-def _with_constants(table: Table, partition: dict[str, str]) -> Table:
+def _with_constants(table: SourceTable, partition: dict[str, str]) -> SourceTable:
     constants = [pl.lit(value).alias(key) for key, value in partition.items() if key not in table.columns]
     if not constants:
         return table

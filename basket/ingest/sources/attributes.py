@@ -13,7 +13,7 @@ from basket.ingest import headers, lexicon
 from basket.ingest.sample import ABSENT, is_flag
 from basket.ingest.sources import grid
 from basket.ingest.sources.text_file import TextFile
-from basket.ingest.table import Table, check_width
+from basket.ingest.table import SourceTable, check_width
 from basket.settings.reading import ReadSettings
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -37,7 +37,7 @@ class Attribute(NamedTuple):
     """Whether it may be an item, as a class or a remark may not."""
 
 
-def attribute_table(text: TextFile, settings: ReadSettings) -> Table | None:
+def attribute_table(text: TextFile, settings: ReadSettings) -> SourceTable | None:
     """None for a file of another kind."""
     if re.match(r"(?:[ \t]*(?:%.*)?\n)*[ \t]*@(relation|attribute)\s", text.head, re.IGNORECASE):
         return _arff(text, settings).noting(format="ARFF")
@@ -50,7 +50,7 @@ def _lines(text: TextFile) -> list[str]:
     return text.whole().read_text(encoding="utf-8-sig").split("\n")
 
 
-def _arff(text: TextFile, settings: ReadSettings) -> Table:
+def _arff(text: TextFile, settings: ReadSettings) -> SourceTable:
     lines = (line for line in map(str.strip, _lines(text)) if line and not line.startswith("%"))
     attributes = []
     for line in lines:
@@ -112,7 +112,7 @@ def _fill_in(sparse: list[Row], attributes: list[Attribute]) -> None:
         row.update({n: value for n, value in firsts.items() if n not in row})
 
 
-def _tab(text: TextFile, is_named: bool, settings: ReadSettings) -> Table | None:
+def _tab(text: TextFile, is_named: bool, settings: ReadSettings) -> SourceTable | None:
     """Orange gives types and flags in two more rows, or before each name, as in `mD#store`."""
     top = [*text.head.split("\n", 3)[:3], "", ""][:3]
     separator = "\t" if "\t" in top[0] or is_named else ","
@@ -157,23 +157,23 @@ def _are_declarations(types: list[str], flags: list[str], is_named: bool) -> boo
     )
 
 
-def _basket_file(text: TextFile) -> Table:
+def _basket_file(text: TextFile) -> SourceTable:
     """`milk=2, tea`. Classes and remarks follow a bar."""
     lines = (line.partition("|")[0] for line in _lines(text) if line.strip())
     return _counted(text.name, csv.reader(lines, skipinitialspace=True))
 
 
-def _counted(name: str, baskets: Iterable[list[str]]) -> Table:
+def _counted(name: str, baskets: Iterable[list[str]]) -> SourceTable:
     pairs = (
         pl.element().str.strip_chars().str.extract_groups(r"^(?<sku>.*?)(?:\s*=\s*(?<quantity>-?[\d.]+))?$")
     )
     items = pl.Series("items", list(baskets), pl.List(pl.String)).list.eval(pairs)
-    return Table.of(name, items.to_frame().lazy())
+    return SourceTable.of(name, items.to_frame().lazy())
 
 
 def _table(
     name: str, attributes: list[Attribute], rows: list[Row], settings: ReadSettings, counts: bool
-) -> Table:
+) -> SourceTable:
     """Baskets, if most attributes say yes or no (or with `counts`, how many); else a table with a header."""
     check_width(name, len(attributes))
     if not rows or not attributes:
@@ -196,11 +196,11 @@ def _table(
         pl.Series(names[n], [row.get(n) for row in rows], pl.String).replace("?", None) for n in others
     ]
     if not are_baskets:
-        return Table.of(name, pl.LazyFrame(columns))
+        return SourceTable.of(name, pl.LazyFrame(columns))
     held = set(filter(_is_held, set().union(*(seen[n] for n in items))))
     lists = [[names[n] for n, value in row.items() if value in held and n in items] for row in rows]
     baskets = pl.Series("items" if "item" in names else "item", lists, pl.List(pl.String))
-    return Table.of(name, pl.LazyFrame([*columns, baskets])).noting(shape="matrix")
+    return SourceTable.of(name, pl.LazyFrame([*columns, baskets])).noting(shape="matrix")
 
 
 def _is_held(value: str) -> bool:

@@ -15,7 +15,7 @@ from basket.errors import InputError
 from basket.ingest.sources.records import MAX_NESTING, Evener, too_deep
 from basket.ingest.sources.responses import PARENT, are_pages, records_of
 from basket.ingest.sources.text_file import TextFile
-from basket.ingest.table import Table, as_text
+from basket.ingest.table import SourceTable, as_text
 from basket.jit.collector import collector_paused
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
@@ -30,7 +30,7 @@ def is_json(head: str) -> bool:
     return bool(starts or re.match(r'(?:(?:#|//).*\n)+\s*\[?\s*\{\s*"', head))
 
 
-def json_table(text: TextFile) -> Table:
+def json_table(text: TextFile) -> SourceTable:
     data = _utf8(text).removeprefix(b"\xef\xbb\xbf").strip()
     _check_nesting(data, text.name)
     evener = Evener(text.name)
@@ -47,7 +47,7 @@ def json_table(text: TextFile) -> Table:
         raise InputError(f"{text.name} holds no orders; check the export.")
     rows = pl.read_ndjson(io.BytesIO(data), schema=_without_objects(dtype).to_schema())
     texts = rows.lazy().cast({name: as_text(dtype) for name, dtype in rows.schema.items()})
-    return Table.of(text.name, texts).noting(*evener.notes, format="JSON")
+    return SourceTable.of(text.name, texts).noting(*evener.notes, format="JSON")
 
 
 def _utf8(text: TextFile) -> bytes:

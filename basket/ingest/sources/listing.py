@@ -23,7 +23,7 @@ class File:
     constants: dict[str, str] = field(default_factory=dict)
     """A folder named `store=7` gives its files a column."""
     rows: range | None = None
-    """Where only a stretch of a Parquet file is meant."""
+    """Where only some rows of a Parquet file are meant."""
 
 
 def list_files(source: Any) -> list[File] | None:

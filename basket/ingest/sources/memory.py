@@ -13,14 +13,14 @@ import polars as pl
 
 from basket.errors import InputError
 from basket.ingest.sources.records import Evener
-from basket.ingest.table import ROW, Table, numbered_columns
+from basket.ingest.table import ROW, SourceTable, numbered_columns
 from basket.settings.reading import ReadSettings, label_name
 
 _NAME = "The input"
 _KINDS = "give a path, a data frame or a list of lists"
 
 
-def memory_table(source: Any, settings: ReadSettings) -> Table:
+def memory_table(source: Any, settings: ReadSettings) -> SourceTable:
     if type(source).__module__.startswith("pandas") and hasattr(source, "columns"):
         return _pandas_table(source, settings)
     if hasattr(source, "tocoo"):
@@ -31,9 +31,9 @@ def memory_table(source: Any, settings: ReadSettings) -> Table:
     if isinstance(source, np.ndarray) and source.ndim == 2 and _is_one_hot(source):
         return _matrix_table(source > 0, pl.Series(np.arange(source.shape[1])))
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        return Table.of(_NAME, source.lazy(), in_memory=True)
+        return SourceTable.of(_NAME, source.lazy(), in_memory=True)
     if isinstance(source, Mapping) or hasattr(source, "column_names") or hasattr(source, "read_next_batch"):
-        return Table.of(_NAME, _frame(source).lazy(), in_memory=True)
+        return SourceTable.of(_NAME, _frame(source).lazy(), in_memory=True)
     if isinstance(source, bytes) or hasattr(source, "read") or not isinstance(source, Iterable):
         raise InputError(f"A value of type {type(source).__name__} cannot be read as orders; {_KINDS}.")
     rows = source.tolist() if hasattr(source, "tolist") else list(source)
@@ -41,7 +41,7 @@ def memory_table(source: Any, settings: ReadSettings) -> Table:
         evener = Evener(_NAME)
         if set(map(type, rows)) == {dict}:
             rows = evener.even(rows)[0]
-        return Table.of(_NAME, _frame(rows).lazy(), in_memory=True).noting(*evener.notes)
+        return SourceTable.of(_NAME, _frame(rows).lazy(), in_memory=True).noting(*evener.notes)
     return _list_table(rows)
 
 
@@ -57,7 +57,7 @@ def _frame(source: Any) -> pl.DataFrame:
         raise InputError(f"The input is no table ({cause}); {_KINDS}.") from error
 
 
-def _pandas_table(frame: Any, settings: ReadSettings) -> Table:
+def _pandas_table(frame: Any, settings: ReadSettings) -> SourceTable:
     if len(frame.columns) and all(str(dtype).startswith("Sparse") for dtype in frame.dtypes):
         return _sparse_table(frame.sparse.to_coo(), _ids(list(frame.columns)))
     if frame.index.name is None and set(map(str, frame.dtypes)) == {"bool"}:
@@ -79,8 +79,8 @@ def _pandas_table(frame: Any, settings: ReadSettings) -> Table:
     unnamed = rows.columns == [str(number) for number in range(rows.width)]
     if unnamed and not all(dtype.is_numeric() or dtype == pl.Boolean for dtype in rows.dtypes):
         rows.columns = numbered_columns(rows.width)
-        return Table.of(_NAME, rows.lazy(), in_memory=True, has_header=False)
-    return Table.of(_NAME, rows.lazy(), in_memory=True)
+        return SourceTable.of(_NAME, rows.lazy(), in_memory=True, has_header=False)
+    return SourceTable.of(_NAME, rows.lazy(), in_memory=True)
 
 
 def _pandas_column(column: Any) -> pl.Series:
@@ -105,17 +105,17 @@ def _pandas_column(column: Any) -> pl.Series:
     return _ids(column.astype(object).where(column.notna(), None).tolist())
 
 
-def _sparse_table(cells: Any, ids: pl.Series) -> Table:
+def _sparse_table(cells: Any, ids: pl.Series) -> SourceTable:
     cells = cells.tocsr()
     items = ids.gather(cells.indices).set(pl.Series(~(cells.data > 0)), None)
     return _basket_table(np.diff(cells.indptr), items).noting(shape="matrix")
 
 
-def _matrix_table(cells: Any, ids: pl.Series) -> Table:
+def _matrix_table(cells: Any, ids: pl.Series) -> SourceTable:
     return _basket_table(cells.sum(axis=1), ids.gather(cells.nonzero()[1])).noting(shape="matrix")
 
 
-def _list_table(rows: list[Any]) -> Table:
+def _list_table(rows: list[Any]) -> SourceTable:
     kinds = set(map(type, rows))
     if wrong := [kind for kind in kinds if issubclass(kind, str | bytes) or not issubclass(kind, Iterable)]:
         raise InputError(f"A basket is of type {wrong[0].__name__}; give each basket as a list of items.")
@@ -126,14 +126,14 @@ def _list_table(rows: list[Any]) -> Table:
     return _basket_table(sizes, _ids(items)).noting(shape="baskets")
 
 
-def _basket_table(sizes: Any, items: pl.Series) -> Table:
+def _basket_table(sizes: Any, items: pl.Series) -> SourceTable:
     """An empty basket stands as one blank line, so that it counts."""
     row = np.repeat(np.arange(len(sizes), dtype=np.uint32), np.maximum(sizes, 1))
     if len(row) > len(items):
         position = pl.Series(np.cumsum(sizes[row] > 0) - 1).set(pl.Series(sizes[row] == 0), None)
         items = items.extend_constant(None, 1).gather(position)
     lines = pl.LazyFrame({ROW: row, "item": items})
-    return Table.of(_NAME, lines, in_memory=True, inner=frozenset(["item"]), roles={"item": ["item"]})
+    return SourceTable.of(_NAME, lines, in_memory=True, inner=frozenset(["item"]), roles={"item": ["item"]})
 
 
 def _ids(values: list[Any]) -> pl.Series:

@@ -13,11 +13,11 @@ from basket.ingest import headers
 from basket.ingest.sources import grid
 from basket.ingest.sources.dialect import MAX_LINE, Dialect, find_dialect, long_fields
 from basket.ingest.sources.text_file import HEAD, TextFile
-from basket.ingest.table import ROW, SAMPLE_ROWS, SURPLUS, Table, check_width, numbered_columns
+from basket.ingest.table import ROW, SAMPLE_ROWS, SURPLUS, SourceTable, check_width, numbered_columns
 from basket.settings.reading import ReadSettings
 
 
-def text_table(text: TextFile, settings: ReadSettings, sample: int = SAMPLE_ROWS) -> Table:
+def text_table(text: TextFile, settings: ReadSettings, sample: int = SAMPLE_ROWS) -> SourceTable:
     lines = _first_lines(text, sample)
     dialect = find_dialect(lines, settings)
     ends, rows = dialect.sample(lines)
@@ -95,7 +95,9 @@ def _is_list(names: list[str], rows: grid.Rows, dialect: Dialect, settings: Read
     return settings.shape == "baskets" or ragged or (dialect.numeric and max(widths) != 2)
 
 
-def _grid_table(text: TextFile, dialect: Dialect, names: list[str], rows: grid.Rows, regular: bool) -> Table:
+def _grid_table(
+    text: TextFile, dialect: Dialect, names: list[str], rows: grid.Rows, regular: bool
+) -> SourceTable:
     columns = names or numbered_columns(max(map(len, rows), default=1))
     width = len(columns)
     check_width(text.name, width)
@@ -104,15 +106,17 @@ def _grid_table(text: TextFile, dialect: Dialect, names: list[str], rows: grid.R
     sample = pl.DataFrame(padded, schema=schema, orient="row")
     as_lists = None if names else lambda: _list_table(text, dialect, [])
 
-    def scan(path: Path, separator: str, skip: int) -> Table:
+    def scan(path: Path, separator: str, skip: int) -> SourceTable:
         found = pl.scan_csv(
             path, has_header=False, schema=schema, separator=separator, skip_lines=skip, glob=False,
             raise_if_empty=False, truncate_ragged_lines=True,
             missing_columns="insert", extra_columns="ignore",
         )  # fmt: skip
-        return Table(name=text.name, rows=found, sample=sample, has_header=bool(names), as_lists=as_lists)
+        return SourceTable(
+            name=text.name, rows=found, sample=sample, has_header=bool(names), as_lists=as_lists
+        )
 
-    def rewritten() -> Table:
+    def rewritten() -> SourceTable:
         text.look_further()
         with text.scratch_file() as copy:
             csv.writer(copy, lineterminator="\n").writerows(_records(text, dialect))
@@ -133,7 +137,7 @@ def _records(text: TextFile, dialect: Dialect) -> Iterator[list[str]]:
             raise InputError(f"{text.name} cannot be split into fields ({error}); export it again.") from None
 
 
-def _list_table(text: TextFile, dialect: Dialect, lead: list[str]) -> Table:
+def _list_table(text: TextFile, dialect: Dialect, lead: list[str]) -> SourceTable:
     """One basket a line, as a column of lists. `lead` names the fields before the items."""
     content = text.whole().read_text("utf-8").removeprefix("\ufeff")
     if '"' in content and not dialect.numeric:
@@ -144,7 +148,7 @@ def _list_table(text: TextFile, dialect: Dialect, lead: list[str]) -> Table:
         fields = lines.to_frame().lazy().select(dialect.split(pl.col("item")))
     leading = [pl.col("item").list.get(n, null_on_oob=True).alias(name) for n, name in enumerate(lead)]
     rows = fields.select(*leading, pl.col("item").list.slice(len(lead))) if lead else fields
-    table = Table.of(text.name, rows, has_header=bool(lead), from_cells=True)
+    table = SourceTable.of(text.name, rows, has_header=bool(lead), from_cells=True)
     if names := dict(re.findall(r"^@ITEM=(\d+)=(.*)", content, re.MULTILINE) if "@ITEM" in text.head else ()):
         name = pl.col("item").replace_strict(names, default=None).alias("name")
         return table.reshaped(

@@ -8,11 +8,11 @@ import polars as pl
 from basket.errors import InputError, unknown
 from basket.ingest.sources import grid
 from basket.ingest.sources.stray_cells import without_strays
-from basket.ingest.table import Table, numbered_columns
+from basket.ingest.table import SourceTable, numbered_columns
 from basket.settings.reading import ReadSettings
 
 
-def sheet_tables(path: Path, name: str, settings: ReadSettings) -> list[Table]:
+def sheet_tables(path: Path, name: str, settings: ReadSettings) -> list[SourceTable]:
     """A table for each sheet that holds anything; later steps pass over those without orders."""
     import fastexcel
 
@@ -43,7 +43,7 @@ def _cells(book: Any, sheet: str) -> pl.DataFrame:
     return pl.DataFrame(book.load_sheet(sheet, header_row=None, dtypes="string"))
 
 
-def _table(name: str, cells: pl.DataFrame, settings: ReadSettings) -> Table:
+def _table(name: str, cells: pl.DataFrame, settings: ReadSettings) -> SourceTable:
     top = [[(cell or "").strip() for cell in row] for row in cells.head(grid.TOP_ROWS).iter_rows()]
     header = grid.find_header(top, settings)
     if header is None:
@@ -52,6 +52,6 @@ def _table(name: str, cells: pl.DataFrame, settings: ReadSettings) -> Table:
     else:
         cells.columns = grid.column_names(top[header])
         start = header + 1
-    return Table.of(name, cells.lazy().slice(start), has_header=header is not None, is_member=True).noting(
-        format="workbook"
-    )
+    return SourceTable.of(
+        name, cells.lazy().slice(start), has_header=header is not None, is_member=True
+    ).noting(format="workbook")

@@ -45,15 +45,15 @@ def _choices(training: TrainingSet, per: str, largest: int | None) -> list[str]:
         )
     units = {"Orders": "basket", "Histories": "customer"} if training.n_customers else {"Orders": "basket"}
     for noun, unit in units.items():
-        if oversized := Cooccurrences(training, unit).n_outsize:
+        if outsize := Cooccurrences(training, unit).n_outsize:
             choices.append(
-                f"{noun} of thousands of items are left out of the suggestions' weights: {oversized:,}."
+                f"{noun} of thousands of items are left out of the suggestions' weights: {outsize:,}."
             )
     return choices
 
 
 def _counted_unit(training: TrainingSet, per: str | None) -> str:
-    """By default customers, unless there are none, or most of what they bought is in oversized histories."""
+    """By default customers, unless there are none, or most of what they bought is in outsize histories."""
     if per or not training.n_customers:
         return per or "basket"
     histories = Cooccurrences(training, "customer")
@@ -61,11 +61,11 @@ def _counted_unit(training: TrainingSet, per: str | None) -> str:
 
 
 def _largest_counted(training: TrainingSet, max_order_size: int | None) -> int | None:
-    """The size above which orders are oversized, if any is. Someone who rates a great deal is not."""
+    """The size above which orders are outsize, if any is. Someone who rates a great deal is not."""
     if training.ratings is not None:
         return None
-    oversized = outsize_orders(training.baskets, max_order_size)
-    return oversized.largest if oversized else None
+    outsize = outsize_orders(training.baskets, max_order_size)
+    return outsize.largest if outsize else None
 
 
 def neighbour_tables(

@@ -34,7 +34,7 @@ class PairLists(NamedTuple):
     values: Floats
     counts: Codes
     whole_counts: Codes
-    """With the oversized groups, so that reasons hold for all orders."""
+    """With the outsize groups, so that reasons hold for all orders."""
     buyers: Codes
     weighted: NDArray[Any]
 
@@ -63,7 +63,7 @@ class PairLists(NamedTuple):
 class Cooccurrences:
     """A shop's orders (per "basket") or histories (per "customer").
 
-    An oversized one, such as a stock transfer or the account that all walk-in sales go to, has more pairs
+    An outsize one, such as a stock transfer or the account that all walk-in sales go to, has more pairs
     than the rest of the shop, and is left out. So the pairs to count grow no faster than the lines.
 
     With `max_order_size`, so is one that has most of its lines from larger orders: a few hundred of those
@@ -76,7 +76,7 @@ class Cooccurrences:
         totals, sizes = zip(*training.partitions.gather(partial(_large_sizes, per)), strict=True)
         large = np.sort(np.concatenate(sizes))
         self.largest = _largest_countable(large, int(self.whole_counts.sum()))
-        """A group with more items is oversized."""
+        """A group with more items is outsize."""
         self.n_outsize = int((large > self.largest).sum())
         self.total, self.counts = sum(totals) - self.n_outsize, self.whole_counts
         """Of the groups that are counted: their number, and code -> those that hold the item."""
@@ -128,7 +128,7 @@ def _counts_within(per: str, largest: int, max_order_size: int | None, part: Pur
 def _rows(
     per: str, weighting: Weighting | None, has_customers: bool, max_order_size: int | None, part: Purchases
 ) -> ItemRows:
-    """Without owners where every group is one buyer and counts alike. An oversized group weighs 0."""
+    """Without owners where every group is one buyer and counts alike. An outsize group weighs 0."""
     groups = _groups(per, part)
     owners = part.owners if per == "basket" and (weighting or has_customers) else None
     if owners is None and max_order_size is None:
@@ -137,16 +137,16 @@ def _rows(
     return ItemRows(groups.offsets, groups.codes, owners, weights)
 
 
-def _without_oversized(aside: OutsizeGroups, weights: Floats | None) -> tuple[CSR, Callable[[Pairs], Codes]]:
+def _without_outsize(apart: OutsizeGroups, weights: Floats | None) -> tuple[CSR, Callable[[Pairs], Codes]]:
     """The groups to count, and what gives their pairs' counts in all groups."""
     if weights is None or weights.all():
-        return aside.rest, aside.whole_counts
-    oversized = aside.rest.take(np.flatnonzero(weights == 0))
-    counter, each_own = PairCounter(oversized, 1), np.arange(len(oversized), dtype=np.uint32)
-    ones = np.ones(len(oversized))
+        return apart.rest, apart.whole_counts
+    outsize = apart.rest.take(np.flatnonzero(weights == 0))
+    counter, each_own = PairCounter(outsize, 1), np.arange(len(outsize), dtype=np.uint32)
+    ones = np.ones(len(outsize))
     return (
-        aside.rest.keeping((weights > 0).repeat(aside.rest.sizes)),
-        lambda pairs: aside.whole_counts(pairs) + counter.weigh(pairs, each_own, ones)[0],
+        apart.rest.keeping((weights > 0).repeat(apart.rest.sizes)),
+        lambda pairs: apart.whole_counts(pairs) + counter.weigh(pairs, each_own, ones)[0],
     )
 
 
@@ -155,7 +155,7 @@ def _best_of_shard(
 ) -> list[PairLists]:
     offsets, codes, owners, weights = shard.rows
     groups = CSR(offsets, codes, len(pairing.id_order))
-    counted, whole_counts = _without_oversized(OutsizeGroups(groups, groups.sizes > largest), weights)
+    counted, whole_counts = _without_outsize(OutsizeGroups(groups, groups.sizes > largest), weights)
     counter = PairCounter(counted, pairing.min_customers)
 
     def best_of_block(pairs: Pairs) -> list[PairLists]:

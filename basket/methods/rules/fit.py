@@ -29,11 +29,9 @@ def fit(training: TrainingSet, settings: RuleTableSettings, earlier: Fitted) -> 
     """Ordinary orders decide what is kept. Every count that is stored is over all orders."""
     choices: list[str] = []
     baskets, covers = training.baskets, training.covers
-    if oversized := outsize_orders(baskets, settings.max_order_size):
-        choices.append(
-            f"{oversized}, so they cannot create a rule or bundle; they still count in its figures."
-        )
-    largest = oversized.largest if oversized else None
+    if outsize := outsize_orders(baskets, settings.max_order_size):
+        choices.append(f"{outsize}, so they cannot create a rule or bundle; they still count in its figures.")
+    largest = outsize.largest if outsize else None
     ordinary = training.up_to(largest)
     min_count = _threshold(ordinary, len(baskets), settings, choices)
     itemsets = _itemsets(ordinary, covers, min_count, settings)

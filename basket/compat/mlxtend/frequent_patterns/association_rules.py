@@ -37,7 +37,7 @@ class MissingArgumentError(BasketError, TypeError):
     """`null_values` is set without what it needs."""
 
 
-class _Rules(NamedTuple):
+class _RuleRows(NamedTuple):
     """Rows of the itemsets. The arrays may be of any shapes that broadcast."""
 
     both: Rows
@@ -70,7 +70,7 @@ def association_rules(
     for name in () if support_only else (metric, *return_metrics):
         if name not in METRICS:
             raise unknown("metric", name, METRICS)
-    itemsets = _Itemsets(df, num_itemsets or 1)
+    itemsets = _DistinctItemsets(df, num_itemsets or 1)
     if support_only:
         sides, columns = _by_support(itemsets, min_threshold, max_rows)
         columns = dict.fromkeys(return_metrics, np.nan) | columns
@@ -88,7 +88,7 @@ def association_rules(
     return pd.DataFrame(named | columns, copy=False)
 
 
-class _Itemsets:
+class _DistinctItemsets:
     """The frame's distinct itemsets. Of two rows with the same set, the first has the place and the last the
     support. An itemset's items are numbered in the order in which Python walks a fresh copy of it.
     """
@@ -131,7 +131,7 @@ class _Itemsets:
         self._ones = one_hot.count(ones=self._columns)
         self._gaps = one_hot.total - one_hot.count(known=self._columns)
 
-    def supports(self, rules: _Rules) -> Supports:
+    def supports(self, rules: _RuleRows) -> Supports:
         gaps = Gaps()
         if self._one_hot is not None:
             after = self._gaps_after(rules.left, rules.right), self._gaps_after(rules.right, rules.left)
@@ -144,7 +144,7 @@ class _Itemsets:
         return self._ones[held] - whole.reshape(held.shape)
 
 
-def _by_metric(itemsets: _Itemsets, metric: str, threshold: float, max_rows: int) -> _Rules:
+def _by_metric(itemsets: _DistinctItemsets, metric: str, threshold: float, max_rows: int) -> _RuleRows:
     found, total = [np.zeros((3, 0), np.intp)], 0
     for rules in _candidates(itemsets):
         kept = reaches(metric, itemsets.supports(rules), threshold)
@@ -153,10 +153,10 @@ def _by_metric(itemsets: _Itemsets, metric: str, threshold: float, max_rows: int
         _check_size(total := total + len(cells[0]), max_rows)
     both, left, right = np.concatenate(found, axis=1)
     order = np.argsort(both, kind="stable")
-    return _Rules(both[order], left[order], right[order])
+    return _RuleRows(both[order], left[order], right[order])
 
 
-def _candidates(itemsets: _Itemsets) -> Iterator[_Rules]:
+def _candidates(itemsets: _DistinctItemsets) -> Iterator[_RuleRows]:
     """Blocks of itemsets of one size, with a column for each way to split them."""
     levels = by_length(itemsets.lists)
     index = SubsetIndex(levels, len(itemsets.sets))
@@ -171,7 +171,7 @@ def _candidates(itemsets: _Itemsets) -> Iterator[_Rules]:
         step = max(_CELLS >> size, 1)
         for start in range(0, len(rows) if size > 1 else 0, step):
             left = index.all_subsets(members[start : start + step])[:, _masks(size)]
-            yield _Rules(rows[start : start + step, None], left, left[:, ::-1])
+            yield _RuleRows(rows[start : start + step, None], left, left[:, ::-1])
 
 
 @cache
@@ -182,7 +182,7 @@ def _masks(size: int) -> Rows:
 
 
 def _by_support(
-    itemsets: _Itemsets, threshold: float, max_rows: int
+    itemsets: _DistinctItemsets, threshold: float, max_rows: int
 ) -> tuple[list[NDArray[np.object_]], dict[str, Any]]:
     """The sides need not be in the frame, so each is made anew."""
     kept = (itemsets.support >= threshold) & (itemsets.sizes > 1)

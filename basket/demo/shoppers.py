@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from basket.demo.shop import Shop
+from basket.demo.shop import DemoShop
 from basket.experiments import lifecycle
 from basket.experiments.events import Event, EventRows
 from basket.experiments.state import DAY, Experiment, now
@@ -23,7 +23,7 @@ _BUYS = 0.25
 _SLOTS = {"bundle": ("bought_together", 0.14, 0.45), "also-bought": ("also_bought", 0.21, 0.35)}
 
 
-def run_experiment(shop: Shop, model: Model, folder: Path, export: Path, seed: int) -> float:
+def run_experiment(shop: DemoShop, model: Model, folder: Path, export: Path, seed: int) -> float:
     """Report the shoppers' events as a page would, with no money, and write the shop's order export.
 
     Returns the true lift: what the added products came to, against the rest of their arm's orders.

@@ -8,6 +8,7 @@ import argparse
 import json
 import os
 import random
+import shutil
 import socket
 import subprocess
 import sys
@@ -25,13 +26,15 @@ import httpx
 PEER = "FastAPI, fixed bytes"
 CONNECTIONS = 32
 WRK_SCRIPT = """
-local requests, at = {}, 0
+local requests, paths, at, visitor = {}, {}, 0, os.time() % 100000 * 1000000
 init = function(args)
-  for path in io.lines(args[1]) do requests[#requests + 1] = wrk.format("GET", path) end
+  for path in io.lines(args[1]) do
+    paths[#paths + 1], requests[#requests + 1] = path, wrk.format("GET", path)
+  end
 end
 request = function()
-  at = at % #requests + 1
-  return requests[at]
+  at, visitor = at % #requests + 1, visitor + 1
+  return paths[at]:sub(-8) == "visitor=" and wrk.format("GET", paths[at] .. visitor) or requests[at]
 end
 done = function(summary, latency)
   local e = summary.errors
@@ -117,6 +120,8 @@ def main() -> None:
     options = parser.parse_args()
     # Imported only here, as the peer loads this module too, and its memory is measured.
     import basket
+    from basket.experiments import lifecycle
+    from basket.experiments.state import Experiment, now
     from benchmarks.shops import SHARED
 
     ours, load = sorted(os.sched_getaffinity(0))[:2]
@@ -130,6 +135,10 @@ def main() -> None:
         singles, carts = random_paths(items, "also-bought", 1), random_paths(items, "cart", 5)
         url, pid = servers.enter_context(server(ours, "basket", "serve", folder))
         uncached, _ = servers.enter_context(server(ours, "basket", "serve", folder, "--cache-mb", 0))
+        tried = shutil.copytree(folder, scratch / "experiment", ignore=shutil.ignore_patterns("state"))
+        lifecycle.start(tried, Experiment(started=now(), holdout=0.2))
+        counting, _ = servers.enter_context(server(ours, "basket", "serve", tried))
+        visits = [f"{path}&visitor=" for path in singles]
         reply = httpx.get(url + singles[0], trust_env=False).raise_for_status().text
         uvicorn = ["uvicorn", "benchmarks.serving:peer_app", "--factory", "--no-access-log"]
         peer, peer_pid = servers.enter_context(server(ours, *uvicorn, FIXED_REPLY=reply))
@@ -138,18 +147,20 @@ def main() -> None:
             "also-bought": (url, singles),
             "five-item cart": (url, carts),
             "also-bought, no cache": (uncached, singles),
+            "also-bought, new visitors": (counting, visits),
         }
         wrk(load, url, singles, 1, scratch)
+        wrk(load, counting, visits, 2, scratch)
         rounds = [
             {case: wrk(load, *cases[case], options.seconds, scratch) for case in cases}
             for _ in range(options.rounds)
         ]
-        print(f"{'':24}{'requests/s':>12}{'x FastAPI':>11}{'(rounds)':>15}{'p99 ms':>9}")
+        print(f"{'':26}{'requests/s':>12}{'x FastAPI':>11}{'(rounds)':>15}{'p99 ms':>9}")
         for case in cases:
             rate, p99 = (median(each[case][figure] for each in rounds) for figure in ("rate", "p99"))
             ratios = [each[case]["rate"] / each[PEER]["rate"] for each in rounds]
             spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-            print(f"{case:24}{rate:12,.0f}{median(ratios):11.2f}{spread:>15}{p99:9.1f}")
+            print(f"{case:26}{rate:12,.0f}{median(ratios):11.2f}{spread:>15}{p99:9.1f}")
         print(f"A basket worker: {worker_memory(pid)}. FastAPI: {worker_memory(peer_pid)}.")
 
 

@@ -14,7 +14,7 @@ from basket.errors import BasketError, SettingError
 from basket.settings.reading import ReadSettings
 
 if TYPE_CHECKING:
-    from basket.baskets import Baskets
+    from basket.data import Baskets
     from basket.experiments.forecast import Forecast
     from basket.experiments.results import ExperimentResults, RelativeChange
     from basket.model import Model

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from basket.baskets import Baskets
+from basket.data import Baskets
 from basket.errors import InputError
 from basket.experiments.events import EventRows, order_hash
 from basket.experiments.state import DAY, Experiment, ExperimentState

@@ -1,7 +1,7 @@
 """How fast events go in and results come out: `python -m benchmarks.events`.
 
-The store is SQLite, and holds 10 million events of 2 million visitors. One worker on one core then takes keyed
-batches from four connections, each event of another visitor. It needs Linux and two cores.
+The store is SQLite, and holds 10 million events of 2 million visitors. One worker on one core then takes
+keyed batches from four connections, each event of another visitor. It needs Linux and two cores.
 """
 
 import argparse
@@ -30,7 +30,7 @@ BATCHES, BATCH = 200, 500
 
 
 def fill(folder: Path, millions: int) -> None:
-    """Of 100 events, 90 are lists shown, 7 clicks, 2 adds and 1 a purchase. Random numbers stand for hashes."""
+    """Of 100 events, 90 are lists shown, 7 clicks, 2 adds and 1 a purchase. Hashes are random numbers."""
     basket.build([[1, 2, 3]] * 20 + [[4, 5]] * 20, folder)
     started, rng = now() - 60 * DAY, np.random.default_rng(0)
     lifecycle.start(folder, Experiment(started=started, holdout=0.2))

@@ -48,6 +48,7 @@ COMMANDS = {
         "export": "Write the model's tables to files or a database.",
         "serve": "Answer lookups over HTTP.",
         "merchandise": "Set stock, prices, blocks and pins, with no rebuild.",
+        "experiment": "Measure what recommendations earn, against a holdout.",
     },
     "Keep it running": {
         "run": "Run a job file: the nightly build, its checks and its outputs.",

@@ -63,7 +63,7 @@ class Recorder:
         commit = self._next
         if len(commit.rows) < _MOST_WAITING:
             commit.rows.add_events(state, events, now(), keyed)
-            await self.flush(commit)
+            await asyncio.shield(self.flush(commit))  # a write in its thread cannot be cancelled
         if not commit.is_stored:
             raise RefusalError(503, "The event store is busy or failing; send the same events again later.")
 

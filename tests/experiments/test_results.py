@@ -1,6 +1,7 @@
 """From events to a verdict, in both kinds of store."""
 
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -16,6 +17,7 @@ from msgspec.structs import replace
 
 import basket
 from basket.cli import experiment as command
+from basket.cli.demo import demo
 from basket.errors import BasketError
 from basket.experiments import lifecycle
 from basket.experiments.events import Event, EventRows
@@ -202,6 +204,16 @@ def test_the_commands(folder, capsys):
         command.start(folder)
     command.results(folder)
     assert "Verdict: too early" in capsys.readouterr().out
+
+
+def test_the_demo_runs_the_whole_loop_and_says_that_it_is_simulated(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("basket.demo.shoppers._VISITORS_A_DAY", 100)
+    demo(output=tmp_path, orders=800, items=100, experiment=True)
+    printed = capsys.readouterr()
+    assert re.search(r"The export has (\d{3}) of the \1 reported orders", printed.err)
+    assert re.search(
+        r"SIMULATED SHOPPERS.*\nbundle +shown.*Verdict: (win|inconclusive)", printed.out, re.DOTALL
+    )
 
 
 def test_format_1_opens_and_a_later_one_is_refused(folder, capsys):

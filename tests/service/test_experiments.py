@@ -1,5 +1,6 @@
 """Visitors, events and results, on real servers."""
 
+import asyncio
 import json
 import os
 import signal
@@ -14,8 +15,11 @@ import pytest
 from basket.cli.erase import erase
 from basket.cli.experiment import results
 from basket.experiments import lifecycle
+from basket.experiments.events import Event
 from basket.experiments.state import Experiment, experiments_file, now
 from basket.experiments.store import sqlite_file
+from basket.service.problems import RefusalError
+from basket.service.recorder import Recorder
 
 ITEM = "COF-1008"
 
@@ -109,6 +113,18 @@ def test_keyless_events_are_off_at_first_then_bounded_and_bring_no_money(server)
     assert server.public.get("/v1/trending?visitor=w").status_code == 200
     assert "full" in found(server)["notes"][0]
     lifecycle.configure(server.folder, max_mb=2000)
+
+
+def test_a_flood_without_the_key_is_refused_and_keyed_events_still_pass(folder):
+    async def flood():
+        recorder, burst = Recorder(folder), [Event("shown", "v")] * 20_000
+        await recorder.record(burst, keyed=False)
+        with pytest.raises(RefusalError) as refusal:
+            await recorder.record(burst, keyed=False)
+        await recorder.record(burst, keyed=True)
+        return refusal.value.status
+
+    assert asyncio.run(flood()) == 429
 
 
 def test_a_locked_store_fails_no_lookup_and_loses_no_visitor(server):

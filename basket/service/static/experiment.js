@@ -90,7 +90,7 @@ function slotsTable(slots) {
     svg("rect", { class: "mark", width: x(rate(slot.adds, slot)), y: 4, height: 8 }),
   );
   const cell = (part, slot) => count(part) + (slot.shown ? ` (${share(rate(part, slot))})` : "");
-  return table("slots", ["Slot", "Arm", "Shown", "Clicks", "Adds", "Clicks (light) and adds (dark)"], slots.map((slot) =>
+  return table("slots", ["Slot", "Arm", "Shown", "Clicks", "Adds", "Clicks (wide) and adds (thin)"], slots.map((slot) =>
     [slot.slot || "(no slot)", slot.arm, count(slot.shown), cell(slot.clicks, slot), cell(slot.adds, slot), bars(slot)]));
 }
 

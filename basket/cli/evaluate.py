@@ -16,12 +16,15 @@ _TITLES = {
     "cart": "Cart completion: find one hidden item, given the rest ({cases:,} carts)",
     "next_basket": "Next basket: a returning customer's next order ({cases:,} customers)",
     "new_items": "New to the customer: the part of that order never bought before ({cases:,} customers)",
+    "complements": "Complements: an order's other product types, given one of its lines ({cases:,} lines)",
+    "switch": "Switches: what a customer bought next in place of a product of that type ({cases:,} switches)",
     "liked": "Liked: a customer's held-out liked items ({cases:,} customers)",
     "rating": "Predicted ratings: root mean squared error ({cases:,} held-out ratings)",
 }
 _LEGEND = (
     "In brackets: 95% intervals. coverage: share of the catalogue ever recommended. bias: popularity of what "
-    "was recommended over that of what was bought. fallback: share of places filled with best sellers."
+    "was recommended over that of what was bought. fallback: share of places filled with best sellers. "
+    "excess: purchases beyond chance in 100 of the item's orders."
 )
 
 
@@ -49,7 +52,12 @@ def evaluate(
         if task == "rating":
             table = rows.select("method", RMSE="rmse").sort("RMSE", maintain_order=True)
         else:
-            table = _readable(rows.sort("ndcg", descending=True, maintain_order=True), settings.k)
+            rows = rows.sort(
+                "excess" if task == "complements" else "ndcg", descending=True, maintain_order=True
+            )
+            table = _readable(rows, settings.k)
+            if task == "complements":
+                table = table.with_columns(rows["excess"].round(1))
         print_table(table[: output.top], title=_TITLES[task].format(cases=rows["cases"][0]))
         print(flush=True)
     say(_LEGEND)

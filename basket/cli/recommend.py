@@ -31,6 +31,7 @@ def recommend(
     lookup: LookupName | None = None,
     k: Annotated[int | None, K] = None,
     using: str | None = None,
+    price: Literal["cheaper", "dearer"] | None = None,
     bought: tuple[str, ...] = (),
     viewed: tuple[str, ...] = (),
     wished: tuple[str, ...] = (),
@@ -49,13 +50,15 @@ def recommend(
     customer
         A customer's id.
     lookup
-        By default: bought-together and also-bought for one item, cart for several, for-customer and
-        buy-again for a customer, and best-sellers for neither.
+        By default: bought-together and also-bought for one item (alternatives if it is sold out), cart for
+        several, for-customer and buy-again for a customer, and best-sellers for neither.
     k
-        The number of results; 10, or 2 for bought-together.
+        The number of results; 10, or 2 for bought-together and 5 for complements.
     using
         The method, such as commonality, jlh, rules, blend or content; or a hybrid like
         "mixed(blend, content)".
+    price
+        Only the alternatives that cost less, or more.
     bought
         An item bought since the build.
     viewed
@@ -80,9 +83,9 @@ def recommend(
     )
     filters = replace(filters, exclude=excluded)
     flags = {"item": item, "customer": customer, "using": using, "bought": bought, "viewed": viewed}
-    flags |= {"wished": wished, "ignore": ignore, "segment": segment, "community": community}
+    flags |= {"wished": wished, "ignore": ignore, "segment": segment, "community": community, "price": price}
     flags = {name: value for name, value in flags.items() if value}
-    lookups: list[str] = [lookup] if lookup else _usual_lookups(flags)
+    lookups: list[str] = [lookup] if lookup else _usual_lookups(model, flags)
     for name in lookups:
         _check(name, flags)
     name_unknown(model, [*item, *bought, *viewed, *wished, *ignore, *filters.exclude], customer)
@@ -99,7 +102,11 @@ def recommend(
         output.show(pl.concat(table.with_columns(lookup=pl.lit(name)) for name, table in tables.items()))
 
 
-def _usual_lookups(flags: dict[str, Any]) -> list[str]:
+def _usual_lookups(model: Model, flags: dict[str, Any]) -> list[str]:
+    if "price" in flags:
+        return ["alternatives"]
+    if flags.keys() == {"item"} and len(flags["item"]) == 1 and model.is_replaceable(*flags["item"]):
+        return ["alternatives", "also-bought"]
     if flags.keys() <= {"item", "using"} and len(flags.get("item", ())) == 1:
         return ["also-bought"] if "using" in flags else ["bought-together", "also-bought"]
     if "item" in flags:

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets.type_inference import infer_types
 from basket.data.names import FINEST_FIRST
+from basket.data.type_inference import infer_types
 from basket.errors import SettingError, unknown
 
 STATED_TYPE = "stated_type"

@@ -62,6 +62,8 @@ def compare(
     baskets: Baskets, fit: Callable[[Baskets], "Model"], settings: EvaluationSettings
 ) -> pl.DataFrame:
     """One row for each task and method. `fit` is handed the training orders, and nothing of the others."""
+    from basket.evaluation.product_pages import compare_pages  # which builds on this module
+
     train, test = split(baskets, settings.test_share)
     random, k = np.random.default_rng(settings.seed), settings.k
     carts = cart_task(test, settings.max_cases, random)
@@ -77,12 +79,14 @@ def compare(
         (next_basket, _next_basket_methods(model, k)),
         (new_items, new_item_methods(model, k)),
     )
-    return pl.DataFrame(
+    rows = [
         {"task": task.name, "method": name, **task.measure(method, model, k)}
         for task, methods in contests
         if task.cases
         for name, method in methods.items()
-    )
+    ]
+    rows += compare_pages(model, train, test, k, settings.max_cases, random)
+    return pl.DataFrame(rows, infer_schema_length=None)
 
 
 def cart_task(test: Baskets, limit: int, random: np.random.Generator) -> Task:

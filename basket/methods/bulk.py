@@ -10,7 +10,6 @@ from basket.methods.content.serve import ENOUGH, ContentBased
 from basket.methods.ease.serve import HistoryEase, RatingEase
 from basket.methods.recommender import Recommender
 from basket.methods.segments.serve import Segments
-from basket.methods.views import Views
 from basket.ranking.batches import BatchScorer, Entries, Numbers, RankingBatch
 from basket.ranking.ranking import Ranking
 from basket.ranking.scorer import Scored
@@ -47,9 +46,6 @@ class Bulk:
         return self._for_items(
             self._artifacts.neighbours(using), evidence, best_first=using != DEFAULT_METHOD
         )
-
-    def alternatives(self) -> BatchPlan:
-        return self._for_items(self._artifacts.load(Views).table, None, best_first=True)
 
     def for_customer(self, using: str) -> BatchPlan | None:
         artifacts = self._artifacts

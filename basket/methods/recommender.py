@@ -3,10 +3,16 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
-from basket.errors import SettingError
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.errors import SettingError, unknown
+from basket.methods.alternatives.serve import Alternatives
 from basket.methods.artifacts import Artifacts
 from basket.methods.bundles.serve import Bundles
+from basket.methods.complements.serve import Complements
 from basket.methods.content.serve import ENOUGH, ContentBased
 from basket.methods.popularity.serve import Popularity
 from basket.methods.registry import METHODS
@@ -14,7 +20,7 @@ from basket.methods.repurchase import Repurchase
 from basket.methods.segments.serve import Segments
 from basket.methods.using import ScoringTable
 from basket.methods.views import Views
-from basket.ranking.candidates import CandidateFilter
+from basket.ranking.candidates import CandidateFilter, Codes
 from basket.ranking.histories import CART_MEMORY
 from basket.ranking.merchandising import Merchandising
 from basket.ranking.query import Query
@@ -61,10 +67,36 @@ class Recommender:
         self._score(ranking, using, Query(seeds))
         return ranking.backfill(seeds)
 
-    def alternatives(self, viewed: Sources, k: int, filters: Filters) -> Ranking:
-        ranking = self._start(k, filters, viewed)
+    def complements(self, seeds: Sources, k: int, filters: Filters) -> Ranking:
+        if len(seeds) > 1:
+            raise SettingError("Complements are for one item; for several, complete a cart with across=type.")
+        method, seed = self.artifacts.load(Complements), next(iter(seeds), None)
+        if (
+            self.candidates.pins or self.candidates.pinned_everywhere
+        ):  # a pin of its own type is no complement
+            ranking = self._start(k, filters, seeds, self.sharing("type", seeds))
+            ranking.pin(seeds)
+        else:
+            ranking = self._start(k, filters, seeds)
+        method.fill(ranking, seed, filters.backfill)
+        return ranking
+
+    def alternatives(self, viewed: Sources, k: int, filters: Filters, price: str | None = None) -> Ranking:
+        """With `price`, only the "cheaper" or the "dearer" ones, and no fallback."""
+        artifacts = self.artifacts
+        is_older = artifacts.has(Views) and not artifacts.has(Alternatives)
+        method = artifacts.load(Views) if is_older else artifacts.load(Alternatives)
+        ranking = self._start(k, filters, viewed, () if price is None else self._not_priced(price, viewed))
         ranking.pin(viewed)
-        self.artifacts.load(Views).score(ranking, Query(viewed))
+        method.score(ranking, Query(viewed))
+        ranking.settle()
+        if price is not None:
+            return ranking
+        if ranking.room and viewed and filters.backfill and artifacts.has(ContentBased):
+            found = len(ranking.runs)
+            artifacts.load(ContentBased).score_alike(ranking, Query(viewed))
+            for run in ranking.runs[found:]:  # lookalikes of other types only fill the list
+                run.kinds, run.scores = ["fallback"] * len(run.codes), [0.0] * len(run.codes)
         return ranking.backfill(viewed)
 
     def complete_cart(
@@ -163,15 +195,33 @@ class Recommender:
         if rare := {code: weight for code, weight in sources.items() if evidence[code] < ENOUGH}:
             self.artifacts.load(ContentBased).score(ranking, Query(rare))
 
+    def sharing(self, level: str, codes: Iterable[int]) -> NDArray[np.intp]:
+        """The products that have the type, category or brand of one of these."""
+        artifacts = self.artifacts
+        if level == "type" and not artifacts.has(Complements):
+            raise SettingError("This model is from a release without product types; build it again.")
+        return np.concatenate([np.zeros(0, np.intp), *artifacts.items.groups(level).around(codes)])
+
+    def _not_priced(self, side: str, codes: Collection[int]) -> NDArray[np.intp]:
+        """The products that are not cheaper, or not dearer, than all of these at today's prices."""
+        if side not in ("cheaper", "dearer"):
+            raise unknown("price", str(side)[:100], ("cheaper", "dearer"))
+        prices = self.candidates.stock.prices * (1 if side == "cheaper" else -1)
+        if np.isnan(prices).all():
+            raise SettingError("This model has no prices; build it from orders or a catalogue that has them.")
+        return np.flatnonzero(~(prices < prices[list(codes)].min(initial=np.inf)))
+
     @cached_property
     def _evidence(self) -> memoryview | None:
         """Code -> the buyers behind its neighbours; None without text to go by where they are few."""
         return self.artifacts.neighbours(DEFAULT_SCORE).evidence if self.artifacts.has(ContentBased) else None
 
-    def _start(
-        self, k: int, filters: Filters, sources: Iterable[int] = (), unwanted: Sequence[int] = ()
-    ) -> Ranking:
-        closed = [*self.candidates.ruled_out_by(sources), *unwanted]
+    def _start(self, k: int, filters: Filters, sources: Collection[int] = (), unwanted: Any = ()) -> Ranking:
+        closed: Codes = self.candidates.ruled_out_by(sources)
+        if filters.across is not None:
+            closed = np.concatenate((np.array(closed, np.intp), self.sharing(filters.across, sources)))
+        if len(unwanted):
+            closed = np.concatenate((np.array(closed, np.intp), unwanted))
         if filters.reranks:
             cosines = self.artifacts.load(ContentBased).cosines if self.artifacts.has(ContentBased) else None
             return Reranking(self.candidates, k, filters, closed, cosines)

@@ -13,6 +13,8 @@ METHODS: list[type[Method]] = [
         "bundles.serve:Bundles",
         "views:Views",
         "popularity.serve:Popularity",
+        "complements.serve:Complements",
+        "alternatives.serve:Alternatives",
         "blend.serve:Blend",
         "repurchase:Repurchase",
         "ease.serve:HistoryEase",

@@ -33,6 +33,7 @@ def item_table(
     lookups: dict[str, Lookup] = {
         "also_bought": lambda code: recommender.also_bought({code: 1.0}, k, filters, method),
         "bought_together": lambda code: recommender.bought_together(code, k, filters),
+        "complements": lambda code: recommender.complements({code: 1.0}, k, filters),
         "alternatives": lambda code: recommender.alternatives({code: 1.0}, k, filters),
     }
     _check(lookup, lookups, using, takes_using="also_bought")
@@ -43,8 +44,8 @@ def item_table(
         offering[list(recommender.candidates.pins)] = True
         return table.one_by_one(lookups[lookup], table.keys[offering[table.keys]])
     plan = None
-    if not (reasons or filters.reranks):
-        plan = bulk.also_bought(method) if lookup == "also_bought" else bulk.alternatives()
+    if lookup == "also_bought" and not (reasons or filters.reranks or filters.across):
+        plan = bulk.also_bought(method)
     return table.in_bulk(plan) if plan else table.one_by_one(lookups[lookup], table.keys)
 
 
@@ -63,7 +64,7 @@ def customer_table(
         raise SettingError("This model knows no customers; build it from orders that name them.")
     table = _ListTable(recommender, artifacts.histories.customers, reasons)
     plan = None
-    if not (reasons or filters.reranks):
+    if not (reasons or filters.reranks or filters.across):
         plan = bulk.for_customer(method) if lookup == "for_customer" else bulk.buy_again()
     return table.in_bulk(plan) if plan else table.one_by_one(lookups[lookup], table.keys)
 

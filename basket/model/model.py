@@ -9,6 +9,7 @@ from weakref import WeakSet
 import polars as pl
 
 from basket.baskets.names import row_named
+from basket.data.product_types import NO_TYPES
 from basket.errors import SettingError, unknown
 from basket.jit.forks import before_losing_polars, needs_polars
 from basket.methods.artifacts import Artifacts
@@ -153,13 +154,27 @@ class Model:
         ranking = self._recommender.buy_again(row, length(k), narrowing(filters), today, gifts)
         return ranking.recommendations(asked.unknown)
 
-    def alternatives(self, viewed: Any, k: int = 10, **filters: Any) -> Recommendations:
-        """What visitors who viewed these items also viewed."""
+    def complements(self, item: Any, k: int = 5, **filters: Any) -> Recommendations:
+        """What goes with the item: products of other types, one of each, by what is bought beyond chance."""
         asked = self._asked()
-        seeds = asked.sources(viewed)
-        return self._recommender.alternatives(seeds, length(k), narrowing(filters)).recommendations(
+        seeds = asked.sources([item])
+        return self._recommender.complements(seeds, length(k), narrowing(filters)).recommendations(
             asked.unknown
         )
+
+    def alternatives(
+        self, viewed: Any, k: int = 10, *, price: str | None = None, **filters: Any
+    ) -> Recommendations:
+        """What can replace these items: others of their type, and what was viewed with them.
+
+        With `price="cheaper"` or `"dearer"`, only those.
+        """
+        asked, artifacts = self._asked(), self._artifacts
+        ranking = self._recommender.alternatives(asked.sources(viewed), length(k), narrowing(filters), price)
+        found = ranking.recommendations(asked.unknown)
+        if not (artifacts.items.has_types or self.has_views):
+            found.advice = NO_TYPES
+        return found
 
     def best_sellers(self, k: int = 10, **filters: Any) -> Recommendations:
         """The items in most recent orders."""
@@ -173,10 +188,13 @@ class Model:
     def rules_for(self, item: Any, k: int = 10, **filters: Any) -> pl.DataFrame:
         """The most confident rules that have the item in their antecedent, and a consequent on offer."""
         code, k, candidates = self.resolve(item), length(k), self._recommender.candidates
-        rules, open_items = self.version.tables["rules.directed"], candidates.open_to(narrowing(filters))
+        wanted = narrowing(filters)
+        rules, open_items = self.version.tables["rules.directed"], candidates.open_to(wanted)
         if code is None:
             return rules.clear()
         open_items[candidates.ruled_out_by([code])] = False
+        if wanted.across is not None:
+            open_items[self._recommender.sharing(wanted.across, [code])] = False
         return rules[
             pl.Series(
                 self._artifacts.load(AssociationRules).starting_from(code, open_items)[:k].astype("uint32")
@@ -199,7 +217,7 @@ class Model:
         reasons: bool = False,
         **filters: Any,
     ) -> pl.DataFrame:
-        """also_bought, bought_together or alternatives for every item, as one table."""
+        """also_bought, bought_together, complements or alternatives for every item, as one table."""
         return batch.item_table(self._recommender, lookup, length(k), using, reasons, narrowing(filters))
 
     @needs_polars
@@ -284,6 +302,11 @@ class Model:
         stock, row = found
         today = {"name": stock.names[row], "price": stock.price(row), "on_sale": bool(stock.on_sale[row])}
         return stock.catalogue.row(row, named=True) | today
+
+    def is_replaceable(self, item: Any) -> bool:
+        """Whether it is sold out, and the model can tell what replaces it."""
+        product = self.product(item)
+        return product is not None and not product["on_sale"] and self._artifacts.items.has_types
 
     def total_price(self, items: Any) -> float | None:
         """The sum of current prices; None if an item is unknown, has no price, or is not on sale."""

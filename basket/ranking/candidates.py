@@ -17,6 +17,8 @@ from basket.ranking.stock import Stock, stock_of
 from basket.settings.conditions import Condition
 from basket.settings.lookup import Filters
 
+Codes = list[int] | NDArray[np.intp]
+
 _AT_A_LOSS = 0.001
 
 
@@ -59,7 +61,7 @@ class CandidateFilter:
         earning = margins[margins > 0]
         return np.nan_to_num(margins / (np.median(earning) if len(earning) else 1), nan=1).clip(_AT_A_LOSS)
 
-    def advice(self, filters: Filters, closed: list[int]) -> str | None:
+    def advice(self, filters: Filters, closed: Codes) -> str | None:
         """If no product passes the filters, the constraint without which most would."""
         relaxed = {
             f"the condition {text}": replace(

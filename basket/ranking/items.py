@@ -7,7 +7,10 @@ import numpy as np
 import polars as pl
 
 from basket.baskets.names import names_of
+from basket.data.product_types import has_types
+from basket.jit.forks import needs_polars
 from basket.ranking.categories import Categories
+from basket.ranking.groups import ProductGroups
 from basket.ranking.info import Info
 from basket.ranking.one_offs import one_offs
 from basket.ranking.products import Products
@@ -48,9 +51,27 @@ class ItemIndex(Products):
         self.best_sellers = tables["best_sellers"]["code"].to_numpy()
         self.trending = tables["trending"]["code"].to_numpy()
         self.is_unsold = sales["count"].to_numpy() == 0
+        self._groups: dict[str, ProductGroups] = {}
 
     def warm(self) -> None:
-        _ = self.categories
+        _ = self.categories, self.type_names, self.has_types, self.groups("type")
+
+    def groups(self, level: str) -> ProductGroups:
+        if (level := level.strip().lower()) not in self._groups:
+            self._groups[level] = self._grouped(level)
+        return self._groups[level]
+
+    @needs_polars
+    def _grouped(self, level: str) -> ProductGroups:
+        return ProductGroups(self.catalogue, level, np.asarray(self._counts["recent"]))
+
+    @cached_property
+    def has_types(self) -> bool:
+        return has_types(self.catalogue)
+
+    @cached_property
+    def type_names(self) -> list[str | None]:
+        return self.catalogue["type"].to_list() if self.has_types else [None] * len(self.codes)
 
     @cached_property
     def categories(self) -> Categories:

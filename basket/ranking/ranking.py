@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.ranking.candidates import CandidateFilter
+from basket.ranking.candidates import CandidateFilter, Codes
 from basket.ranking.recommendation import Explain, RankedRun, Reason, Recommendation, Recommendations
 from basket.ranking.tables import NeighbourTable
 from basket.ranking.top_k import best_places
@@ -23,7 +23,7 @@ class Ranking:
 
     __slots__ = ("_candidates", "_closed", "_filters", "open", "room", "runs")
 
-    def __init__(self, candidates: CandidateFilter, k: int, filters: Filters, closed: list[int]) -> None:
+    def __init__(self, candidates: CandidateFilter, k: int, filters: Filters, closed: Codes) -> None:
         self._candidates, self._filters, self._closed = candidates, filters, closed
         self.room = k
         self.runs: list[RankedRun] = []
@@ -103,8 +103,12 @@ class Ranking:
         """Code -> the item's place among the sorted ids."""
         return self._candidates.items.id_order
 
+    def settle(self) -> None:
+        """The methods have had their say; only fallbacks may follow."""
+
     def backfill(self, seeds: Collection[int] = ()) -> "Ranking":
         """Fill up with the recent best sellers of the seeds' categories, then of the whole shop."""
+        self.settle()
         items = self._candidates.items
         if seeds and self.room and self._filters.backfill and (lists := items.categories.best_sellers(seeds)):
             leaders = [places[self._first_open(places, items.best_sellers)] for places in lists]

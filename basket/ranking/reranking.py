@@ -1,12 +1,12 @@
 """Lists that lean towards margin, or are not ten colours of one product."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from basket.errors import SettingError
-from basket.ranking.candidates import CandidateFilter
+from basket.ranking.candidates import CandidateFilter, Codes
 from basket.ranking.ranking import Ranking
 from basket.ranking.recommendation import Entry, RankedRun
 from basket.settings.lookup import Filters
@@ -27,7 +27,7 @@ class Reranking(Ranking):
         candidates: CandidateFilter,
         k: int,
         filters: Filters,
-        closed: list[int],
+        closed: Codes,
         cosines: Cosines | None,
     ) -> None:
         if filters.diversity and cosines is None and not candidates.items.variants:
@@ -37,15 +37,17 @@ class Reranking(Ranking):
         if filters.prefer_margin and "cost" not in candidates.items.catalogue.columns:
             raise SettingError("prefer_margin needs costs; build with a column of costs, or with --margin.")
         super().__init__(candidates, k + POOL, filters, closed)
-        self._k, self._cosines = k, cosines
+        self._k, self._cosines, self._is_settled = k, cosines, False
 
-    def backfill(self, seeds: Collection[int] = ()) -> Ranking:
+    def settle(self) -> None:
+        if self._is_settled:
+            return
+        self._is_settled = True
         runs, self.runs, self.room = self.runs, [], self._k
         for run in runs:
             entries = list(run.entries())
             entries = entries if run.kinds[0] == "pinned" else self._picked(entries)
             self.add_run(RankedRun.of(entries[: self.room]))
-        return super().backfill(seeds)
 
     def _picked(self, entries: list[Entry]) -> list[Entry]:
         pool, diversity = entries[:POOL], self._filters.diversity

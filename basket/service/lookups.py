@@ -4,7 +4,7 @@ A request type serves the query string, the JSON body, a batch and the named rec
 """
 
 import dataclasses
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from docstring_parser import parse_from_object
@@ -46,6 +46,7 @@ _KEYWORDS = {
     for field in (
         _optional("customer", Id | None, "The customer's id; needs the key.", None),
         _optional("using", Text | None, "A method from /v1/model, or a hybrid: mixed(blend, content).", None),
+        _optional("price", Literal["cheaper", "dearer"] | None, "Only those that cost less, or more.", None),
         _optional("bought", Ids | Weights, "Bought since the build. A body may give id: weight."),
         _optional("viewed", Ids | Weights, "Just viewed."),
         _optional("wished", Ids | Weights, "On a wish list."),
@@ -116,6 +117,8 @@ def _answer(context: RequestContext, asked: Any) -> Answer:
         context.require_key("A lookup for a customer", "customer")
     fields, filters = chosen_fields(context, asked.fields), given_filters(context, asked)
     subject, keywords = _subject(model, lookup, asked), _keywords(model, lookup, asked)
+    if "price" in keywords and not context.sees_field("price"):
+        context.require_key("A comparison of non-public prices", "price")
     try:
         found = getattr(model, lookup.method)(*subject, asked.k, **keywords, **filters)
     except SettingError as error:
@@ -137,6 +140,9 @@ def given_filters(context: RequestContext, asked: Any) -> dict[str, Any]:
         raise RefusalError(400, "`max_price` is below `min_price`; swap them.", "max_price")
     if (bounds := sorted(filters.keys() & {"min_price", "max_price"})) and not context.sees_field("price"):
         context.require_key("A bound on the non-public price", bounds[0])  # a few would tell any price
+    level = filters.get("across", "type").lower()
+    if level not in ("type", "category", "brand") and not context.sees_field(level):
+        context.require_key(f"Grouping by the non-public field {level[:100]!r}", "across")
     if "prefer_margin" in filters:
         context.require_key("A list that leans towards margin", "prefer_margin")  # its scores tell margins
     check_conditions(context, asked.where)
@@ -159,8 +165,6 @@ def _subject(model: Model, lookup: Lookup, asked: Any) -> tuple[Any, ...]:
         if len(cart := asked.item + asked.items) > MAX_IDS:
             raise RefusalError(400, f"The cart has over {MAX_IDS} items; send the latest ones.", "items")
         return (cart,)
-    if lookup.name == "alternatives" and not model.has_views:
-        raise RefusalError(409, "The model has no view events; build it from a file with some.", "item")
     return (getattr(asked, lookup.parameter),) if lookup.parameter else ()
 
 

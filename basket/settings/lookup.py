@@ -77,10 +77,18 @@ LOOKUPS = {
         Lookup("best-sellers", "Best sellers", "What has sold most of late."),
         Lookup("trending", "Trending", "What sells better now than it used to."),
         Lookup(
+            "complements",
+            "Goes well with",
+            "Products of other types, one of each, by what is bought with the item beyond chance.",
+            "item",
+            k=5,
+        ),
+        Lookup(
             "alternatives",
-            "Alternatives to viewed items",
-            "What others viewed along with them. The model must have been built with view events.",
+            "Alternatives",
+            "Others of the items' type, and what was viewed with them. For a sold-out product's page too.",
             "items",
+            ("price",),
         ),
     )
 }
@@ -100,6 +108,8 @@ class ItemFilters(Settings):
     """Only items whose catalogue fields meet this condition, such as "brand=Acme|Bolt" or "tags!=sale"."""
     exclude: tuple[str, ...] = ()
     """Never these items."""
+    across: str | None = None
+    """Only items of another type, category, brand or other level than the items asked about."""
     include_inactive: bool = False
     """Also offer products that have stopped selling."""
 
@@ -122,6 +132,8 @@ class Filters(ItemFilters):
         for name, share in (("diversity", self.diversity), ("prefer_margin", self.prefer_margin)):
             if share != 0 and not (isinstance(share, Real) and 0 <= float(share) <= 1):
                 raise SettingError(f"{name} is {share!r}; give a number from 0 to 1, such as 0.5.")
+        if not isinstance(self.across, str | None):
+            raise SettingError(f"across is {self.across!r}; name one level, such as type, category or brand.")
         if self.min_price is not None and self.max_price is not None and self.min_price > self.max_price:
             raise SettingError("min_price is above max_price; swap them.")
 

@@ -184,7 +184,6 @@ def test_a_dry_run_writes_nothing(run, shop, contents):
         ('[[export]]\noutput = "orders.csv"', 2, "among what the job reads"),
         ('[[export]]\noutput = "tables/rules.csv"', 2, "Two exports"),
         ('[report]\noutput = "model/report.html"', 2, "inside the model folder"),
-        ('[[export]]\noutput = "more"\ntables = "alternatives"', 2, "view"),
         ('[[export]]\noutput = "more"\nusing = "jhl"', 2, "jlh"),
         ('[[export]]\noutput = "sqlite:///model/shop.db"', 2, "inside the model folder"),
         ('[build]\nhistories = "hashed"', 2, "BASKET_CUSTOMER_KEY"),

@@ -105,7 +105,7 @@ def test_results_carry_name_price_and_reasons(ask):
     catalogue = ask.model.catalogue
     for each in ask(40):
         assert (each.item, each.name, each.price) == catalogue.select("item", "name", "price").row(each.code)
-        if each.kind in ("content", "taste") and " of the " not in each.reason:
+        if each.kind in ("content", "taste", "fallback") and " of the " not in each.reason:
             assert each.public_reason == each.reason and (each.because or "described as" in each.reason)
             continue
         count, total = (

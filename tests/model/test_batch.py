@@ -46,7 +46,13 @@ def one_by_one(lookup, keys, reasons=False, **options):
 )
 @pytest.mark.parametrize(
     ("lookup", "method"),
-    [("also_bought", {}), ("also_bought", {"using": "blend"}), ("bought_together", {}), ("alternatives", {})],
+    [
+        ("also_bought", {}),
+        ("also_bought", {"using": "blend"}),
+        ("bought_together", {}),
+        ("alternatives", {}),
+        ("complements", {}),
+    ],
 )
 def test_an_item_table_equals_the_single_lookups(lookup, method, options):
     for model in models():

@@ -239,8 +239,7 @@ def test_what_a_customer_disliked_is_never_offered():
 
 def test_alternatives_come_from_views(model):
     assert "unsold" in ids(model.alternatives("a3/0", 20, backfill=False))
-    with pytest.raises(SettingError, match="no view events"):
-        basket.build([["a"]]).alternatives("a")
+    assert "have no types" in basket.build([["a"]]).alternatives("a").advice
 
 
 def test_trending_finds_the_rising_product(model):

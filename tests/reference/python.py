@@ -57,7 +57,8 @@ _MEMBERS = {
     "Baskets": (basket.Baskets, "catalogue orders report views ratings disliked to_lists take up_to"),
     "Model": (
         basket.Model,
-        "bought_together also_bought complete_cart for_customer buy_again alternatives best_sellers trending "
+        "bought_together also_bought complete_cart for_customer buy_again complements alternatives "
+        "best_sellers trending "
         "rules_for predict_ratings item_table customer_table rules itemsets catalogue methods warm",
     ),
     "report": (ShopReport, "tables figures graph save"),

@@ -165,7 +165,7 @@ def test_integer_ids_stay_integers_and_a_bare_model_serves(serve, tmp_path):
             )
         assert server.public.get("/v1/search?q=5").json()["items"][0]["id"] == 5
         assert server.public.get("/v1/bought-together?item=1").json()["total_price"] is None
-        assert server.public.get("/v1/alternatives?item=1").status_code == 409
+        assert "have no types" in server.public.get("/v1/alternatives?item=1").json()["advice"]
         assert server.public.get("/v1/trending?max_price=3").json()["parameter"] == "max_price"
 
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 from math import log
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from basket.baskets import AnyBaskets, Baskets
 from basket.baskets.holders import holders
 from basket.baskets.indexes import count_codes, starts, take_rows
 from basket.baskets.shares import ItemRows, Share, by_item
+from basket.data.product_types import groups_at
 from basket.jit.threads import parallel_map, thread_count
 from basket.measures.rules import measure
 from basket.methods.base import Fitted
@@ -53,7 +55,7 @@ def fit(training: TrainingSet, settings: RuleTableSettings, earlier: Fitted) -> 
 
 def _index(bundles: pl.DataFrame, n_items: int) -> dict[str, pl.DataFrame]:
     bundles = bundles.with_columns(size=pl.col("companions").list.len().cast(pl.Int64))
-    bundles = bundles.sort("item", "size", descending=[False, True], maintain_order=True)
+    bundles = bundles.sort("item", "across", "size", descending=[False, False, True], maintain_order=True)
     per_item = np.bincount(bundles["item"].to_numpy(), minlength=n_items)
     companions = {"item": bundles["companions"].explode().drop_nulls()}
     return pack("bundles", per_item, {"count": bundles["count"], "total": bundles["item_count"]}) | pack(
@@ -64,7 +66,8 @@ def _index(bundles: pl.DataFrame, n_items: int) -> dict[str, pl.DataFrame]:
 def mine_bundles(ordinary: AnyBaskets, everything: Covers, min_customers: int) -> pl.DataFrame:
     """Find and rank bundles in the `ordinary` orders, and count them in all orders.
 
-    Columns: `item` and `companions` (codes), `count`, `item_count`, `lift`, `customers`.
+    Columns: `item` and `companions` (codes), `count`, `item_count`, `lift`, `customers`. Those that are
+    `across` are spares without the item's own type, for an item whose first partners are mostly of that.
     """
     found = _candidates(ordinary, min_customers)
     sets = found["companions"].list.concat(found["item"])
@@ -78,7 +81,7 @@ def _candidates(baskets: AnyBaskets, min_customers: int) -> pl.DataFrame:
     sold = baskets.counts
     items = np.flatnonzero(sold >= _MIN_COUNT)
     if not len(items):
-        return pl.DataFrame(schema={"item": pl.Int32, "companions": pl.List(pl.Int32)})
+        return pl.DataFrame(schema={"item": pl.Int32, "companions": pl.List(pl.Int32), "across": pl.Boolean})
     strata, singles = Strata(baskets), list_series("items", np.arange(len(items) + 1), items)
     counts = Covers(baskets).histogram(singles, strata.of, len(strata))
     criteria = Criteria(
@@ -94,8 +97,10 @@ def _candidates(baskets: AnyBaskets, min_customers: int) -> pl.DataFrame:
         sizes=strata.size,
     )
     shares = by_item(baskets.parts.map(_by_customer), sold)
-    table = pl.concat(shares.gather(partial(_of_share, criteria, id_order(baskets).astype(np.int64))))
-    return table.sort("item", -pl.col("together"), "mask").select("item", "companions")
+    ties, types = id_order(baskets).astype(np.int64), groups_at(baskets.catalogue)
+    table = pl.concat(shares.gather(partial(_of_share, criteria, ties, types)))
+    table = table.sort("item", "across", -pl.col("together"), "mask").select("item", "companions", "across")
+    return table.unique(["item", "companions"], keep="first", maintain_order=True)
 
 
 def _by_customer(part: Baskets) -> ItemRows:
@@ -105,7 +110,9 @@ def _by_customer(part: Baskets) -> ItemRows:
     return ItemRows(offsets, codes, owner[rows])
 
 
-def _of_share(criteria: Criteria, ties: NDArray[np.int64], share: Share) -> pl.DataFrame:
+def _of_share(
+    criteria: Criteria, ties: NDArray[np.int64], types: NDArray[np.int64], share: Share
+) -> pl.DataFrame:
     offsets, codes, owner, _ = share.rows
     assert owner is not None
     orders = OrderIndex(
@@ -115,12 +122,18 @@ def _of_share(criteria: Criteria, ties: NDArray[np.int64], share: Share) -> pl.D
         criteria.sold[share.items.start : share.items.stop] >= _MIN_COUNT
     )
 
-    def mine(batch: NDArray[np.int64]) -> pl.DataFrame:
+    def partners_of(batch: NDArray[np.int64], groups: NDArray[np.int64]) -> tuple[NDArray[Any], ...]:
         partners = np.full((len(batch), PARTNERS), NOBODY)
         together = np.zeros((len(batch), 1 << PARTNERS), np.int32)
-        find_partners(orders, criteria, ties, batch, PartnerScratch.of(len(ties)), partners, together)
+        find_partners(orders, criteria, ties, groups, batch, PartnerScratch.of(len(ties)), partners, together)
         paired = partners[:, 0] != NOBODY
-        return _best_subsets(batch[paired], partners[paired], together[paired])
+        return batch[paired], partners[paired], together[paired]
+
+    def mine(batch: NDArray[np.int64]) -> pl.DataFrame:
+        found = paired, partners, _ = partners_of(batch, np.arange(len(ties)))
+        own_type = (types[partners] == types[paired, None]).sum(axis=1)
+        spares = partners_of(paired[(partners[:, -1] != NOBODY) & (own_type >= PARTNERS // 2)], types)
+        return pl.concat(_best_subsets(*each).with_columns(across=each is spares) for each in (found, spares))
 
     # Every n-th item goes to one batch, so that each batch has its share of the best sellers.
     batches = thread_count() * (len(items) // _BATCH + 1)

@@ -66,13 +66,14 @@ def find_partners(
     orders: OrderIndex,
     criteria: Criteria,
     ties: Ints,
+    groups: Ints,
     items: Ints,
     scratch: PartnerScratch,
     partners: Ints,
     together: NDArray[np.int32],
 ) -> None:
     """Fill a row for each of `items`: its `partners`, best first, and for each bit mask of those the
-    baskets that hold the item and all of them."""
+    baskets that hold the item and all of them. No partner is in the item's own group."""
     met, seen = scratch.met, scratch.seen
     for row in range(len(items)):
         item, best = items[row], partners[row]
@@ -80,7 +81,9 @@ def find_partners(
         for place in range(distinct):
             other = met[place]
             both = seen[other, _BASKETS]
-            if both < criteria.min_count or seen[other, _BUYERS] < criteria.min_customers or other == item:
+            if both < criteria.min_count or seen[other, _BUYERS] < criteria.min_customers:
+                continue
+            if groups[other] == groups[item]:
                 continue
             rank = _rank(best, other, seen, ties)
             if rank < PARTNERS and _is_above_chance(criteria, item, other, float(both)):

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from basket.data.words import SHORT_WORD, SPACED_WORD, UNSPACED, in_singular, split_words
 from basket.methods.base import Fitted
 from basket.methods.fitting.training_set import TrainingSet
 from basket.ranking.tables import pack
@@ -11,17 +12,16 @@ from basket.settings.building import BuildSettings
 _FIELDS = r"^(name|brand|tags|(sub)?category(_\d+)?)$"
 _MAX_TEXT = 2000  # characters of one product
 _MAX_FREQUENCY = 5000  # a word of more products says little, and would slow every lookup that reads it
-# These scripts put no spaces between words, so each two characters in a row count as one.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = rf"[{_UNSPACED}]+|[\p{{L}}\p{{M}}\p{{N}}&&[^{_UNSPACED}]]+"
+# In scripts without spaces, each two characters in a row count as one word.
+_WORD = f"[{UNSPACED}]+|{SPACED_WORD}"
 # Numbers and words of a letter or two: a "set of 12" is about what it is a set of.
-_MINOR = r"^(\d+|[\p{Latin}\p{Cyrillic}\p{Greek}]{1,2})$"
+_MINOR = rf"^(\d+|{SHORT_WORD})$"
 
 
 def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitted:
     """Nothing if no word tells products apart. The cosine cancels TF's division by the highest count."""
     catalogue, n_items = training.baskets.catalogue, training.n_items
-    found = _in_singular(words_of(catalogue)).group_by("item", "text").len("count").sort("text", "item")
+    found = in_singular(words_of(catalogue)).group_by("item", "text").len("count").sort("text", "item")
     found = found.with_columns(frequency=pl.len().over("text")).filter(
         pl.col("frequency") <= min(n_items - 1, _MAX_FREQUENCY)
     )
@@ -41,14 +41,6 @@ def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitt
     return Fitted(by_item | by_word)
 
 
-def _in_singular(words: pl.DataFrame) -> pl.DataFrame:
-    """A word loses its final s if the catalogue also has it without, so that cards are like a card."""
-    text, known = pl.col("text"), words["text"].unique()
-    stem = text.str.strip_suffix("s")
-    is_plural = stem.is_in(known.filter(known.str.len_chars() > 2).implode())
-    return words.with_columns(pl.when(is_plural).then(stem).otherwise(text))
-
-
 def words_of(catalogue: pl.DataFrame) -> pl.DataFrame:
     """One row for each word of each product: `item` (its code) and `text`."""
     fields = [
@@ -56,9 +48,8 @@ def words_of(catalogue: pl.DataFrame) -> pl.DataFrame:
         for column in catalogue.select(pl.col(_FIELDS))
     ]
     text = pl.concat_str(*fields, separator=" ", ignore_nulls=True).str.head(_MAX_TEXT)
-    words = pl.select(text=text.str.normalize("NFKC").str.to_lowercase().str.extract_all(_WORD))
-    words = words.with_row_index("item").explode("text").drop_nulls()
-    unspaced = words["text"].str.contains(f"^[{_UNSPACED}]")
+    words = split_words(pl.select(text).to_series(), _WORD)
+    unspaced = words["text"].str.contains(f"^[{UNSPACED}]")
     length = pl.col("text").str.len_chars().cast(pl.Int64)
     pairs = words.filter(unspaced).with_columns(at=pl.int_ranges((length - 1).clip(1))).explode("at")
     return pl.concat([words.filter(~unspaced), pairs.select("item", pl.col("text").str.slice("at", 2))])

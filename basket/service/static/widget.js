@@ -14,11 +14,12 @@
     "bought-together": "Frequently bought together",
     "also-bought": "Customers also bought",
     cart: "Goes well with your cart",
-    alternatives: "Others also viewed",
+    complements: "Goes well with",
+    alternatives: "Alternatives",
     "best-sellers": "Best sellers",
     trending: "Trending now",
   };
-  const PASSED_ON = ["item", "k", "using", "category", "min-price", "max-price"];
+  const PASSED_ON = ["item", "k", "using", "across", "price", "category", "min-price", "max-price"];
   const LISTS = { items: "item", exclude: "exclude", where: "where" }; // attribute: parameter
   const PROPERTIES = ["item", ...Object.keys(LISTS)];
 
@@ -177,6 +178,7 @@
     /** It must not claim purchases for a list that mostly rests on the products' descriptions. */
     #usualHeading(recommendations, fallback) {
       const lookalikes = recommendations.filter((product) => product.kind === "content");
+      if (fallback && this.#lookup === "alternatives") return "You may also like";
       if (2 * lookalikes.length > recommendations.length) return "You may also like";
       return HEADINGS[fallback ? "best-sellers" : this.#lookup];
     }

@@ -5,6 +5,8 @@ import polars as pl
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 """These scripts put no spaces between words."""
 SPACED_WORD = rf"[\p{{L}}\p{{M}}\p{{N}}&&[^{UNSPACED}]]+"
+WORD = f"[{UNSPACED}]|{SPACED_WORD}"
+"""In those, each character counts as one."""
 SHORT_WORD = r"[\p{Latin}\p{Cyrillic}\p{Greek}]{1,2}"
 
 

@@ -16,7 +16,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets.words import SHORT_WORD, SPACED_WORD, UNSPACED, in_singular, split_words
+from basket.data.words import SHORT_WORD, UNSPACED, WORD, in_singular, split_words
 
 Floats, Ints = NDArray[np.float64], NDArray[np.int64]
 
@@ -66,7 +66,7 @@ class _Phrases:
     @classmethod
     def of(cls, names: pl.Series) -> Self:
         """A phrase holds no number, and neither starts nor ends with a word of a letter or two."""
-        words = in_singular(split_words(names.str.head(_MAX_NAME), f"[{UNSPACED}]|{SPACED_WORD}"))
+        words = in_singular(split_words(names.str.head(_MAX_NAME), WORD))
         text, item = pl.col("text"), pl.col("item")
         is_number = text.str.contains(r"\d")
         words = words.with_columns(run=(is_number | item.is_first_distinct()).cum_sum()).filter(~is_number)

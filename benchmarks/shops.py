@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 import basket
-from basket.baskets import Baskets
+from basket.data import Baskets
 from basket.demo import generate_shop
 
 SHARED = Path(os.environ.get("BASKET_SHARED", Path(__file__).parents[2] / "shared"))

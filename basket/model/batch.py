@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from basket.baskets.indexes import pieces, spans, starts
+from basket.data.chunking import row_chunks
+from basket.data.csr import spans, starts
 from basket.errors import SettingError, unknown
 from basket.jit.threads import parallel_map
 from basket.methods.als import Als
@@ -113,7 +114,7 @@ class _ListTable:
         self.keys: Numbers = ids.arg_sort().to_numpy().astype(np.int64)
 
     def in_bulk(self, plan: BatchPlan) -> pl.DataFrame:
-        blocks = [self.keys[some] for some, _ in pieces(starts(plan.entries[self.keys]))]
+        blocks = [self.keys[some] for some, _ in row_chunks(starts(plan.entries[self.keys]))]
         return pl.concat(parallel_map(lambda keys: self._finished(plan.lists(keys).frame()), blocks))
 
     def one_by_one(self, lookup: Lookup, keys: Numbers) -> pl.DataFrame:

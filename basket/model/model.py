@@ -8,7 +8,7 @@ from weakref import WeakSet
 
 import polars as pl
 
-from basket.baskets.names import row_named
+from basket.data.names import row_named
 from basket.data.product_types import NO_TYPES
 from basket.errors import SettingError, unknown
 from basket.jit.forks import before_losing_polars, needs_polars

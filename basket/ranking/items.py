@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from basket.baskets.names import names_of
+from basket.data.names import names_of
 from basket.data.product_types import has_types
 from basket.jit.forks import needs_polars
 from basket.ranking.categories import Categories

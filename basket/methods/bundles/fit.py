@@ -8,11 +8,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.baskets import AnyBaskets, Baskets
-from basket.baskets.holders import holders
-from basket.baskets.indexes import count_codes, starts, take_rows
-from basket.baskets.shares import ItemRows, Share, by_item
+from basket.data import AnyBaskets, Baskets
+from basket.data.chunking import count_codes
+from basket.data.csr import starts, take_rows
+from basket.data.ids import id_order
+from basket.data.inverted_index import inverted_index
 from basket.data.product_types import groups_at
+from basket.data.shards import ItemRows, Shard, by_item
 from basket.jit.threads import parallel_map, thread_count
 from basket.measures.rules import measure
 from basket.methods.base import Fitted
@@ -25,12 +27,11 @@ from basket.methods.bundles.partners import (
     find_partners,
 )
 from basket.methods.fitting.training_set import TrainingSet
-from basket.mining.chance import Strata
 from basket.mining.columns import list_series
 from basket.mining.covers import Covers
+from basket.mining.null_model import Strata
 from basket.ranking.tables import pack
 from basket.settings.rule_table import RuleTableSettings
-from basket.similarity.groups import id_order
 
 MOST_COMPANIONS = 4
 _MIN_COUNT = 3
@@ -96,7 +97,7 @@ def _candidates(baskets: AnyBaskets, min_customers: int) -> pl.DataFrame:
         rates=strata.rates(counts, sold[items]),
         sizes=strata.size,
     )
-    shares = by_item(baskets.parts.map(_by_customer), sold)
+    shares = by_item(baskets.partitions.map(_by_customer), sold)
     ties, types = id_order(baskets).astype(np.int64), groups_at(baskets.catalogue)
     table = pl.concat(shares.gather(partial(_of_share, criteria, ties, types)))
     table = table.sort("item", "across", -pl.col("together"), "mask").select("item", "companions", "across")
@@ -111,12 +112,12 @@ def _by_customer(part: Baskets) -> ItemRows:
 
 
 def _of_share(
-    criteria: Criteria, ties: NDArray[np.int64], types: NDArray[np.int64], share: Share
+    criteria: Criteria, ties: NDArray[np.int64], types: NDArray[np.int64], share: Shard
 ) -> pl.DataFrame:
     offsets, codes, owner, _ = share.rows
     assert owner is not None
     orders = OrderIndex(
-        offsets, codes.view(np.uint32), *holders(offsets, codes, count_codes(codes, len(ties))), owner
+        offsets, codes.view(np.uint32), *inverted_index(offsets, codes, count_codes(codes, len(ties))), owner
     )
     items = share.items.start + np.flatnonzero(
         criteria.sold[share.items.start : share.items.stop] >= _MIN_COUNT

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.baskets.holders import look_ahead
+from basket.data.inverted_index import look_ahead
 from basket.jit.decorators import kernel, step
 from basket.jit.machine import prefetch
-from basket.mining.chance import log_chance, meetings
+from basket.mining.null_model import log_p_value, meetings
 
 PARTNERS = 8
 NOBODY = -1
@@ -139,7 +139,7 @@ def _is_above_chance(criteria: Criteria, item: int, other: int, both: float) -> 
         expected = left * right / total
     # Where basket sizes already explain most of what is possible, half of the rest is enough.
     enough = min(criteria.min_excess * expected, (expected + min(left, right)) / 2)
-    return both >= enough and log_chance(both, left, right, total, expected) <= criteria.log_p
+    return both >= enough and log_p_value(both, left, right, total, expected) <= criteria.log_p
 
 
 @step

@@ -105,7 +105,7 @@ def _rivals_level(items: Baskets, level: str, within: str | None) -> str | None:
 def _lines(
     items: Baskets, product_of: NDArray[np.int64], within: str | None, stays: NDArray[np.bool_]
 ) -> pl.DataFrame:
-    """The purchases that can show switching: `order`, `owner`, `type`, `product`, and whether that `stays`."""
+    """Purchases that can show switching: `order`, `owner`, `type`, `product`, and whether that `stays`."""
     catalogue, is_known = items.catalogue, items.orders["customer"].is_not_null().to_numpy()
     if within and not is_known.any():
         _log.warning("The orders have no customers, so no switching shows; name them with --customer.")

@@ -10,8 +10,8 @@ from basket.analysis.assortment import came_and_went, holding
 from basket.analysis.differences import Floats, Panels, Shares, discoveries
 from basket.analysis.parts import Coded
 from basket.analysis.periods import periods
-from basket.baskets import Baskets
-from basket.baskets.calendar import Calendar
+from basket.data import Baskets
+from basket.data.calendar import Calendar
 
 ALPHA = 0.01
 _FEWEST = 10

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from basket.analysis.differences import q_values
 from basket.analysis.later_lift import Lifts
 from basket.analysis.ranking import leverage
-from basket.analysis.sequence import DAY, SECOND, Histories, Numbers, Rows, ends_of_runs, in_sequence
+from basket.analysis.sequence import DAY, SECOND, Histories, Numbers, ends_of_runs, in_sequence
 from basket.data import Baskets, check_baskets
-from basket.data.csr import row_numbers
+from basket.data.csr import CSRArrays, row_numbers
 from basket.errors import SettingError
 from basket.jit.decorators import inline, kernel
 from basket.jit.threads import parallel_map, per_thread, thread_count
@@ -50,10 +50,10 @@ def bought_later(baskets: Baskets, **options: Any) -> pl.DataFrame:
     return table if settings.top_k else table.sort(unclear, -leverage(), -pl.col("count"), "item", "later")
 
 
-class _Room(NamedTuple):
+class _FollowScratch(NamedTuple):
     """A thread's scratch arrays."""
 
-    tally: Numbers
+    counters: Numbers
     """Later item -> its latest customer plus 1, its customers, and their wait in seconds. Zero when idle."""
     met: Numbers
     pairs: Numbers
@@ -71,16 +71,16 @@ class _Sequels:
             codes_of(baskets, items) for items in (settings.antecedent, settings.consequent)
         )
         lines, histories = in_sequence(baskets, settings)
-        self.histories, sizes = histories, np.diff(lines.offsets)
+        self.histories, sizes = histories, lines.sizes
         row = row_numbers(sizes)
-        purchase = pl.Series(histories.owner[row] << 32 | lines.entries)
+        purchase = pl.Series(histories.owner[row] << 32 | lines.codes)
         is_followed = histories.first < ends_of_runs(histories.owner)
         follows = histories.time > histories.time[np.searchsorted(histories.owner, histories.owner)]
         self.total = int(np.count_nonzero(np.bincount(histories.owner[follows])))
         if not self.total:
             raise SettingError("No customer has orders at two different times; read a longer period.")
 
-        counts = np.isin(lines.entries, consequent) if consequent else np.ones(len(row), bool)
+        counts = np.isin(lines.codes, consequent) if consequent else np.ones(len(row), bool)
         if settings.first_time:
             counts &= purchase.is_first_distinct().to_numpy()
         earlier, later = is_followed[row], follows[row] & counts
@@ -91,9 +91,9 @@ class _Sequels:
             for entries in (earlier, later)
         )
         self.items = np.unique(antecedent) if antecedent else np.arange(baskets.n_items)
-        self.holders, self.later = lines.where(earlier).by_item(baskets.n_items), lines.where(later)
-        later_holders = lines.where(counts).by_item(baskets.n_items)
-        self.lifts = Lifts(histories, sizes, self.holders, later_holders, settings.first_time)
+        self.index, self.later = lines.keeping(earlier).inverted(), lines.keeping(later)
+        later_index = lines.keeping(counts).inverted()
+        self.lifts = Lifts(histories, sizes, self.index, later_index, settings.first_time)
 
     def size(self, min_count: int, limit: int) -> int | None:
         pairs = self._pairs(min_count, limit)
@@ -126,23 +126,23 @@ class _Sequels:
         return self.items[self.left[self.items] >= min_count]
 
     def _pairs(self, min_count: int, limit: int) -> Numbers | None:
-        """The pairs of this many customers, as in `_Room.pairs`; or None once they pass the limit."""
+        """The pairs of this many customers, as in `_FollowScratch.pairs`; None once they pass the limit."""
         items, wanted = self._frequent(min_count), self.right >= min_count
-        later, width = self.later.where(wanted[self.later.entries]), int(wanted.sum()) + 1
+        later, width = self.later.keeping(wanted[self.later.codes]).arrays, int(wanted.sum()) + 1
         batches = max(8 * thread_count(), len(items) * width // _MOST_PAIRS + 1)
         found, sizes = [np.zeros((0, 4), np.int64)], np.zeros(batches, np.int64)
 
         @per_thread
-        def room() -> _Room:
+        def scratch() -> _FollowScratch:
             pairs = np.empty(((len(items) // batches + 1) * width, 4), np.int64)
-            return _Room(np.zeros((len(wanted), 3), np.int64), np.empty(width, np.int64), pairs)
+            return _FollowScratch(np.zeros((len(wanted), 3), np.int64), np.empty(width, np.int64), pairs)
 
         def follow(batch: int) -> None:
             if sizes.sum() <= limit:
                 rows = _follow(
-                    items[batch::batches].copy(), self.holders, self.histories, later, min_count, room()
+                    items[batch::batches].copy(), self.index, self.histories, later, min_count, scratch()
                 )
-                found.append(listed := self._listed(room().pairs[:rows]))
+                found.append(listed := self._listed(scratch().pairs[:rows]))
                 sizes[batch] = len(listed)
 
         parallel_map(follow, range(batches))
@@ -156,27 +156,32 @@ class _Sequels:
 
 @kernel
 def _follow(
-    items: Numbers, holders: Rows, histories: Histories, later: Rows, min_count: int, room: _Room
+    items: Numbers,
+    index: CSRArrays,
+    histories: Histories,
+    later: CSRArrays,
+    min_count: int,
+    scratch: _FollowScratch,
 ) -> int:
-    """Write what follows each item for `min_count` customers to `room.pairs`, and say how many rows."""
-    tally, pairs, kept = room.tally, room.pairs, 0
+    """Write what follows each item for `min_count` customers to `scratch.pairs`, and say how many rows."""
+    counters, pairs, kept = scratch.counters, scratch.pairs, 0
     for item in items:
-        orders = holders.entries[holders.offsets[item] : holders.offsets[item + 1]]
-        for place in range(_tally(orders, histories, later, tally, room.met)):
-            other = room.met[place]
-            customers, wait = tally[other, _CUSTOMERS], tally[other, _WAIT]
+        orders = index.codes[index.offsets[item] : index.offsets[item + 1]]
+        for place in range(_count_followers(orders, histories, later, counters, scratch.met)):
+            other = scratch.met[place]
+            customers, wait = counters[other, _CUSTOMERS], counters[other, _WAIT]
             if customers >= min_count:
                 pairs[kept, 0], pairs[kept, 1], pairs[kept, 2], pairs[kept, 3] = item, other, customers, wait
                 kept += 1
-            tally[other, _LATEST] = tally[other, _CUSTOMERS] = tally[other, _WAIT] = 0
+            counters[other, _LATEST] = counters[other, _CUSTOMERS] = counters[other, _WAIT] = 0
     return kept
 
 
 @inline
-def _tally(
-    orders: NDArray[np.uint32], histories: Histories, later: Rows, tally: Numbers, met: Numbers
+def _count_followers(
+    orders: NDArray[np.uint32], histories: Histories, later: CSRArrays, counters: Numbers, met: Numbers
 ) -> int:
-    """Tally the items that follow these orders, list them in `met`, and say how many they are."""
+    """Count the items that follow these orders, list them in `met`, and say how many they are."""
     offsets, codes = later
     count = seen = 0  # orders before `seen` have been looked at
     for order in orders:
@@ -185,11 +190,11 @@ def _tally(
             wait = (histories.time[following] - histories.time[order]) // SECOND
             for cell in range(offsets[following], offsets[following + 1]):
                 item = codes[cell]
-                is_new = tally[item, _LATEST] != customer
+                is_new = counters[item, _LATEST] != customer
                 met[count] = item
-                count += tally[item, _LATEST] == 0
-                tally[item, _LATEST] = customer
-                tally[item, _CUSTOMERS] += is_new
-                tally[item, _WAIT] += is_new * wait
+                count += counters[item, _LATEST] == 0
+                counters[item, _LATEST] = customer
+                counters[item, _CUSTOMERS] += is_new
+                counters[item, _WAIT] += is_new * wait
         seen = max(seen, histories.stop[order])
     return count

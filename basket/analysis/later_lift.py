@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from scipy.special import betainc
 
 from basket.analysis.differences import Floats
-from basket.analysis.sequence import Histories, Numbers, Rows, ends_of_runs
-from basket.data.csr import starts
+from basket.analysis.sequence import Histories, Numbers, ends_of_runs
+from basket.data.csr import CSRArrays, starts
 from basket.jit.decorators import inline, kernel
 from basket.jit.threads import parallel_map, per_thread, thread_count
 
@@ -39,7 +39,7 @@ class _Trials(NamedTuple):
     unless later items must be new."""
 
 
-class _Room(NamedTuple):
+class _LiftScratch(NamedTuple):
     """A thread's scratch arrays."""
 
     outcome: NDArray[np.int32]
@@ -51,7 +51,7 @@ class _Room(NamedTuple):
 
 class Lifts:
     def __init__(
-        self, histories: Histories, sizes: Numbers, earlier: Rows, later: Rows, first_time: bool
+        self, histories: Histories, sizes: Numbers, earlier: CSRArrays, later: CSRArrays, first_time: bool
     ) -> None:
         """`earlier` and `later` give each item's orders, as the first and as the second of a pair."""
         owner, _, first, stop = histories
@@ -67,17 +67,19 @@ class Lifts:
         """Each pair's lift, and ln of the chance of so many hits."""
         order = np.argsort(later, kind="stable")
         bounds = starts(np.bincount(later, minlength=len(self._later.offsets) - 1))
-        sums, partners = np.zeros((len(item), 4)), Rows(bounds, item[order].astype(np.uint32))
+        sums, partners = np.zeros((len(item), 4)), CSRArrays(bounds, item[order].astype(np.uint32))
         wanted, batches = np.flatnonzero(np.diff(bounds)), 8 * thread_count()
 
         @per_thread
-        def room() -> _Room:
-            return _Room(np.zeros(len(self._trials.owner), np.int32), *np.zeros((2, len(self._exposure))))
+        def scratch() -> _LiftScratch:
+            return _LiftScratch(
+                np.zeros(len(self._trials.owner), np.int32), *np.zeros((2, len(self._exposure)))
+            )
 
         def add_up(batch: int) -> None:
             some = wanted[batch::batches].copy()
             _sum_trials(
-                some, partners, self._earlier, self._later, self._trials, self._exposure, room(), sums
+                some, partners, self._earlier, self._later, self._trials, self._exposure, scratch(), sums
             )
 
         parallel_map(add_up, range(batches))
@@ -114,27 +116,27 @@ def _log_p(trials: Floats, hits: Floats, expected: Floats, squares: Floats) -> F
 @kernel
 def _sum_trials(
     wanted: Numbers,
-    partners: Rows,
-    earlier: Rows,
-    later: Rows,
+    partners: CSRArrays,
+    earlier: CSRArrays,
+    later: CSRArrays,
     trials: _Trials,
     exposure: Floats,
-    room: _Room,
+    scratch: _LiftScratch,
     sums: Floats,
 ) -> None:
     """Fill a row of `sums` for each of the `partners` that come before the `wanted` later items."""
     for other in wanted:
-        orders = later.entries[later.offsets[other] : later.offsets[other + 1]]
-        _mark(orders, other + 1, trials, exposure, room)
+        orders = later.codes[later.offsets[other] : later.offsets[other + 1]]
+        _mark(orders, other + 1, trials, exposure, scratch)
         for pair in range(partners.offsets[other], partners.offsets[other + 1]):
-            item, customer = partners.entries[pair], -1
+            item, customer = partners.codes[pair], -1
             weights = hits = expected = squares = residual = 0.0
-            for order in earlier.entries[earlier.offsets[item] : earlier.offsets[item + 1]]:
+            for order in earlier.codes[earlier.offsets[item] : earlier.offsets[item + 1]]:
                 if trials.owner[order] != customer:
-                    customer, squares, residual = trials.owner[order], squares + residual * residual, 0.0
-                weight = trials.weight[order] * (room.outcome[order] != -other - 1)
-                hit = weight * (room.outcome[order] == other + 1)
-                chance = weight * room.rate[trials.stratum[order]]
+                    customer, squares, residual = int(trials.owner[order]), squares + residual * residual, 0.0
+                weight = trials.weight[order] * (scratch.outcome[order] != -other - 1)
+                hit = weight * (scratch.outcome[order] == other + 1)
+                chance = weight * scratch.rate[trials.stratum[order]]
                 weights, hits, expected = weights + weight, hits + hit, expected + chance
                 residual += hit - chance
             sums[pair, _TRIALS], sums[pair, _HITS], sums[pair, _EXPECTED] = weights, hits, expected
@@ -142,18 +144,20 @@ def _sum_trials(
 
 
 @inline
-def _mark(orders: NDArray[np.uint32], stamp: int, trials: _Trials, exposure: Floats, room: _Room) -> None:
+def _mark(
+    orders: NDArray[np.uint32], stamp: int, trials: _Trials, exposure: Floats, scratch: _LiftScratch
+) -> None:
     """Set the outcomes and rates for the later item that these orders hold."""
     for stratum in range(len(exposure)):
-        room.rate[stratum], room.exposure[stratum] = 0.0, exposure[stratum]
+        scratch.rate[stratum], scratch.exposure[stratum] = 0.0, exposure[stratum]
     seen = 0  # orders before it are marked already
     for order in orders:
         for hit in range(max(trials.after[order], seen), trials.before[order]):
-            room.outcome[hit] = stamp
-            room.rate[trials.stratum[hit]] += trials.exposure[hit]
+            scratch.outcome[hit] = stamp
+            scratch.rate[trials.stratum[hit]] += trials.exposure[hit]
         seen = trials.before[order]
         for spent in range(seen, trials.end[order]):
-            room.outcome[spent] = -stamp
-            room.exposure[trials.stratum[spent]] -= trials.exposure[spent]
+            scratch.outcome[spent] = -stamp
+            scratch.exposure[trials.stratum[spent]] -= trials.exposure[spent]
     for stratum in range(len(exposure)):
-        room.rate[stratum] /= max(room.exposure[stratum], 1e-9)
+        scratch.rate[stratum] /= max(scratch.exposure[stratum], 1e-9)

@@ -24,11 +24,11 @@ from basket.settings.mining import SIDES
 _SMALL, _ENDLESS = 100, 100_000
 """In fewer orders than this, a share or `top_k` may come down to a few large orders, with endless rules."""
 _LEADING = (*SIDES, "count", "support", "confidence", "lift", "antecedent_count")
-_VERDICTS = pl.Series(["higher", "lower", "commoner", "rarer", None])
+_DIFFERENCES = pl.Series(["higher", "lower", "commoner", "rarer", None])
 _log = logging.getLogger("basket")
 
 
-class _Found(NamedTuple):
+class _SegmentRules(NamedTuple):
     """One row for each rule and segment."""
 
     table: pl.DataFrame
@@ -64,7 +64,7 @@ def segment_rules(
     q_confidence = _test(shares, found.rules.left, found, segments, panels, settings.alpha)
     q_support = _test(support, None, found, segments, panels, settings.alpha)
     in_confidence, in_support = ~np.isnan(q_confidence), ~np.isnan(q_support)
-    verdicts = [in_confidence & shares.higher, in_confidence, in_support & support.higher, in_support]
+    differences = [in_confidence & shares.higher, in_confidence, in_support & support.higher, in_support]
     elsewhere = shares.other_hits, shares.other_tries, found.right_elsewhere, support.other_tries
     lift_elsewhere = measure("lift", *elsewhere)
     table = found.table.with_columns(
@@ -75,7 +75,7 @@ def segment_rules(
         support_elsewhere=pl.Series(support.other_hits) / pl.Series(support.other_tries),
         confidence_elsewhere=pl.Series(shares.other_hits) / pl.Series(shares.other_tries),
         lift_elsewhere=pl.Series(lift_elsewhere).fill_nan(None),
-        differs=_VERDICTS[np.select(verdicts, range(len(verdicts)), len(verdicts))],
+        differs=_DIFFERENCES[np.select(differences, range(len(differences)), len(differences))],
         q_value=pl.Series(np.where(in_confidence, q_confidence, q_support), nan_to_null=True),
         segment=found.segment,
     )
@@ -84,7 +84,12 @@ def segment_rules(
 
 
 def _test(
-    shares: Shares, tried: pl.Series | None, found: _Found, segments: Segments, panels: Panels, alpha: float
+    shares: Shares,
+    tried: pl.Series | None,
+    found: _SegmentRules,
+    segments: Segments,
+    panels: Panels,
+    alpha: float,
 ) -> Floats:
     """One of a row's two tests, on the share of the orders with `tried`, or of all, that hold the rule."""
 
@@ -138,7 +143,7 @@ def _is_endless(part: Baskets, settings: SegmentSettings, min_count: int) -> boo
     return settings.top_k is None or (Rules(part, settings).size(fitting, _ENDLESS) or 0) < settings.top_k
 
 
-def _mine(segments: Segments, settings: SegmentSettings) -> _Found:
+def _mine(segments: Segments, settings: SegmentSettings) -> _SegmentRules:
     baskets, is_listed = segments.baskets, np.isin(segments.of_basket, segments.listed)
     if together := parts.mined_together(baskets, np.where(is_listed, segments.of_basket, -1), settings):
         (table, segment), searched = together, len(segments.listed)
@@ -155,10 +160,10 @@ def _mine(segments: Segments, settings: SegmentSettings) -> _Found:
     ).reshape(3, -1)
     shares = Shares(hits, tries, all_hits - hits, all_tries - tries)
     log_tests = log_searched(table, baskets, int(hits.min(initial=len(baskets)))) + log(searched)
-    return _Found(table, segment, np.arange(table.height), rules, shares, log_tests, all_right - right)
+    return _SegmentRules(table, segment, np.arange(table.height), rules, shares, log_tests, all_right - right)
 
 
-def _measure(given: pl.DataFrame, segments: Segments, settings: SegmentSettings) -> _Found:
+def _measure(given: pl.DataFrame, segments: Segments, settings: SegmentSettings) -> _SegmentRules:
     settings.refuse(set(parts.MINING_OPTIONS) - {"max_rows"}, "on given rules")
     rules = parts.coded(given, segments.baskets)
     _check_size(given.height * len(segments.listed), settings)
@@ -174,7 +179,7 @@ def _measure(given: pl.DataFrame, segments: Segments, settings: SegmentSettings)
     everywhere = counts.sum(2)[:, rule]
     shares = Shares(both, left, everywhere[0] - both, everywhere[1] - left)
     log_tests = np.full(len(rule), log(max(len(rule), 1)))
-    return _Found(table, segment, rule, rules, shares, log_tests, everywhere[2] - right)
+    return _SegmentRules(table, segment, rule, rules, shares, log_tests, everywhere[2] - right)
 
 
 def _check_size(rows: int, settings: SegmentSettings) -> None:

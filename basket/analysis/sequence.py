@@ -8,10 +8,8 @@ from numpy.typing import NDArray
 
 from basket.analysis.inputs import filled
 from basket.data import Baskets
-from basket.data.chunking import count_codes
-from basket.data.csr import starts
+from basket.data.csr import CSR
 from basket.data.ids import owners
-from basket.data.inverted_index import inverted_index
 from basket.settings.analysis import LaterSettings
 
 Numbers = NDArray[np.int64]
@@ -31,28 +29,14 @@ class Histories(NamedTuple):
     stop: Numbers
 
 
-class Rows(NamedTuple):
-    """Row `r` is `entries[offsets[r]:offsets[r + 1]]`."""
-
-    offsets: Numbers
-    entries: NDArray[np.uint32]
-
-    def where(self, kept: NDArray[np.bool_]) -> "Rows":
-        return Rows(starts(kept)[self.offsets], self.entries[kept])
-
-    def by_item(self, n_items: int) -> "Rows":
-        """From each order's items to each item's orders."""
-        return Rows(*inverted_index(*self, count_codes(self.entries, n_items)))
-
-
-def in_sequence(baskets: Baskets, settings: LaterSettings) -> tuple[Rows, Histories]:
+def in_sequence(baskets: Baskets, settings: LaterSettings) -> tuple[CSR, Histories]:
     """The items of the dated orders of known customers, and how those orders follow each other."""
     customer, time = (filled(baskets, name, "later orders need") for name in ("customer", "time"))
     orders = pl.DataFrame({"owner": owners(baskets), "time": time.dt.epoch("us")}).with_row_index("row")
     orders = orders.filter(customer.is_not_null() & time.is_not_null()).sort("owner", "time", "row")
     baskets = baskets.only().take(orders["row"].to_numpy())
     histories = _histories(orders["owner"].to_numpy(), orders["time"].to_numpy(), settings)
-    return Rows(baskets.offsets, baskets.codes.view(np.uint32)), histories
+    return CSR.of(baskets), histories
 
 
 def _histories(owner: Numbers, time: Numbers, settings: LaterSettings) -> Histories:

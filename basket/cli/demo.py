@@ -8,7 +8,7 @@ from basket.cli.recommend import recommend
 from basket.errors import SettingError, for_shell
 
 if TYPE_CHECKING:
-    from basket.demo.shop import Shop
+    from basket.demo.shop import DemoShop
     from basket.model import Model
 
 
@@ -76,7 +76,7 @@ def demo(
         print(plain("  " + for_shell(*_program(), *arguments)))
 
 
-def _show_experiment(shop: "Shop", model: "Model", folder: Path, export: Path, seed: int) -> None:
+def _show_experiment(shop: "DemoShop", model: "Model", folder: Path, export: Path, seed: int) -> None:
     from basket.cli.experiment import results
     from basket.demo.shoppers import DAYS, run_experiment
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,13 @@ from basket.data.chunking import count_codes, row_chunks
 
 if TYPE_CHECKING:
     from basket.data.baskets import Baskets
+
+
+class CSRArrays(NamedTuple):
+    """The second form of a CSR, for a kernel's argument: numba takes named tuples, but no dataclass."""
+
+    offsets: NDArray[np.int64]
+    codes: NDArray[Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +62,23 @@ class CSR:
         """Code -> number of rows that hold the item."""
         return count_codes(self.codes, self.n_items)
 
+    @property
+    def arrays(self) -> CSRArrays:
+        """The codes are unsigned there, which spares numba a test for negative indices."""
+        return CSRArrays(self.offsets, self.codes.view(np.uint32))
+
+    def inverted(self) -> CSRArrays:
+        """The inverted index: for each item, the rows that hold it."""
+        from basket.data.inverted_index import inverted_index
+
+        return inverted_index(self.offsets, self.codes, self.counts)
+
     def per_item(self, per_row: NDArray[Any]) -> NDArray[np.float64]:
         """Code -> the sum over the rows that hold the item."""
         from basket.data.inverted_index import add_up
 
         sums = np.zeros(self.n_items)
-        add_up(self.offsets, self.codes.view(np.uint32), np.asarray(per_row, np.float64), sums)
+        add_up(*self.arrays, np.asarray(per_row, np.float64), sums)
         return sums
 
     def matrix(self, values: NDArray[Any] | np.number) -> Any:

@@ -5,18 +5,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.data.csr import starts
+from basket.data.csr import CSRArrays, starts
 from basket.jit.decorators import inline, kernel
 from basket.jit.machine import prefetch
 
 
 def inverted_index(
     offsets: NDArray[np.int64], codes: NDArray[np.integer], counts: NDArray[np.int64]
-) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
-    """Item `i` is in the rows `rows[firsts[i]:firsts[i + 1]]`, ascending. Returns `firsts` and `rows`."""
+) -> CSRArrays:
+    """Row `i` of the result lists the rows that hold item `i`, ascending. `counts` says how many do."""
     firsts, rows = starts(counts), np.empty(len(codes), np.uint32)
     _transpose(offsets, codes.view(np.uint32), firsts.copy(), rows)
-    return firsts, rows
+    return CSRArrays(firsts, rows)
 
 
 @inline

@@ -1,12 +1,14 @@
 """Order lines to sparse rows: each item once a basket, best sellers first."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from basket.data.chunking import chunks, row_chunks
+from basket.data.csr import CSR
 from basket.jit.decorators import inline, kernel
 from basket.jit.threads import parallel_map
 
@@ -17,14 +19,13 @@ Values = dict[str, NDArray[np.float32]]
 """A name, such as `revenue` -> a number for each entry."""
 
 
-class Packed(NamedTuple):
-    offsets: NDArray[np.int64]
-    codes: NDArray[np.int32]
+@dataclass(frozen=True, eq=False)
+class Packed(CSR):
     values: Values
     ranking: NDArray[np.int64]
     """Code -> the item's number as it was given."""
-    counts: NDArray[np.int64]
-    """Code -> number of baskets."""
+    counts: NDArray[np.int64] = field()
+    """Code -> number of baskets, which packing has counted already."""
 
 
 class _Builder(NamedTuple):
@@ -57,7 +58,7 @@ def pack(
     code_of[ranking] = np.arange(items)
     _recode_all(offsets, codes, sums, code_of)
     return Packed(
-        offsets, codes[:size], dict(zip(values, sums[:, :size], strict=True)), ranking, counts[ranking]
+        offsets, codes[:size], items, dict(zip(values, sums[:, :size], strict=True)), ranking, counts[ranking]
     )
 
 

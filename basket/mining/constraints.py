@@ -14,8 +14,8 @@ from basket.data.csr import row_numbers, starts
 from basket.data.names import row_named
 from basket.data.shards import ItemRows
 from basket.errors import SettingError, close_matches
-from basket.mining.search import Source
-from basket.mining.shared_search import SplitSource
+from basket.mining.search import SearchInput
+from basket.mining.sharded_search import SplitSearchInput
 from basket.settings.mining import MiningSettings, RuleSettings
 
 Codes = tuple[int, ...]
@@ -95,7 +95,7 @@ def _code(baskets: AnyBaskets, item: str) -> int:
 
 def source_of(
     baskets: AnyBaskets, allowed: NDArray[np.bool_], required: Codes = (), witnesses: bool = False
-) -> Source | SplitSource:
+) -> SearchInput | SplitSearchInput:
     """Rows of the allowed items, followed on request by the others. All baskets hold the required ones."""
     joinable = allowed.copy()
     joinable[list(required)] = False
@@ -106,8 +106,8 @@ def source_of(
     members = items, baskets.counts[items], int(joinable.sum()), required
     if isinstance(baskets, Baskets):
         rows = rows_of(baskets)
-        return Source(rows.offsets, rows.codes, *members)
-    return SplitSource(baskets.partitions.map(rows_of), len(baskets), *members)
+        return SearchInput(rows.offsets, rows.codes, *members)
+    return SplitSearchInput(baskets.partitions.map(rows_of), len(baskets), *members)
 
 
 def _as_members(items: NDArray[np.int64] | None, baskets: Baskets) -> ItemRows:

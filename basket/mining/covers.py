@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.data import AnyBaskets, Baskets
-from basket.data.csr import row_numbers, starts, take_rows
+from basket.data.csr import CSRArrays, row_numbers, starts, take_rows
 from basket.data.inverted_index import inverted_index, look_ahead
 from basket.jit.decorators import inline, kernel
 from basket.jit.machine import lowest_bit, popcount
@@ -75,10 +75,8 @@ class Covers:
 
 
 class _Sets(NamedTuple):
-    """Set `s` is `items[bounds[s]:bounds[s + 1]]`, ascending."""
-
-    bounds: NDArray[np.int64]
-    items: NDArray[np.int64]
+    rows: CSRArrays
+    """Each set's items, ascending."""
     groups: NDArray[np.int64]
     """The sets from one of these to the next end in the same item, their anchor."""
 
@@ -100,17 +98,14 @@ def _distinct(sets: pl.Series) -> tuple[_Sets, NDArray[np.int64]]:
     places[order] = np.cumsum(is_new) - 1
     bounds, items = take_rows(bounds, np.flatnonzero(is_new), items)
     groups = np.flatnonzero(np.diff(items[bounds[1:] - 1], prepend=-1, append=-1))
-    return _Sets(bounds, items, groups), places
+    return _Sets(CSRArrays(bounds, items), groups), places
 
 
 class _CoverInput(NamedTuple):
-    """Baskets and their transpose."""
-
-    offsets: NDArray[np.int64]
-    codes: NDArray[np.int32]
+    baskets: CSRArrays
+    by_item: CSRArrays
+    """Their inverted index."""
     amounts: NDArray[np.float32]
-    firsts: NDArray[np.int64]
-    holding: NDArray[np.uint32]
     labels: NDArray[np.int64]
     orders: NDArray[np.int64]
     """Where labels are customers: label -> its baskets."""
@@ -122,7 +117,7 @@ class _CoverScratch(NamedTuple):
     slot: NDArray[np.int64]
     """Item -> its bitset in this group. Bitset 0 takes all other items."""
     members: NDArray[np.int64]
-    """The reverse."""
+    """Bitset -> its item."""
     bits: NDArray[np.int64]
     labels: NDArray[np.int64]
     """Those of the anchor's baskets, side by side: each is read once for every set that it holds."""
@@ -139,23 +134,24 @@ class _IndexedBaskets:
         self._baskets = baskets
 
     @cached_property
-    def _index(self) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
+    def _index(self) -> CSRArrays:
         return inverted_index(self._baskets.offsets, self._baskets.codes, self._baskets.counts)
 
     def sum(
         self, sets: _Sets, mode: int, labels: Labels | None, width: int, column: str
     ) -> NDArray[np.float64]:
-        baskets, result = self._baskets, np.zeros((len(sets.bounds) - 1, width))
+        baskets, result = self._baskets, np.zeros((len(sets.rows.offsets) - 1, width))
         owner = baskets.owners if mode == _BUYERS else np.zeros(0, np.int64)
         amounts = baskets.values.get(column, _NO_AMOUNTS)
         labelled = labels(baskets) if labels else owner
         rows = _CoverInput(
-            baskets.offsets, baskets.codes, amounts, *self._index, labelled, np.bincount(owner)
+            CSRArrays(baskets.offsets, baskets.codes), self._index, amounts, labelled, np.bincount(owner)
         )
 
         # No group has more items than cells, and all of them are in the catalogue before its anchor.
-        anchors = sets.items[sets.bounds[sets.groups[1:]] - 1]
-        slots = np.minimum(np.diff(sets.bounds[sets.groups]), anchors + 1) + 1
+        bounds, items = sets.rows
+        anchors = items[bounds[sets.groups[1:]] - 1]
+        slots = np.minimum(np.diff(bounds[sets.groups]), anchors + 1) + 1
         holding = baskets.counts[anchors]
         words = int((slots * ((holding + 63) >> 6)).max())
 
@@ -183,7 +179,8 @@ def _cover(
     task: int,
     n_tasks: int,
 ) -> None:
-    bounds, items, slot = sets.bounds, sets.items, scratch.slot
+    bounds, items, slot = sets.rows.offsets, sets.rows.codes, scratch.slot
+    offsets, codes = rows.baskets.offsets, rows.baskets.codes
     for group in range(task, len(sets.groups) - 1, n_tasks):
         first, last = sets.groups[group], sets.groups[group + 1]
         anchor, slots = items[bounds[first + 1] - 1], 1
@@ -213,10 +210,10 @@ def _cover(
                         result[row, 1] += 2 * before + 1
                         result[row, 2] += rows.orders[buyer]
                     else:
-                        basket = rows.holding[rows.firsts[anchor] + position]
-                        start, stop = rows.offsets[basket], rows.offsets[basket + 1]
+                        basket = rows.by_item.codes[rows.by_item.offsets[anchor] + position]
+                        start, stop = offsets[basket], offsets[basket + 1]
                         for cell in range(bounds[row], bounds[row + 1]):
-                            result[row, 0] += rows.amounts[_place(rows.codes, start, stop, items[cell])]
+                            result[row, 0] += rows.amounts[_place(codes, start, stop, items[cell])]
         for number in range(1, slots):
             slot[scratch.members[number]] = 0
 
@@ -224,20 +221,21 @@ def _cover(
 @inline
 def _fill_bitsets(rows: _CoverInput, scratch: _CoverScratch, anchor: int, slots: int) -> int:
     """A bitset for each item of the group, over the anchor's baskets. Returns their length in words."""
-    offsets, codes, slot, bits = rows.offsets, rows.codes, scratch.slot, scratch.bits
-    first, baskets = rows.firsts[anchor], rows.firsts[anchor + 1] - rows.firsts[anchor]
+    offsets, codes, slot, bits = rows.baskets.offsets, rows.baskets.codes, scratch.slot, scratch.bits
+    firsts, holding = rows.by_item.offsets, rows.by_item.codes
+    first, baskets = firsts[anchor], firsts[anchor + 1] - firsts[anchor]
     words = (baskets + 63) >> 6
     for word in range(slots * words):
         bits[word] = 0
     for position in range(baskets if len(rows.labels) else 0):
-        scratch.labels[position] = rows.labels[rows.holding[first + position]]
+        scratch.labels[position] = rows.labels[holding[first + position]]
     for position in range(baskets):
         word, bit = position >> 6, 1 << (position & 63)
         bits[slot[anchor] * words + word] |= bit
         if slots == 2:
             continue
-        look_ahead(offsets, codes, rows.holding, first + position)
-        cell, stop = offsets[rows.holding[first + position]], offsets[rows.holding[first + position] + 1]
+        look_ahead(offsets, codes, holding, first + position)
+        cell, stop = offsets[holding[first + position]], offsets[holding[first + position] + 1]
         if stop - cell > _LONG * slots:
             for number in range(1, slots):
                 if codes[_place(codes, cell, stop, scratch.members[number])] == scratch.members[number]:

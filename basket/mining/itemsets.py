@@ -16,7 +16,7 @@ from basket.mining.lattice import MISSING, Lattice
 from basket.mining.ranking import rank_itemsets
 from basket.mining.remeasure import chosen_measures, with_itemset_measures
 from basket.mining.search import UNBOUNDED, SearchQuery, trail
-from basket.mining.shared_search import find
+from basket.mining.sharded_search import find
 from basket.mining.thresholds import answer
 from basket.settings.mining import MAX_ROWS, ItemsetSettings
 

@@ -20,7 +20,7 @@ from basket.mining.ranking import rank_rules
 from basket.mining.remeasure import BASIC, chosen_measures, with_measures
 from basket.mining.rule_generation import RuleGenerator, Wanted
 from basket.mining.search import UNBOUNDED, SearchQuery
-from basket.mining.shared_search import find
+from basket.mining.sharded_search import find
 from basket.mining.significance import significant
 from basket.mining.thresholds import answer
 from basket.settings.mining import MAX_ROWS, SIDES, RuleSettings

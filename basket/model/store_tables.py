@@ -36,7 +36,7 @@ class StoredFile:
 
     @needs_polars
     def columns(self) -> Iterator[pl.Series]:
-        """Each in one stretch of memory. That takes a copy, so a long table's are read one at a time."""
+        """Each contiguous in memory. That takes a copy, so a long table's are read one at a time."""
         try:
             self.check()
             table, is_long = pl.scan_parquet(self.content), self._size > _READ_WHOLE_BYTES

@@ -23,7 +23,10 @@ _BLOCK = 1 << 17  # pairs
 
 @dataclass(frozen=True)
 class Pairs:
-    """Seed `seeds[r]` occurs with the items `neighbours[bounds[r]:bounds[r + 1]]`, `counts` times each."""
+    """Seed `seeds[r]` occurs with the items `neighbours[bounds[r]:bounds[r + 1]]`, `counts` times each.
+
+    This is no `CSR`, for speed: its arrays are unsigned views of a thread's scratch, which kernels fill.
+    """
 
     seeds: NDArray[np.uint32]
     bounds: NDArray[np.int64]

@@ -60,7 +60,7 @@ def test_shortlists_hold_the_best_candidates_and_what_adds_to_them():
     places, entries = lists.contributions(sources, table)
     summed = np.bincount(places, table.data[entries])
     np.testing.assert_allclose(
-        summed, scores[lists.carts.repeat(np.diff(lists.bounds)), lists.candidates], atol=1e-5
+        summed, scores[lists.carts.repeat(lists.candidates.sizes), lists.candidates.codes], atol=1e-5
     )
     np.testing.assert_allclose(
         lists.loss(summed)[1], approx_fprime(summed, lambda s: lists.loss(s)[0], 1e-7), atol=1e-3

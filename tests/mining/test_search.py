@@ -18,13 +18,13 @@ def test_shares_of_the_members_add_up_to_the_whole_search(kind, wide):
     baskets = basket.read([np.flatnonzero(row).tolist() for row in holds])
     source = replace(source_of(baskets, np.ones(12, bool)), wide=wide)
 
-    def mine(share):
-        found = search(replace(source, share=share), SearchQuery(20, 10_000, kind))
+    def mine(shard):
+        found = search(replace(source, shard=shard), SearchQuery(20, 10_000, kind))
         return itemset_frame(found, baskets.ids, len(baskets))
 
-    shares = [mine(range(*ends)) for ends in pairwise([0, 3, 3, 8, 12])]
-    assert len(shares[2]) > 20
-    assert pl.concat(shares).equals(mine(None))
+    shards = [mine(range(*ends)) for ends in pairwise([0, 3, 3, 8, 12])]
+    assert len(shards[2]) > 20
+    assert pl.concat(shards).equals(mine(None))
 
 
 @pytest.mark.parametrize("as_id", [int, "sku-{}".format])

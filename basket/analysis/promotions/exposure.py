@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from basket.analysis.differences import Floats
 from basket.data import Baskets
 from basket.data.chunking import count_codes
+from basket.data.csr import CSRArrays
 from basket.data.inverted_index import inverted_index
 from basket.jit.decorators import kernel
 
@@ -90,7 +91,7 @@ def exposure(spells: Spells, trading: Trading, product: Numbers, weight: Floats)
     if (spells.store == EVERYWHERE).all():
         group = np.zeros_like(group)
     elif len(group) > _MOST_GROUPS:
-        sampled = np.flatnonzero(np.diff(by_item[0]) * (product >= 0))[:_SAMPLED]
+        sampled = np.flatnonzero(np.diff(by_item.offsets) * (product >= 0))[:_SAMPLED]
         place = np.full(len(product), -1)
         place[sampled] = np.arange(len(sampled))
         schedules = share(place, np.ones(len(place)), group).reshape(-1, len(group))
@@ -122,7 +123,7 @@ def _alike(schedules: NDArray[np.float32], orders: Floats) -> Numbers:
 @kernel
 def _add_up(
     spells: Spells,
-    by_item: tuple[Numbers, NDArray[np.uint32]],
+    by_item: CSRArrays,
     product: Numbers,
     weight: Floats,
     orders: Floats,

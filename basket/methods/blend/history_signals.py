@@ -42,12 +42,12 @@ def history_signals(purchases: Purchases, facts: ItemFacts) -> HistorySignals:
     orders, sizes, runs = np.diff(purchases.firsts), purchases.baskets.sizes, purchases.runs()
     owner, age = row_numbers(orders), purchases.age / purchases.calendar.horizon
     later_orders = (purchases.firsts[owner + 1] - 1 - np.arange(len(owner))) * purchases.calendar.dated
-    items, counts = runs.items, np.diff(runs.bounds)
+    items, counts = runs.items, np.diff(runs.orders.offsets)
     first_order, last_order = runs.first_orders, runs.last_orders
     customer, item = row_numbers(items.sizes), items.codes
 
     def with_item(per_order: Floats) -> Floats:
-        return np.add.reduceat(per_order[runs.orders], runs.bounds[:-1])
+        return np.add.reduceat(per_order[runs.orders.codes], runs.orders.offsets[:-1])
 
     def in_all(per_order: Floats) -> NDArray[Any]:
         return np.bincount(owner, per_order, len(orders))[customer]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from basket.data.csr import row_numbers, spans, starts
+from basket.data.csr import CSR, row_numbers, starts
 from basket.jit.decorators import kernel
 from basket.jit.threads import parallel_map
 from basket.similarity.pairs import Pairs
@@ -28,10 +28,9 @@ class Shortlists:
     """The carts whose hidden item is among their best candidates. The others could not teach much."""
 
     carts: NDArray[np.int64]
-    bounds: NDArray[np.int64]
-    candidates: NDArray[np.uint32]
+    candidates: CSR
     hidden: NDArray[np.int64]
-    """Each cart's hidden item, as a position in `candidates`."""
+    """Each cart's hidden item, as a position in `candidates.codes`."""
 
     @classmethod
     def of(
@@ -64,36 +63,33 @@ class Shortlists:
 
         blocks = parallel_map(best, range(0, len(hidden), _CARTS_AT_ONCE))
         sizes, candidates = (np.concatenate(each) for each in zip(*blocks, strict=True))
-        offsets, is_hidden = starts(sizes), candidates == hidden.repeat(sizes)
-        carts = row_numbers(sizes)[is_hidden]
-        kept = spans(offsets[carts], offsets[carts + 1])
-        return cls(carts, starts(sizes[carts]), candidates[kept], np.flatnonzero(is_hidden[kept]))
+        carts = row_numbers(sizes)[candidates == hidden.repeat(sizes)]
+        kept = CSR(starts(sizes), candidates.view(np.int32), n_items).take(carts)
+        return cls(carts, kept, np.flatnonzero(kept.codes == hidden[carts].repeat(kept.sizes)))
 
     def __len__(self) -> int:
         return len(self.carts)
 
     def ranks(self) -> NDArray[np.int64]:
-        return self.hidden - self.bounds[:-1] + 1
+        return self.hidden - self.candidates.offsets[:-1] + 1
 
     def contributions(self, sources: Any, table: Any) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Pairs of a candidate's position and an entry of the table that adds to its score."""
         carts = sources[self.carts]
         # A row names a neighbour twice at most: once for it and once against.
-        room = 2 * int(np.diff(carts.indptr).astype(np.int64) @ np.diff(self.bounds)) + 1
+        room = 2 * int(np.diff(carts.indptr).astype(np.int64) @ self.candidates.sizes) + 1
         places, entries = np.empty(room, np.int64), np.empty(room, np.int64)
         arrays = [(m.indptr.astype(np.int64), m.indices.astype(np.uint32)) for m in (carts, table)]
         slots = np.full(table.shape[1], -1)
-        found = _find_contributions(
-            *arrays[0], *arrays[1], self.bounds, self.candidates, slots, places, entries
-        )
+        found = _find_contributions(*arrays[0], *arrays[1], *self.candidates.arrays, slots, places, entries)
         return places[:found], entries[:found]
 
     def loss(self, scores: NDArray[np.float32]) -> tuple[float, NDArray[np.float32]]:
         """Minus the log-likelihood of the hidden items, and its slope for each candidate's score."""
         logits = _SHARPNESS * np.arcsinh(scores / _SMALL)
         chances = np.exp(logits)
-        sums = np.add.reduceat(chances, self.bounds[:-1])
-        slope = chances / sums.repeat(np.diff(self.bounds))
+        sums = np.add.reduceat(chances, self.candidates.offsets[:-1])
+        slope = chances / sums.repeat(self.candidates.sizes)
         slope[self.hidden] -= 1
         loss = (np.log(sums) - logits[self.hidden]).sum(dtype=np.float64)
         return float(loss), slope * _SHARPNESS / np.sqrt(scores * scores + _SMALL**2)

@@ -106,11 +106,12 @@ class Tuner:
         own = entries >= table.nnz
         if len(lists) < _ENOUGH or not own.any():
             return Adjustment()
-        context = np.bincount(places[~own], table.data[entries[~own]], len(lists.candidates)).astype(
+        context = np.bincount(places[~own], table.data[entries[~own]], len(lists.candidates.codes)).astype(
             np.float32
         )
         places = places[own]
-        levers = np.array([scale[lists.carts].repeat(np.diff(lists.bounds))[places], context[places].clip(0)])
+        own_scale = scale[lists.carts].repeat(lists.candidates.sizes)
+        levers = np.array([own_scale[places], context[places].clip(0)])
 
         def loss(adjusted: Matrix) -> tuple[float, Matrix]:
             scores = context.copy()
@@ -192,7 +193,7 @@ def _fit_pairs(
     pairs: PairSignals, lists: Shortlists, places: NDArray[np.int64], entries: NDArray[np.int64], steps: int
 ) -> Adjustment:
     used = np.bincount(entries, minlength=len(pairs.lists.neighbours)) > 0
-    shape = (len(lists.candidates), used.sum())
+    shape = (len(lists.candidates.codes), used.sum())
     adds_to = sparse.csr_array(
         (np.ones(len(places), np.float32), (places, starts(used)[entries])), shape=shape
     )

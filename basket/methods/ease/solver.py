@@ -12,16 +12,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.data.csr import CSR
 from basket.jit.decorators import kernel
 from basket.jit.threads import parallel_map
 from basket.methods.fitting.purchases import Floats, Purchases
 from basket.methods.fitting.training_set import Pairing, TrainingSet
-from basket.similarity.groups import Groups
 from basket.similarity.pairs import Pairs
 
 Matrix = NDArray[np.float32]
 Codes = NDArray[np.uint32]
-Statistic = Callable[[Groups, Floats], NDArray[Any]]
+Statistic = Callable[[CSR, Floats], NDArray[Any]]
 """From groups, and a value for each of their entries, to something that adds up."""
 
 _TILE = 256
@@ -49,21 +49,21 @@ class Gram:
 
     @classmethod
     def of_training_set(
-        cls, training: TrainingSet, valued: Callable[[Purchases], tuple[Groups, Floats]], size: int
+        cls, training: TrainingSet, valued: Callable[[Purchases], tuple[CSR, Floats]], size: int
     ) -> "Gram":
         """Summing piece by piece also keeps single precision from stalling on tens of millions of orders."""
         return cls.of(
-            lambda statistic: training.total_by_piece(lambda each: statistic(*valued(each))),
+            lambda statistic: training.total_by_chunk(lambda each: statistic(*valued(each))),
             training.pairing,
             size,
         )
 
 
-def _squares_and_counts(groups: Groups, values: Floats) -> Floats:
+def _squares_and_counts(groups: CSR, values: Floats) -> Floats:
     return np.array([np.bincount(groups.codes, values**2, groups.n_items), groups.counts], np.float64)
 
 
-def _products(head: Codes, groups: Groups, values: Floats) -> Matrix:
+def _products(head: Codes, groups: CSR, values: Floats) -> Matrix:
     places = _places(head, groups.n_items)[groups.codes]
     kept, gram = (places >= 0) & (values > 0), np.zeros((len(head),) * 2, np.float32)
     offsets = groups.keeping(kept).offsets

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from basket.data import Baskets
 from basket.data.calendar import Calendar
 from basket.data.chunking import row_chunks
-from basket.data.csr import CSR, row_numbers, spans, starts
+from basket.data.csr import CSR, CSRArrays, row_numbers, spans, starts
 from basket.data.ids import owners
 from basket.jit.threads import parallel_map, thread_count
 
@@ -35,18 +35,17 @@ class LineRuns(NamedTuple):
     """Lines sorted into one run for each owner and item, oldest first."""
 
     items: CSR
-    """One group an owner, and one entry a run."""
-    orders: Ints
-    """Line -> its order."""
-    bounds: Ints
+    """One row an owner, and one entry a run."""
+    orders: CSRArrays
+    """One row a run, with the order of each of its lines."""
 
     @property
     def first_orders(self) -> Ints:
-        return self.orders[self.bounds[:-1]]
+        return self.orders.codes[self.orders.offsets[:-1]]
 
     @property
     def last_orders(self) -> Ints:
-        return self.orders[self.bounds[1:] - 1]
+        return self.orders.codes[self.orders.offsets[1:] - 1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,4 +140,4 @@ class Purchases:
         keys = keys[firsts]
         offsets = starts(np.bincount(keys >> 32, minlength=len(self)))
         items = CSR(offsets, keys.astype(np.int32), self.baskets.n_items)
-        return LineRuns(items, orders[by_key], np.append(firsts, len(orders)))
+        return LineRuns(items, CSRArrays(np.append(firsts, len(orders)), orders[by_key]))

@@ -5,7 +5,7 @@ import polars as pl
 
 from basket.methods.base import Fitted
 from basket.methods.fitting.training_set import TrainingSet
-from basket.methods.knn.rating_matrix import Side, similarities
+from basket.methods.knn.rating_matrix import RatingMatrix, similarities
 from basket.methods.knn.serve import ItemKnn
 from basket.ranking.info import WORDING
 from basket.ranking.tables import StoredRows, pack
@@ -34,20 +34,19 @@ def fit_item_knn(training: TrainingSet, settings: BuildSettings, earlier: Fitted
     return fitted
 
 
-def _by_customer(training: TrainingSet, tables: dict[str, pl.DataFrame]) -> Side:
+def _by_customer(training: TrainingSet, tables: dict[str, pl.DataFrame]) -> RatingMatrix:
     if "ratings" in tables:
         rows = StoredRows(tables, "ratings")
-        return Side(
-            rows.starts, rows.ends, rows.entries["item"].to_numpy(), rows.entries["rating"].to_numpy()
-        )
+        items, ratings = (rows.entries[name].to_numpy() for name in ("item", "rating"))
+        return RatingMatrix(np.append(0, rows.ends), items, training.n_items, ratings)
     groups = training.purchases.by_customer
-    return Side(groups.offsets[:-1], groups.offsets[1:], groups.codes, np.ones(len(groups.codes)))
+    return RatingMatrix(groups.offsets, groups.codes, training.n_items, np.ones(len(groups.codes)))
 
 
 def _item_table(
-    name: str, by_customer: Side, training: TrainingSet, settings: BuildSettings
+    name: str, by_customer: RatingMatrix, training: TrainingSet, settings: BuildSettings
 ) -> dict[str, pl.DataFrame]:
-    by_item, measure = by_customer.transposed(training.n_items), name.removeprefix("item_")
+    by_item, measure = by_customer.transposed(), name.removeprefix("item_")
     sizes = np.zeros(len(by_item), np.int64)
     rows = [(np.zeros(0, np.int64), np.zeros(0), np.zeros(0, np.int64))]
     for code in np.flatnonzero(by_item.sizes >= settings.min_customers).tolist():

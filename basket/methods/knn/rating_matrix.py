@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.data.csr import spans
+from basket.data.csr import CSR, spans, starts
 from basket.measures.scores import above_chance, llr
 
 Floats = NDArray[np.float64]
@@ -16,24 +16,19 @@ Numbers = NDArray[np.integer]
 BIAS_DAMPING = 5.0  # a bias is taken as if there were this many more ratings, of no deviation
 
 
-@dataclass(frozen=True)
-class Side:
-    """The ratings grouped by customer, or by item. `others` then holds the items, or the customers."""
+@dataclass(frozen=True, eq=False)
+class RatingMatrix(CSR):
+    """The ratings with a row for each customer. Once `transposed`, the `codes` are customers."""
 
-    starts: NDArray[np.int64]
-    ends: NDArray[np.int64]
-    others: Numbers
     ratings: Floats
-
-    def __len__(self) -> int:
-        return len(self.starts)
 
     @cached_property
     def sizes(self) -> NDArray[np.int64]:
-        return self.ends - self.starts
+        """Kept, as every lookup reads it."""
+        return np.diff(self.offsets)
 
     @cached_property
-    def rows(self) -> Numbers:
+    def rows(self) -> NDArray[np.int32]:
         """Each rating's own row."""
         return np.arange(len(self), dtype=np.int32).repeat(self.sizes)
 
@@ -42,19 +37,20 @@ class Side:
         return np.sqrt(np.bincount(self.rows, self.ratings**2, len(self)))
 
     def row(self, row: int) -> tuple[Numbers, Floats]:
-        span = slice(self.starts[row], self.ends[row])
-        return self.others[span], self.ratings[span]
+        span = slice(self.offsets[row], self.offsets[row + 1])
+        return self.codes[span], self.ratings[span]
 
-    def transposed(self, size: int) -> "Side":
-        order, sizes = np.argsort(self.others, kind="stable"), np.bincount(self.others, minlength=size)
-        return Side(sizes.cumsum() - sizes, sizes.cumsum(), self.rows[order], self.ratings[order])
+    def transposed(self) -> "RatingMatrix":
+        """By NumPy and not by `inverted`, as a lookup must not load numba."""
+        order = np.argsort(self.codes, kind="stable")
+        return RatingMatrix(starts(self.counts), self.rows[order], len(self), self.ratings[order])
 
 
 class Baseline:
     """mean + the item's bias + the customer's. Row or code -1, for an unknown one, has no bias."""
 
-    def __init__(self, by_customer: Side, n_items: int) -> None:
-        ratings, items, customers = by_customer.ratings, by_customer.others, by_customer.rows
+    def __init__(self, by_customer: RatingMatrix, n_items: int) -> None:
+        ratings, items, customers = by_customer.ratings, by_customer.codes, by_customer.rows
         self._mean = float(ratings.mean())
         self._items = _biases(items, ratings - self._mean, n_items)
         self._customers = _biases(customers, ratings - self._mean - self._items[items], len(by_customer))
@@ -64,14 +60,20 @@ class Baseline:
 
 
 def similarities(
-    measure: str, rated: Numbers, ratings: Floats, peers: Side, across: Side, min_count: int, shrinkage: float
+    measure: str,
+    rated: Numbers,
+    ratings: Floats,
+    peers: RatingMatrix,
+    across: RatingMatrix,
+    min_count: int,
+    shrinkage: float,
 ) -> tuple[Floats, NDArray[np.int64]]:
     """One row's similarity to each row of `peers`, and the ratings that the two have in common.
 
-    `across` is the other side. With fewer than `min_count` ratings in common, the similarity is 0.
+    `across` is the transpose of `peers`. With fewer than `min_count` ratings in common, the similarity is 0.
     """
-    entries = spans(across.starts[rated], across.ends[rated])
-    peer = across.others[entries].astype(np.intp)
+    entries = spans(across.offsets[rated], across.offsets[1:][rated])
+    peer = across.codes[entries].astype(np.intp)
     counts = np.bincount(peer, minlength=len(peers))
     near = np.flatnonzero(counts >= min_count)
     both, result = counts[near].astype(np.float64), np.zeros(len(peers))

@@ -6,13 +6,13 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.baskets.indexes import spans
+from basket.data.csr import spans
 from basket.errors import SettingError
 from basket.methods import needs
 from basket.methods.als import Als
 from basket.methods.artifacts import Artifacts
 from basket.methods.base import Method, fit_in
-from basket.methods.knn.rating_matrix import Baseline, Floats, Numbers, Side, similarities
+from basket.methods.knn.rating_matrix import Baseline, Floats, Numbers, RatingMatrix, similarities
 from basket.methods.needs import Need
 from basket.ranking.query import Query, ScoreFunction
 from basket.ranking.ranking import Ranking
@@ -74,15 +74,15 @@ class UserKnn(Method):
         side, by_votes = self._by_customer, self._settings.rank_by == "votes"
         similar = self._similar(measure, *self._profile(query), side, self._by_item, query.customer)
         nearest = _nearest(similar, similar > 0, self._settings.neighbours)
-        entries = spans(side.starts[nearest], side.ends[nearest])
+        entries = spans(side.offsets[nearest], side.offsets[nearest + 1])
         entries = entries[self._liked[entries]] if by_votes else entries
-        codes, place, counts = np.unique(side.others[entries], return_inverse=True, return_counts=True)
+        codes, place, counts = np.unique(side.codes[entries], return_inverse=True, return_counts=True)
         weights = similar[side.rows[entries]]
         if by_votes:
             scores = np.bincount(place, weights) / (similar[nearest].sum() or 1)
         else:
             customer = -1 if query.customer is None else query.customer
-            known = self._baseline.of(side.rows[entries], side.others[entries])
+            known = self._baseline.of(side.rows[entries], side.codes[entries])
             scores = self._estimates(
                 place, weights, side.ratings[entries], known, self._baseline.of(customer, codes)
             )
@@ -145,7 +145,13 @@ class UserKnn(Method):
         return own + np.bincount(group, weights * (ratings - usual)) / np.bincount(group, np.abs(weights))
 
     def _similar(
-        self, measure: str, rated: Numbers, ratings: Floats, peers: Side, across: Side, own: int | None
+        self,
+        measure: str,
+        rated: Numbers,
+        ratings: Floats,
+        peers: RatingMatrix,
+        across: RatingMatrix,
+        own: int | None,
     ) -> Floats:
         similar, _ = similarities(
             measure, rated, ratings, peers, across, self._min_customers, self._settings.shrinkage
@@ -163,14 +169,16 @@ class UserKnn(Method):
         return np.array(list(profile), np.intp), np.array(list(profile.values()), np.float64)
 
     @cached_property
-    def _by_customer(self) -> Side:
+    def _by_customer(self) -> RatingMatrix:
         entries = self._stored.entries
         ratings = entries["rating"].to_numpy() if "rating" in entries else np.ones(entries.height)
-        return Side(self._stored.starts, self._stored.ends, entries["item"].to_numpy(), ratings)
+        return RatingMatrix(
+            np.append(0, self._stored.ends), entries["item"].to_numpy(), self._n_items, ratings
+        )
 
     @cached_property
-    def _by_item(self) -> Side:
-        return self._by_customer.transposed(self._n_items)
+    def _by_item(self) -> RatingMatrix:
+        return self._by_customer.transposed()
 
     @cached_property
     def _liked(self) -> NDArray[np.bool_]:

@@ -13,11 +13,11 @@ from basket.jit.threads import parallel_map, threads_for
 from basket.mining.search import trail
 from basket.mining.search.descent import search_tasks
 from basket.mining.search.merging import WIDEST
-from basket.mining.search.roots import Source, root_of
+from basket.mining.search.roots import SearchInput, root_of
 from basket.mining.search.worker import UNBOUNDED, SearchQuery, Worker
 
 TASK = np.dtype([(name, np.int64) for name in ("start", "stop", "rows", "cells")], align=True)
-"""What was found below one member of the root: its stretch of trail, and the size of its result."""
+"""What was found below one member of the root: its part of the trail, and the size of its result."""
 _MOST_CELLS = 1_000_000_000  # a position in the rows, with their ends, has 31 bits
 _CELLS_TO_INDEX, _CELLS_TO_SEARCH = 200_000, 5_000
 """The work that is worth another thread."""
@@ -48,7 +48,7 @@ class Counted(Protocol):
     def __len__(self) -> int: ...
 
 
-def search(source: Source, query: SearchQuery, *, record: bool = True) -> Found | None:
+def search(source: SearchInput, query: SearchQuery, *, record: bool = True) -> Found | None:
     """Find the itemsets, or only count them. None as soon as they number more than `query.max_rows`."""
     if len(source.cells) > _MOST_CELLS:
         raise InputError(f"The miner takes at most {_MOST_CELLS:,} order lines; read fewer, with since.")
@@ -56,8 +56,8 @@ def search(source: Source, query: SearchQuery, *, record: bool = True) -> Found 
     root = root_of(source, query.min_count, query.kind >= trail.CLOSED, threads_for(cells, _CELLS_TO_INDEX))
     if root.dense.words > 8:
         root = Worker(query, root, (), record=False).merged_root()
-    share = range(source.joinable) if source.share is None else source.share
-    first, last = root.members.searchsorted((share.start, share.stop))
+    shard = range(source.joinable) if source.shard is None else source.shard
+    first, last = root.members.searchsorted((shard.start, shard.stop))
     tasks, shared = np.zeros(last - first, TASK), np.zeros(2, np.int64)
     threads = threads_for(cells, _CELLS_TO_SEARCH)
     workers = [Worker(query, root, source.required, record) for _ in range(threads)]
@@ -69,7 +69,7 @@ def search(source: Source, query: SearchQuery, *, record: bool = True) -> Found 
     parallel_map(lambda worker: worker.run(first, tasks, shared), workers, stop=stop)
     _compile_for_any_data()
     found = Found(tasks, [block for worker in workers for block in worker.trails])
-    if source.required and source.share is None:
+    if source.required and source.shard is None:
         found = with_required_alone(found, source, query)
     return None if found.rows > query.max_rows or any(each.found_too_many for each in workers) else found
 
@@ -80,7 +80,7 @@ def _compile_for_any_data() -> None:
     if search_tasks.was_compiled:  # type: ignore[attr-defined]
         query, size = SearchQuery(1, 1), WIDEST + 1
         items = np.arange(size)
-        source = Source(np.arange(size + 1), items.astype(np.int32), items, np.ones_like(items), size)
+        source = SearchInput(np.arange(size + 1), items.astype(np.int32), items, np.ones_like(items), size)
         root_of(source, 1, witnesses=False, threads=2)
         root = root_of(replace(source, joinable=2), 1, witnesses=False, threads=1)
         Worker(query, root, (), record=False).merged_root()

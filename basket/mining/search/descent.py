@@ -120,7 +120,7 @@ def _grow_rows(
         joinable, size, extensions = rows.prune(
             state, group, member, kept, frequent, members, perfect, prefix + 1
         )
-        rows.reset_tally(state, gathered, total, siblings)
+        rows.reset_counters(state, gathered, total, siblings)
         if extensions == SUBSUMED:
             continue
         length, optional = absorb(state, prefix + 1, inherited, extensions)

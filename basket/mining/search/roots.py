@@ -16,7 +16,7 @@ from basket.mining.search.rows import Rows, span
 
 
 @dataclass(frozen=True)
-class Source:
+class SearchInput:
     """Baskets to search, as ascending rows of member numbers."""
 
     offsets: NDArray[np.int64]
@@ -29,10 +29,10 @@ class Source:
     """Later members are in no result, but can show that an itemset is not closed or not maximal."""
     required: tuple[int, ...] = ()
     """Items of every result. All the baskets hold them, and the rows leave them out."""
-    share: range | None = None
+    shard: range | None = None
     """Search only below these members, as one of several machines does."""
     wide: bool = False
-    """Start on rows in any case. The form decides the order of the result, so shares must agree on it."""
+    """Start on rows in any case. The form decides the order of the result, so shards must agree on it."""
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -49,7 +49,7 @@ class Root:
     sparse: Rows = Rows(0, 0, 0, 0, 0, 0, 0, 0)  # noqa: RUF009
 
 
-def root_of(source: Source, min_count: int, witnesses: bool, threads: int) -> Root:
+def root_of(source: SearchInput, min_count: int, witnesses: bool, threads: int) -> Root:
     frequent = np.flatnonzero(source.counts[: None if witnesses else source.joinable] >= min_count)
     if not len(frequent):
         return Root((), frequent)
@@ -58,7 +58,7 @@ def root_of(source: Source, min_count: int, witnesses: bool, threads: int) -> Ro
     return _sparse_root(source, int(frequent[-1]) + 1, witnesses, threads)
 
 
-def _dense_root(source: Source, frequent: NDArray[np.int64], threads: int) -> Root:
+def _dense_root(source: SearchInput, frequent: NDArray[np.int64], threads: int) -> Root:
     size, words = len(frequent), words_for(len(source))
     members = source.counts[frequent] << 32 | np.arange(size)
     items = source.items[frequent].astype(np.int32)
@@ -66,8 +66,8 @@ def _dense_root(source: Source, frequent: NDArray[np.int64], threads: int) -> Ro
     starts[frequent] = np.arange(size) * words
     bits, shifts = np.zeros((size + 1) * words, np.int64), np.zeros(words, np.int64)
 
-    def pack(share: int) -> None:
-        first, last = (min(64 * (words * part // threads), len(source)) for part in (share, share + 1))
+    def pack(thread: int) -> None:
+        first, last = (min(64 * (words * part // threads), len(source)) for part in (thread, thread + 1))
         _pack(source.offsets, source.cells, first, last, starts, address(bits))
 
     parallel_map(pack, range(threads))
@@ -77,26 +77,35 @@ def _dense_root(source: Source, frequent: NDArray[np.int64], threads: int) -> Ro
     return Root(arrays, frequent[:joinable], dense=dense)
 
 
-def _sparse_root(source: Source, size: int, witnesses: bool, threads: int) -> Root:
+def _sparse_root(source: SearchInput, size: int, witnesses: bool, threads: int) -> Root:
     counts = source.counts[:size]
     members = counts << 32 | source.items[:size]
     lasts = np.cumsum(counts, dtype=np.int32)
     firsts = (lasts - counts).astype(np.int32)
     spans = allocate(int(lasts[-1]), np.int64)
 
-    # Each thread indexes a stretch of baskets, into places that follow those of the stretches before.
+    # Each thread indexes a range of baskets, into places that follow those of the ranges before.
     cuts = np.searchsorted(source.offsets, np.arange(threads + 1) * len(source.cells) // threads)
     places = np.zeros((threads, len(source.counts)), np.int32)
     places[0, :size] = firsts
     if threads > 1:
         bounds = source.offsets[cuts]
-        parallel_map(lambda t: _tally(source.cells[bounds[t - 1] : bounds[t]], places[t]), range(1, threads))
+        parallel_map(
+            lambda t: _count_members(source.cells[bounds[t - 1] : bounds[t]], places[t]), range(1, threads)
+        )
         np.cumsum(places, axis=0, out=places)
 
-    def index(share: int) -> None:
-        first, last = cuts[share], cuts[share + 1]
+    def index(thread: int) -> None:
+        first, last = cuts[thread], cuts[thread + 1]
         _index(
-            source.offsets, source.cells, first, last, size, witnesses, address(places[share]), address(spans)
+            source.offsets,
+            source.cells,
+            first,
+            last,
+            size,
+            witnesses,
+            address(places[thread]),
+            address(spans),
         )
 
     parallel_map(index, range(threads))
@@ -133,7 +142,7 @@ def _pack(
 
 
 @kernel
-def _tally(cells: NDArray[np.int32], counts: NDArray[np.int32]) -> None:
+def _count_members(cells: NDArray[np.int32], counts: NDArray[np.int32]) -> None:
     for cell in range(len(cells)):
         int32s(counts.ctypes.data)[cells[cell]] += 1
 

@@ -72,22 +72,22 @@ def gather(target: int, cells: int, cells_end: int, spans: int, baskets: int) ->
 
 @inline
 def count_siblings(state: State, gathered: int, total: int, siblings: int, kept: int) -> int:
-    """Tally each sibling, and list in `kept`, ascending, those that reach the threshold."""
-    tally, cells, frequent = int32s(state.tally), int32s(gathered), 0
+    """Count each sibling, and list in `kept`, ascending, those that reach the threshold."""
+    counters, cells, frequent = int32s(state.counters), int32s(gathered), 0
     for cell in range(total):
-        tally[cells[cell]] += 1
-    tally[END] = 0
+        counters[cells[cell]] += 1
+    counters[END] = 0
     if _sweep_pays(total, siblings):
         for first in range(0, siblings, 64):
-            reached = at_least(state.tally + 4 * first, state.min_count)
+            reached = at_least(state.counters + 4 * first, state.min_count)
             while reached:
                 int32s(kept)[frequent] = first + lowest_bit(reached)
                 frequent, reached = frequent + 1, reached & reached - 1
         return frequent
     for cell in range(total):
         sibling, place = cells[cell], frequent
-        if tally[sibling] >= state.min_count:
-            tally[sibling] = -tally[sibling]  # listed
+        if counters[sibling] >= state.min_count:
+            counters[sibling] = -counters[sibling]  # listed
             while place and int32s(kept)[place - 1] > sibling:
                 int32s(kept)[place], place = int32s(kept)[place - 1], place - 1
             int32s(kept)[place], frequent = sibling, frequent + 1
@@ -112,7 +112,7 @@ def prune(
     subsumed = False
     for place in range(frequent):
         sibling = int32s(kept)[place]
-        count, item = abs(int32s(state.tally)[sibling]), int64s(group.members)[sibling] & LOW
+        count, item = abs(int32s(state.counters)[sibling]), int64s(group.members)[sibling] & LOW
         int32s(kept)[size], int64s(members)[size] = sibling, count << 32 | item
         int32s(state.path)[length + extensions] = item
         size += (count != perfect) & (sibling != member)
@@ -123,12 +123,12 @@ def prune(
 
 
 @inline
-def reset_tally(state: State, gathered: int, total: int, siblings: int) -> None:
+def reset_counters(state: State, gathered: int, total: int, siblings: int) -> None:
     if _sweep_pays(total, siblings):
-        clear(state.tally, 4 * siblings)
+        clear(state.counters, 4 * siblings)
     else:
         for cell in range(total):
-            int32s(state.tally)[int32s(gathered)[cell]] = 0
+            int32s(state.counters)[int32s(gathered)[cell]] = 0
 
 
 @inline

@@ -33,7 +33,7 @@ STATE = np.dtype(
             "stop",  # set by another thread, after Ctrl-C
             # Addresses of this thread's memory.
             "path",
-            "tally",  # a counter an item, all 0 between joins
+            "counters",  # a counter an item, all 0 between joins
             "recode",  # an item's number in the class being built, DROPPED between joins
             "arena",  # classes are stacked upwards from here
             "arena_end",  # scratch space of one step lies downwards from here

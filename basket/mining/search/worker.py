@@ -41,11 +41,11 @@ class Worker:
         state["max_rows"] = min(query.max_rows, _MOST_ROWS)
 
         size = root.dense.size + root.sparse.size + len(prefix) + 66  # whole vectors, and END
-        path, tally, recode = self._by_member = np.zeros((3, size), np.int32)
+        path, counters, recode = self._by_member = np.zeros((3, size), np.int32)
         path[: len(prefix)] = prefix
         recode[:], recode[0] = DROPPED, END
         state["path"] = address(path)
-        state["tally"], state["recode"] = address(tally[1:]), address(recode[1:])
+        state["counters"], state["recode"] = address(counters[1:]), address(recode[1:])
 
         self._new_arena(_FIRST_BYTES)
         self.trails: list[NDArray[np.uint8]] = []

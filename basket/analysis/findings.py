@@ -6,10 +6,11 @@
     findings.periods         first, last, orders: the earlier half, then the later
     findings.categories      category, other, count, design_effect: a square, row by row, with own counts on
                              its diagonal
-    findings.segments        segment, value, orders, mean_size, mean_spend
+    findings.segments        segment, value, orders, mean_size, mean_spend, values (of its kind)
     findings.segment_rules   segment, value, rule (its row), count, total, other_count, other_total
+    findings.offers, .promotions, .delisting, .segment_items, .seasons, .scopes: from `decision_tables`
 
-A table that the orders cannot fill is left out. Halves and segments need all orders on one machine.
+A table that cannot be filled is left out. Halves, segments and decisions need all orders on one machine.
 """
 
 from functools import partial
@@ -19,16 +20,16 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.analysis.findings_change import change_tables
+from basket.analysis.findings_decisions import decision_tables
 from basket.analysis.findings_segments import segment_tables
 from basket.analysis.inputs import flat_codes
 from basket.analysis.parts import Coded
-from basket.baskets import AnyBaskets, Baskets
-from basket.baskets.indexes import starts
+from basket.data import AnyBaskets, Baskets
+from basket.data.csr import CSR, starts
 from basket.mining.columns import list_series
 from basket.mining.covers import Covers
 from basket.mining.remeasure import recounted, with_measures
 from basket.mining.repeats import Repeats
-from basket.similarity.groups import Groups
 
 _CATEGORIES = 100
 
@@ -45,7 +46,7 @@ def findings_tables(covers: Covers, rules: pl.DataFrame) -> dict[str, pl.DataFra
         tables["rules"] = pl.DataFrame([_at_stake(in_codes), *tables.get("rules", [])])
     sizes = np.flatnonzero(baskets.size_counts)
     tables["sizes"] = pl.DataFrame({"size": sizes, "orders": baskets.size_counts[sizes]})
-    tables |= _category_pairs(baskets)
+    tables |= _category_pairs(baskets) | decision_tables(baskets, tables.get("segments"))
     return {f"findings.{name}": table for name, table in tables.items()}
 
 
@@ -67,11 +68,11 @@ def _category_pairs(baskets: AnyBaskets) -> dict[str, pl.DataFrame]:
     names = category.filter((catalogue["count"] > 0) & (category != "")).unique().sort()
     if len(names) < 2:
         return {}
-    orders = baskets.parts.total(partial(_orders_with, _codes_among(names, category), len(names)))
+    orders = baskets.partitions.total(partial(_orders_with, _codes_among(names, category), len(names)))
     names = names.gather(np.argsort(-orders, kind="stable")[:_CATEGORIES])
     catalogue = names.to_frame("item")
     rolled = baskets.recoded(catalogue, partial(_in_categories, _codes_among(names, category), catalogue))
-    square = rolled.parts.total(_orders_with_both)
+    square = rolled.partitions.total(_orders_with_both)
     first, second = cells = np.indices(square.shape).reshape(2, -1)
     pairs = {
         "category": names.gather(first),
@@ -87,14 +88,14 @@ def _codes_among(names: pl.Series, category: pl.Series) -> NDArray[np.int64]:
 
 
 def _orders_with(codes: NDArray[np.int64], width: int, part: Baskets) -> NDArray[np.int64]:
-    return np.sum([piece.recoded(codes, width).counts for piece in Groups.of(part).pieces()], axis=0)
+    return np.sum([piece.recoded(codes, width).counts for piece in CSR.of(part).chunks()], axis=0)
 
 
 def _in_categories(codes: NDArray[np.int64], catalogue: pl.DataFrame, part: Baskets) -> Baskets:
-    groups = Groups.of(part).recoded(codes, catalogue.height)
+    groups = CSR.of(part).recoded(codes, catalogue.height)
     return Baskets(groups.offsets, groups.codes, catalogue.with_columns(count=groups.counts), part.orders)
 
 
 def _orders_with_both(part: Baskets) -> NDArray[np.int64]:
-    matrices = (piece.matrix(np.int64(1)) for piece in Groups.of(part).pieces())
+    matrices = (piece.matrix(np.int64(1)) for piece in CSR.of(part).chunks())
     return np.sum([(holds.T @ holds).toarray() for holds in matrices], axis=0)

@@ -10,11 +10,13 @@ from basket.analysis.differences import Floats, Panels, Rows, Shares, discoverie
 from basket.analysis.findings_change import ALPHA
 from basket.analysis.inputs import MANY_GUESTS, is_place, segment_columns
 from basket.analysis.parts import Coded
-from basket.baskets import Baskets
-from basket.baskets.indexes import pieces, row_numbers
+from basket.data import Baskets
+from basket.data.chunking import row_chunks
+from basket.data.csr import row_numbers
 from basket.ingest.headers import meaning
 
-_KINDS, _VALUES, _RULES, _DIFFERENCES = 10, 8, 150, 3
+KINDS, LEADING_RULES, DIFFERENCES = 10, 150, 3
+_VALUES = 8
 _FEWEST_ORDERS, _FEWEST_CUSTOMERS = 30, 10
 """A smaller segment would say little, and might stand for one person."""
 _GUESTS_BESIDE_CUSTOMERS = 1000
@@ -23,11 +25,13 @@ _FEWEST_TRIES, _NOTABLE = 20, 1.25
 
 
 def segment_tables(baskets: Baskets, rules: Coded) -> dict[str, pl.DataFrame]:
-    kinds = [name for name in segment_columns(baskets) if not _is_personal(name)][:_KINDS]
+    kinds = [name for name in segment_columns(baskets) if not _is_personal(name)][:KINDS]
     if not kinds:
         return {}
     orders, panels = _order_facts(baskets), Panels(rules.covers)
-    leading = Coded(rules.both[:_RULES], rules.left[:_RULES], rules.right[:_RULES], rules.covers)
+    leading = Coded(
+        rules.both[:LEADING_RULES], rules.left[:LEADING_RULES], rules.right[:LEADING_RULES], rules.covers
+    )
     profiles, differences = [], []
     for kind in kinds:
         values = baskets.orders[kind]
@@ -37,7 +41,9 @@ def segment_tables(baskets: Baskets, rules: Coded) -> dict[str, pl.DataFrame]:
         part = values.replace_strict(profile["value"], range(profile.height), default=profile.height)
         found = _differences(leading, panels, part.cast(pl.Int64).to_numpy(writable=True), profile.height)
         names = profile.select(segment=pl.lit(kind), value=pl.col("value").cast(pl.String))
-        profiles.append(names.hstack(profile.drop("value")))
+        profiles.append(
+            names.hstack(profile.drop("value")).with_columns(values=values.drop_nulls().n_unique())
+        )
         differences.append(names[found["part"]].hstack(found.drop("part")))
     if not profiles:
         return {}
@@ -63,7 +69,7 @@ def _order_facts(baskets: Baskets) -> pl.DataFrame:
     spend = None
     if baskets.amounts is not None:
         spend, sizes = np.zeros(len(baskets)), baskets.sizes
-        for rows, entries in pieces(baskets.offsets):
+        for rows, entries in row_chunks(baskets.offsets):
             spend[rows] = np.bincount(row_numbers(sizes[rows]), baskets.amounts[entries], len(sizes[rows]))
     return pl.DataFrame({"customer": baskets.orders["customer"], "size": baskets.sizes}).with_columns(
         spend=pl.lit(spend, pl.Float64)
@@ -104,4 +110,4 @@ def _differences(rules: Coded, panels: Panels, part: NDArray[np.int64], parts: i
     columns = dict(zip(("count", "total", "other_count", "other_total"), shares, strict=True))
     table = pl.DataFrame({"part": where, "rule": rule, **columns}).cast(pl.Int64).with_columns(q=q)
     table = table.filter(pl.col("q").is_not_nan()).sort("q", maintain_order=True)
-    return table.filter(pl.int_range(pl.len()).over("part") < _DIFFERENCES)
+    return table.filter(pl.int_range(pl.len()).over("part") < DIFFERENCES)

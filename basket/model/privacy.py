@@ -16,6 +16,8 @@ from basket.model.store_format import Version
 from basket.ranking.info import Info
 from basket.ranking.one_offs import WITHHELD, one_offs
 
+_DECISIONS = {f"findings.{name}" for name in ("offers", "promotions", "delisting", "segment_items")}
+
 
 def protected(version: Version, histories: str = "plain") -> Version:
     """The version as it may be stored under the build's setting `histories`; itself if it is so already."""
@@ -57,4 +59,8 @@ def _withholding(version: Version) -> dict[str, pl.DataFrame]:
     if (pairs := tables.get("findings.categories")) is not None:
         public = catalogue["category"].cast(pl.String).implode()
         changed["findings.categories"] = pairs.filter(pl.col(s).is_in(public) for s in ("category", "other"))
+    for name in _DECISIONS & tables.keys():
+        changed[name] = tables[name].filter(
+            ~pl.any_horizontal(pl.col("^(code|other)$").is_in(codes.implode()))
+        )
     return changed

@@ -9,14 +9,27 @@ import polars as pl
 from basket.model import Model
 from basket.reporting.shop import Shop
 from basket.reporting.table import Table
-from basket.reporting.topics import advice, categories, change, missions, products, rules, trust
+from basket.reporting.topics import (
+    actions,
+    advice,
+    categories,
+    change,
+    decisions,
+    missions,
+    products,
+    rules,
+    trust,
+)
+from basket.reporting.topics.actions import Action
+from basket.reporting.topics.advice import Finding
 
 
 @dataclass(frozen=True)
 class Contents:
     title: str
     shop: Shop
-    findings: list[advice.Finding]
+    actions: list[Action]
+    findings: list[Finding]
     bundles: pl.DataFrame
     """Each product's own bundle; the table of bundles has each set once."""
     graph: nx.Graph
@@ -31,8 +44,17 @@ class Contents:
         mission_of = {code: place for place, mission in enumerate(found) for code in mission.members}
         findings = advice.findings(shop, bundles, mission_of)
         listed = products.product_table(shop, found)
+        answers = {
+            "offers": decisions.offer_table(shop),
+            "promotions": decisions.promotion_table(shop),
+            "delisting": decisions.delisting_table(shop),
+            "segment_items": decisions.segment_item_table(shop),
+        }
+        chosen = actions.actions(shop, answers)
         tables = {
+            "decisions": actions.action_table(answers, chosen),
             "findings": advice.finding_table(shop, findings),
+            **answers,
             "bundles": rules.bundle_table(shop, bundles),
             "rules": rules.rule_table(shop),
             "missions": missions.mission_table(shop, graph, found),
@@ -49,7 +71,11 @@ class Contents:
             "methods": trust.method_table(shop, evaluation),
             "glossary": trust.glossary_table(),
         }
-        return cls(title, shop, findings, bundles, graph, found, tables)
+        return cls(title, shop, chosen, findings, bundles, graph, found, tables)
+
+    @property
+    def advice(self) -> list[Action | Finding]:
+        return [*self.actions, *self.findings]
 
     def spelt_out(self, name: str) -> Table:
         return self.tables[name].spelt_out(self.shop.products["label"], self.shop.products["id"])

@@ -1,16 +1,18 @@
 """A model as the report reads it: products under names fit to print, and rules in item codes."""
 
+from calendar import month_name
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
-from basket.baskets.names import FINEST_FIRST, names_of
+from basket.data.names import FINEST_FIRST, names_of
+from basket.data.product_types import STATED_TYPE, with_types
 from basket.model import Model
 from basket.model.privacy import protected
 from basket.reporting.table import by_code
-from basket.reporting.wording import Name, Sentence, listed, money
+from basket.reporting.wording import Name, Sentence, listed, money, percent
 from basket.settings.mining import SIDES
 
 REBUILD = "This model was stored without the figures for it; build it again."
@@ -34,6 +36,8 @@ class Shop:
     def products(self) -> pl.DataFrame:
         """Row = code. `id` is text, `label` is what a reader sees, and `kind` the finest category."""
         catalogue = self.tables["catalogue"]
+        if "type" not in catalogue.columns:  # an earlier release stored it
+            catalogue = with_types(catalogue.with_columns(pl.lit(None, pl.String).alias(STATED_TYPE)))
 
         def text(*names: str) -> pl.Series:
             values = pl.coalesce(*(pl.col(name) for name in names if name in catalogue.columns), pl.lit(None))
@@ -42,6 +46,8 @@ class Shop:
         products = catalogue.select(
             "price",
             "revenue",
+            "type",
+            margin="margin" if "margin" in catalogue.columns else pl.lit(None, pl.Float64),
             code=pl.int_range(pl.len(), dtype=pl.Int64),
             id=text("item").fill_null(""),
             name=text("name"),
@@ -56,7 +62,9 @@ class Shop:
         is_shared = ((pl.col("orders") > 0).sum().over(label) > 1) & (label != item)
         distinct = pl.when(is_shared).then(label + " #" + item).otherwise(label)
         named = pl.coalesce("name", label + " #" + item, item)
-        return products.with_columns(label=named).with_columns(label=distinct)
+        return products.with_columns(label=named, plain_name=label.str.to_lowercase()).with_columns(
+            label=distinct
+        )
 
     @cached_property
     def rules(self) -> pl.DataFrame:
@@ -95,6 +103,33 @@ class Shop:
     def fact(self, name: str, code: str | pl.Expr) -> pl.Expr:
         """A column of `products`, for each code."""
         return by_code(self.products[name], pl.col(code) if isinstance(code, str) else code)
+
+    def on_sale(self, *codes: str) -> pl.Expr:
+        return pl.all_horizontal(self.fact("active", code) for code in codes)
+
+    def differ(self, one: str | pl.Expr, other: str | pl.Expr) -> pl.Expr:
+        """Whether two products may be advised together: they share no type, name or parent."""
+        shared = (self.fact(name, one) == self.fact(name, other) for name in ("type", "plain_name", "parent"))
+        return ~pl.any_horizontal(shared).fill_null(False)
+
+    @cached_property
+    def seasons(self) -> dict[int, dict[str, Any]]:
+        """Code -> the `first_month` and `last_month` of its season, and that one's `share` of its orders."""
+        seasons = self.finding("seasons")
+        return {} if seasons is None else seasons.rows_by_key("code", named=True, unique=True)
+
+    def season(self, codes: list[int]) -> Sentence:
+        """A warning to append, if one of these products has a season."""
+        if (code := next((code for code in codes if code in self.seasons), None)) is None:
+            return Sentence()
+        season = self.seasons[code]
+        months = dict.fromkeys(month_name[season[end]] for end in ("first_month", "last_month"))
+        return Sentence.of(
+            " {product} is seasonal, or new: {share} of its orders came in {months}.",
+            product=self.name(code),
+            share=percent(season["share"]),
+            months=" to ".join(months),
+        )
 
     def code_of(self, item: pl.Expr) -> pl.Expr:
         ids = self.model.catalogue["item"].cast(pl.String)

@@ -97,7 +97,8 @@ class ShopReport:
 
     def __repr__(self) -> str:
         contents = self._contents
-        lines = [f"{n}. {each.headline}. {each.evidence}" for n, each in enumerate(contents.findings, 1)]
+        advice = [f"{each.headline}. {each.evidence}" for each in contents.advice]
+        lines = [f"{number}. {line}" for number, line in enumerate(advice, 1)]
         return "\n".join([contents.title, *(lines or [contents.tables["findings"].note])])
 
     def _repr_html_(self) -> str:

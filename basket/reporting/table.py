@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple, Self
 
 import polars as pl
 
-Kind = Literal["text", "products", "count", "number", "share", "times", "money", "price"]
-"""A `products` cell is a list of item codes. `money` is shown in whole units, a `price` to the cent."""
+Kind = Literal["text", "products", "count", "number", "share", "change", "times", "money", "price"]
+"""A `products` cell is a list of item codes. A `change` is a share with its sign. `money` is shown
+in whole units, a `price` to the cent."""
 
 
 class Column(NamedTuple):

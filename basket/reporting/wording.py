@@ -76,7 +76,8 @@ def rounded(amount: float) -> float:
 
 def money(amount: float, currency: str | None, decimals: int = 0) -> str:
     before, after = currency_marks(currency)
-    return f"{before}{amount:,.{decimals}f}{after}"
+    sign = "\N{MINUS SIGN}" if round(amount, decimals) < 0 else ""
+    return f"{sign}{before}{abs(amount):,.{decimals}f}{after}"
 
 
 def currency_marks(currency: str | None) -> tuple[str, str]:

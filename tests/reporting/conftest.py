@@ -79,6 +79,7 @@ def folder(lines, tmp_path_factory):
     basket.build(
         pl.concat([lines, left_out]),
         folder,
+        catalogue=lines.select("sku", type="sku").unique(maintain_order=True),
         segments=["store", "customer_name"],
         exclude_customers="SECRET9999",
         where="customer_id not in (SECRET600)",

@@ -160,7 +160,7 @@ def test_a_model_stored_without_findings_says_what_is_missing(folder, tmp_path):
     version = basket.load(folder).version
     tables = {name: table for name, table in version.tables.items() if not name.startswith("findings.")}
     page = page_of(Model(Version(tables, version.info)), tmp_path)
-    assert page.count("build it again") == 4
+    assert page.count("build it again") == 8
     assert "times the usual rate" in page
     assert "at stake</p>" not in page
 

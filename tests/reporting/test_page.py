@@ -156,7 +156,7 @@ def test_a_phone_needs_no_sideways_scrolling_and_can_sort(visit, path, report):
 
 
 def test_the_findings_need_no_script(visit, path):
-    assert visit(path, java_script_enabled=False).locator(".findings li:visible").count() == 6
+    assert visit(path, java_script_enabled=False).locator("#pairs li:visible").count() == 6
 
 
 def test_a_page_with_no_rule_works_too(visit, tmp_path):

@@ -22,7 +22,7 @@ def workbook(path):
 
 
 def test_each_topic_has_a_sheet_with_filters_and_a_frozen_header(workbook):
-    assert workbook.sheetnames[:4] == ["Findings", "About", "Bundles", "Rules"]
+    assert workbook.sheetnames[:4] == ["Decisions", "Findings", "About", "Offers"]
     assert {"Missions", "Products", "Categories", "Change", "Segments", "Glossary"} < set(workbook.sheetnames)
     for sheet in (sheet for sheet in workbook if sheet.max_row > 1):  # the others say why they are empty
         assert sheet.freeze_panes == "A2"

@@ -20,7 +20,7 @@ from basket.reporting.figures.heat_map import CATEGORIES, CLOSEST_PAIRS, HeatMap
 from basket.reporting.figures.product_map import ISLANDS
 from basket.reporting.formats.templates import template
 from basket.reporting.table import Table
-from basket.reporting.topics import advice, overview, products
+from basket.reporting.topics import actions, advice, overview, products
 
 MOST_ROWS = {"rules": 15_000, "bundles": 5_000}
 """What a page holds of its long tables, to stay small enough to mail."""
@@ -64,6 +64,9 @@ def _context(contents: Contents) -> dict[str, Any]:
         "period": shop.dates and wording.period(*shop.dates),
         "key_figures": overview.key_figures(shop),
         "pointers": list(overview.pointers(shop, tables)),
+        "questions": actions.QUESTIONS,
+        "actions": contents.actions,
+        "unanswered": actions.unanswered(tables, contents.actions),
         "findings": contents.findings,
         "missions": contents.missions,
         "leads": advice.leads(shop, tables["bundles"]),

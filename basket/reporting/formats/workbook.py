@@ -17,7 +17,7 @@ from basket.reporting.wording import currency_marks, period
 MOST_ROWS = 200_000
 _MOST_NEIGHBOURS = 12_000  # a sample for the best sellers; `basket export` writes them all
 _WIDEST, _WIDEST_PROSE, _LINE_HEIGHT = 48, 80, 15
-_PROSE = ("findings", "about", "choices", "glossary")
+_PROSE = ("decisions", "findings", "about", "choices", "glossary")
 """The sheets whose text is wrapped."""
 
 
@@ -26,7 +26,11 @@ def write_workbook(contents: Contents, file: BinaryIO) -> None:
         name: _cut(contents.spelt_out(name), _MOST_NEIGHBOURS if name == "also_bought" else MOST_ROWS)
         for name in contents.tables
     }
-    sheets = {"findings": tables["findings"], "about": _about(contents, tables)} | tables
+    sheets = {
+        "decisions": tables["decisions"],
+        "findings": tables["findings"],
+        "about": _about(contents, tables),
+    } | tables
     with Workbook(file, {"in_memory": True}) as workbook:
         workbook.set_properties({"title": contents.title})
         writer = _Writer(workbook, contents.shop.currency)
@@ -63,6 +67,7 @@ class _Writer:
             "count": "#,##0",
             "number": "#,##0.0##",
             "share": "0.0%",
+            "change": "+0%;-0%",
             "times": '#,##0.0"×"',
             "money": f"{before}#,##0{after}",
             "price": f"{before}#,##0.00{after}",

@@ -1,12 +1,13 @@
-"""The first screen: what to do, ranked by what is at stake."""
+"""The first screen's pairs of products to sell together, ranked by what is at stake."""
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import product
+from itertools import combinations, product, starmap
 from typing import Any
 
 import polars as pl
 
+from basket.analysis.findings_decisions import FIRM_CUSTOMERS, FIRM_ORDERS
 from basket.reporting.shop import Shop
 from basket.reporting.table import Column, Table
 from basket.reporting.wording import Sentence, percent, rounded, some, times
@@ -27,7 +28,7 @@ class Finding:
 
 def findings(shop: Shop, bundles: pl.DataFrame, mission_of: dict[int, int]) -> list[Finding]:
     """No product comes twice. While there are others, nor does a kind of pair, and no mission takes over."""
-    bundle_of = {row["code"]: row for row in bundles.iter_rows(named=True)}
+    bundle_of = {row["code"]: row for row in _varied(shop, bundles).iter_rows(named=True)}
     contenders = _contenders(shop).rows(named=True)
     chosen: list[Finding] = []
     used: set[int] = set()
@@ -77,7 +78,10 @@ def caveat(shop: Shop) -> str:
 
 def finding_table(shop: Shop, chosen: list[Finding]) -> Table:
     if not chosen:
-        why = "no pair of products on sale stands out from chance beyond doubt"
+        why = (
+            f"no two products of different types are clearly linked, by {FIRM_ORDERS} orders or more, "
+            "with orders left to win"
+        )
         return Table("Findings", f"In {some(shop.orders, 'order')}, {why}, so there is no firm advice.")
     rows = pl.DataFrame([each.rule for each in chosen], infer_schema_length=None).with_columns(
         headline=pl.Series([str(each.headline) for each in chosen]),
@@ -104,13 +108,22 @@ def finding_table(shop: Shop, chosen: list[Finding]) -> Table:
     )
 
 
+def _varied(shop: Shop, bundles: pl.DataFrame) -> pl.DataFrame:
+    """The firm bundles of three whose products all differ."""
+    members = pl.col("code"), pl.col("companions").list.first(), pl.col("companions").list.last()
+    return bundles.filter(pl.col("count") >= FIRM_ORDERS, *starmap(shop.differ, combinations(members, 2)))
+
+
 def _contenders(shop: Shop) -> pl.DataFrame:
     """The most promising first. The weakest rules leave most orders without their right side, so stake alone
     would choose those; it is weighted by the square of the confidence above the usual rate.
     """
-    are_variants = (shop.fact("parent", "left") == shop.fact("parent", "right")).fill_null(False)
     pairs = shop.pairs.filter(
-        shop.fact("active", "left"), shop.fact("active", "right"), ~are_variants, pl.col("lift") > 1
+        shop.on_sale("left", "right"),
+        shop.differ("left", "right"),
+        pl.col("lift") > 1,
+        pl.col("count").is_between(FIRM_ORDERS, pl.col("total"), closed="left"),
+        pl.col("customers") >= FIRM_CUSTOMERS,
     )
     pairs = pairs.with_columns(
         missed=pl.col("total") - pl.col("count"),
@@ -146,7 +159,7 @@ def _finding(shop: Shop, rule: dict[str, Any], bundle: dict[str, Any] | None) ->
         extras.append(Sentence.of(pattern, third=shop.names(third), count=bundle["count"]))
     return Finding(
         Sentence.of(headline, left=left, right=right, all=shop.names([rule["left"], rule["right"], *third])),
-        evidence + _stake(shop, rule),
+        evidence + _stake(shop, rule) + shop.season([rule["left"], rule["right"]]),
         extras + _later(rule),
         rule,
     )
@@ -154,8 +167,6 @@ def _finding(shop: Shop, rule: dict[str, Any], bundle: dict[str, Any] | None) ->
 
 def _stake(shop: Shop, rule: dict[str, Any]) -> Sentence:
     missed, stake = rule["missed"], rule.get("at_stake") or 0
-    if not missed:
-        return Sentence.of(".")
     others = "one" if missed == 1 else missed
     if stake < 1:
         return Sentence.of("; the other {others} went without.", others=others)

@@ -2,12 +2,14 @@
 
 import polars as pl
 
+from basket.analysis.findings_segments import DIFFERENCES, KINDS, LEADING_RULES
 from basket.reporting.shop import REBUILD, Shop, printable
 from basket.reporting.table import Column, Table
 from basket.reporting.topics.rules import IF, THEN
 from basket.reporting.wording import period
 
 TRENDS = ("held", "rose", "fell", "unclear")
+_COMPARED = f"the leading rules (at most {LEADING_RULES})"
 
 
 def change_table(shop: Shop) -> Table:
@@ -74,7 +76,8 @@ def segment_table(shop: Shop) -> Table:
     segments = segments.select(pl.all().sort_by(band, maintain_order=True).over("segment"))
     return Table.of(
         "Segments",
-        "The largest segments of each kind. One with few orders or customers is never shown.",
+        f"The largest segments of up to {KINDS} kinds. One with few orders or customers is never shown."
+        + _hidden(segments),
         segments.with_columns(
             *map(printable, segments["segment", "value"]), share=pl.col("orders") / shop.orders
         ),
@@ -87,10 +90,24 @@ def segment_table(shop: Shop) -> Table:
     )
 
 
+def _hidden(segments: pl.DataFrame) -> str:
+    if "values" not in segments.columns:  # an earlier release stored it
+        return ""
+    kinds = segments.group_by("segment", maintain_order=True).agg(
+        pl.first("values") - pl.len(), all=pl.first("values")
+    )
+    cut = [
+        f"{hidden:,} of {total:,} by {kind.replace('_', ' ')}"
+        for kind, hidden, total in kinds.rows()
+        if hidden
+    ]
+    return f" Not shown: {printable(pl.Series([', '.join(cut)]))[0]}." if cut else ""
+
+
 def segment_rule_table(shop: Shop) -> Table:
     stored = shop.finding("segment_rules")
     if stored is None or stored.is_empty():
-        return Table("Segment rules", "No leading rule differs clearly from one segment to the rest.")
+        return Table("Segment rules", f"None of {_COMPARED} differs clearly from one segment to the rest.")
     inside = stored.rename({"count": "inside_count", "total": "inside_total"})
     inside = inside.with_columns(where=printable(stored["segment"] + ": " + stored["value"]))
     rows = inside.join(shop.rules, on="rule", maintain_order="left").with_columns(
@@ -99,7 +116,8 @@ def segment_rule_table(shop: Shop) -> Table:
     )
     return Table.of(
         "Segment rules",
-        "Leading rules whose confidence in one segment differs clearly from that in all other orders.",
+        f"Of {_COMPARED}, those whose confidence in one segment differs clearly from that in all other "
+        f"orders; at most {DIFFERENCES} a segment.",
         rows,
         Column("where", "Segment"),
         IF,

@@ -6,6 +6,7 @@ from typing import Any
 import networkx as nx
 import polars as pl
 
+from basket.analysis.findings_decisions import FIRM_ORDERS
 from basket.measures.rules import measure
 from basket.reporting.shop import Shop
 from basket.reporting.table import Column, Table
@@ -30,7 +31,7 @@ def product_graph(shop: Shop) -> nx.Graph:
     """Nodes are codes of products on sale. An edge has `orders` and, as `weight`, their commonality."""
     partners = shop.bundles(1).select("count", left="code", right=pl.col("companions").list.first())
     links = pl.concat([shop.pairs.select(partners.columns), partners])
-    links = links.filter(shop.fact("active", "left"), shop.fact("active", "right"))
+    links = links.filter(shop.on_sale("left", "right"))
     links = links.select("count", a=pl.min_horizontal("left", "right"), b=pl.max_horizontal("left", "right"))
     linked = shop.products.filter(pl.col("code").is_in(pl.concat([links["a"], links["b"]]).implode()))
     best = linked.sort("orders", descending=True, maintain_order=True)["code"].head(_PRODUCTS).implode()
@@ -85,11 +86,13 @@ def mission_table(shop: Shop, graph: nx.Graph, missions: list[Mission]) -> Table
 
     linked = graph.graph["linked_products"]
     among = f"the {_PRODUCTS:,} best sellers of " if linked > _PRODUCTS else ""
+    advice = "Build a display or a landing page around an anchor; put a bridge where two missions meet."
+    if max(orders for _, _, orders in graph.edges(data="orders")) < FIRM_ORDERS:
+        advice = f"No link rests on {FIRM_ORDERS} orders, so these are hints."
     return Table.of(
         "Missions",
         f"Groups of products that are bought with each other, found among {among}the {linked:,} products "
-        "on sale that have a partner. Build a display or a landing page around an anchor; "
-        "put a bridge where two missions meet.",
+        f"on sale that have a partner. {advice}",
         pl.DataFrame(map(row, missions), infer_schema_length=None),
         Column("mission", "Mission"),
         Column("products", "Products", "count"),

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from basket.baskets.indexes import spans
+from basket.data.csr import spans
 from basket.ranking.one_offs import WITHHELD
 from basket.ranking.tables import NeighbourTable
 from basket.reporting.shop import Shop
@@ -75,10 +75,7 @@ def neighbour_table(shop: Shop, products: Table) -> Table:
 
 
 def _neighbours(shop: Shop, codes: pl.Series, score: str) -> pl.DataFrame:
-    """What `also_bought` answers, with the counts behind it."""
-    answers = shop.model.item_table("also_bought", _NEIGHBOURS, score, backfill=False).select(
-        code=shop.code_of(pl.col("item")), other=shop.code_of(pl.col("recommendation"))
-    )
+    """As in `also_bought`, none has stopped selling or is a variant of the product."""
     table = NeighbourTable(shop.tables, f"neighbours.{score}")
     starts, ends = table.starts[codes], table.ends[codes]
     code = codes.to_numpy().repeat(ends - starts)
@@ -90,4 +87,6 @@ def _neighbours(shop: Shop, codes: pl.Series, score: str) -> pl.DataFrame:
         total=table.rows["total"].gather(code).cast(pl.Int64),
         score=pl.col("weight").cast(pl.Float64).round_sig_figs(3),
     )
-    return answers.join(counted, on=["code", "other"], maintain_order="left")
+    is_variant = (shop.fact("parent", "code") == shop.fact("parent", "other")).fill_null(False)
+    offered = counted.filter(shop.on_sale("other"), ~is_variant)
+    return offered.filter(pl.int_range(pl.len()).over("code") < _NEIGHBOURS)

@@ -2,12 +2,12 @@
 
 import polars as pl
 
+from basket.analysis.findings_decisions import FIRM_ORDERS
 from basket.reporting.shop import Shop
 from basket.reporting.table import Column, Table
 from basket.reporting.wording import some
 
 IF, THEN = Column("antecedent", "Orders with", "products"), Column("consequent", "Also had", "products")
-_FIRM = 10
 
 
 def rule_table(shop: Shop) -> Table:
@@ -49,7 +49,7 @@ def bundle_table(shop: Shop, bundles: pl.DataFrame) -> Table:
     members = pl.concat_list("code", "companions")
     prices = members.list.eval(shop.fact("price", pl.element()))
     rows = (
-        bundles.filter(shop.fact("active", "code"))
+        bundles.filter(shop.on_sale("code"))
         .with_columns(
             product=pl.concat_list("code"),
             share=pl.col("count") / pl.col("total"),
@@ -61,15 +61,15 @@ def bundle_table(shop: Shop, bundles: pl.DataFrame) -> Table:
     )
     if rows.is_empty():
         return Table("Bundles", "No set of products is bought together clearly more often than by chance.")
-    thin = (rows["count"] < _FIRM).sum()
-    doubt = f" In under {_FIRM} orders, and so no more than a hint: the last {thin:,}." if thin else ""
+    thin = (rows["count"] < FIRM_ORDERS).sum()
+    doubt = f" In under {FIRM_ORDERS} orders, and so no more than a hint: the last {thin:,}." if thin else ""
     return Table.of(
         "Bundles",
         "For each product on sale, the one or two others that most often come with it, among those that do "
         f"so clearly more often than by chance. Each set stands once, the commonest first.{doubt}",
         rows,
         Column("product", "Product", "products"),
-        Column("companions", "Bundle it with", "products"),
+        Column("companions", "Comes with", "products"),
         Column("count", "Together", "count"),
         Column("total", "Out of", "count"),
         Column("share", "Share", "share"),

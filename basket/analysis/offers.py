@@ -121,11 +121,11 @@ def _pairs(
     """Block by block, the frequent pairs of different kinds, and their count by chance at these sizes."""
     codes = np.flatnonzero(eligible)
     holds = incidence(products)[:, codes]
-    holders, counts = holds.T.tocsr(), products.counts[codes]
+    by_item, counts = holds.T.tocsr(), products.counts[codes]
     # The lines beside an item, as a share of all lines but its own.
-    room = holders @ (products.sizes - 1) / np.maximum(len(products.codes) - counts, 1)
+    room = by_item @ (products.sizes - 1) / np.maximum(len(products.codes) - counts, 1)
     for first in range(0, max(len(codes), 1), _BLOCK):
-        together = (holders[first : first + _BLOCK] @ holds).tocoo()
+        together = (by_item[first : first + _BLOCK] @ holds).tocoo()
         kept = together.data >= settings.min_count
         one, other, count = together.row[kept] + first, together.col[kept], together.data[kept]
         pairs = pl.DataFrame({"item": codes[one], "companion": codes[other]}).with_columns(

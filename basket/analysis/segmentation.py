@@ -17,7 +17,7 @@ _MOST_SEGMENTS = 5_000
 _log = logging.getLogger("basket")
 
 
-class Segments(NamedTuple):
+class Segmentation(NamedTuple):
     baskets: Baskets
     """The orders whose segment is known."""
     of_basket: NDArray[np.int64]
@@ -26,7 +26,7 @@ class Segments(NamedTuple):
     listed: Rows
 
 
-def segmented(baskets: Baskets, by: str, min_orders: int) -> Segments:
+def segmented(baskets: Baskets, by: str, min_orders: int) -> Segmentation:
     labels, place = _labels(baskets, str(by))
     if labels.has_nulls():
         _log.info(f"Left out {labels.null_count():,} orders with no {by}.")
@@ -41,7 +41,7 @@ def segmented(baskets: Baskets, by: str, min_orders: int) -> Segments:
         raise SettingError(
             f"{by} makes {len(listed):,} segments, over the limit of {_MOST_SEGMENTS:,}; raise min_orders."
         )
-    return Segments(baskets, of_basket, labels[firsts].cast(pl.String).alias("segment"), sizes, listed)
+    return Segmentation(baskets, of_basket, labels[firsts].cast(pl.String).alias("segment"), sizes, listed)
 
 
 def _labels(baskets: Baskets, by: str) -> tuple[pl.Series, pl.Series]:

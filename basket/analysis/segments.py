@@ -10,7 +10,7 @@ import polars as pl
 from basket.analysis import parts
 from basket.analysis.differences import Floats, Panels, Rows, Shares, discoveries, log_searched
 from basket.analysis.ranking import by_leverage
-from basket.analysis.segmentation import Segments, segmented
+from basket.analysis.segmentation import Segmentation, segmented
 from basket.data import Baskets, check_baskets
 from basket.data.csr import starts
 from basket.errors import TooManyRowsError
@@ -87,7 +87,7 @@ def _test(
     shares: Shares,
     tried: pl.Series | None,
     found: _SegmentRules,
-    segments: Segments,
+    segments: Segmentation,
     panels: Panels,
     alpha: float,
 ) -> Floats:
@@ -101,13 +101,13 @@ def _test(
     return discoveries(shares, found.log_tests + log(2), alpha, design_effects)
 
 
-def _members(segments: Segments) -> list[Rows]:
+def _members(segments: Segmentation) -> list[Rows]:
     """The baskets of each listed segment."""
     in_order, bounds = np.argsort(segments.of_basket, kind="stable"), starts(segments.sizes)
     return [in_order[bounds[number] : bounds[number + 1]] for number in segments.listed]
 
 
-def _rules_of_each(segments: Segments, settings: SegmentSettings) -> dict[int, pl.DataFrame]:
+def _rules_of_each(segments: Segmentation, settings: SegmentSettings) -> dict[int, pl.DataFrame]:
     floor, rows = noise_floor(len(segments.baskets)), max(READABLE_ROWS // len(segments.listed), 1000)
     tables: dict[int, pl.DataFrame] = {}
     counts, passed_over, total = [], [], 0
@@ -143,7 +143,7 @@ def _is_endless(part: Baskets, settings: SegmentSettings, min_count: int) -> boo
     return settings.top_k is None or (Rules(part, settings).size(fitting, _ENDLESS) or 0) < settings.top_k
 
 
-def _mine(segments: Segments, settings: SegmentSettings) -> _SegmentRules:
+def _mine(segments: Segmentation, settings: SegmentSettings) -> _SegmentRules:
     baskets, is_listed = segments.baskets, np.isin(segments.of_basket, segments.listed)
     if together := parts.mined_together(baskets, np.where(is_listed, segments.of_basket, -1), settings):
         (table, segment), searched = together, len(segments.listed)
@@ -163,7 +163,7 @@ def _mine(segments: Segments, settings: SegmentSettings) -> _SegmentRules:
     return _SegmentRules(table, segment, np.arange(table.height), rules, shares, log_tests, all_right - right)
 
 
-def _measure(given: pl.DataFrame, segments: Segments, settings: SegmentSettings) -> _SegmentRules:
+def _measure(given: pl.DataFrame, segments: Segmentation, settings: SegmentSettings) -> _SegmentRules:
     settings.refuse(set(parts.MINING_OPTIONS) - {"max_rows"}, "on given rules")
     rules = parts.coded(given, segments.baskets)
     _check_size(given.height * len(segments.listed), settings)

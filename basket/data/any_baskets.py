@@ -42,10 +42,6 @@ class AnyBaskets(ABC):
     def recoded(self, catalogue: pl.DataFrame, work: "Callable[[Baskets], Baskets]") -> Self:
         """What `work` makes of each partition, in the codes of this catalogue. Item counts are taken anew."""
 
-    @property
-    def parts(self) -> "Partitions[Baskets]":  # TEMPORARY
-        return self.partitions
-
     def up_to(self, size: int) -> Self:
         """The baskets of at most this many items."""
         return self.where(lambda part: np.flatnonzero(part.sizes <= size))

@@ -93,8 +93,6 @@ class CSR:
             offsets = self.offsets[rows.start : rows.stop + 1] - entries.start
             yield CSR(offsets, self.codes[entries], self.n_items)
 
-    pieces = chunks  # TEMPORARY
-
     def take(self, rows: NDArray[np.integer]) -> "CSR":
         offsets, codes = take_rows(self.offsets, rows, self.codes)
         return CSR(offsets, codes, self.n_items)

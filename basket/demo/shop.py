@@ -37,7 +37,7 @@ class DemoShop:
     """The SKUs of each planted bundle."""
 
 
-class _Orders(NamedTuple):
+class _DrawnOrders(NamedTuple):
     customer: Numbers
     category: Numbers
     brand: Numbers
@@ -101,10 +101,10 @@ def _brands(size: int, items: int, rng: np.random.Generator) -> Numbers:
     return _skewed(-(-items // PER_BRAND), size, rng)
 
 
-def _plan_orders(orders: int, customers: int, items: int, rng: np.random.Generator) -> _Orders:
+def _plan_orders(orders: int, customers: int, items: int, rng: np.random.Generator) -> _DrawnOrders:
     customer = _skewed(customers, orders, rng, power=0.4)
     category, brand = _categories(customers, rng), _brands(customers, items, rng)
-    return _Orders(
+    return _DrawnOrders(
         customer,
         category=_mostly(category[customer], 0.55, _categories(orders, rng), rng),
         brand=_mostly(brand[customer], 0.7, _brands(orders, items, rng), rng),
@@ -112,7 +112,7 @@ def _plan_orders(orders: int, customers: int, items: int, rng: np.random.Generat
     )
 
 
-def _errands(plans: _Orders, items: int, rng: np.random.Generator) -> tuple[Numbers, Numbers]:
+def _errands(plans: _DrawnOrders, items: int, rng: np.random.Generator) -> tuple[Numbers, Numbers]:
     order = np.repeat(np.arange(len(plans.customer)), 1 + rng.negative_binomial(3, 0.47, len(plans.customer)))
     category = _mostly(plans.category[order], 0.75, _categories(len(order), rng), rng)
     brand = _mostly(plans.brand[order], 0.85, _brands(len(order), items, rng), rng)
@@ -123,14 +123,14 @@ def _bundle_items(category: Numbers) -> Numbers:
     return (category[:, None] + 1) * PER_CATEGORY + np.arange(-BUNDLE_SIZE, 0)
 
 
-def _bundles(plans: _Orders, rng: np.random.Generator) -> tuple[Numbers, Numbers]:
+def _bundles(plans: _DrawnOrders, rng: np.random.Generator) -> tuple[Numbers, Numbers]:
     order = np.flatnonzero(rng.random(len(plans.customer)) < 0.3)
     item = _bundle_items(plans.category[order]).ravel()
     taken = rng.random(len(item)) < 0.93
     return np.repeat(order, BUNDLE_SIZE)[taken], item[taken]
 
 
-def _staples(plans: _Orders, rng: np.random.Generator) -> tuple[Numbers, Numbers]:
+def _staples(plans: _DrawnOrders, rng: np.random.Generator) -> tuple[Numbers, Numbers]:
     order = np.flatnonzero(rng.random(len(plans.customer)) < 0.35)
     return order, plans.staple[order]
 
@@ -140,7 +140,7 @@ def _wholesale(orders: int, items: int, rng: np.random.Generator) -> tuple[Numbe
     return order, rng.integers(items, size=len(order))
 
 
-def _order_headers(plans: _Orders, rng: np.random.Generator) -> pl.DataFrame:
+def _order_headers(plans: _DrawnOrders, rng: np.random.Generator) -> pl.DataFrame:
     orders = len(plans.customer)
     day = (365 * rng.random(orders) ** 0.85).astype(np.int64)  # trade grows through the year
     second = (3600 * rng.triangular(6, 19, 24, orders)).astype(np.int64)

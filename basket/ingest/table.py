@@ -92,9 +92,6 @@ def literal_name(header: str) -> str:
     return f"({header})" if header == "*" or (header.startswith("^") and header.endswith("$")) else header
 
 
-Table = SourceTable  # TEMPORARY
-
-
 def _bytes_as_text(sample: pl.Series) -> pl.Expr:
     """Some writers store text as bytes, and some a UUID."""
     try:

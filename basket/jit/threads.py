@@ -41,9 +41,6 @@ def threads_for(work: int, worth_a_thread: int) -> int:
     return 1 if work < worth_a_thread else min(thread_count(), 1 + work // worth_a_thread)
 
 
-shares_for = threads_for  # TEMPORARY
-
-
 def parallel_map(
     work: Callable[[Chunk], T],
     chunks: Iterable[Chunk],

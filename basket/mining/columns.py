@@ -16,7 +16,7 @@ _FEW_CELLS, _CELLS_AN_ID = 50_000, 15
 """Up to here, polars' check of each cell costs less than the way around it."""
 
 
-class Lists(NamedTuple):
+class RawListColumn(NamedTuple):
     """A list column as a kernel sees it. Arrays are given by address."""
 
     offsets: int
@@ -67,7 +67,7 @@ class ListColumn:
         self._offsets = allocate(rows + 1, np.int64)
         self._offsets[0] = 0
         arrays = address(self._offsets), address(self._values), address(labels.by_code)
-        self.lists = Lists(*arrays, labels.dtype.itemsize)
+        self.lists = RawListColumn(*arrays, labels.dtype.itemsize)
 
     def finish(self, name: str) -> pl.Series:
         lists = list_series(name, self._offsets, self._values)

@@ -12,7 +12,7 @@ from basket.jit.decorators import inline, kernel
 from basket.jit.machine import OVERRUN, copy, float64s, int32s, int64s, popcount
 from basket.jit.memory import address, allocate
 from basket.jit.threads import parallel_map, threads_for
-from basket.mining.columns import ListColumn, Lists
+from basket.mining.columns import ListColumn, RawListColumn
 from basket.mining.search import Found
 from basket.mining.search.trail import HEADER
 
@@ -56,7 +56,7 @@ def _expand(
     tasks: NDArray[Any],
     first: int,
     last: int,
-    lists: Lists,
+    lists: RawListColumn,
     counts: int,
     supports: int,
     total: int,

@@ -16,7 +16,7 @@ from basket.jit.decorators import inline, kernel
 from basket.jit.machine import int32s, int64, int64s, store_low_bytes
 from basket.jit.memory import address, allocate
 from basket.jit.threads import parallel_map, threads_for
-from basket.mining.columns import ListColumn, Lists
+from basket.mining.columns import ListColumn, RawListColumn
 from basket.mining.search import Found
 
 MISSING = -1
@@ -170,7 +170,7 @@ def _link_level(tree: Tree, size: int, first: int, last: int) -> None:
 
 
 @kernel
-def _write_items(tree: Tree, nodes: NDArray[np.int64], also: NDArray[np.int64], lists: Lists) -> None:
+def _write_items(tree: Tree, nodes: NDArray[np.int64], also: NDArray[np.int64], lists: RawListColumn) -> None:
     cell = 0
     for row in range(len(nodes)):
         node = nodes[row]

@@ -10,7 +10,7 @@ from basket.jit.machine import OVERRUN, copy, float64s, int64s, lowest_bit, stor
 from basket.jit.memory import address, allocate
 from basket.measures import scores
 from basket.measures.rules import support
-from basket.mining.columns import ListColumn, Lists
+from basket.mining.columns import ListColumn, RawListColumn
 
 for _formula in (support, scores.confidence, scores.lift):
     inline(_formula)
@@ -30,8 +30,8 @@ class Place(NamedTuple):
 class Columns(NamedTuple):
     """Addresses; 0 where a column is not to be written."""
 
-    antecedents: Lists
-    consequents: Lists
+    antecedents: RawListColumn
+    consequents: RawListColumn
     counts: int = 0
     supports: int = 0
     confidences: int = 0
@@ -40,7 +40,7 @@ class Columns(NamedTuple):
     rights: int = 0
 
 
-NOWHERE = Columns(Lists(0, 0, 0, 0), Lists(0, 0, 0, 0))
+NOWHERE = Columns(RawListColumn(0, 0, 0, 0), RawListColumn(0, 0, 0, 0))
 
 
 class RuleColumns:

@@ -13,7 +13,7 @@ from basket.ranking.categories import Categories
 from basket.ranking.groups import ProductGroups
 from basket.ranking.info import Info
 from basket.ranking.one_offs import one_offs
-from basket.ranking.products import Products
+from basket.ranking.products import ProductIndex
 from basket.ranking.recommendation import Reason
 from basket.ranking.tables import Tables
 
@@ -26,7 +26,7 @@ def listed_ids(text: str, known: Container[str]) -> list[str]:
     return parts if all(part in known for part in parts) else []
 
 
-class ItemIndex(Products):
+class ItemIndex(ProductIndex):
     def __init__(self, tables: Tables, info: Info) -> None:
         super().__init__(catalogue := tables["catalogue"])
         self._tables = tables
@@ -78,10 +78,10 @@ class ItemIndex(Products):
         return Categories(self.catalogue, self.best_sellers)
 
     @cached_property
-    def merged(self) -> Products | None:
+    def merged(self) -> ProductIndex | None:
         """The variants that the build merged, if any; the `parent` of each is one of these items."""
         if "variants" in self._tables:
-            return Products(self._tables["variants"])
+            return ProductIndex(self._tables["variants"])
         if "variants" not in self.catalogue.columns:
             return None
         # A model from before 0.3 has all variants' ids, and the facts of each product's first variant alone.
@@ -90,7 +90,7 @@ class ItemIndex(Products):
         rows = rows.with_columns(
             pl.when(is_first).then(pl.col("^(name|price|url|image)$")), item=ids.list.first(), aliases=ids
         )
-        return Products(rows.filter(pl.col("item") != pl.col("parent")).drop("variants"))
+        return ProductIndex(rows.filter(pl.col("item") != pl.col("parent")).drop("variants"))
 
     def sales_reasons(self, codes: list[int], in_category: bool = False) -> list[Reason]:
         periods, reasons = self._periods, []

@@ -10,7 +10,7 @@ from basket.data.names import names_of
 from basket.ranking.tables import rows_by
 
 
-class Products:
+class ProductIndex:
     """A product's code is its row in the catalogue."""
 
     def __init__(self, catalogue: pl.DataFrame) -> None:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from basket.data.names import names_of
 from basket.ranking.items import ItemIndex
 from basket.ranking.merchandising import Merchandising
-from basket.ranking.products import Products
+from basket.ranking.products import ProductIndex
 
 _LEAST_PRICE = 0.005  # a lower one in the orders is a token, and would be shown as 0.00
 _OF_THE_PRODUCT = ("item", "count", "revenue", "aliases", "parent", "published")
@@ -21,7 +21,7 @@ _OF_THE_PRODUCT = ("item", "count", "revenue", "aliases", "parent", "published")
 class Stock:
     """Arrays are by code."""
 
-    def __init__(self, products: Products, merchandising: Merchandising) -> None:
+    def __init__(self, products: ProductIndex, merchandising: Merchandising) -> None:
         self.products, self.catalogue, self.names = products, products.catalogue, products.names
         self.on_sale = np.ones(len(products), bool)
         self.on_sale[products.unpublished + products.all_named(merchandising.out_of_stock)] = False
@@ -53,7 +53,7 @@ class Stock:
 class MergedStock(Stock):
     """A merged product is on offer while a variant is, and takes the first choice's facts."""
 
-    def __init__(self, items: ItemIndex, variants: Products, merchandising: Merchandising) -> None:
+    def __init__(self, items: ItemIndex, variants: ProductIndex, merchandising: Merchandising) -> None:
         super().__init__(items, merchandising)
         self._variants = own = Stock(variants, merchandising)
         codes = [items.code_of[parent] for parent in variants.families]
@@ -84,7 +84,7 @@ def stock_of(items: ItemIndex, merchandising: Merchandising) -> Stock:
     )
 
 
-def _current_prices(products: Products, changes: Mapping[str, float]) -> NDArray[np.float64]:
+def _current_prices(products: ProductIndex, changes: Mapping[str, float]) -> NDArray[np.float64]:
     """An item's own id counts before its other ids, and among those the lowest price."""
     prices = products.catalogue["price"].cast(pl.Float64).to_numpy()
     prices = np.where(prices >= _LEAST_PRICE, prices, np.nan)

@@ -25,7 +25,8 @@ from basket.jit.machine import popcount
 from basket.jit.threads import parallel_map, thread_count
 from basket.similarity.pairs import PairCounter, Pairs
 
-Floats, Ints = NDArray[np.float64], NDArray[np.int64]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
 
 _MOST_OF_A_TYPE = 200  # someone who buys more products of one type is a reseller, and prefers none
 _PAIRS_AN_ITEM = 100

@@ -77,18 +77,20 @@ class SparkPartitions(Partitions[T]):
         return SparkPartitions(self._frame, partial(_after, self._load, work), len(self), self._caches)
 
     def kept(self) -> "SparkPartitions[T]":
-        if isinstance(self._load, _Joined):  # the blocks are as good as the value, and need no further pass
+        if isinstance(
+            self._load, _FromCells
+        ):  # the blocks are as good as the value, and need no further pass
             frame, load = self._frame, self._load
         else:
             frame = self._cells(partial(_to_own_partition, lambda value: value), 1)
-            load = _Joined(lambda _, values: values[0])
+            load = _FromCells(lambda _, values: values[0])
         return SparkPartitions(frame, load, len(self), (*self._caches, _Cache(frame)))
 
     def regroup(
         self, split: Callable[[T], Iterable[tuple[int, P]]], join: Callable[[int, list[P]], U], count: int
     ) -> "SparkPartitions[U]":
         frame = self._cells(split, count).repartitionById(count, "part")
-        return SparkPartitions(frame, _Joined(join), count, self._caches)
+        return SparkPartitions(frame, _FromCells(join), count, self._caches)
 
     def _cells(self, split: Split[T], count: int) -> DataFrame:
         task = partial(_task, __version__, self._load, split, count)
@@ -97,7 +99,7 @@ class SparkPartitions(Partitions[T]):
         return self._frame.mapInArrow(task, cells.SCHEMA)
 
 
-class _Joined:
+class _FromCells:
     """Loads a partition from cells."""
 
     def __init__(self, join: Callable[[int, list[Any]], Any]) -> None:

@@ -18,7 +18,7 @@ from basket.analysis.matrices import incidence, one_hot
 from basket.analysis.money import earnings
 from basket.analysis.promotions.exposure import Numbers, Spells, Trading, exposure
 from basket.analysis.promotions.price_cuts import CUT, carried_on, depths, price_cuts
-from basket.analysis.promotions.regression import Estimates, Fit, Sales, with_others
+from basket.analysis.promotions.regression import Estimates, Regression, WeeklySales, with_others
 from basket.analysis.promotions.side_file import listed
 from basket.data import Baskets, check_baskets
 from basket.errors import SettingError
@@ -132,9 +132,9 @@ class _Panel:
         most = max(_PAIRS // max(len(counts), 1), _FEWEST_OTHERS)
         columns = [catalogue[name] for name in ("type", *tree) if name in catalogue.columns]
         kinds = [column.rank("dense").cast(pl.Float64).to_numpy() for column in columns]
-        holders, with_promoted = holds.T.tocsr(), holds[:, promoted]
+        by_item, with_promoted = holds.T.tocsr(), holds[:, promoted]
         for first in range(0, len(counts), 256):
-            for own, together in enumerate((holders[first : first + 256] @ with_promoted).toarray(), first):
+            for own, together in enumerate((by_item[first : first + 256] @ with_promoted).toarray(), first):
                 expected = counts[promoted] * together.sum() / max(counts[promoted].sum(), 1)
                 companions = np.argsort((expected - together) / np.sqrt(expected + 1), kind="stable")
                 kin = sum((kind[promoted] == kind[own] for kind in kinds), np.zeros(len(promoted)))
@@ -153,14 +153,14 @@ class _Panel:
     def _effects_on(self, product: int, others: Numbers, on_sale: slice) -> Floats:
         sold, usual = (each[product].reshape(self._shape)[on_sale] for each in (self._sold, self._usual))
         orders = self._orders[on_sale]
-        sales = Sales(sold, usual * sold.sum() / usual.sum(), sold.sum() / orders.sum())
+        sales = WeeklySales(sold, usual * sold.sum() / usual.sum(), sold.sum() / orders.sum())
         exposures = self._exposure[[product, *others], on_sale].astype(np.float64).clip(0, 1)
         own, none = exposures[:1], exposures[:0]
         # The product's own price is part of its own promotion, but must not be credited to another's.
         price = none if self._depth is None else self._depth[product, on_sale, None] * np.ones_like(own)
-        fit = Fit(sales, own, price)
+        fit = Regression(sales, own, price)
         found, kept = with_others(fit, exposures[1:])
-        itself = Fit(sales, np.concatenate([own, exposures[1:][kept]]), none, fit).estimates()
+        itself = Regression(sales, np.concatenate([own, exposures[1:][kept]]), none, fit).estimates()
         value, error, freedom = np.column_stack([np.array(itself)[:, 0], np.array(found)])
         if len(price):
             error[1:][(value[1:] > np.log(2)) & _were_cheaper(price[0], sold, exposures[1:])] = np.inf

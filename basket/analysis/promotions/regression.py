@@ -39,7 +39,7 @@ class Estimates(NamedTuple):
         return 2 * stdtr(self.freedom, -np.abs(self.value) / self.error)
 
 
-class Sales(NamedTuple):
+class WeeklySales(NamedTuple):
     """Arrays are by week and group of stores, after any first axis."""
 
     orders: Floats
@@ -50,10 +50,12 @@ class Sales(NamedTuple):
     """Of all orders."""
 
 
-class Fit:
+class Regression:
     """The regression on some promotions' exposures, and on further controls that are not reported."""
 
-    def __init__(self, sales: Sales, exposures: Floats, controls: Floats, start: Self | None = None) -> None:
+    def __init__(
+        self, sales: WeeklySales, exposures: Floats, controls: Floats, start: Self | None = None
+    ) -> None:
         self.sales, self.exposures, self.controls = sales, exposures, controls
         weeks, groups = sales.orders.shape
         fixed = np.concatenate([_trend(weeks, groups), controls]).reshape(-1, weeks * groups)
@@ -135,11 +137,11 @@ class Fit:
         error = np.where(self._is_apart(exposed, information), error, np.inf)
         return Estimates(value, error, np.full(len(value), self._freedom))
 
-    def plus(self, exposure: Floats) -> "Fit":
-        return Fit(self.sales, np.concatenate([self.exposures, exposure[None]]), self.controls, self)
+    def plus(self, exposure: Floats) -> "Regression":
+        return Regression(self.sales, np.concatenate([self.exposures, exposure[None]]), self.controls, self)
 
 
-def with_others(fit: Fit, others: Floats) -> tuple[Estimates, list[int]]:
+def with_others(fit: Regression, others: Floats) -> tuple[Estimates, list[int]]:
     """The effect of each of the other promotions, given those that matter, and which those are.
 
     They are taken into the fit one at a time, the clearest first.

@@ -13,7 +13,7 @@ _SAMPLED_ORDERS = 20_000
 _ENOUGH_CUSTOMERS = 50
 
 
-class _Customers(NamedTuple):
+class _GuestEvidence(NamedTuple):
     orders: int
     busiest: Counter[str]
     """Their orders, as a sample shows them. The customer 1 is among them, if it is in the sample."""
@@ -32,9 +32,9 @@ def without_guests(customer: pl.Series, context: Context) -> pl.Series:
     return blank_where(customer, customer.is_in(ids.implode()))
 
 
-def _survey(known: pl.Series) -> _Customers:
+def _survey(known: pl.Series) -> _GuestEvidence:
     if not len(known):
-        return _Customers(0, Counter(), set())
+        return _GuestEvidence(0, Counter(), set())
     step = len(known) // _SAMPLED_ORDERS + 1
     counts = Counter(known.gather_every(step).cast(pl.String).to_list())
     busiest = {
@@ -47,10 +47,10 @@ def _survey(known: pl.Series) -> _Customers:
         suspects = text.filter(~text.str.contains("[1-9@]") | (text == "-1")).unique()
     if len(suspects):
         suspects = suspects.filter(is_keyword(suspects, "guests") | suspects.str.contains(_NO_ID))
-    return _Customers(len(known), +Counter(busiest), set(suspects))
+    return _GuestEvidence(len(known), +Counter(busiest), set(suspects))
 
 
-def _guests(parts: list[_Customers]) -> set[str]:
+def _guests(parts: list[_GuestEvidence]) -> set[str]:
     counts: Counter[str] = Counter()
     for part in parts:
         counts.update(part.busiest)

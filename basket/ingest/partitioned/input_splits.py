@@ -50,9 +50,9 @@ def list_splits(paths: Any, settings: ReadSettings) -> tuple[list[InputSplit], l
     }
     may_cut = all(_names_each_order(plan) for _, plan in planned)
     found = [
-        (piece, table)
+        (source, table)
         for table, file in enumerate(file for file in files if file.path in taken)
-        for piece in (_cut(file) if may_cut else [file])
+        for source in (_cut(file) if may_cut else [file])
     ]
     return [InputSplit(number, *each) for number, each in enumerate(found)], sample
 

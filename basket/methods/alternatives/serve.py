@@ -24,7 +24,7 @@ class Alternatives(Method):
         if not artifacts.has(Alternatives):
             raise SettingError("This model is from a release whose alternatives need views; build it again.")
         self._items, self._types = artifacts.items, artifacts.items.groups("type")
-        self._table = _Replacements(artifacts)
+        self._table = _ReplacementTable(artifacts)
         self._views = artifacts.load(Views).table if artifacts.has(Views) else None
 
     def score(self, ranking: Ranking, query: Query) -> None:
@@ -47,7 +47,7 @@ class Alternatives(Method):
         )
 
 
-class _Replacements(NeighbourTable):
+class _ReplacementTable(NeighbourTable):
     """An entry's `count` is the buyers of both, or 0 if they are too few to be told."""
 
     def __init__(self, artifacts: Artifacts) -> None:

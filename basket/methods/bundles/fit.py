@@ -97,9 +97,9 @@ def _candidates(baskets: AnyBaskets, min_customers: int) -> pl.DataFrame:
         rates=strata.rates(counts, sold[items]),
         sizes=strata.size,
     )
-    shares = by_item(baskets.partitions.map(_by_customer), sold)
+    shards = by_item(baskets.partitions.map(_by_customer), sold)
     ties, types = id_order(baskets).astype(np.int64), groups_at(baskets.catalogue)
-    table = pl.concat(shares.gather(partial(_of_share, criteria, ties, types)))
+    table = pl.concat(shards.gather(partial(_of_shard, criteria, ties, types)))
     table = table.sort("item", "across", -pl.col("together"), "mask").select("item", "companions", "across")
     return table.unique(["item", "companions"], keep="first", maintain_order=True)
 
@@ -111,16 +111,16 @@ def _by_customer(part: Baskets) -> ItemRows:
     return ItemRows(offsets, codes, owner[rows])
 
 
-def _of_share(
-    criteria: Criteria, ties: NDArray[np.int64], types: NDArray[np.int64], share: Shard
+def _of_shard(
+    criteria: Criteria, ties: NDArray[np.int64], types: NDArray[np.int64], shard: Shard
 ) -> pl.DataFrame:
-    offsets, codes, owner, _ = share.rows
+    offsets, codes, owner, _ = shard.rows
     assert owner is not None
     orders = OrderIndex(
         offsets, codes.view(np.uint32), *inverted_index(offsets, codes, count_codes(codes, len(ties))), owner
     )
-    items = share.items.start + np.flatnonzero(
-        criteria.sold[share.items.start : share.items.stop] >= _MIN_COUNT
+    items = shard.items.start + np.flatnonzero(
+        criteria.sold[shard.items.start : shard.items.stop] >= _MIN_COUNT
     )
 
     def partners_of(batch: NDArray[np.int64], groups: NDArray[np.int64]) -> tuple[NDArray[Any], ...]:

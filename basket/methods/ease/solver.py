@@ -51,7 +51,7 @@ class Gram:
     def of_training_set(
         cls, training: TrainingSet, valued: Callable[[Purchases], tuple[CSR, Floats]], size: int
     ) -> "Gram":
-        """Summing piece by piece also keeps single precision from stalling on tens of millions of orders."""
+        """Summing chunk by chunk also keeps single precision from stalling on tens of millions of orders."""
         return cls.of(
             lambda statistic: training.total_by_chunk(lambda each: statistic(*valued(each))),
             training.pairing,

@@ -129,8 +129,6 @@ class Purchases:
         for first in range(0, len(waiting), at_once):
             yield from parallel_map(lambda chosen: work(self.take(chosen)), waiting[first : first + at_once])
 
-    by_piece = by_chunk  # TEMPORARY
-
     def runs(self) -> LineRuns:
         orders = row_numbers(self.baskets.sizes)
         keys = row_numbers(np.diff(self.line_offsets)) << 32 | self.baskets.codes

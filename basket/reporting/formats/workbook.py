@@ -33,7 +33,7 @@ def write_workbook(contents: Contents, file: BinaryIO) -> None:
     } | tables
     with Workbook(file, {"in_memory": True}) as workbook:
         workbook.set_properties({"title": contents.title})
-        writer = _Writer(workbook, contents.shop.currency)
+        writer = _SheetWriter(workbook, contents.shop.currency)
         for name, table in sheets.items():
             writer.add(table, wrap=name in _PROSE)
 
@@ -57,7 +57,7 @@ def _about(contents: Contents, tables: dict[str, Table]) -> Table:
     return Table.of("About", "", rows, Column("topic", "Topic"), Column("note", "Note"))
 
 
-class _Writer:
+class _SheetWriter:
     def __init__(self, workbook: Any, currency: str | None) -> None:
         self._workbook = workbook
         self._style = cache(lambda **style: workbook.add_format({"valign": "top", **style}))

@@ -1,8 +1,0 @@
-"""Temporary alias, for code that has yet to move to the new names."""
-
-# ruff: noqa
-from basket.data.chunking import *
-from basket.data.csr import *
-from basket.data.ids import *
-
-pieces = row_chunks

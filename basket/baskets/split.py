@@ -1,4 +1,0 @@
-"""Temporary alias, for code that has yet to move to the new names."""
-
-# ruff: noqa
-from basket.data.split import *

@@ -1,4 +1,4 @@
-# One image for the job and the service; see docs/docker.md.
+# One image for the job and the service; see docs/jobs.md#docker.
 FROM python:3.11-slim-bookworm AS build
 ENV PATH=/opt/basket/bin:$PATH NUMBA_CACHE_DIR=/var/cache/basket
 WORKDIR /src

@@ -1,5 +1,5 @@
 # `docker compose up` builds a model from the orders and then serves it. Each night, let the host's scheduler
-# call `docker compose run --rm job`; the service follows each new version. See docs/docker.md.
+# call `docker compose run --rm job`; the service follows each new version. See docs/jobs.md#docker.
 
 x-basket: &basket
   build: .

@@ -15,7 +15,7 @@ from tests.examples.pages import MARK, PAGES, ROOT, blocks_of, text_of
 from tests.reference.markdown import anchor
 
 # These need more than the sample files, and have a test of their own: below, or with the Spark tests.
-APART = ("docs/groceries.md", "docs/databases.md", "docs/reading-data.md", "docs/spark.md")
+APART = ("docs/groceries.md", "docs/databases.md", "docs/contributing.md", "docs/spark.md")
 
 
 def anchors(page):
@@ -28,6 +28,18 @@ def test_links_lead_somewhere(page):
         target = (ROOT / page).parent / path if path else ROOT / page
         assert target.exists(), path
         assert not heading or heading in anchors(target), f"{path}#{heading}"
+
+
+def test_pages_that_the_source_names_exist():
+    files = [ROOT / "Dockerfile", ROOT / "compose.yaml", *(ROOT / "pipelines").glob("*.*")]
+    files += [
+        path
+        for top in ("basket", "benchmarks")
+        for end in ("py", "toml")
+        for path in ROOT.glob(f"{top}/**/*.{end}")
+    ]
+    named = {page for path in files for page in re.findall(r"docs/[\w/-]+\.md", path.read_text("utf-8"))}
+    assert named and named <= set(PAGES)
 
 
 def test_the_readme_lists_every_page():
@@ -89,7 +101,7 @@ def test_the_databases_page_runs_against_postgresql(postgres_server, tmp_path):
 
 
 def test_the_examples_of_the_readers_lexicon_have_its_keys():
-    language, roles, platforms = (tomllib.loads(block.text) for block in blocks_of("docs/reading-data.md"))
+    language, roles, platforms = (tomllib.loads(block.text) for block in blocks_of("docs/contributing.md"))
     english = lexicon.load("languages/en.toml")
     for table, entries in language.items():
         assert {word for key in entries for word in key.split()} <= set(english[table])

@@ -1,1 +1,1 @@
-"""Every feature, through each interface, beside its fastest peer or a floor. See docs/sweep.md."""
+"""Every feature, through each interface, beside its fastest peer or a floor. See docs/benchmarks.md."""

@@ -33,14 +33,14 @@ GROUPS = {
     decisions.PromotionSettings: ("Promotions", "decisions"),
     decisions.DelistingSettings: ("Delisting", "decisions"),
     decisions.SegmentItemSettings: ("Segment items", "decisions"),
-    building.BuildSettings: ("Building", "lookups"),
-    evaluation.EvaluationSettings: ("Evaluating", "evaluation"),
+    building.BuildSettings: ("Building", "model"),
+    evaluation.EvaluationSettings: ("Evaluating", "recommendations"),
     lookup.Filters: ("Filters", "lookups"),
     exporting.ExportSettings: ("Exporting", "exports"),
-    similarity.ScoreSettings: ("Scoring", "similarity"),
-    similarity.NeighbourSettings: ("Neighbours", "similarity"),
-    similarity.TermsSettings: ("Terms", "similarity"),
-    study.StudySettings: ("Study", "study"),
+    similarity.ScoreSettings: ("Scoring", "methods"),
+    similarity.NeighbourSettings: ("Neighbours", "methods"),
+    similarity.TermsSettings: ("Terms", "methods"),
+    study.StudySettings: ("Study", "ratings"),
 }
 
 _INTRODUCTION = """\

@@ -21,20 +21,17 @@ COMMANDS = {
         "demo": "Run the whole job on a synthetic shop.",
         "inspect": "Show how an order export is understood.",
         "build": "Turn orders into a stored model.",
-        "report": "Write the findings as a page or a workbook.",
+        "recommend": "Look up recommendations.",
     },
-    "Ask the orders": {
-        "itemsets": "List the sets of items that are often bought together.",
+    "Analyse the orders": {
+        "report": "Write the findings as a page or a workbook.",
         "rules": "List association rules.",
-        "profile": "Show how many itemsets and rules each threshold gives.",
-        "remeasure": "Count saved rules or itemsets in other orders.",
+        "itemsets": "List the sets of items that are often bought together.",
         "categories": "List rules between categories, at one level or across several.",
         "segments": "Compare rules by store, country, weekday or another segment.",
         "changes": "Show which rules rose, fell, came or went between two periods.",
         "substitutes": "List items that are bought instead of each other.",
         "later": "List what an item's buyers buy in a later order.",
-        "evaluate": "Compare the recommenders on your own orders.",
-        "matrix": "Write the baskets as a sparse or one-hot matrix.",
     },
     "Decide": {
         "offers": "List the discounts on two products that could pay.",
@@ -42,18 +39,23 @@ COMMANDS = {
         "delisting": "Show what is at risk if a product goes, and what replaces it.",
         "segment-items": "List what each store, month or kind of customer buys more of.",
     },
-    "Use a model": {
-        "recommend": "Look up recommendations.",
-        "predict": "Predict how a customer would rate products.",
+    "Run it each night": {
+        "run": "Run a job file: the nightly build, its checks and its outputs.",
         "export": "Write the model's tables to files or a database.",
+        "versions": "List, compare, roll back and prune a model's versions.",
+        "erase": "Erase a customer from every kept version.",
+    },
+    "Recommend in a shop": {
         "serve": "Answer lookups over HTTP.",
         "merchandise": "Set stock, prices, blocks and pins, with no rebuild.",
         "experiment": "Measure what recommendations earn, against a holdout.",
+        "evaluate": "Compare the recommenders on your own orders.",
     },
-    "Keep it running": {
-        "run": "Run a job file: the nightly build, its checks and its outputs.",
-        "versions": "List, compare, roll back and prune a model's versions.",
-        "erase": "Erase a customer from every kept version.",
+    "Less often": {
+        "profile": "Show how many itemsets and rules each threshold gives.",
+        "remeasure": "Count saved rules or itemsets in other orders.",
+        "matrix": "Write the baskets as a sparse or one-hot matrix.",
+        "predict": "Predict how a customer would rate products.",
     },
 }
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
 from basket.errors import SettingError
 from basket.settings.ids import ID_COLUMNS
@@ -105,7 +105,7 @@ class Output:
                 say(f"{rows.height:,} of {total:,} rows; --top N shows more, -o FILE saves all.")
 
 
-Showing = Annotated[Output, Parameter(name="*", group="Output")]
+Showing = Annotated[Output, Parameter(name="*", group=Group("Output", sort_key=1))]
 
 
 def print_json(value: Any) -> None:

@@ -57,12 +57,6 @@ class ReadSettings(Settings):
     """How the column of discounts is meant: 0.25, 25, or money off the line."""
     status: str | None = None
     """Column that marks cancelled orders. Join several with +."""
-    rating: str | None = None
-    """Column with a customer's rating of the item."""
-    liked: float | Literal["customer_mean", "item_mean"] | None = None
-    """Lowest rating that counts as liked, 4 on a scale of 5; or the mean that a liked one is above."""
-    scale: tuple[float, float] | None = None
-    """Lowest and highest possible rating, such as 1 10."""
     segments: tuple[str, ...] = ()
     """Further columns to keep with each order."""
 
@@ -106,6 +100,13 @@ class ReadSettings(Settings):
     """Customers to keep although their id looks like a guest's."""
     clean: bool | None = None
     """Drop fees and cancellations, and merge spellings; by default on, but for lists and named frames."""
+
+    rating: str | None = None
+    """Column with a customer's rating of the item."""
+    liked: float | Literal["customer_mean", "item_mean"] | None = None
+    """Lowest rating that counts as liked, 4 on a scale of 5; or the mean that a liked one is above."""
+    scale: tuple[float, float] | None = None
+    """Lowest and highest possible rating, such as 1 10."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -61,7 +61,14 @@ def test_each_platforms_word_for_not_published(tmp_path, header, values, publish
 
 def test_the_build_says_what_it_took_and_what_it_replaces(shop, tmp_path):
     said = shop("build orders.csv --catalogue products.csv -o model --no-tune").err
-    for part in ("name = title", "not used: cost, stock.", "merchandise feed", "offered: 1.", '"url=*"'):
+    for part in (
+        "name = title",
+        "cost = cost",
+        "not used: stock.",
+        "merchandise feed",
+        "offered: 1.",
+        '"url=*"',
+    ):
         assert part in said
     assert "rollback" not in said
     shop("merchandise stock model --out 101")

@@ -235,7 +235,9 @@ def step():
         os.kill(os.getpid(), signal.SIGKILL)
 
 def renaming(event, arguments):
-    if event == "os.rename" and "/runs/" not in str(arguments[1]) and "/tables/." not in str(arguments[1]):
+    if event != "os.rename" or arguments[0] == arguments[1]:  # a file is tried by renaming it to itself
+        return
+    if "/runs/" not in str(arguments[1]) and "/tables/." not in str(arguments[1]):
         step()
 
 left, commit = int(sys.argv[1]), Connection.commit

@@ -86,16 +86,20 @@ def _without_strays(times: pl.Series, context: Context) -> pl.Series:
     counts = np.bincount(days - first)
     found = Counter({first + int(n): int(counts[n]) for n in np.flatnonzero(counts)})
     context.report.checks["the dates span a believable period"] = True
-    if not (strays := context.decide("stray dates", found, _stray_days)):
+    written = int(max(context.modified.values(), default=0) // 86_400)
+    if not (strays := context.decide("stray dates", (found, written), _stray_days)):
         return times
     example = np.datetime64(strays[-1], "D")
     context.note(f"Dates such as {example} lie far from all others, so their orders have no time.")
     return blank_where(times, day.is_in(strays))
 
 
-def _stray_days(parts: list[Counter[int]]) -> list[int]:
-    """The days of a few orders that a long gap parts from the rest."""
-    orders = sum(parts, Counter[int]())
+def _stray_days(parts: list[tuple[Counter[int], int]]) -> list[int]:
+    """The days of a few orders that a long gap parts from the rest.
+
+    The week before the file was written is spared, as a shop may have opened again.
+    """
+    orders, written = sum((own for own, _ in parts), Counter[int]()), max(day for _, day in parts)
     if orders.total() < _ENOUGH_ORDERS:
         return []
     days = np.array(sorted(orders))
@@ -107,4 +111,5 @@ def _stray_days(parts: list[Counter[int]]) -> list[int]:
     usual = max(20 * inner.mean(), 2 * inner.max()) if len(inner) else 0
     starts = np.flatnonzero(early & (gaps > max(usual, _LEAST_GAP_BEFORE)))
     ends = np.flatnonzero(late & (gaps > max(usual, _LEAST_GAP_AFTER)))
-    return [*days[: starts.max(initial=-1) + 1].tolist(), *days[ends.min(initial=len(gaps)) + 1 :].tolist()]
+    strays = [*days[: starts.max(initial=-1) + 1], *days[ends.min(initial=len(gaps)) + 1 :]]
+    return [int(day) for day in strays if not written - 7 <= day <= written + 1]

@@ -20,6 +20,7 @@ VARIABLES = {
     "BASKET_THREADS": "Threads to use; else `NUMBA_NUM_THREADS`, else the cores that the process may use.",
     "BASKET_API_KEY": "The service's [secret key](../service.md#the-key).",
     "BASKET_CUSTOMER_KEY": "The key of [hashed customer ids](../model.md#customers).",
+    "BASKET_CHECK_ADDRESSES": "For contributors: 1 [checks the kernels](../architecture.md#kernels).",
     "NUMBA_CACHE_DIR": "Where compiled kernels are kept, if not in the install or the user's cache folder.",
     "TMPDIR": "Where archives, downloads and the service's tables are unpacked.",
 }

@@ -59,6 +59,7 @@ def test_a_block_is_marked_if_and_only_if_it_cannot_run(page):
 
 def test_the_architecture_page_has_the_floors_and_files_that_there_are():
     path, _, floors = text_of("docs/architecture.md").partition("## Floors")
+    floors = floors.partition("\n## ")[0]
     contract, *_ = tomllib.loads(text_of("pyproject.toml"))["tool"]["importlinter"]["contracts"]
     shown = [set(re.findall(r"\w+", cell)) for cell in re.findall(r"(?m)^\| (`.*?`) \|", floors)]
     assert shown == [set(re.findall(r"\w+", layer)) for layer in contract["layers"]]

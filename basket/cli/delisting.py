@@ -28,5 +28,6 @@ def delisting(
     with progress("Following buyers"):
         table = delisting.delisting(baskets, items, level, **settings.options())
     output.show(table, baskets.catalogue if level == "item" else None, unprinted=("basis",))
+    say("transferable goes by how buyers switch today; less may move once a product has gone.")
     if unknown := table["transferable"].null_count():
         say(f"Of {table.height:,} products, {unknown:,} show too little to tell where their sales would go.")

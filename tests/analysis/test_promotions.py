@@ -48,6 +48,13 @@ def test_it_lists_own_effects_and_the_clear_others_with_their_money(shop):
     assert first["net_gain"][0] == pytest.approx(first["gain"].sum()) and first["basis"][0] == "margin"
 
 
+def test_bulk_orders_in_promoted_weeks_are_no_gain_without_a_clear_lift(shop):
+    lines, promotions, _, _ = shop
+    bulk = lines.with_columns(quantity=pl.when(item=5, unit_price=4).then(10).otherwise(1))
+    row = basket.promotion_effects(basket.read(bulk), promotions).filter(item=5)
+    assert row.select("clear", "gain", "net_gain").rows() == [(False, None, None)]
+
+
 def test_discounts_and_dips_show_the_same_promotions(shop):
     lines, _, baskets, table = shop
     discounted = lines.with_columns(discount_amount=5 - pl.col("unit_price"), unit_price=5.0)

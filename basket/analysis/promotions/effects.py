@@ -245,6 +245,8 @@ def _table(measured: pl.DataFrame, panel: _Panel, products: Baskets, alpha: floa
         gain=measured["gain"].fill_nan(None).round(2),
     )
     own = pl.col("effect") == "own"
+    # A price cut surely costs. A gain with no clear rise is luck, or bulk orders at bulk prices.
+    table = table.with_columns(gain=pl.when(pl.col("clear") | (pl.col("gain") <= 0)).then("gain"))
     known = own.any() & pl.col("gain").is_not_null().all()
     table = table.filter(own | pl.col("clear")).with_columns(
         net_gain=pl.when(known.over("item")).then(pl.col("gain").sum().over("item")).round(2),

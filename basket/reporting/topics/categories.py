@@ -2,12 +2,11 @@
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from basket.analysis.affinity import FEWEST, pulls
 from basket.reporting.shop import REBUILD, Shop, printable
 from basket.reporting.table import Column, Table
 
-_FEWEST = 10
 """A pair is judged once this many orders hold it, or are expected to."""
 
 
@@ -23,6 +22,7 @@ def category_table(shop: Shop) -> Table:
     alone, (first, second) = counts.diagonal(), np.triu_indices(len(names), 1)
     # Older models do not say by how much repeat customers widen the variance of a count.
     effects = stored.get_column("design_effect", default=pl.ones(stored.height, eager=True)).to_numpy()
+    pull = pulls(alone, counts.sum(axis=1) - alone)
     rows = pl.DataFrame(
         {
             "category": names.gather(first),
@@ -30,18 +30,18 @@ def category_table(shop: Shop) -> Table:
             "count": counts[first, second],
             "category_orders": alone[first],
             "other_orders": alone[second],
-            "expected": _expected(counts)[first, second],
+            "expected": pull[first] * pull[second],
             "design_effect": effects.reshape(counts.shape)[first, second],
             "lift": counts[first, second] * shop.orders / (alone[first] * alone[second]),
         }
     )
-    judged = (pl.max_horizontal("count", "expected") >= _FEWEST) & (pl.col("expected") > 0)
+    judged = (pl.max_horizontal("count", "expected") >= FEWEST) & (pl.col("expected") > 0)
     rows = rows.with_columns(affinity=pl.when(judged).then(pl.col("count") / pl.col("expected")))
     if not rows["affinity"].count():
         return Table("Categories", "Too few orders hold two categories to compare them.")
     scope = f"the {len(names)} largest of {known:,}" if known > len(names) else f"the {known}"
     excess = (pl.col("count") - pl.col("expected")) / (
-        pl.col("expected") * pl.col("design_effect") + _FEWEST
+        pl.col("expected") * pl.col("design_effect") + FEWEST
     ).sqrt()
     return Table.of(
         "Categories",
@@ -54,20 +54,3 @@ def category_table(shop: Shop) -> Table:
         Column("affinity", "Affinity", "times"),
         Column("lift", "Lift", "times", on_page=False),
     )
-
-
-def _expected(counts: NDArray[np.int64]) -> NDArray[np.float64]:
-    """The meetings to expect if each category mixed as much as it does, but with no favourites.
-
-    In a weekly shop everything meets everything, so plain lift is high for all pairs. This is the model of
-    quasi-independence (Goodman, 1968), fitted to the cells off the diagonal. With under four categories it
-    would fit any counts exactly, so one factor for all pairs stands in.
-    """
-    alone = counts.diagonal()
-    meetings = counts.sum(axis=1) - alone
-    if len(alone) < 4:
-        return np.outer(alone, alone / (alone.sum() ** 2 - alone @ alone) * meetings.sum())
-    pull = meetings / np.sqrt(max(meetings.sum(), 1))
-    for _ in range(200):
-        pull = np.sqrt(pull * meetings / np.maximum(pull.sum() - pull, 1e-12))
-    return np.outer(pull, pull)

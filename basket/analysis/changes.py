@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.analysis import parts
+from basket.analysis import subgroups
 from basket.analysis.assortment import came_and_went, holding
 from basket.analysis.differences import Floats, Panels, Shares, discoveries, log_searched
 from basket.analysis.periods import joined, periods
@@ -45,18 +45,18 @@ def rule_changes(
     totals = np.bincount(is_later, minlength=2)
     if rules is None:
         table, min_counts = _mine(pooled, is_later, settings)
-        coded, log_tests = parts.coded(table, pooled), log_searched(table, pooled, min(min_counts))
+        coded, log_tests = subgroups.coded(table, pooled), log_searched(table, pooled, min(min_counts))
     else:
-        settings.refuse(set(parts.MINING_OPTIONS) - _THRESHOLDS, "on given rules")
+        settings.refuse(set(subgroups.MINING_OPTIONS) - _THRESHOLDS, "on given rules")
         table, min_counts = rules, [settings.given_count(n) or noise_floor(n) for n in totals.tolist()]
-        coded, log_tests = parts.coded(rules, pooled), np.full(len(rules), log(max(len(rules), 1)))
+        coded, log_tests = subgroups.coded(rules, pooled), np.full(len(rules), log(max(len(rules), 1)))
 
     counts = coded.by_part(is_later.astype(np.int64), 2)
     crossing = _crossing(counts, totals, np.array(min_counts), settings.min_confidence)
     change, q = _classify(coded, counts, is_later, crossing, log_tests, settings.alpha)
     came, went = came_and_went(pooled, is_later.astype(np.int64))
     figures = [
-        parts.figures(both, left, right, total) | {"antecedent_count": left.astype(np.int64)}
+        subgroups.rule_columns(both, left, right, total) | {"antecedent_count": left.astype(np.int64)}
         for (both, left, right), total in zip(counts.transpose(2, 0, 1), totals, strict=True)
     ]
     table = table.select(pl.col(SIDES).list.eval(SORTED)).with_columns(
@@ -91,24 +91,24 @@ def _mine(
     pooled: Baskets, is_later: NDArray[np.bool_], settings: ChangeSettings
 ) -> tuple[pl.DataFrame, list[int]]:
     """The sides of the rules of either period, and the threshold that each period had."""
-    halves = list(parts.split(pooled, map(np.flatnonzero, (~is_later, is_later)), settings))
+    halves = list(subgroups.split(pooled, map(np.flatnonzero, (~is_later, is_later)), settings))
     asked = [settings.given_count(len(half)) for half in halves]
     if asked[0] is None and settings.top_k is None:
         asked = [*_shared_threshold(halves, settings)]
     tables, min_counts = [], []
     for half, min_count, name in zip(halves, asked, ("earlier", "later"), strict=True):
-        with parts.naming(f"the {name} period"):
-            table = parts.mined(half, settings, min_count)
+        with subgroups.naming(f"the {name} period"):
+            table = subgroups.mined(half, settings, min_count)
         tables.append(table.select(SIDES))
         min_counts.append(table["count"][-1] if table.height == settings.top_k else min_count or 1)
-    sides = parts.stacked(tables, pooled).select(pl.all().list.eval(SORTED))
+    sides = subgroups.stacked(tables, pooled).select(pl.all().list.eval(SORTED))
     return sides.unique(maintain_order=True), min_counts
 
 
 def _shared_threshold(halves: list[Baskets], settings: ChangeSettings) -> list[int]:
     """One support for both periods, as a count in each."""
     support = max(
-        parts.readable_count(half, settings, noise_floor(len(half)), READABLE_ROWS // 2) / len(half)
+        subgroups.readable_count(half, settings, noise_floor(len(half)), READABLE_ROWS // 2) / len(half)
         for half in halves
     )
     counts = [ceil(support * len(half) - 1e-6) for half in halves]
@@ -133,7 +133,7 @@ def _crossing(
 
 
 def _classify(
-    rules: parts.Coded,
+    rules: subgroups.Coded,
     counts: Floats,
     is_later: NDArray[np.bool_],
     crossing: NDArray[np.int64],

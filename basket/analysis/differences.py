@@ -73,11 +73,11 @@ def q_values(log_weighted: Floats, alpha: float) -> Floats:
 
 
 def log_searched(rules: pl.DataFrame, pooled: Baskets, min_count: int) -> Floats:
-    """For each rule, ln of the tests that it stands for, if rules were mined in parts of `pooled`.
+    """For each rule, ln of the tests that it stands for, if rules were mined in subgroups of `pooled`.
 
-    A rule that reaches `min_count` in one part reaches it in the whole, and that count says nothing on how
-    the parts differ. So all rules that reach it there are counted as tests (Tarone, 1990). Those of 2, 3,
-    4, ... items get a half, a quarter, an eighth, ... of the error rate.
+    A rule that reaches `min_count` in one subgroup reaches it in the whole, and that count says nothing on
+    how the subgroups differ. So all rules that reach it there are counted as tests (Tarone, 1990). Those of
+    2, 3, 4, ... items get a half, a quarter, an eighth, ... of the error rate.
     """
     sizes = (rules["antecedent"].list.len() + rules["consequent"].list.len()).to_numpy()
     items, tests = int((pooled.counts >= min_count).sum()), np.zeros(sizes.max(initial=0) + 1)

@@ -23,7 +23,7 @@ from basket.analysis.findings_change import change_tables
 from basket.analysis.findings_decisions import decision_tables
 from basket.analysis.findings_segments import segment_tables
 from basket.analysis.inputs import flat_codes
-from basket.analysis.parts import Coded
+from basket.analysis.subgroups import Coded
 from basket.data import AnyBaskets, Baskets
 from basket.data.csr import CSR, starts
 from basket.mining.columns import list_series

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from basket.analysis.assortment import came_and_went, holding
 from basket.analysis.differences import Floats, Panels, Shares, discoveries
-from basket.analysis.parts import Coded
 from basket.analysis.periods import periods
+from basket.analysis.subgroups import Coded
 from basket.data import Baskets
 from basket.data.calendar import Calendar
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from basket.analysis.differences import Floats, Panels, Rows, Shares, discoveries
 from basket.analysis.findings_change import ALPHA
 from basket.analysis.inputs import MANY_GUESTS, is_place, segment_columns
-from basket.analysis.parts import Coded
+from basket.analysis.subgroups import Coded
 from basket.data import Baskets
 from basket.data.chunking import row_chunks
 from basket.data.csr import row_numbers

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from basket.analysis import parts
+from basket.analysis import subgroups
 from basket.analysis.differences import Floats, Panels, Rows, Shares, discoveries, log_searched
 from basket.analysis.ranking import by_leverage
 from basket.analysis.segmentation import Segmentation, segmented
@@ -35,7 +35,7 @@ class _SegmentRules(NamedTuple):
     segment: Rows
     rule: Rows
     """Its row in `rules`."""
-    rules: parts.Coded
+    rules: subgroups.Coded
     shares: Shares
     log_tests: Floats
     right_elsewhere: Floats
@@ -112,16 +112,16 @@ def _rules_of_each(segments: Segmentation, settings: SegmentSettings) -> dict[in
     tables: dict[int, pl.DataFrame] = {}
     counts, passed_over, total = [], [], 0
     small = 0 if settings.min_count else min(_SMALL, segments.sizes.max())
-    each = parts.split(segments.baskets, _members(segments), settings)
+    each = subgroups.split(segments.baskets, _members(segments), settings)
     for number, part in zip(segments.listed.tolist(), each, strict=True):
         min_count = settings.given_count(len(part))
         if min_count is None and settings.top_k is None:
-            counts.append(min_count := parts.readable_count(part, settings, floor, rows))
+            counts.append(min_count := subgroups.readable_count(part, settings, floor, rows))
         elif len(part) < small and _is_endless(part, settings, min_count or 1):
             passed_over.append(segments.names[number])
             continue
-        with parts.naming(f"the segment {segments.names[number]!r} ({len(part):,} orders)"):
-            tables[number] = parts.mined(part, settings, min_count)
+        with subgroups.naming(f"the segment {segments.names[number]!r} ({len(part):,} orders)"):
+            tables[number] = subgroups.mined(part, settings, min_count)
         total += tables[number].height
         _check_size(total, settings)
     if counts:
@@ -137,7 +137,7 @@ def _rules_of_each(segments: Segmentation, settings: SegmentSettings) -> dict[in
 
 def _is_endless(part: Baskets, settings: SegmentSettings, min_count: int) -> bool:
     """Whether a small segment has too many rules at this count, or too many that tie for the top."""
-    fitting = parts.readable_count(part, settings, min_count, _ENDLESS)
+    fitting = subgroups.readable_count(part, settings, min_count, _ENDLESS)
     if fitting == min_count:
         return False
     return settings.top_k is None or (Rules(part, settings).size(fitting, _ENDLESS) or 0) < settings.top_k
@@ -145,13 +145,13 @@ def _is_endless(part: Baskets, settings: SegmentSettings, min_count: int) -> boo
 
 def _mine(segments: Segmentation, settings: SegmentSettings) -> _SegmentRules:
     baskets, is_listed = segments.baskets, np.isin(segments.of_basket, segments.listed)
-    if together := parts.mined_together(baskets, np.where(is_listed, segments.of_basket, -1), settings):
+    if together := subgroups.mined_together(baskets, np.where(is_listed, segments.of_basket, -1), settings):
         (table, segment), searched = together, len(segments.listed)
     else:
         tables = _rules_of_each(segments, settings)
-        table, searched = parts.stacked(list(tables.values()), baskets), len(tables)
+        table, searched = subgroups.stacked(list(tables.values()), baskets), len(tables)
         segment = np.repeat(list(tables), list(map(len, tables.values())))
-    rules = parts.coded(table, baskets)
+    rules = subgroups.coded(table, baskets)
     hits = table["count"].cast(pl.Float64).to_numpy()
     tries = np.round(hits / table["confidence"].to_numpy())
     right = np.round((table["confidence"] / table["lift"]).to_numpy() * segments.sizes[segment])
@@ -164,8 +164,8 @@ def _mine(segments: Segmentation, settings: SegmentSettings) -> _SegmentRules:
 
 
 def _measure(given: pl.DataFrame, segments: Segmentation, settings: SegmentSettings) -> _SegmentRules:
-    settings.refuse(set(parts.MINING_OPTIONS) - {"max_rows"}, "on given rules")
-    rules = parts.coded(given, segments.baskets)
+    settings.refuse(set(subgroups.MINING_OPTIONS) - {"max_rows"}, "on given rules")
+    rules = subgroups.coded(given, segments.baskets)
     _check_size(given.height * len(segments.listed), settings)
     column = np.full(len(segments.sizes), len(segments.listed))  # the last takes all that are not listed
     column[segments.listed] = np.arange(len(segments.listed))
@@ -174,7 +174,7 @@ def _measure(given: pl.DataFrame, segments: Segmentation, settings: SegmentSetti
     rule = np.repeat(np.arange(given.height), len(segments.listed))
     segment = np.tile(segments.listed, given.height)
     table = given.select(SIDES)[rule].with_columns(
-        **parts.figures(both, left, right, segments.sizes[segment])
+        **subgroups.rule_columns(both, left, right, segments.sizes[segment])
     )
     everywhere = counts.sum(2)[:, rule]
     shares = Shares(both, left, everywhere[0] - both, everywhere[1] - left)

@@ -28,14 +28,14 @@ class ItemRows(NamedTuple):
 
 class Shard(NamedTuple):
     items: range
-    """The codes that this shard answers for."""
+    """The item codes whose results this shard computes."""
     rows: ItemRows
 
 
 def by_item(
     partitions: Partitions[ItemRows], work: NDArray[np.integer], prefixes: bool = False
 ) -> Partitions[Shard]:
-    """Shards whose ranges follow each other over all of `work`, with equal sums of it, counted in lines.
+    """Shards of adjacent item ranges with equal sums of `work`, which is each item's cost in lines.
 
     With `prefixes`, a row may end after the shard's items. One partition is its own shard, with no copy.
     """

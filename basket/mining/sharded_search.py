@@ -1,4 +1,4 @@
-"""The search over baskets in partitions. Each shard searches below its own items, and hands in its trail.
+"""The search over baskets in partitions. Each shard searches below its own items, and returns its trail.
 
 The trails, end to end, are the one that a search on one machine leaves. So all that follows the search is
 the same for both, and so is the order of the rows.
@@ -37,7 +37,7 @@ class SplitSearchInput:
 
 
 class _Trail(NamedTuple):
-    """`Found` in a form that can travel: the tasks count their bytes from the start of `records`."""
+    """`Found` for another process: its tasks hold offsets into `records` in place of addresses."""
 
     tasks: NDArray[Any]
     records: NDArray[np.uint8]

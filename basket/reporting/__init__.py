@@ -1,6 +1,6 @@
 """The analyst's report.
 
-`shop` reads a model, `topics` turn it into tables and sentences, `contents` gathers those, `figures` draws
+`shop` reads a model, `topics` turn it into tables and sentences, `contents` gathers those, `charts` draws
 them, and `formats` writes the page and the workbook.
 """
 

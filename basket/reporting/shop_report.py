@@ -15,8 +15,8 @@ from basket.ingest.inputs import input_files
 from basket.jit.forks import needs_polars
 from basket.model import Model, load
 from basket.model.store_files import destination
+from basket.reporting.charts import charts
 from basket.reporting.contents import Contents
-from basket.reporting.figures import figures
 from basket.reporting.formats.page import notebook_summary, write_page
 from basket.reporting.formats.workbook import write_workbook
 from basket.settings.model_folder import is_model_folder
@@ -79,7 +79,7 @@ class ShopReport:
         """The page's figures as plotly objects."""
         from plotly.graph_objects import Figure
 
-        return {name: Figure(figure) for name, figure in figures(self._contents).items()}
+        return {name: Figure(figure) for name, figure in charts(self._contents).items()}
 
     @cached_property
     @needs_polars

@@ -1,4 +1,4 @@
-"""Spark as a second place for the same work.
+"""The same work as on one machine, run on Spark.
 
 `partitions` runs `Partitions` on a cluster, `frames` takes DataFrames in and out, and `session` starts a
 job's Spark. `reading` and `tables` are the public functions that take a DataFrame; they import pyspark only

@@ -27,11 +27,11 @@ U = TypeVar("U")
 P = TypeVar("P")
 Batches = Iterable[pa.RecordBatch]
 Load = Callable[[int, Batches], T]
-"""A partition's number and its partition's rows -> its value."""
+"""A partition's number and its rows -> its value."""
 Split = Callable[[T], Iterable[tuple[int, Any]]]
 
 _FEWEST_LINES, _MOST_LINES = 20_000, 4_000_000
-"""In a partition. Below the first, a task costs more than its work; the second bounds memory."""
+"""Lines in a partition. With fewer, a task costs more than its work; more would strain an executor."""
 _FAN_IN = 8
 """The most results that are added up in one place."""
 
@@ -77,9 +77,7 @@ class SparkPartitions(Partitions[T]):
         return SparkPartitions(self._frame, partial(_after, self._load, work), len(self), self._caches)
 
     def kept(self) -> "SparkPartitions[T]":
-        if isinstance(
-            self._load, _FromCells
-        ):  # the blocks are as good as the value, and need no further pass
+        if isinstance(self._load, _FromCells):  # caching the blocks saves a further pass
             frame, load = self._frame, self._load
         else:
             frame = self._cells(partial(_to_own_partition, lambda value: value), 1)

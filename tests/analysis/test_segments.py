@@ -4,7 +4,7 @@ from polars.testing import assert_frame_equal
 from scipy.stats import fisher_exact
 
 import basket
-from basket.analysis import parts
+from basket.analysis import subgroups
 from basket.analysis.segments import segment_rules
 from tests import orders
 from tests.analysis.shops import by_rule, independent, rule, shop
@@ -133,5 +133,5 @@ def test_one_search_for_all_segments_gives_the_rules_of_one_for_each(monkeypatch
     options = {"by": "customer", "min_orders": 8, "min_confidence": 0.3, "max_len": 3} | options
     together = basket.segment_rules(orders.shop(), **options)
     assert together.is_empty() == (options["min_count"] == 999)
-    monkeypatch.setattr(parts, "mined_together", lambda *_: None)
+    monkeypatch.setattr(subgroups, "mined_together", lambda *_: None)
     assert_frame_equal(together, basket.segment_rules(orders.shop(), **options), check_exact=True)

@@ -1,4 +1,4 @@
-"""Why a line does not count. Reasons are given from the most basic on, as a line's first one stands."""
+"""Why a line does not count. The most basic reasons come first, as a line keeps the first that fits."""
 
 from typing import NamedTuple
 

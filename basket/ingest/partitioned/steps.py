@@ -86,7 +86,7 @@ class PartitionSteps:
         return LinePartition(part.number, lines, context.state)
 
     def finish(self, part: LinePartition, of_guests: pl.DataFrame | None = None) -> Finished:
-        """`of_guests` is what `allot` made of the claims of all partitions."""
+        """`of_guests` has the guests' refunds, matched by `allot` across all partitions."""
         context = self.context.resumed(part.state)
         sales, drops = self._with_drops(part, context)
         refunds, guests_return = None, False

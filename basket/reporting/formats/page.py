@@ -1,7 +1,7 @@
 """The report as one HTML file that needs nothing else.
 
 The template writes all that is read, so that a mail preview without scripts shows it too. Scripts add the
-figures, the two long tables and the product view, from data that is embedded as JSON.
+charts, the two long tables and the product view, from data that is embedded as JSON.
 """
 
 from importlib.resources import files
@@ -13,11 +13,11 @@ import polars as pl
 from markupsafe import Markup
 
 from basket.reporting import wording
+from basket.reporting.charts import charts
+from basket.reporting.charts.heat_map import CATEGORIES, CLOSEST_PAIRS, HeatMap
+from basket.reporting.charts.plots import POINTS
+from basket.reporting.charts.product_map import ISLANDS
 from basket.reporting.contents import Contents
-from basket.reporting.figures import figures
-from basket.reporting.figures.charts import POINTS
-from basket.reporting.figures.heat_map import CATEGORIES, CLOSEST_PAIRS, HeatMap
-from basket.reporting.figures.product_map import ISLANDS
 from basket.reporting.formats.templates import template
 from basket.reporting.table import Table
 from basket.reporting.topics import actions, advice, overview, products
@@ -36,7 +36,7 @@ _SCRIPTS = ("text.js", "search.js", "table.js", "charts.js", "products.js", "cat
 
 
 def write_page(contents: Contents, file: BinaryIO) -> None:
-    drawn, assets = figures(contents), files("basket.reporting") / "assets"
+    drawn, assets = charts(contents), files("basket.reporting") / "assets"
     if "rules" in drawn:  # the script fills it from the table
         drawn["rules"]["data"][0].update(x=[], y=[], hovertext=[])
     heat = HeatMap.of(contents.tables["categories"].rows) if drawn.pop("categories", None) else None

@@ -12,7 +12,7 @@ from typing import Any
 
 import networkx as nx
 
-from basket.reporting.figures.style import GROUPS, INK, Figure, figure, literal, wrapped
+from basket.reporting.charts.style import GROUPS, INK, Figure, figure, literal, wrapped
 from basket.reporting.shop import Shop
 from basket.reporting.topics.missions import Mission
 

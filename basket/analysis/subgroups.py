@@ -1,4 +1,4 @@
-"""Rules in parts of the orders, such as segments or periods: mined there, or counted in all at once."""
+"""Rules in subgroups of the orders, such as segments or periods: mined there, or counted in all at once."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -23,7 +23,7 @@ from basket.mining.thresholds import answer, lowest_fitting
 from basket.settings.mining import SIDES, RuleSettings
 
 MINING_OPTIONS = tuple(field.name for field in fields(RuleSettings))
-_ALIKE_IN_ALL_PARTS = (
+_ALIKE_IN_ALL = (
     "min_count", "min_confidence", "min_len", "max_len", "max_consequent", "drop_redundant", "max_rows",
 )  # fmt: skip
 
@@ -37,7 +37,7 @@ class Coded(NamedTuple):
     covers: Covers
 
     def by_part(self, part: NDArray[np.int64], parts: int) -> Floats:
-        """The counts of both sides, the left and the right, by rule and part."""
+        """The counts of both sides, the left and the right, by rule and subgroup."""
         sets = pl.concat([each.rename("set") for each in self[:3]])
         return self.covers.histogram(sets, part, parts).reshape(3, -1, parts)
 
@@ -50,14 +50,14 @@ def coded(rules: pl.DataFrame, baskets: Baskets) -> Coded:
     return Coded(left.list.concat(right), left, right, covers)
 
 
-def figures(both: Floats, left: Floats, right: Floats, total: ArrayLike) -> dict[str, NDArray]:
+def rule_columns(both: Floats, left: Floats, right: Floats, total: ArrayLike) -> dict[str, NDArray]:
     ratios = {name: measure(name, both, left, right, total) for name in ("support", "confidence", "lift")}
     return {"count": both.astype(np.int64), **ratios}
 
 
 def split(baskets: Baskets, rows: Iterable[Rows], settings: RuleSettings) -> Iterator[Baskets]:
-    """The baskets of each part, to be mined. A part's catalogue has only the items that it sold or that the
-    settings name, so that many small parts cost no more than the whole."""
+    """The baskets of each subgroup, to be mined. A subgroup's catalogue has only the items that it sold or
+    that the settings name, so that many small subgroups cost no more than the whole."""
     constraints = settings.containing, settings.without, settings.antecedent, settings.consequent
     named = [code for items in constraints for code in codes_of(baskets, items)]
     lean = replace(baskets, catalogue=baskets.catalogue.select("item", "name", "count"))
@@ -78,7 +78,7 @@ def readable_count(part: Baskets, settings: RuleSettings, floor: int, rows: int)
 
 
 def mined(part: Baskets, settings: RuleSettings, min_count: int | None) -> pl.DataFrame:
-    """The part's rules, in plain ids."""
+    """The subgroup's rules, in plain ids."""
     settings = replace(settings, min_count=min_count, min_support=None)
     table = answer(Rules(part, settings), settings)
     return table.cast(dict.fromkeys(SIDES, pl.List(part.catalogue["item"].dtype)))
@@ -87,12 +87,12 @@ def mined(part: Baskets, settings: RuleSettings, min_count: int | None) -> pl.Da
 def mined_together(
     baskets: Baskets, part: NDArray[np.int64], settings: RuleSettings
 ) -> tuple[pl.DataFrame, Rows] | None:
-    """The rules of all parts from one search, and each one's part; a basket of part -1 is in none.
+    """The rules of all subgroups from one search, and each one's subgroup. Baskets marked -1 are in none.
 
-    Each part has its own copy of every item, so no itemset spans two. That serves where no setting depends
-    on a part's size or items. Otherwise, or if there are too many rules, this gives None.
+    Each subgroup has its own copy of every item, so no itemset spans two. That serves where no setting
+    depends on a subgroup's size or items. Otherwise, or if there are too many rules, this gives None.
     """
-    alike = RuleSettings(**{name: getattr(settings, name) for name in _ALIKE_IN_ALL_PARTS})
+    alike = RuleSettings(**{name: getattr(settings, name) for name in _ALIKE_IN_ALL})
     if not alike.min_count or any(getattr(settings, name) != getattr(alike, name) for name in MINING_OPTIONS):
         return None
     lines = part.repeat(baskets.sizes) * baskets.n_items + baskets.codes
@@ -107,17 +107,17 @@ def mined_together(
     found = part_of[table["consequent"].list.first().to_numpy()]
     both, left, right = table.select("count", "antecedent_count", "consequent_count").to_numpy().T
     sides = table.select(looked_up(side, baskets.ids.gather(item_of)) for side in SIDES)
-    return sides.with_columns(**figures(both, left, right, np.bincount(part + 1)[found + 1])), found
+    return sides.with_columns(**rule_columns(both, left, right, np.bincount(part + 1)[found + 1])), found
 
 
 def stacked(tables: list[pl.DataFrame], baskets: Baskets) -> pl.DataFrame:
-    """The rules of all parts, in the ids that any result on these baskets has."""
+    """The rules of all subgroups, in the ids that any result on these baskets has."""
     return pl.concat(tables).cast(dict.fromkeys(SIDES, pl.List(baskets.ids.dtype)))
 
 
 @contextmanager
 def naming(part: str) -> Iterator[None]:
-    """Say which part gave too many rules."""
+    """Say which subgroup gave too many rules."""
     try:
         yield
     except TooManyRowsError as error:

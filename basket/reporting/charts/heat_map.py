@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.reporting.figures.style import BLUE, INK, ORANGE, Figure, axis, figure, literal, shortened
+from basket.reporting.charts.style import BLUE, INK, ORANGE, Figure, axis, figure, literal, shortened
 from basket.reporting.wording import times
 
 CATEGORIES, CLOSEST_PAIRS = 24, 10

@@ -1,13 +1,13 @@
-"""The report's figures, as plain data that both the page and `plotly.graph_objects.Figure` take."""
+"""The report's charts, as plain data that both the page and `plotly.graph_objects.Figure` take."""
 
+from basket.reporting.charts.heat_map import HeatMap
+from basket.reporting.charts.plots import change_scatter, method_bars, rule_scatter, size_bars
+from basket.reporting.charts.product_map import product_map
+from basket.reporting.charts.style import Figure
 from basket.reporting.contents import Contents
-from basket.reporting.figures.charts import change_scatter, method_bars, rule_scatter, size_bars
-from basket.reporting.figures.heat_map import HeatMap
-from basket.reporting.figures.product_map import product_map
-from basket.reporting.figures.style import Figure
 
 
-def figures(contents: Contents) -> dict[str, Figure]:
+def charts(contents: Contents) -> dict[str, Figure]:
     """Those that the data supports."""
     tables, shop = contents.tables, contents.shop
     drawings = {

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from basket.reporting.figures.style import (
+from basket.reporting.charts.style import (
     BLUE,
     GREY,
     INK,

@@ -1,4 +1,4 @@
-"""What the figures share. Colours are from the palettes of Okabe and Ito, and of Paul Tol, which stay apart
+"""What the charts share. Colours are from the palettes of Okabe and Ito, and of Paul Tol, which stay apart
 for colour-blind readers; none carries a meaning that position, shape or text does not carry too.
 """
 

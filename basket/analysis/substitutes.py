@@ -1,4 +1,4 @@
-"""`substitutes`: pairs of items that meet far less often than chance would have them.
+"""`substitutes`: pairs that meet far less often than chance would have them, or that buyers switch between.
 
 Two items also fail to meet if baskets are small, or if they are sold in different weeks, at different hours
 or in different stores. So chance is worked out within *strata* of orders that are alike in size and in one
@@ -12,16 +12,19 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.special import gammaincc
+from scipy.special import gammainc, gammaincc
 
 from basket.analysis.differences import Floats, q_values
 from basket.analysis.inputs import segment_columns
 from basket.data import Baskets, check_baskets
+from basket.data.product_types import has_types
 from basket.jit.decorators import kernel
+from basket.mining.columns import list_series
 from basket.mining.constraints import codes_of
 from basket.mining.covers import Covers
 from basket.mining.repeats import Repeats
 from basket.settings.analysis import SubstituteSettings
+from basket.similarity.substitution import Substitution
 
 Numbers = NDArray[np.int64]
 
@@ -34,6 +37,7 @@ _BUSY_DAY = 20
 _LEAST_OVERLAP = 0.25
 """If times or places leave a pair less than this share of its expected count, what is left is mostly the
 runs in which one item gave way to the other."""
+_FEWEST_SWITCHERS = 3
 _CELLS = 1 << 22
 
 
@@ -41,7 +45,8 @@ def substitutes(baskets: Baskets, **options: Any) -> pl.DataFrame:
     """Pairs that are bought instead of each other, clearest first.
 
     The columns are `item`, `substitute`, `count` (orders with both), `expected`, `ratio` and `q_value`.
-    Where items have categories, pairs with `same_category` come first.
+    Where items have categories, pairs with `same_category` come first. Where they have types, pairs of one
+    type that customers switch between are listed too, with `shared_buyers` and `switchers`.
 
     containing: only the substitutes of these items.
     max_ratio: the most meetings, as a share of those expected.
@@ -56,7 +61,8 @@ def substitutes(baskets: Baskets, **options: Any) -> pl.DataFrame:
         (np.ones(len(several.codes)), several.codes, several.offsets), shape=(len(several), several.n_items)
     )
     size = np.ceil(np.log(several.sizes / 2.25) / np.log(_SIZE_GROWTH)).astype(np.int64)
-    pairs, counts, expected, tests = _rare_pairs(matrix, _NullModel(matrix, size), wanted, settings)
+    by_size = _NullModel(matrix, size)
+    pairs, counts, expected, tests = _rare_pairs(matrix, by_size, wanted, settings)
     least = _LEAST_OVERLAP * expected
     for occasion in _occasions(several) if len(pairs) else ():
         expected = np.minimum(expected, _NullModel(matrix, occasion << 8 | size).of_pairs(pairs))
@@ -68,7 +74,40 @@ def substitutes(baskets: Baskets, **options: Any) -> pl.DataFrame:
     with np.errstate(divide="ignore"):
         q = q_values(np.log(chances * tests), settings.alpha)
     found = ~np.isnan(q)
-    return _table(baskets, pairs[found], counts[found], expected[found], q[found], wanted)
+    figures = {"count": counts[found].astype(np.int64), "expected": expected[found], "q_value": q[found]}
+    rows = _oriented(baskets, pairs[found], wanted).with_columns(**figures)
+    if has_types(baskets.catalogue) and baskets.orders["customer"].count():
+        switched = _switched(baskets, by_size, wanted, settings)
+        rows = switched.update(rows, on=["item", "substitute"], how="full")
+    return _table(baskets, rows)
+
+
+def _switched(
+    baskets: Baskets, by_size: "_NullModel", wanted: Numbers, settings: SubstituteSettings
+) -> pl.DataFrame:
+    """Pairs of one type that share clearly more buyers than chance gives, and whose buyers take them in turn
+    and not together. Most products sell too seldom for a lack of meetings to tell anything."""
+    evidence = Substitution.of(baskets, _FEWEST_SWITCHERS)
+    _, others, shared, switchers = evidence.pairs
+    pairs = np.column_stack((evidence.items, others))
+    sold = np.bincount(evidence.types, baskets.counts >= _FEWEST_SWITCHERS)
+    # Either item may list the pair, or both.
+    once = np.unique(pairs.min(axis=1) << 32 | pairs.max(axis=1), return_index=True)[1]
+    chances = gammainc(shared[once], evidence.expected[once])  # Poisson's upper tail
+    with np.errstate(divide="ignore"):
+        q = q_values(np.log(chances * (sold * (sold - 1) / 2).sum()), settings.alpha)
+    is_asked = np.isin(pairs[once], wanted).any(axis=1) | (not len(wanted))
+    kept = ~np.isnan(q) & (switchers[once] >= _FEWEST_SWITCHERS) & is_asked
+    at, pairs = once[kept], np.sort(pairs[once[kept]], axis=1)
+    counts = Covers(baskets).count(list_series("pair", np.arange(len(at) + 1) * 2, pairs.ravel().astype(np.int32)))
+    rows = _oriented(baskets, pairs, wanted).with_columns(
+        count=counts.astype(np.int64),
+        expected=by_size.of_pairs(pairs),
+        q_value=q[kept],
+        shared_buyers=shared[at].astype(np.int64),
+        switchers=switchers[at].astype(np.int64),
+    )
+    return rows.filter(pl.col("count") <= settings.max_ratio * pl.col("switchers"))
 
 
 class _NullModel:
@@ -173,15 +212,23 @@ def _numbered(*columns: pl.Series) -> Numbers:
     return keys.select(pl.struct(pl.all()).rank("dense").cast(pl.Int64)).to_series().to_numpy()
 
 
-def _table(
-    baskets: Baskets, pairs: Numbers, counts: Floats, expected: Floats, q: Floats, wanted: Numbers
-) -> pl.DataFrame:
-    """`item` is the one that was asked for, or else the one that sells more."""
+def _oriented(baskets: Baskets, pairs: Numbers, wanted: Numbers) -> pl.DataFrame:
+    """As codes. `item` is the one that was asked for, or else the one that sells more."""
     standing = np.argsort(np.argsort(-baskets.counts, kind="stable"))
     standing[wanted] -= baskets.n_items
     item, other = np.take_along_axis(pairs, np.argsort(standing[pairs], axis=1), axis=1).T
-    table = pl.DataFrame({"item": baskets.ids[item], "substitute": baskets.ids[other]}).with_columns(
-        count=counts.astype(np.int64), expected=expected, ratio=counts / expected, q_value=q
+    return pl.DataFrame({"item": item, "substitute": other})
+
+
+def _table(baskets: Baskets, rows: pl.DataFrame) -> pl.DataFrame:
+    item, other = rows["item"], rows["substitute"]
+    table = rows.select(
+        baskets.ids.gather(item).alias("item"),
+        baskets.ids.gather(other).alias("substitute"),
+        "count",
+        "expected",
+        pl.when(pl.col("expected") > 0).then(pl.col("count") / pl.col("expected")).alias("ratio"),
+        pl.col("^(q_value|shared_buyers|switchers)$"),
     )
     keys = "q_value", -pl.col("expected"), "item", "substitute"
     if "category" not in baskets.catalogue.columns:

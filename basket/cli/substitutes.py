@@ -14,7 +14,7 @@ def substitutes(
     output: Showing = Output(),
     reading: Reading = ReadSettings(),
 ) -> None:
-    """List pairs that meet far less often than chance, given basket sizes, dates and places of sale."""
+    """List pairs that meet far less often than chance, or that customers switch between."""
     from basket.analysis import substitutes
     from basket.analysis.categories import levels
 

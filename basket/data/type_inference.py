@@ -45,9 +45,9 @@ def infer_types(names: pl.Series, prices: Floats, units: Floats) -> pl.Series:
     scores = by_price + 0.5 * own_price + 0.7 * by_units + 0.4 * np.log(holders) - 4 / holders
     scores += 2 * _at_head(phrases, by_price, names)
     # A word such as "large" or "set" wins only where nothing better is shared, and makes no type of those.
-    is_type = phrases.mean(phrases.within(_winners(phrases, scores))) >= 0.5
+    is_type = phrases.mean(phrases.within(_winners(phrases, scores))) >= 0.6
     chosen = _winners(phrases, np.where(is_type, scores, -np.inf))
-    chosen = _lengthened(phrases, chosen, by_price)
+    chosen = _gathered(phrases, _lengthened(phrases, chosen, by_price))
     return types.scatter(phrases.item[chosen], phrases.texts(chosen))
 
 
@@ -187,3 +187,13 @@ def _lengthened(phrases: _Phrases, chosen: Ints, by_price: Floats) -> Ints:
         uses = phrases.words.select(pl.len().over("text")).to_series().to_numpy()
         is_better |= (alike >= 5) & (alike > 0.5 * np.minimum(uses[phrases.start], uses[phrases.end]))
     return phrases.best(np.where(holds & is_better & (alike > 1), phrases.end - phrases.start, -np.inf))
+
+
+def _gathered(phrases: _Phrases, chosen: Ints) -> Ints:
+    """A sizeable type of several words, such as "light holder", takes in the "light"s, "holder"s and
+    "zinc light holder"s that bear it, and the names that have no type."""
+    own = phrases.beside(chosen)
+    is_chosen = own == np.arange(len(own))
+    members = phrases.total(is_chosen)
+    is_sizeable = (phrases.end > phrases.start) & (members >= 4) & (phrases.within(chosen) | (own < 0))
+    return phrases.best(np.where(is_sizeable, members, np.where(is_chosen, 0, -np.inf)))

@@ -97,6 +97,13 @@ def test_alternatives_are_of_the_type_and_led_by_what_buyers_switch_to():
     assert list(map(int, counts)) == [len(buyers[0] & buyers[1]), len(buyers[0])]
 
 
+def test_substitutes_finds_the_pairs_that_buyers_switch_between_and_no_others():
+    found = basket.substitutes(orders()).drop_nulls("switchers")
+    pairs = {frozenset(pair) for pair in found["item", "substitute"].iter_rows()}
+    assert pairs == {frozenset((f"tea/{n}", f"tea/{n + 6}")) for n in range(6)}
+    assert found["count"].sum() == 0 and (found["switchers"] <= found["shared_buyers"]).all()
+
+
 def test_cheaper_and_dearer_go_by_todays_prices():
     today = model().with_merchandising(Merchandising(prices={"jam/9": 1.0}))
     assert set(ids(today.alternatives("jam/1", price="cheaper"))) == {"jam/0", "jam/10", "jam/9"}

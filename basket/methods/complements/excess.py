@@ -83,7 +83,7 @@ class _Orders(NamedTuple):
 def order_weights(half_life: float, part: Purchases) -> Floats:
     """Multiples of a power of two, which add up to the same in any order, and so on any cluster."""
     sizes = part.baskets.sizes
-    weights = 2 * 0.5 ** (part.age / half_life) * np.minimum(1, _FULL_SIZE / np.maximum(sizes, 1))
+    weights = 2 * 0.5 ** (part.age / half_life) * np.minimum(1, _FULL_SIZE / np.maximum(sizes, 1)) ** 2
     return np.ceil(weights * _UNITS) / _UNITS * (sizes <= LARGE)
 
 

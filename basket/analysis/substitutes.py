@@ -99,7 +99,9 @@ def _switched(
     is_asked = np.isin(pairs[once], wanted).any(axis=1) | (not len(wanted))
     kept = ~np.isnan(q) & (switchers[once] >= _FEWEST_SWITCHERS) & is_asked
     at, pairs = once[kept], np.sort(pairs[once[kept]], axis=1)
-    counts = Covers(baskets).count(list_series("pair", np.arange(len(at) + 1) * 2, pairs.ravel().astype(np.int32)))
+    counts = Covers(baskets).count(
+        list_series("pair", np.arange(len(at) + 1) * 2, pairs.ravel().astype(np.int32))
+    )
     rows = _oriented(baskets, pairs, wanted).with_columns(
         count=counts.astype(np.int64),
         expected=by_size.of_pairs(pairs),

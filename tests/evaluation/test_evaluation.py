@@ -90,7 +90,12 @@ def test_every_method_is_compared_and_the_blend_leads():
     carts = dict(results.filter(task="cart").select("method", "recall").iter_rows())
     assert {"rules", "commonality", "jlh", "gnd", "llr", "best_sellers"} < set(carts)
     assert max(carts, key=carts.get) == "blend+history"
-    assert results["task"].unique(maintain_order=True).to_list() == ["cart", "next_basket", "new_items"]
+    assert results["task"].unique(maintain_order=True).to_list() == [
+        "cart",
+        "next_basket",
+        "new_items",
+        "complements",
+    ]
     assert results.select(pl.col("recall").is_between("recall_low", "recall_high").all()).item()
 
 

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from basket.data import AnyBaskets, Baskets
 from basket.data.calendar import Calendar
 from basket.data.ids import id_order
+from basket.data.product_types import groups_at, level_columns
 from basket.methods.fitting.purchases import Floats, Ints, Purchases, Weighting
 from basket.mining.covers import Covers
 from basket.similarity.pairs import Pairs
@@ -40,8 +41,13 @@ class Pairing:
 
 @dataclass(frozen=True)
 class ItemFacts:
-    """What the blend's factors know of each item, by code. All are logarithms, steadied for rare items."""
+    """What the blend's factors know of each item, by code. Figures are logarithms, steadied if rare."""
 
+    types: Ints
+    categories: Ints
+    """The number of its type, and of its category. With no category, that is its type."""
+    price: Floats
+    """0 if unknown."""
     sales: Floats
     repeat_rate: Floats
     """Orders per buyer."""
@@ -108,7 +114,12 @@ class TrainingSet:
         usual, short, long = (
             self.weighted_sales(*self.weightings(np.inf, horizon * 0.035, horizon * 0.15)) + 3
         )
+        catalogue = self.baskets.catalogue
+        price = catalogue["price"].cast(pl.Float64).to_numpy()
         return ItemFacts(
+            types=groups_at(catalogue),
+            categories=groups_at(catalogue, "category" if "category" in level_columns(catalogue) else "type"),
+            price=np.log(np.where(price > 0, price, 1)),
             sales=np.log(counts + 5),
             repeat_rate=np.log((counts + 3) / (self.buyers + 3)),
             order_size=np.log(usual / (counts + 3)),

@@ -11,6 +11,8 @@ class Report(msgspec.Struct, kw_only=True):
     sources: list[str] = []
     files: list[str] = []
     """The full paths or URLs of the orders and side files, which no output may replace."""
+    catalogue_files: list[str] = []
+    """Those of the catalogue, from which a shop's import file is made."""
     empty_files: list[str] = []
     """Those with no rows."""
     passed_over: list[str] = []

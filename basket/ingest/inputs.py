@@ -10,13 +10,13 @@ from basket.settings.reading import SIDE_FILES, ReadSettings
 
 def input_files(source: Any, settings: ReadSettings, without: Any = ()) -> list[str]:
     """Those of the source and the side files. `without` names files of a folder that held no orders."""
-    orders = [file for file in _files(source) if file not in without]
-    sides = [file for name in SIDE_FILES for file in _files(getattr(settings, name))]
-    return [absolute(file) for file in orders + sides if file != "-"]
+    orders = files_of(source, without)
+    return orders + [file for name in SIDE_FILES for file in files_of(getattr(settings, name))]
 
 
-def _files(source: Any) -> list[str]:
+def files_of(source: Any, without: Any = ()) -> list[str]:
     try:
-        return [str(file.path) for file in list_files(source) or ()]
+        files = [str(file.path) for file in list_files(source) or ()]
     except (InputError, OSError):  # reading it says what is wrong
         return []
+    return [absolute(file) for file in files if file != "-" and file not in without]

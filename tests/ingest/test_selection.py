@@ -83,7 +83,7 @@ def test_a_catalogue(read, save):
         ("A2", 0, "Crisp apple", 1.8, "fruit", "Fruit", "Food", ["4002"]),
     ]
     assert baskets.catalogue["image"][0] == "https://example.invalid/a.png"
-    assert not any("cost" in name.lower() for name in baskets.catalogue.columns)
+    assert baskets.catalogue["cost"][0] == 0.7
     assert baskets.report.catalogue_match == pytest.approx(2 / 3)
     assert len(read(ORDERS, catalogue=products, where="category=Fruit").codes) == 2
     with pytest.raises(InputError, match="No column of the catalogue holds the ids"):

@@ -11,10 +11,12 @@ from basket.ingest import headers
 from basket.ingest.cleaning.items import aliases
 from basket.ingest.cleaning.values import as_ids
 from basket.ingest.context import Context
+from basket.ingest.inputs import files_of
 from basket.ingest.numbers import decimal_mark, doubt_note, likely_mark, to_numbers
 from basket.ingest.sample import Column
 from basket.ingest.side_files.availability import publication, stock_columns
 from basket.ingest.side_files.matching import match, read_with_layout, rows_of
+from basket.ingest.side_files.shop_exports import as_catalogue
 from basket.ingest.table import SURPLUS
 
 _MOST_NAMED = 20
@@ -25,13 +27,16 @@ _STORAGE_KINDS = r"(?i)^(simple|variable|variation|grouped|external|configurable
 def add_catalogue(items: pl.DataFrame, context: Context) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The items with what the file says of them and `listed`, and the file's other products."""
     frame, layout = read_with_layout(context.settings.catalogue)
-    frame = frame.drop(SURPLUS, strict=False)
+    frame, platform_facts = as_catalogue(frame.drop(SURPLUS, strict=False))
+    context.report.catalogue_files = files_of(context.settings.catalogue)
     key, row = match(items["item"], frame, ("item", "name"), "catalogue", "items", context)
     if items["name"].count() and row.null_count():  # an item without a code goes by its name
         for name in headers.fitting(frame.columns, "name")[:1]:
             uncoded = items["item"].cast(pl.String) == items["name"]
             row = row.fill_null(rows_of(items["name"].set(~uncoded.fill_null(False), None), frame[name]))
-    facts, taken = _product_facts(frame, key, partial(_prices, layout.get("separator"), context))
+    facts, taken = _product_facts(
+        frame, key, platform_facts, partial(_prices, layout.get("separator"), context)
+    )
     _note_columns(frame.columns, taken, facts, context)
     fields = ", ".join(facts.columns[1:]).replace(STATED_TYPE, "type")
     context.report.layout["catalogue"] = f"item = {key}; with {fields or 'nothing else'}"
@@ -44,6 +49,9 @@ def add_catalogue(items: pl.DataFrame, context: Context) -> tuple[pl.DataFrame, 
             pl.col("aliases").fill_null([]).list.concat(own).list.unique(maintain_order=True)
         )
     unsold = facts.filter(~pl.int_range(pl.len()).is_in(row.drop_nulls().implode()))
+    if "parent" in unsold.columns:  # a row that only heads its variants is nothing to buy
+        heads = facts.filter(pl.col("parent") != pl.col("item").cast(pl.String))["parent"]
+        unsold = unsold.filter(~pl.col("item").cast(pl.String).is_in(heads.implode()))
     unsold = unsold.with_columns(pl.col("item").cast(items["item"].dtype, strict=False)).drop_nulls("item")
     unsold = unsold.unique("item", keep="first", maintain_order=True).join(items, on="item", how="anti")
     return items.with_columns(*found, listed=row.is_not_null()), unsold
@@ -77,9 +85,12 @@ def _prices(separator: str | None, context: Context, text: pl.Series) -> pl.Seri
 
 
 def _product_facts(
-    frame: pl.DataFrame, key: str, as_prices: Callable[[pl.Series], pl.Series]
+    frame: pl.DataFrame, key: str, known: pl.DataFrame | None, as_prices: Callable[[pl.Series], pl.Series]
 ) -> tuple[pl.DataFrame, dict[str, list[str]]]:
-    """A catalogue file under the catalogue's own column names, and the file's columns for each."""
+    """A catalogue file under the catalogue's own column names, and the file's columns for each.
+
+    `known` has the facts that a platform's export gives in its own way.
+    """
     frame = frame.with_columns(pl.col(pl.List(pl.String)).list.join("|"))
     free = [c.name for c in frame if c.name != key and not c.dtype.is_nested() and c.count()]
     free = [name for name in free if not _is_storage_kind(frame[name])]
@@ -93,10 +104,14 @@ def _product_facts(
     for role in facts.keys() & {"price", "cost"}:  # shop systems export 0 for one that is not set
         facts[role] = facts[role].replace(0, None)
     levels, level_columns = _category_levels(frame, free)
+    if known is not None and "category" in known.columns:
+        levels, _ = _category_levels(known, ["category"])
     table = pl.DataFrame(facts | levels).rename({"type": STATED_TYPE}, strict=False)
     if statuses := publication(frame, free):
         table = table.with_columns(published=pl.DataFrame(statuses).min_horizontal())
-    if "parent" in facts:  # a product's fields may stand on its first variant alone
+    if known is not None:
+        table = table.with_columns(*known.drop("category", strict=False))
+    if "parent" in table.columns:  # a product's fields may stand on its first variant alone
         fields, has_parent = pl.exclude("item", "parent", "price", "cost"), pl.col("parent").is_not_null()
         inherited = fields.fill_null(fields.first(ignore_nulls=True).over("parent"))
         table = table.with_columns(pl.when(has_parent).then(inherited).otherwise(fields))

@@ -27,8 +27,9 @@ def export(
     Parameters
     ----------
     tables
-        Any of rules, itemsets, catalogue, and the lookups for an item or a customer, such as buy-again. By
-        default the first three, also-bought and bought-together; for a file, the one that it is named after.
+        Any of rules, itemsets, catalogue, email, and the lookups for an item or a customer, such as
+        buy-again. By default the first three, also-bought and bought-together; for a file, the one that it is
+        named after.
     output
         A .csv, .parquet, .json or .jsonl file for one table. For any number: a folder, sqlite:///FILE,
         postgresql://USER@HOST/NAME or s3://BUCKET/PREFIX.

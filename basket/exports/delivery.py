@@ -12,7 +12,6 @@ from dataclasses import fields
 from typing import Any
 
 from basket.exports import drafts
-from basket.exports.model_tables import TAKE_USING, model_table
 from basket.exports.planning import plan
 from basket.exports.writers import WRITERS
 from basket.exports.writers.base import Frames, Target, Writer
@@ -26,6 +25,8 @@ def export(
 ) -> dict[str, int]:
     """Write the tables of a model or a model folder, as `basket export` does. Returns each place's rows."""
     filters = {field.name: options.pop(field.name) for field in fields(Filters) if field.name in options}
+    if isinstance(options.get("fields"), str):
+        options["fields"] = [options["fields"]]
     settings = Export.of({**options, "output": output, "tables": tables, "filters": Filters.of(filters)})
     if not isinstance(model, Model):  # it is opened first, which protects the files that it was built from
         model = load(model) if settings.merchandising else Model(store.open_version(model, quick=True))
@@ -35,14 +36,7 @@ def export(
 def make_tables(model: Model, targets: Sequence[Target]) -> Frames:
     as_built = Model(model.version)
     return {
-        target: model_table(
-            model if target.export.merchandising else as_built,
-            target.table,
-            target.export.k,
-            using=target.export.using if target.table in TAKE_USING else None,
-            reasons=target.export.reasons,
-            **target.export.filters.options(),
-        )
+        target: target.writer.table(model if target.export.merchandising else as_built, target)
         for target in targets
     }
 

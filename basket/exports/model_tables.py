@@ -5,17 +5,29 @@ from typing import Any
 
 import polars as pl
 
-from basket.errors import unknown
+from basket.exports.email_feed import EMAIL, email_feed
+from basket.exports.fields import with_fields
 from basket.model import Model
 from basket.ranking.one_offs import one_offs
+from basket.settings.exporting import Export
 from basket.settings.lookup import LOOKUPS
 
 MINED = ("rules", "itemsets", "catalogue")
 PER_ITEM = tuple(name for name, lookup in LOOKUPS.items() if lookup.subject in ("item", "items"))
 PER_CUSTOMER = tuple(name for name, lookup in LOOKUPS.items() if lookup.subject == "customer")
-TABLES = (*MINED, *PER_ITEM, *PER_CUSTOMER)
+TABLES = (*MINED, *PER_ITEM, *PER_CUSTOMER, EMAIL)
 USUAL = (*MINED, "also-bought", "bought-together")
-TAKE_USING = tuple(name for name in (*PER_ITEM, *PER_CUSTOMER) if LOOKUPS[name].takes_using)
+TAKE_USING = (*(name for name in (*PER_ITEM, *PER_CUSTOMER) if LOOKUPS[name].takes_using), EMAIL)
+
+
+def exported_table(model: Model, name: str, export: Export) -> pl.DataFrame:
+    if name == EMAIL:
+        return email_feed(model, export)
+    using = export.using if name in TAKE_USING else None
+    table = model_table(
+        model, name, export.k, using=using, reasons=export.reasons, **export.filters.options()
+    )
+    return table if name in MINED else with_fields(table, model, export.fields, export.shop_url)
 
 
 def model_table(model: Model, name: str, k: int | None = None, **options: Any) -> pl.DataFrame:
@@ -28,8 +40,6 @@ def model_table(model: Model, name: str, k: int | None = None, **options: Any) -
         prices = pl.Series(map(model.price, range(model.catalogue.height)), dtype=pl.Float64)
         catalogue = model.catalogue.with_columns(price=prices, available=pl.Series(model.available))
         return catalogue.filter(~_is_withheld(model))
-    if name not in TABLES:
-        raise unknown("table", name, TABLES)
     lookup, make = LOOKUPS[name], model.item_table if name in PER_ITEM else model.customer_table
     table = make(lookup.method, lookup.k if k is None else k, **options)
     names = model.catalogue.select(recommendation="item", name="name")

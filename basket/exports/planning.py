@@ -49,7 +49,8 @@ def _targets(export: Export) -> list[Target]:
 def _check_options(export: Export, tables: list[str]) -> None:
     if export.using and not set(tables) & set(TAKE_USING):
         raise SettingError("--using is for also-bought and for-customer; name one of them, or leave it out.")
-    if (export.k is not None or export.reasons or export.filters != Filters()) and set(tables) <= set(MINED):
+    shapes_lists = export.k is not None or export.reasons or export.fields or export.filters != Filters()
+    if shapes_lists and set(tables) <= set(MINED):
         raise SettingError(
-            f"-k, --reasons and filters are for recommendations, not {tables[0]}; leave them out."
+            f"-k, --reasons, --fields and filters are for recommendations, not {tables[0]}; leave them out."
         )

@@ -10,6 +10,7 @@ import polars as pl
 
 from basket.errors import BasketError, ModelError, SettingError
 from basket.exports import check_destination, delivery, write_table
+from basket.exports.email_feed import EMAIL
 from basket.exports.model_tables import PER_CUSTOMER
 from basket.exports.planning import local_files, plan
 from basket.exports.writers.base import Frames
@@ -56,7 +57,7 @@ class Outputs:
             check_place(folder, "the model")
         check_writable(folder)
         for target in self._targets:
-            if target.table in PER_CUSTOMER and job.build.histories == "none":
+            if target.table in (*PER_CUSTOMER, EMAIL) and job.build.histories == "none":
                 raise SettingError(f"The table {target.table} needs histories; leave it out, or store them.")
 
     def check_access(self) -> None:

@@ -1,8 +1,9 @@
 """One writer for each kind of export target. A new target is a file in this folder, and a line below."""
 
 from basket.errors import SettingError, unknown
-from basket.exports.writers import elasticsearch, files, objects, sql
+from basket.exports.writers import elasticsearch, files, magento, objects, shopify, sql, woocommerce
 from basket.exports.writers.base import Writer
+from basket.exports.writers.shops import ShopFile
 from basket.settings.exporting import Export
 from basket.settings.urls import scheme_of
 
@@ -11,6 +12,9 @@ WRITERS: list[Writer] = [
     files.TableFiles(),
     files.PmmlFiles(),
     elasticsearch.BulkFiles(),
+    shopify.ShopifyFile(),
+    woocommerce.WooCommerceFile(),
+    magento.MagentoFile(),
     sql.SqlTables(),
     objects.ParquetObjects(),
 ]
@@ -28,4 +32,6 @@ def writer_for(export: Export) -> Writer:
         raise unknown(kind, name, known)
     if export.schema is not None and not isinstance(known[name], sql.SqlTables):
         raise SettingError("schema is for PostgreSQL; leave it out, or give a database's URL as the output.")
+    if (export.catalogue or export.replace_links) and not isinstance(known[name], ShopFile):
+        raise SettingError("catalogue and replace_links are for a shop's import file; give its --format.")
     return known[name]

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from basket.exports.model_tables import TABLES, USUAL
+from basket.exports.model_tables import TABLES, USUAL, exported_table
 from basket.model import Model
 from basket.settings.exporting import Export
 from basket.settings.urls import shown
@@ -53,6 +53,10 @@ class Writer(ABC):
     @abstractmethod
     def staged(self, model: Model, frames: Frames) -> AbstractContextManager[object]:
         """On entry, do all that may fail. Show the new tables if the block ends without an error."""
+
+    def table(self, model: Model, target: Target) -> pl.DataFrame:
+        """What `staged` gets for the target."""
+        return exported_table(model, target.table, target.export)
 
     def local_file(self, target: Target) -> Path | None:
         """The file on this machine that writing the target changes."""

@@ -52,12 +52,13 @@ class FileWriter(Writer):
         return paths
 
     def staged(self, model: Model, frames: Frames) -> AbstractContextManager[object]:
-        return drafted(self._writes(model, frames))
+        return drafted(self.writes(model, frames))
 
     def rehearse(self, model: Model, frames: Frames) -> None:
-        rehearse(self._writes(model, frames))
+        rehearse(self.writes(model, frames))
 
-    def _writes(self, model: Model, frames: Frames) -> FileWrites:
+    def writes(self, model: Model, frames: Frames) -> FileWrites:
+        """Every file that the targets need."""
         return {target.place: partial(self.write, model, target, frame) for target, frame in frames.items()}
 
 

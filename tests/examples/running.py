@@ -19,7 +19,7 @@ from tests.examples import sample
 from tests.examples.pages import blocks_of
 from tests.examples.shell import Shell, basket_call, commands_of, run_basket
 
-_ONLY_SHOWN = ("text", "html", "css", "powershell")
+_ONLY_SHOWN = ("text", "html", "css", "js", "php", "powershell")
 
 
 def run_page(page, folder, variables=(), **names):

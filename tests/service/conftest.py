@@ -13,6 +13,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import httpx
 import numpy as np
@@ -21,6 +22,7 @@ import pytest
 
 import basket
 from basket.demo import generate_shop
+from tests.browsers import chromium, firefox  # noqa: F401
 
 KEY = "a-secret-key-for-the-tests"
 MARKUP = '<img src=x onerror="window.hacked=1"> & <b>Mug</b>'
@@ -57,10 +59,10 @@ class Server:
 
 
 @contextmanager
-def running(folder, *flags, key=KEY, own_group=False):
+def running(folder, *flags, key=KEY, own_group=False, port=0):
     log = folder.with_name(f"log-{time.monotonic_ns()}.txt")
     environment = os.environ | {"BASKET_API_KEY": key or "", "TMPDIR": str(folder.parent)}
-    command = [sys.executable, "-m", "basket", "serve", folder, "--port", "0", *flags]
+    command = [sys.executable, "-m", "basket", "serve", folder, "--port", str(port), *flags]
     with log.open("w") as file:
         process = subprocess.Popen(
             command, stdout=file, stderr=file, env=environment, start_new_session=own_group
@@ -163,3 +165,19 @@ def server(_shared_server):
     """Two workers with a key. Each test finds the state empty."""
     yield _shared_server
     shutil.rmtree(_shared_server.folder / "state", ignore_errors=True)
+
+
+@pytest.fixture
+def page(chromium, request):  # noqa: F811
+    """Fails the test if the page throws, runs product text, or reaches beyond loopback.
+
+    With BASKET_SCREENSHOTS set to a folder, it leaves a picture there.
+    """
+    page, errors, hosts = chromium.new_page(viewport={"width": 1400, "height": 900}), [], set()
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("request", lambda sent: hosts.add(urlsplit(sent.url).hostname))
+    yield page
+    if folder := os.environ.get("BASKET_SCREENSHOTS"):
+        page.screenshot(path=Path(folder, f"{request.node.name}.png"), full_page=True)
+    assert (errors, hosts, page.evaluate("window.hacked")) == ([], {"127.0.0.1"}, None)
+    page.close()

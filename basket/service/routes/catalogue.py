@@ -24,6 +24,7 @@ class Search(msgspec.Struct, forbid_unknown_fields=True):
     q: Annotated[str, Meta(max_length=200, description="Words of the name, or an id.")] = ""
     k: K = 10
     fields: Fields = []
+    sold_out: Annotated[bool, Meta(description="Also those out of stock, with `available` false.")] = False
 
 
 class SearchResults(TypedDict):
@@ -68,13 +69,16 @@ class About(TypedDict):
 async def find_items(context: RequestContext, asked: Search) -> SearchResults:
     """Search for products by name
 
-    Blocked products and those out of stock are left out. With no words, it lists the best sellers.
+    Blocked products are left out, as by default are those out of stock. With no words, it lists the best
+    sellers.
     """
     fields = chosen_fields(context, asked.fields)
     if asked.q and not context.sees_field("name"):
         context.require_key("A search of names that are not public", "q")
-    rows = await asyncio.to_thread(search, context.model, asked.q, asked.k)
-    return {"items": products(context.model, rows, fields), "model": context.model.version.id}
+    rows = await asyncio.to_thread(search, context.model, asked.q, asked.k, asked.sold_out)
+    found = zip(products(context.model, rows, fields), context.model.available[rows], strict=True)
+    items = [product if available else product | {"available": False} for product, available in found]
+    return {"items": items, "model": context.model.version.id}
 
 
 @endpoint("GET", "/v1/rules", group=_GROUP, takes=RulesOf, gives=ItemRules, cached=True)

@@ -31,7 +31,8 @@ class Change(msgspec.Struct, forbid_unknown_fields=True):
 
     stock: Annotated[
         dict[Text, GivenStock],
-        Meta(description="Id -> whether it is in stock, or the units left.", examples=[{"X": 0}]),
+        # /docs sends an example as it stands, so it must change nothing.
+        Meta(description='Id -> whether it is in stock, or the units left: `{"A": 0}`.', examples=[{}]),
     ] = {}
     prices: Annotated[dict[Text, GivenPrice], Meta(description="Id -> price; null forgets it.")] = {}
     block: Annotated[list[Id], Meta(description="Never to be recommended.")] = []

@@ -76,21 +76,26 @@ function form(method, path, { parameters, requestBody }) {
   );
   const bodySchema = requestBody?.content["application/json"].schema;
   const body = bodySchema && el("textarea", { ariaLabel: "body", value: JSON.stringify(sample(bodySchema), null, 2) });
-  const output = el("pre", { hidden: true });
+  const output = el("pre", { hidden: true, ariaLive: "polite" });
+  let pending;
 
   async function onsubmit(event) {
     event.preventDefault();
     const url = new URL(address(path, parameters, inputs), location.href);
     const headers = { ...keyHeader(), ...(body && { "Content-Type": "application/json" }) };
-    try {
-      const response = await fetch(url, { method, headers, body: body?.value });
-      const isJson = response.headers.get("content-type").includes("json");
-      const text = isJson ? JSON.stringify(await response.json(), null, 2) : await response.text();
-      output.textContent = `${method} ${url}\n${response.status} ${response.statusText}\n\n${text}`;
-    } catch (error) {
-      output.textContent = error.message;
-    }
+    pending?.abort();
+    const { signal } = (pending = new AbortController());
+    const show = (text) => signal.aborted || (output.textContent = `${method} ${url}\n${text}`);
     output.hidden = false;
+    show("Waiting for the answer…");
+    try {
+      const response = await fetch(url, { method, headers, body: body?.value, signal });
+      const isJson = response.headers.get("content-type")?.includes("json");
+      const text = isJson ? JSON.stringify(await response.json(), null, 2) : await response.text();
+      show(`${response.status} ${response.statusText}\n\n${text}`);
+    } catch (error) {
+      show(`No answer: ${error.message}`);
+    }
   }
 
   const rows = parameters.map((each, at) => fieldRow(each.name, each.required, each.schema, each.description, inputs[at]));

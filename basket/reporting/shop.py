@@ -46,7 +46,7 @@ class Shop:
         products = catalogue.select(
             "price",
             "revenue",
-            "type",
+            type=text("type"),
             margin="margin" if "margin" in catalogue.columns else pl.lit(None, pl.Float64),
             code=pl.int_range(pl.len(), dtype=pl.Int64),
             id=text("item").fill_null(""),

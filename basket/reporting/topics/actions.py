@@ -9,11 +9,12 @@ import polars as pl
 from basket.analysis.findings_decisions import DISCOUNT
 from basket.reporting.shop import Shop
 from basket.reporting.table import Column, Table
+from basket.reporting.topics.decisions import HAS_REPLACEMENT
 from basket.reporting.wording import Name, Sentence, percent, rounded, some, times
 
 QUESTIONS = ("offers", "promotions", "delisting", "segment_items")
 """The names of their tables, and of their places on the page."""
-_OFFERS, _CLEAR_REPLACEMENT = 2, 0.25
+_OFFERS = 2
 
 Row = dict[str, Any]
 
@@ -93,9 +94,9 @@ def _offers(shop: Shop, rows: pl.DataFrame) -> Iterator[Action]:
             count=row["count"],
             cost=shop.money(rounded(row["given_away"])),
             break_even=percent(row["break_even"]),
-            costs="" if row["basis"] == "margin" else ", in sales; with costs counted it takes more",
+            costs="" if row["basis"] == "margin" else ", in revenue; with costs counted it takes more",
         )
-        meaning = f"more {_money_word(row)} if {percent(row['plausible_uptake'])} take it"
+        meaning = f"more {row['basis']} if {percent(row['plausible_uptake'])} take it"
         yield Action("offers", headline, evidence + shop.season(pair), row["plausible_gain"], meaning)
 
 
@@ -138,21 +139,21 @@ def _promotion(shop: Shop, row: Row, side_effects: pl.DataFrame) -> Action:
     headline = Sentence.of(
         again if pays else "Rethink the price cuts on {product}", product=shop.name(row["code"])
     )
-    meaning = f"{'more' if pays else 'less'} {_money_word(row)} from these promotions"
+    meaning = f"{'more' if pays else 'less'} {row['basis']} from these promotions"
     return Action(
         "promotions", headline, evidence + shop.season([row["code"]]), abs(row["net_gain"]), meaning
     )
 
 
 def _delisting(shop: Shop, rows: pl.DataFrame) -> Iterator[Action]:
-    """Sales that would scatter over many rivals may only show that the type is drawn too widely."""
-    rows = rows.filter(pl.col("to_replacement") >= _CLEAR_REPLACEMENT)
+    rows = rows.filter(HAS_REPLACEMENT)
     if rows.is_empty():
         return
     row = rows.row(0, named=True)
     evidence = Sentence.of(
         "It was in {orders} orders. Going by {buyers} of its buyers, {moves} of its sales would likely move "
-        "to others of its type, {most} to {other} alone.",
+        "to others of its type ({type}), {most} to {other} alone.",
+        type=Name(shop.products["type"][row["code"]] or "unnamed"),
         most=percent(row["to_replacement"]),
         orders=row["orders"],
         buyers=row["repeat_buyers"],
@@ -163,7 +164,7 @@ def _delisting(shop: Shop, rows: pl.DataFrame) -> Iterator[Action]:
     if row["at_risk"] is None:
         yield Action("delisting", headline, evidence)
     else:
-        meaning = f"at risk, of {shop.money(row['earned'])} in {_money_word(row)}"
+        meaning = f"at risk, of {shop.money(row['earned'])} in {row['basis']}"
         yield Action("delisting", headline, evidence, row["at_risk"], meaning)
 
 
@@ -179,7 +180,3 @@ def _segments(shop: Shop, rows: pl.DataFrame) -> Iterator[Action]:
     )
     headline = Sentence.of("Feature {what} for {where}", what=what, where=Name(row["where"]))
     yield Action("segment_items", headline, evidence)
-
-
-def _money_word(row: Row) -> str:
-    return "margin" if row["basis"] == "margin" else "sales"

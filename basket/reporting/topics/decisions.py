@@ -9,6 +9,9 @@ from basket.reporting.shop import REBUILD, Shop, printable
 from basket.reporting.table import Column, Table
 from basket.reporting.wording import percent
 
+HAS_REPLACEMENT = pl.col("to_replacement") >= 0.25
+"""Sales that would scatter over many rivals may only show that the type is drawn too widely."""
+
 _PRODUCT, _OTHER = pl.concat_list("code"), pl.concat_list("other")
 
 
@@ -44,11 +47,12 @@ def promotion_table(shop: Shop) -> Table:
     if (rows := shop.finding("promotions")) is None:
         return _unanswered(shop, "promotions", "Promotions")
     is_own = pl.col("effect") == "own"
+    rows = rows.sort(-pl.col("net_gain").abs(), nulls_last=True, maintain_order=True)
     table = Table.of(
         "Promotions",
         "What price cuts clearly did to the share of orders with the product itself, and with others. The "
         "range holds the true change 95 times in 100. The net gain sums a promotion's rows, after the price "
-        f"cut. {_basis(shop, rows)}",
+        f"cut; the largest gains and losses come first. {_basis(shop, rows)}",
         rows.with_columns(
             pl.when(is_own).then("net_gain"), product=_PRODUCT, affected=pl.when(~is_own).then(_OTHER)
         ),
@@ -66,10 +70,11 @@ def promotion_table(shop: Shop) -> Table:
 
 
 def delisting_table(shop: Shop) -> Table:
-    """Safest first. A product is passed over if it replaces one above it, or its own replacement is there."""
+    """A product is passed over if it replaces one above it, or its own replacement is there."""
     if (rows := shop.finding("delisting")) is None:
         return _unanswered(shop, "delisting", "Delisting")
     rows = rows.filter(shop.on_sale("code", "other"), ~pl.col("code").is_in(list(shop.seasons)))
+    rows = rows.sort(~HAS_REPLACEMENT, maintain_order=True)
     going, staying = set(), set()
     for code, replacement in rows.select("code", "other").iter_rows():
         if code not in staying and replacement not in going:
@@ -77,9 +82,10 @@ def delisting_table(shop: Shop) -> Table:
             staying.add(replacement)
     table = Table.of(
         "Delisting",
-        "Products whose own buyers mostly take others of the type too, the safest to drop first; new and "
-        "seasonal ones are left out. At risk are the sales that would not move, and a part of the baskets of "
-        f"loyal buyers. Each figure is for dropping that product alone. {_basis(shop, rows)}",
+        "Products whose own buyers mostly take others of the type too: first the safest to drop of those "
+        "with a clear replacement. New and seasonal ones are left out. At risk are the sales that would not "
+        "move, and a part of the baskets of loyal buyers. Each figure is for dropping that product alone. "
+        + _basis(shop, rows),
         rows.filter(pl.col("code").is_in(going)).with_columns(product=_PRODUCT, replacement=_OTHER),
         Column("product", "Product", "products"),
         Column("replacement", "Best replacement", "products"),
@@ -90,7 +96,7 @@ def delisting_table(shop: Shop) -> Table:
         Column("loyal_buyers", "Loyal", "count"),
         Column("transferable", "Would move", "share"),
         Column("to_replacement", "To that one", "share"),
-        Column("at_risk", "At risk", "money"),
+        Column("at_risk", "At risk", "price"),
     )
     why = (
         f"No product is clearly safe to drop, which takes {FIRM_ORDERS} orders, and {FIRM_CUSTOMERS} repeat "
@@ -145,6 +151,6 @@ def _basis(shop: Shop, rows: pl.DataFrame) -> str:
     basis = rows["basis"].first()
     if basis is None:
         return "The orders have no prices, so no money is shown."
-    money = "margin" if basis == "margin" else "sales (costs are not known)"
+    money = "margin" if basis == "margin" else "revenue (costs are not known)"
     unit = "" if shop.currency else ", in the currency of the orders"
     return f"Money is {money} over the whole period{unit}."

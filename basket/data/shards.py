@@ -5,6 +5,7 @@ PFP (Li et al., 2008).
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,15 +13,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.data.csr import row_numbers, spans, starts
+from basket.data.csr import CSR, row_numbers, spans, starts
 from basket.data.partitions import Partitions
 
 
-class ItemRows(NamedTuple):
-    """Row `r` holds the items `codes[offsets[r]:offsets[r + 1]]`, ascending."""
+@dataclass(frozen=True, eq=False)
+class ItemRows(CSR):
+    """Ascending rows, with the columns that are shuffled with them."""
 
-    offsets: NDArray[np.int64]
-    codes: NDArray[np.int32]
     owners: NDArray[np.uint32] | None = None
     """A number for each row's customer, ascending."""
     weights: NDArray[np.float64] | None = None
@@ -56,7 +56,7 @@ def _blocks(ranges: list[range], prefixes: bool, rows: ItemRows) -> Iterator[tup
     nobody = len(ranges)  # takes the items beyond the last range
     of_item = np.append(np.repeat(np.arange(nobody), [len(each) for each in ranges]), nobody)
     shard = of_item.astype(np.min_scalar_type(nobody)).take(rows.codes, mode="clip")
-    row = row_numbers(np.diff(rows.offsets))
+    row = row_numbers(rows.sizes)
     is_last = np.ones(len(shard), bool)  # of its shard, in its row
     is_last[:-1] = (shard[1:] != shard[:-1]) | (row[1:] != row[:-1])
     lasts = np.flatnonzero(is_last)
@@ -67,11 +67,12 @@ def _blocks(ranges: list[range], prefixes: bool, rows: ItemRows) -> Iterator[tup
         ends = lasts[first:stop] + 1 if prefixes else rows.offsets[chosen + 1]
         owners = None if rows.owners is None else rows.owners[chosen]
         weights = None if rows.weights is None else rows.weights[chosen]
-        yield number, ItemRows(starts(ends - begins), rows.codes[spans(begins, ends)], owners, weights)
+        codes = rows.codes[spans(begins, ends)]
+        yield number, ItemRows(starts(ends - begins), codes, rows.n_items, owners, weights)
 
 
 def _joined(blocks: list[ItemRows]) -> ItemRows:
-    offsets = starts(np.concatenate([np.diff(block.offsets) for block in blocks]))
+    offsets = starts(np.concatenate([block.sizes for block in blocks]))
     owners = [block.owners for block in blocks if block.owners is not None]
     weights = [block.weights for block in blocks if block.weights is not None]
     # Each partition numbers its own customers, so a block starts with a new one.
@@ -79,6 +80,7 @@ def _joined(blocks: list[ItemRows]) -> ItemRows:
     return ItemRows(
         offsets,
         np.concatenate([block.codes for block in blocks]),
+        blocks[0].n_items,
         np.cumsum(np.concatenate(is_new), dtype=np.uint32) - np.uint32(1) if owners else None,
         np.concatenate(weights) if weights else None,
     )

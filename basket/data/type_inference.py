@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 
 from basket.data.words import SHORT_WORD, UNSPACED, WORD, in_singular, split_words
 
-Floats, Ints = NDArray[np.float64], NDArray[np.int64]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
 
 _MAX_NAME = 120  # characters; the rest of a longer name is advertising
 _MAX_WORDS, _MAX_CHARACTERS = 4, 8  # of a phrase, in scripts with spaces and without
@@ -41,8 +42,8 @@ def infer_types(names: pl.Series, prices: Floats, units: Floats) -> pl.Series:
         return types
     own_price = phrases.agreement(prices, _PRICE_BINS)
     by_price, by_units = phrases.mean(own_price), phrases.mean(phrases.agreement(units, _UNIT_BINS))
-    holders = phrases.holders
-    scores = by_price + 0.5 * own_price + 0.7 * by_units + 0.4 * np.log(holders) - 4 / holders
+    n_products = phrases.n_products
+    scores = by_price + 0.5 * own_price + 0.7 * by_units + 0.4 * np.log(n_products) - 4 / n_products
     scores += 2 * _at_head(phrases, by_price, names)
     # A word such as "large" or "set" wins only where nothing better is shared, and makes no type of those.
     is_type = phrases.mean(phrases.within(_winners(phrases, scores))) >= 0.6
@@ -89,17 +90,21 @@ class _Phrases:
             _, once = np.unique(
                 owner[start] << 32 | np.unique(key, return_inverse=True)[1], return_index=True
             )
-            _, phrase, holders = np.unique(key[once], return_inverse=True, return_counts=True)
-            start, phrase = start[once][holders[phrase] > 1], phrase[holders[phrase] > 1]
+            _, phrase, n_products = np.unique(key[once], return_inverse=True, return_counts=True)
+            start, phrase = start[once][n_products[phrase] > 1], phrase[n_products[phrase] > 1]
             end = start + length - 1
             found.append(np.array([owner[start], phrase + known, start, end])[:, ~short[end]])
             grows = goes_on[end] & (unspaced[end] | (length < _MAX_WORDS))
-            start, key, known = start[grows], phrase[grows] << 32 | word[end[grows] + 1], known + len(holders)
+            start, key, known = (
+                start[grows],
+                phrase[grows] << 32 | word[end[grows] + 1],
+                known + len(n_products),
+            )
         entries = np.concatenate(found, axis=1)
         return cls(words, *entries[:, np.argsort(entries[0], kind="stable")])
 
     @property
-    def holders(self) -> Ints:
+    def n_products(self) -> Ints:
         """Entry -> the names that hold its phrase."""
         return np.bincount(self.phrase)[self.phrase]
 
@@ -108,10 +113,10 @@ class _Phrases:
         return np.bincount(self.phrase, values).astype(np.float64)[self.phrase]
 
     def mean(self, values: Floats | NDArray[np.bool_]) -> Floats:
-        return self.total(values) / self.holders
+        return self.total(values) / self.n_products
 
     def agreement(self, values: Floats, bins: tuple[tuple[float, float], ...]) -> Floats:
-        """The log of how much better the phrase's other holders predict a product's value than the shop's."""
+        """ln of how much better the phrase's other products predict a product's value than the shop's."""
         is_known = values > 0
         logs, known = np.log(np.where(is_known, values, 1)), is_known[self.item]
         ratios, others = np.zeros(len(self.item)), self.total(known) - known
@@ -163,11 +168,11 @@ def _at_head(phrases: _Phrases, by_price: Floats, names: pl.Series) -> Floats:
 
 def _winners(phrases: _Phrases, scores: Floats) -> Ints:
     """Each name's best entry, once phrases have gained or lost by how they fare in their other names."""
-    adjusted, holders = scores, phrases.holders
+    adjusted, n_products = scores, phrases.n_products
     for _ in range(_ROUNDS):
         odds = np.exp(adjusted)
         chance = odds / (np.bincount(phrases.item, odds)[phrases.item] + 1e-12)
-        adjusted = scores + 2.5 * np.log((phrases.total(chance) - chance + 0.3) / holders)
+        adjusted = scores + 2.5 * np.log((phrases.total(chance) - chance + 0.3) / n_products)
     return phrases.best(adjusted)
 
 

@@ -113,11 +113,11 @@ def source_of(
 def _as_members(items: NDArray[np.int64] | None, baskets: Baskets) -> ItemRows:
     """Each code becomes its place in `items`, or is left out. None keeps the codes as they are."""
     if items is None:
-        return ItemRows(baskets.offsets, baskets.codes)
+        return ItemRows(baskets.offsets, baskets.codes, baskets.n_items)
     member = np.full(baskets.n_items, -1, np.int32)
     member[items] = np.arange(len(items))
     cells = member[baskets.codes]
     offsets, cells = starts(cells >= 0)[baskets.offsets], cells[cells >= 0]
     if (np.diff(items) < 0).any():
         cells = np.sort(row_numbers(np.diff(offsets)) << 32 | cells).astype(np.int32)
-    return ItemRows(offsets, cells)
+    return ItemRows(offsets, cells, len(items))

@@ -76,8 +76,7 @@ class _Lister:
     id_order: NDArray[np.uint32]
 
     def lists(self, shard: Shard) -> list[Block]:
-        groups = CSR(shard.rows.offsets, shard.rows.codes, len(self.lefts))
-        counter, completed = self._counter(groups)
+        counter, completed = self._counter(shard.rows)
         lengths = []
 
         def best(pairs: Pairs) -> Block:
@@ -125,7 +124,7 @@ def _grouped(baskets: AnyBaskets, per: str) -> tuple[Partitions[ItemRows], NDArr
         groups = groups.kept()
         sums = groups.total(lambda each: np.append(each.counts, len(each)))
         counts, total = sums[:-1], int(sums[-1])
-    return groups.map(lambda each: ItemRows(each.offsets, each.codes)), counts, total
+    return groups.map(lambda each: ItemRows(each.offsets, each.codes, each.n_items)), counts, total
 
 
 def _ids(baskets: AnyBaskets, codes: np.ndarray) -> pl.Series:

@@ -140,7 +140,8 @@ def _histories(types: Ints, part: Baskets) -> ItemRows:
         found += [(bought, 0.0), (switches, 1.0)]
     sizes = np.concatenate([groups.sizes for groups, _ in found])
     weights = np.concatenate([np.full(len(groups), weight) for groups, weight in found])
-    return ItemRows(starts(sizes), np.concatenate([groups.codes for groups, _ in found]), None, weights)
+    codes = np.concatenate([groups.codes for groups, _ in found])
+    return ItemRows(starts(sizes), codes, len(types), None, weights)
 
 
 def _by_type(customer: Ints, order: Ints, codes: NDArray[np.int32], types: Ints) -> tuple[CSR, CSR]:
@@ -165,16 +166,16 @@ def _by_type(customer: Ints, order: Ints, codes: NDArray[np.int32], types: Ints)
 
 def _sums(types: Ints, rows: ItemRows) -> Floats:
     """Code -> its buyers; and type -> the ordered pairs of products in its histories."""
-    groups, is_history = CSR(rows.offsets, rows.codes, len(types)), rows.weights == 0
+    is_history = np.asarray(rows.weights) == 0
     of_row = types[rows.codes[rows.offsets[:-1]]]
-    meetings = np.bincount(of_row, groups.sizes * (groups.sizes - 1) * is_history, len(types))
-    return np.array([groups.per_item(is_history), meetings])
+    meetings = np.bincount(of_row, rows.sizes * (rows.sizes - 1) * is_history, len(types))
+    return np.array([rows.per_item(is_history), meetings])
 
 
 def _of_shard(min_customers: int, ties: NDArray[np.uint32], shard: Shard) -> list[tuple[Ints, ...]]:
-    offsets, codes, _, weights = shard.rows
+    weights = shard.rows.weights
     assert weights is not None
-    counter = PairCounter(CSR(offsets, codes, len(ties)), min_customers)
+    counter = PairCounter(shard.rows, min_customers)
     each_own = np.arange(len(weights), dtype=np.uint32)
 
     def of_block(pairs: Pairs) -> tuple[Ints, ...]:

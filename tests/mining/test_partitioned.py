@@ -80,14 +80,16 @@ def test_the_limit_is_on_all_shares_together():
 @given(small_shops, st.integers(1, 5), st.booleans())
 def test_a_shard_has_the_rows_of_its_items_and_no_others(lists, count, prefixes):
     baskets = basket.read(lists)
-    parts = partitioned(baskets, count).partitions.map(lambda part: ItemRows(part.offsets, part.codes))
+    parts = partitioned(baskets, count).partitions.map(
+        lambda part: ItemRows(part.offsets, part.codes, part.n_items)
+    )
     shards = by_item(parts, baskets.counts, prefixes).gather(lambda shard: shard)
     assert [code for shard in shards for code in shard.items] == list(range(baskets.n_items))
     rows = [row.tolist() for row in np.split(baskets.codes, baskets.offsets[1:-1])]
-    for items, (offsets, codes, *_) in shards if count > 1 else ():
+    for items, own in shards if count > 1 else ():
         wanted = [row for row in rows if set(row) & set(items)]
         wanted = [[code for code in row if code < items.stop or not prefixes] for row in wanted]
-        assert sorted(codes[a:b].tolist() for a, b in pairwise(offsets)) == sorted(wanted)
+        assert sorted(own.codes[a:b].tolist() for a, b in pairwise(own.offsets)) == sorted(wanted)
 
 
 def test_sets_are_counted_in_an_outsize_basket_too():

@@ -9,10 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.data import AnyBaskets, Baskets
-from basket.data.chunking import count_codes
 from basket.data.csr import starts, take_rows
 from basket.data.ids import id_order
-from basket.data.inverted_index import inverted_index
 from basket.data.product_types import groups_at
 from basket.data.shards import ItemRows, Shard, by_item
 from basket.jit.threads import parallel_map, thread_count
@@ -108,17 +106,14 @@ def _by_customer(part: Baskets) -> ItemRows:
     owner = part.owners.astype(np.uint32)
     rows = np.argsort(owner)
     offsets, codes = take_rows(part.offsets, rows, part.codes)
-    return ItemRows(offsets, codes, owner[rows])
+    return ItemRows(offsets, codes, part.n_items, owner[rows])
 
 
 def _of_shard(
     criteria: Criteria, ties: NDArray[np.int64], types: NDArray[np.int64], shard: Shard
 ) -> pl.DataFrame:
-    offsets, codes, owner, _ = shard.rows
-    assert owner is not None
-    orders = OrderIndex(
-        offsets, codes.view(np.uint32), *inverted_index(offsets, codes, count_codes(codes, len(ties))), owner
-    )
+    assert shard.rows.owners is not None
+    orders = OrderIndex(*shard.rows.arrays, *shard.rows.inverted(), shard.rows.owners)
     items = shard.items.start + np.flatnonzero(
         criteria.sold[shard.items.start : shard.items.stop] >= _MIN_COUNT
     )

@@ -123,13 +123,14 @@ def _rows(half_life: float, source_of: Ints | None, shift: int, part: Purchases)
         is_item[spans(offsets[:-1], offsets[:-1] + groups.sizes)] = False
         codes = np.empty(len(is_item), np.int32)
         codes[is_item], codes[~is_item] = items.codes + shift, groups.codes
-    return ItemRows(offsets, codes, part.owners, order_weights(half_life, part))
+    return ItemRows(offsets, codes, shift + items.n_items, part.owners, order_weights(half_life, part))
 
 
 def _of_shard(
     products: Products, level: Level, shift: int, parent: Ints, own_type: Ints, above: Lists, shard: Shard
 ) -> tuple[Lists, Ints]:
-    offsets, codes, owners, weights = shard.rows
+    rows = shard.rows
+    offsets, codes, owners, weights = rows.offsets, rows.codes, rows.owners, rows.weights
     assert owners is not None and weights is not None
     n_items, sources = len(products.types), codes
     bounds = offsets

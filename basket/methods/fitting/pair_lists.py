@@ -132,9 +132,9 @@ def _rows(
     groups = _groups(per, part)
     owners = part.owners if per == "basket" and (weighting or has_customers) else None
     if owners is None and max_order_size is None:
-        return ItemRows(groups.offsets, groups.codes)
+        return ItemRows(groups.offsets, groups.codes, groups.n_items)
     weights: Any = _ordinary(per, max_order_size, part) * (part.weights(weighting) if weighting else 1.0)
-    return ItemRows(groups.offsets, groups.codes, owners, weights)
+    return ItemRows(groups.offsets, groups.codes, groups.n_items, owners, weights)
 
 
 def _without_outsize(apart: OutsizeGroups, weights: Floats | None) -> tuple[CSR, Callable[[Pairs], Codes]]:
@@ -153,8 +153,7 @@ def _without_outsize(apart: OutsizeGroups, weights: Floats | None) -> tuple[CSR,
 def _best_of_shard(
     rankings: Sequence[PairRanking], pairing: Pairing, largest: int, shard: Shard
 ) -> list[PairLists]:
-    offsets, codes, owners, weights = shard.rows
-    groups = CSR(offsets, codes, len(pairing.id_order))
+    groups, owners, weights = shard.rows, shard.rows.owners, shard.rows.weights
     counted, whole_counts = _without_outsize(OutsizeGroups(groups, groups.sizes > largest), weights)
     counter = PairCounter(counted, pairing.min_customers)
 

@@ -62,9 +62,7 @@ class TrainingSet:
     def __init__(self, baskets: AnyBaskets, min_customers: int) -> None:
         self.baskets, self.n_items, self.calendar = baskets, baskets.n_items, Calendar.of(baskets)
         self.pairing = Pairing(min_customers, id_order(baskets), _products(baskets.catalogue))
-        self.partitions = self.parts = baskets.partitions.map(
-            partial(Purchases.of, calendar=self.calendar)
-        ).kept()
+        self.partitions = baskets.partitions.map(partial(Purchases.of, calendar=self.calendar)).kept()
         self.n_customers = self.partitions.total(lambda part: len(part.customers))
         self.ratings = baskets.ratings if isinstance(baskets, Baskets) else None
 
@@ -77,8 +75,6 @@ class TrainingSet:
     def total_by_chunk(self, work: Callable[[Purchases], T]) -> T:
         """The sum of `work` over the shop, a few customers at a time."""
         return self.partitions.total(lambda part: reduce(iadd, part.by_chunk(work)))
-
-    total_by_piece = total_by_chunk  # TEMPORARY
 
     def weightings(self, *half_lives: float) -> list[Weighting]:
         """Under each, the average order counts 1."""

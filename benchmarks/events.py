@@ -82,9 +82,13 @@ def main() -> None:
             fill(full, 10)
         start = time.perf_counter()
         command = [sys.executable, "-m", "basket", "experiment", "results", full, "--json"]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        found = msgspec.json.decode(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
         seconds, size = time.perf_counter() - start, sqlite_file(full).stat().st_size / 1e6
-        print(f"`basket experiment results` over 10 million events ({size:,.0f} MB): {seconds:.1f} s")
+        events = found["orders"] + sum(
+            each["shown"] + each["clicks"] + each["adds"] for each in found["slots"]
+        )
+        print(f"Results over {events:,} events of {found['visitors']:,} visitors: {seconds:.1f} s")
+        print(f"The store has {size:,.0f} MB.")
         for name, folder in (("an empty store", empty), ("that store", full)):
             print(f"Batches of {BATCH} into {name}: {events_a_second(folder):,.0f} events a second")
 

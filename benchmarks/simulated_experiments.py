@@ -58,19 +58,16 @@ def simulate(
 
 
 def main() -> None:
-    for holdout, buyers in ((0.5, 600), (0.2, 900)):
-        for lift in (0, 0.05):
-            parts = [simulate(50, 90, buyers, holdout, lift, seed) for seed in range(20)]
-            calls, naive = (np.concatenate([part[at] for part in parts]) for at in (1, 2))
-            days, sure = np.mean([part.predicted for part in parts], axis=0)
-            print(
-                f"Holdout {holdout:.0%}, {buyers} buyers a day, lift {lift:.0%}, 1,000 experiments: ", end=""
-            )
-            if lift:
-                print(f"half found by day {np.median(calls):.0f} (predicted {days:.0f}), ", end="")
-                print(f"{np.mean(calls <= sure):.0%} by day {sure:.0f} (predicted 80%)")
-            else:
-                print(f"{np.isfinite(calls).mean():.1%} called; {np.isfinite(naive).mean():.1%} by a t-test")
+    for lift in (0, 0.05):
+        parts = [simulate(25, 30, 2400, 0.5, lift, seed) for seed in range(40)]
+        calls, naive = (np.concatenate([part[at] for part in parts]) for at in (1, 2))
+        days, sure = np.mean([part.predicted for part in parts], axis=0)
+        print(f"1,000 experiments of 30 days and 2,400 buyers a day, with a lift of {lift:.0%}: ", end="")
+        if lift:
+            print(f"half found by day {np.median(calls):.0f} (predicted {days:.1f}), ", end="")
+            print(f"and {np.mean(calls <= sure):.0%} by day {sure:.1f} (predicted 80%)")
+        else:
+            print(f"{np.isfinite(calls).mean():.1%} called, and {np.isfinite(naive).mean():.1%} by a t-test")
 
 
 if __name__ == "__main__":

@@ -213,6 +213,7 @@ _PRAGMAS = (
     "journal_mode = WAL",  # readers and the writer do not wait for each other
     "synchronous = FULL",
     "secure_delete = ON",
+    "cache_size = -32000",  # keys are hashes, so a batch touches pages all over its table
     "temp_store = MEMORY",
     "journal_size_limit = 67108864",
     "wal_autocheckpoint = 10000",

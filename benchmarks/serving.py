@@ -149,8 +149,8 @@ def main() -> None:
             "also-bought, no cache": (uncached, singles),
             "also-bought, new visitors": (counting, visits),
         }
-        wrk(load, url, singles, 1, scratch)
-        wrk(load, counting, visits, 2, scratch)
+        wrk(load, url, singles, 3, scratch)  # fills the reply cache
+        wrk(load, counting, visits, 5, scratch)
         rounds = [
             {case: wrk(load, *cases[case], options.seconds, scratch) for case in cases}
             for _ in range(options.rounds)

@@ -48,11 +48,13 @@ class Middleware:
         if cors and scope["method"] == "OPTIONS":
             reply = cors.preflight(headers).with_headers(_PRIVATE)
         elif token is None and scope["method"] == "GET" and scope["path"] in self._router.cached:
-            key, assignment = self._cache_key(scope["path"], scope["query_string"])
+            path, query = scope["path"], scope["query_string"]
+            visitor = _VISITOR.search(query) if b"visitor=" in query else None
+            key, assignment = self._key_by_arm(path, visitor) if visitor else ((path, query), None)
             if (cached := replies.get(key)) is None:
                 reply = await self._route(scope, receive, model, token)
                 if reply.etag or (assignment and reply.status == 200):
-                    replies.put(key, len(scope["query_string"]), reply)
+                    replies.put(key, len(query), reply)
             else:
                 reply, is_hit = cached, True
                 if assignment and reply.exposes:
@@ -68,13 +70,11 @@ class Middleware:
         self._service.metrics.record(reply, perf_counter() - start, is_hit)
         return reply
 
-    def _cache_key(self, path: str, query: bytes) -> tuple[Hashable, Assignment | None]:
+    def _key_by_arm(self, path: str, found: re.Match[bytes]) -> tuple[Hashable, Assignment]:
         """The visitors of one arm share an entry, which no start or stop of an experiment outlives."""
-        if b"visitor=" not in query or not (found := _VISITOR.search(query)):
-            return (path, query), None
         state = self._service.recorder.state.get()
         assignment = experiment, _, is_control = state.assign(unquote_plus(found[1].decode(errors="replace")))
-        rest = query[: found.start()], query[found.end() :]
+        rest = found.string[: found.start()], found.string[found.end() :]
         return (path, rest, len(state.experiments), experiment, is_control), assignment
 
     async def _route(self, scope: Message, receive: Receive, model: Model, token: bytes | None) -> Reply:

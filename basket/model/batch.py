@@ -1,6 +1,7 @@
 """Recommendations for every item or customer, as one table that equals the single lookups."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,36 +19,35 @@ from basket.methods.recommender import Recommender
 from basket.ranking.batches import Numbers
 from basket.ranking.ranking import Ranking
 from basket.settings.ids import id_text
-from basket.settings.lookup import Filters
+from basket.settings.lookup import LOOKUPS, Filters, Lookup
 from basket.settings.methods import DEFAULT_METHOD, DEFAULT_SCORE
 
 _SCHEMA = {"key": pl.Int64, "code": pl.Int64, "score": pl.Float64, "kind": pl.String, "reason": pl.String}
 _CHUNK = 2000  # lists that are held as Python objects at a time
 
-Lookup = Callable[[int], Ranking]
+RankingOf = Callable[[int], Ranking]
 
 
 def item_table(
     recommender: Recommender, lookup: str, k: int, using: str | None, reasons: bool, filters: Filters
 ) -> pl.DataFrame:
     method, bulk = using or DEFAULT_SCORE, Bulk(recommender, k, filters)
-    lookups: dict[str, Lookup] = {
-        "also_bought": lambda code: recommender.also_bought({code: 1.0}, k, filters, method),
-        "bought_together": lambda code: recommender.bought_together(code, k, filters),
-        "complements": lambda code: recommender.complements({code: 1.0}, k, filters),
-        "alternatives": lambda code: recommender.alternatives({code: 1.0}, k, filters),
-    }
-    _check(lookup, lookups, using, takes_using="also_bought")
+    declared = _declared(lookup, using, "item", "items")
+    rank = partial(getattr(recommender, lookup), **({"using": method} if declared.takes_using else {}))
+
+    def ranking(code: int) -> Ranking:
+        return rank(code if declared.is_bundle else {code: 1.0}, k, filters)
+
     table = _ListTable(recommender, recommender.artifacts.items.catalogue["item"], reasons)
     table.keys = table.keys[~np.isin(table.keys, recommender.artifacts.items.withheld)]
     if lookup == "bought_together":
         offering = recommender.artifacts.load(Bundles).by_item.sizes > 0
         offering[list(recommender.candidates.pins)] = True
-        return table.one_by_one(lookups[lookup], table.keys[offering[table.keys]])
+        return table.one_by_one(ranking, table.keys[offering[table.keys]])
     plan = None
     if lookup == "also_bought" and not (reasons or filters.reranks or filters.across):
         plan = bulk.also_bought(method)
-    return table.in_bulk(plan) if plan else table.one_by_one(lookups[lookup], table.keys)
+    return table.in_bulk(plan) if plan else table.one_by_one(ranking, table.keys)
 
 
 def customer_table(
@@ -56,11 +56,11 @@ def customer_table(
     artifacts, method, bulk = recommender.artifacts, using or DEFAULT_METHOD, Bulk(recommender, k, filters)
     if using == "community":
         raise SettingError("A community is given with each lookup; use another method for a table.")
-    lookups: dict[str, Lookup] = {
+    lookups: dict[str, RankingOf] = {
         "for_customer": lambda row: recommender.for_customer(row, k, filters, method, {}, ()),
         "buy_again": lambda row: recommender.buy_again(row, k, filters, {}, ()),
     }
-    _check(lookup, lookups, using, takes_using="for_customer")
+    _declared(lookup, using, "customer")
     if artifacts.histories.customers.is_empty():
         raise SettingError("This model knows no customers; build it from orders that name them.")
     table = _ListTable(recommender, artifacts.histories.customers, reasons)
@@ -96,11 +96,13 @@ def rating_table(
     return pl.DataFrame({"customer": customers, "item": items, "rating": ratings}, strict=False)
 
 
-def _check(lookup: str, lookups: Iterable[str], using: str | None, takes_using: str) -> None:
-    if lookup not in lookups:
-        raise unknown("lookup", lookup, lookups)
-    if using is not None and lookup != takes_using:
+def _declared(lookup: str, using: str | None, *subjects: str) -> Lookup:
+    known = {each.method: each for each in LOOKUPS.values() if each.subject in subjects}
+    if lookup not in known:
+        raise unknown("lookup", lookup, known)
+    if using is not None and not known[lookup].takes_using:
         raise SettingError(f"{lookup} has one method; leave out using.")
+    return known[lookup]
 
 
 class _ListTable:
@@ -117,11 +119,11 @@ class _ListTable:
         blocks = [self.keys[some] for some, _ in row_chunks(starts(plan.entries[self.keys]))]
         return pl.concat(parallel_map(lambda keys: self._finished(plan.lists(keys).frame()), blocks))
 
-    def one_by_one(self, lookup: Lookup, keys: Numbers) -> pl.DataFrame:
+    def one_by_one(self, lookup: RankingOf, keys: Numbers) -> pl.DataFrame:
         chunks = np.array_split(keys, len(keys) // _CHUNK + 1)
         return pl.concat(self._finished(self._frame(lookup, chunk)) for chunk in chunks)
 
-    def _frame(self, lookup: Lookup, keys: Numbers) -> pl.DataFrame:
+    def _frame(self, lookup: RankingOf, keys: Numbers) -> pl.DataFrame:
         columns: dict[str, list[Any]] = {name: [] for name in _SCHEMA if self._reasons or name != "reason"}
         for key in keys.tolist():
             for run in lookup(key).runs:

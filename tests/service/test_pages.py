@@ -1,5 +1,7 @@
 """The try-out page and the API's documentation, in headless Chromium."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.service.conftest import MARKUP
@@ -70,6 +72,8 @@ def test_a_view_outlasts_reload_and_back_and_marks_the_cart(page, server):
     expect(chips).to_be_focused()
     page.go_back()
     expect(chips).to_have_count(2)
+    expect(page.locator("#results")).to_contain_text("Complete the cart")
+    expect(page.locator("#results .name", has_text=re.compile("Mug|Dripper"))).to_have_count(0)
 
 
 def test_an_error_clears_the_lists_and_outlasts_typing(page, server):

@@ -13,7 +13,7 @@ from basket.ingest.cleaning.values import as_ids
 from basket.ingest.context import Context
 from basket.ingest.inputs import files_of
 from basket.ingest.numbers import decimal_mark, doubt_note, likely_mark, to_numbers
-from basket.ingest.sample import Column
+from basket.ingest.sample import SampleColumn
 from basket.ingest.side_files.availability import publication, stock_columns
 from basket.ingest.side_files.matching import match, read_with_layout, rows_of
 from basket.ingest.side_files.shop_exports import as_catalogue
@@ -138,7 +138,7 @@ def _choose_columns(frame: pl.DataFrame, free: list[str]) -> dict[str, str]:
         for role in ("name", "price", "cost", "parent", "url", "image", "brand", "tags")
     }
     found["type"] = [name for name in free if headers.meaning(name) == ({"type"}, True)]
-    found["name"] = [name for name in found["name"] if not Column(frame[name].head(1000)).is_number]
+    found["name"] = [name for name in found["name"] if not SampleColumn(frame[name].head(1000)).is_number]
     descriptions, costs = having("description", found["name"]), having("cost", found["price"])
     found["name"].sort(key=descriptions.__contains__)
     found["description"] = [name for name in descriptions if name != found["name"][0]]

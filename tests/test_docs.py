@@ -15,7 +15,7 @@ from tests.examples.pages import MARK, PAGES, ROOT, blocks_of, text_of
 from tests.reference.markdown import anchor
 
 # These need more than the sample files, and have a test of their own: below, or with the Spark tests.
-APART = ("docs/groceries.md", "docs/databases.md", "docs/contributing.md", "docs/spark.md")
+APART = ("docs/mining.md", "docs/exports.md", "docs/contributing.md", "docs/spark.md")
 
 
 def anchors(page):
@@ -77,13 +77,13 @@ def test_examples_run(page, tmp_path):
     run_page(page, tmp_path)
 
 
-def test_the_groceries_page_prints_what_it_shows(shared, tmp_path):
+def test_the_mining_page_prints_what_it_shows(shared, tmp_path):
     for name in ("groceries.csv", "items.csv"):
         shutil.copy(shared / "data/groceries" / name, tmp_path)
-    run_page("docs/groceries.md", tmp_path)
+    run_page("docs/mining.md", tmp_path)
 
 
-def test_the_databases_page_runs_against_postgresql(postgres_server, tmp_path):
+def test_the_exports_page_runs_against_postgresql(postgres_server, tmp_path):
     server, shop = urlsplit(postgres_server), f"{postgres_server}/shop"
     with dbapi.connect(f"{postgres_server}/postgres", autocommit=True) as connection:
         connection.execute("CREATE DATABASE shop").close()
@@ -98,7 +98,7 @@ def test_the_databases_page_runs_against_postgresql(postgres_server, tmp_path):
         cursor.execute("CREATE SCHEMA recommendations")
         cursor.execute("ALTER DATABASE shop SET search_path = public, recommendations")
     variables = {"SHOP_DATABASE": shop, "PGPORT": str(server.port), "PGPASSWORD": unquote(server.password)}
-    run_page("docs/databases.md", tmp_path, variables)
+    run_page("docs/exports.md", tmp_path, variables)
 
 
 def test_the_examples_of_the_readers_lexicon_have_its_keys():

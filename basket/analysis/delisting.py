@@ -29,12 +29,13 @@ _log = logging.getLogger("basket")
 
 
 def delisting(baskets: Baskets, items: Any = None, level: str = "item", **options: Any) -> pl.DataFrame:
-    """For each product, what is at risk if it goes; the safest to delist first.
+    """For each product, what is at risk if it goes, by a rule of thumb; the least first.
 
-    `transferable` is the share of its sales that would move to others of its type, and `replacement` takes
-    the most. Both go by its `repeat_buyers`, who bought the type more than once, and are null with under
-    three. `loyal_buyers` never bought a rival in its place. `at_risk` is the part of `earned` that would not
-    move, and `basket_loss` of what else the loyal buyers' orders with it earned.
+    `transferable` scores, from 0 to 1, how readily its buyers take others of its type today, and
+    `replacement` is the one they take most. Both go by its `repeat_buyers`, who bought the type more than
+    once, and are null with under three. `loyal_buyers` never bought a rival in its place. `at_risk` supposes
+    that the share `transferable` of `earned` moves: it is the rest, and `basket_loss` of what else the loyal
+    buyers' orders with it earned. Neither figure is a forecast, so try a cut before making it.
 
     items: delist these together, by id or name, so that none of them replaces another.
     level: "item", or a level of the catalogue such as "brand" or "category".

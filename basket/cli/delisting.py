@@ -15,7 +15,7 @@ def delisting(
     output: Showing = Output(),
     reading: Reading = ReadSettings(),
 ) -> None:
-    """Show what is at risk if a product is delisted, and which product would replace it; the safest first.
+    """Show what is at risk if a product is delisted, and what its buyers take instead; the least first.
 
     Parameters
     ----------
@@ -28,6 +28,9 @@ def delisting(
     with progress("Following buyers"):
         table = delisting.delisting(baskets, items, level, **settings.options())
     output.show(table, baskets.catalogue if level == "item" else None, unprinted=("basis",))
-    say("transferable goes by how buyers switch today; less may move once a product has gone.")
+    say(
+        "transferable scores how readily buyers switch today, and at_risk supposes that this share moves. "
+        "Neither is a forecast, so try a cut first."
+    )
     if unknown := table["transferable"].null_count():
         say(f"Of {table.height:,} products, {unknown:,} show too little to tell where their sales would go.")

@@ -105,6 +105,13 @@ def test_a_product_and_its_replacement_are_not_both_delisted(grocer):
     assert jams["product", "replacement"].rows() == [("Plum jam", "Fig jam")]
 
 
+def test_delisting_advice_counts_buyers_and_forecasts_nothing(grocer, orders):
+    jam = basket.delisting(orders).filter(item="P5").row(0, named=True)
+    buyers, evidence = jam["repeat_buyers"], grocer.tables["decisions"]["evidence"][3]
+    assert f"Of {buyers} repeat buyers, {buyers - jam['loyal_buyers']} also take others" in evidence
+    assert "no forecast" in evidence and "%" not in evidence
+
+
 def test_the_page_shows_the_decisions_first_and_links_to_their_tables(grocer, visit, tmp_path):
     grocer.save(tmp_path / "report.html")
     page = visit(tmp_path / "report.html", java_script_enabled=False)

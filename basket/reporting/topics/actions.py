@@ -151,20 +151,20 @@ def _delisting(shop: Shop, rows: pl.DataFrame) -> Iterator[Action]:
         return
     row = rows.row(0, named=True)
     evidence = Sentence.of(
-        "It was in {orders} orders. Going by {buyers} of its buyers, {moves} of its sales would likely move "
-        "to others of its type ({type}), {most} to {other} alone.",
+        "It was in {orders} orders. Of {buyers} repeat buyers, {switchers} also take others of its type "
+        "({type}), above all {other}. That is no forecast of what they would do without it, so try the cut "
+        "first.",
         type=Name(shop.products["type"][row["code"]] or "unnamed"),
-        most=percent(row["to_replacement"]),
         orders=row["orders"],
         buyers=row["repeat_buyers"],
-        moves=percent(row["transferable"]),
+        switchers=row["repeat_buyers"] - row["loyal_buyers"],
         other=shop.name(row["other"]),
     )
     headline = Sentence.of("Consider delisting {product}", product=shop.name(row["code"]))
     if row["at_risk"] is None:
         yield Action("delisting", headline, evidence)
     else:
-        meaning = f"at risk, of {shop.money(row['earned'])} in {row['basis']}"
+        meaning = f"at risk by a rule of thumb, of {shop.money(row['earned'])} in {row['basis']}"
         yield Action("delisting", headline, evidence, row["at_risk"], meaning)
 
 

@@ -82,9 +82,10 @@ def delisting_table(shop: Shop) -> Table:
             staying.add(replacement)
     table = Table.of(
         "Delisting",
-        "Products whose own buyers mostly take others of the type too: first the safest to drop of those "
-        "with a clear replacement. New and seasonal ones are left out. At risk are the sales that would not "
-        "move, and a part of the baskets of loyal buyers. Each figure is for dropping that product alone. "
+        "Products whose own buyers mostly take others of the type too: first the least at risk of those "
+        "with a clear replacement. New and seasonal ones are left out. Switching scores how readily buyers "
+        "take rivals today. If that share of sales moved, the rest would be at risk, with a part of the "
+        "baskets of loyal buyers. That is a rule of thumb for dropping one product alone, and no forecast. "
         + _basis(shop, rows),
         rows.filter(pl.col("code").is_in(going)).with_columns(product=_PRODUCT, replacement=_OTHER),
         Column("product", "Product", "products"),
@@ -94,12 +95,12 @@ def delisting_table(shop: Shop) -> Table:
         Column("basket_earned", "Rest of its baskets", "money", on_page=False),
         Column("repeat_buyers", "Buyers judged", "count"),
         Column("loyal_buyers", "Loyal", "count"),
-        Column("transferable", "Would move", "share"),
+        Column("transferable", "Switching", "share"),
         Column("to_replacement", "To that one", "share"),
         Column("at_risk", "At risk", "price"),
     )
     why = (
-        f"No product is clearly safe to drop, which takes {FIRM_ORDERS} orders, and {FIRM_CUSTOMERS} repeat "
+        f"No product is a candidate to drop, which takes {FIRM_ORDERS} orders, and {FIRM_CUSTOMERS} repeat "
         "buyers who mostly take its rivals too."
     )
     return _scoped(shop, "delisting", table, why, "basket delisting")

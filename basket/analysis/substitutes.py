@@ -89,7 +89,7 @@ def _switched(
     and not together. Most products sell too seldom for a lack of meetings to tell anything."""
     evidence = Substitution.of(baskets, _FEWEST_SWITCHERS)
     _, others, shared, switchers = evidence.pairs
-    pairs = np.column_stack((evidence.items, others))
+    pairs: Numbers = np.column_stack((evidence.items, others))
     sold = np.bincount(evidence.types, baskets.counts >= _FEWEST_SWITCHERS)
     # Either item may list the pair, or both.
     once = np.unique(pairs.min(axis=1) << 32 | pairs.max(axis=1), return_index=True)[1]

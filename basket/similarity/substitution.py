@@ -7,7 +7,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -113,10 +113,8 @@ class Substitution:
         leaders = _NAMED_LEADERS if self.traits.words.size else _LEADERS
 
         def of_batch(items: Ints) -> tuple[NDArray[np.number], ...]:
-            kinds = np.int32, np.float64, np.int32
-            out = Replacements(
-                np.zeros(len(items) + 1, np.int64), *(np.empty(len(items) * depth, k) for k in kinds)
-            )  # type: ignore[arg-type]
+            others, shared = np.empty((2, len(items) * depth), np.int32)
+            out = Replacements(np.zeros(len(items) + 1, np.int64), others, np.empty(len(others)), shared)
             _rank(items, self.types, firsts, members, leaders, self.pairs, self.traits, appeal, depth, out)
             return np.diff(out.offsets), *(column[: out.offsets[-1]] for column in out[1:])
 
@@ -172,13 +170,13 @@ def _sums(types: Ints, rows: ItemRows) -> Floats:
     return np.array([rows.per_item(is_history), meetings])
 
 
-def _of_shard(min_customers: int, ties: NDArray[np.uint32], shard: Shard) -> list[tuple[Ints, ...]]:
+def _of_shard(min_customers: int, ties: NDArray[np.uint32], shard: Shard) -> list[tuple[NDArray[Any], ...]]:
     weights = shard.rows.weights
     assert weights is not None
     counter = PairCounter(shard.rows, min_customers)
     each_own = np.arange(len(weights), dtype=np.uint32)
 
-    def of_block(pairs: Pairs) -> tuple[Ints, ...]:
+    def of_block(pairs: Pairs) -> tuple[NDArray[Any], ...]:
         switched = counter.weigh(pairs, each_own, weights)[1]
         shared = pairs.counts - switched
         sizes, at = pairs.best(shared * (shared >= min_customers), _PAIRS_AN_ITEM, ties)

@@ -261,5 +261,5 @@ def _in_enormous(orders: _Orders, source: int, other: int) -> int:
     for order in orders.holding[orders.firsts[source] : orders.firsts[source + 1]]:
         if not orders.weights[order]:
             codes = orders.codes[orders.offsets[order] : orders.offsets[order + 1]]
-            count += codes[min(np.searchsorted(codes, other), len(codes) - 1)] == other
+            count += codes[min(int(np.searchsorted(codes, other)), len(codes) - 1)] == other
     return count

@@ -44,7 +44,7 @@ class Complements(Method):
             span = self._rows.span(seed)
             places = self._one_a_type(ranking, self._neighbours[span], shown)
             entries = {code: span.start + place for code, place in places.items()}
-            scores = list(map(self._weights.__getitem__, entries.values()))
+            scores: list[Any] = list(map(self._weights.__getitem__, entries.values()))
             ranking.add(list(entries), scores, "similar", partial(self._reasons, seed, entries))
         ranking.settle()
         first, end = 0, 64

@@ -22,7 +22,7 @@ def email_feed(model: Model, export: Export) -> pl.DataFrame:
     k = export.k or _USUAL_K
     options: dict[str, Any] = export.filters.options() | {"reasons": export.reasons}
     fields = field_names(model, export.fields) or [name for name in _USUAL_FIELDS if name in model.fields]
-    again = model.customer_table("buy_again", _SPARE * k, **options | {"backfill": False})
+    again = model.customer_table("buy_again", _SPARE * k, **options)
     due = again.filter(pl.col("kind") == "history", pl.col("score") >= _DUE)
     kinds = {
         "new": model.customer_table("for_customer", k, export.using, **options),

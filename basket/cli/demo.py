@@ -49,7 +49,7 @@ def demo(
         write_export(shop, export)
     say(f"Wrote {orders:,} synthetic orders of a kitchen and home shop to {export}.")
     with progress("Building the model"):
-        model = build(export, folder)
+        model = build(export, folder, catalogue=shop.types)
     with progress("Writing the report"):
         report(model, output / "report.html", title="A synthetic kitchen and home shop")
     say()

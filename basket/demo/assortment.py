@@ -78,4 +78,5 @@ def assortment(items: int, rng: np.random.Generator) -> pl.DataFrame:
         product_name=pl.concat_str("brand", "kind", suffix, separator=" ", ignore_nulls=True),
         category="category",
         unit_price=((pl.col("price") * pl.col("markup")).round() - 0.05).round(2),
+        type="kind",
     )

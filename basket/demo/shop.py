@@ -35,6 +35,8 @@ class DemoShop:
     products: pl.DataFrame
     bundles: list[list[str]]
     """The SKUs of each planted bundle."""
+    types: pl.DataFrame
+    """A catalogue of each `sku` and its `type`, as the categories are broad: one holds mugs and beans."""
 
 
 class _DrawnOrders(NamedTuple):
@@ -52,7 +54,8 @@ def generate_shop(
     if orders < 1 or customers < 1 or items < PER_BRAND or seed < 0:
         raise SettingError(f"A shop needs an order, a customer, {PER_BRAND} items and a seed of 0 or more.")
     rng = np.random.default_rng(seed)
-    products = assortment(items, rng)
+    listed = assortment(items, rng)
+    products = listed.drop("type")
     plans = _plan_orders(orders, customers, items, rng)
     pays_postage = np.flatnonzero(rng.random(orders) < 0.4)
     parts = [
@@ -69,7 +72,7 @@ def generate_shop(
     quantity = pl.Series("quantity", np.where(item == items, 1, rng.geometric(0.75, len(item))))
     export = _order_headers(plans, rng)[order].hstack(pl.concat([products, _POSTAGE])[item])
     planted = [products["sku"].gather(bundle).to_list() for bundle in _bundle_items(np.arange(len(KINDS)))]
-    return DemoShop(export.with_columns(quantity), products, planted)
+    return DemoShop(export.with_columns(quantity), products, planted, listed.select("sku", "type"))
 
 
 def write_export(shop: DemoShop, path: Path) -> None:

@@ -209,9 +209,6 @@ def is_id_and_name(first: SampleColumn, second: SampleColumn) -> bool:
     return is_id and second.mostly(r".*[^\W\d_]{3}.*") and not second.mostly(r"\D{0,4}\d+")
 
 
-Column = SampleColumn  # TEMPORARY
-
-
 def rows_in(groups: Groups) -> int:
     return sum(map(len, groups))
 

@@ -240,3 +240,11 @@ def test_a_code_whose_lines_each_have_a_name_of_their_own_keeps_none_of_them(rea
 
 def test_a_yes_or_no_for_a_discount_takes_nothing_off(read):
     assert read("order,sku,price,discount\n1,A,10.5,1\n1,B,4,0\n2,B,4,1\n").report.revenue == 18.5
+
+
+def test_a_catalogues_names_may_hold_numbers_but_not_be_numbers(read, save):
+    products = save("sku,name length,product name\nA,7,Tea 100g\nB,9,Pan no. 1\n", "products.csv")
+    assert read("order,sku\n1,A\n1,B\n", catalogue=products).catalogue["name"].to_list() == [
+        "Tea 100g",
+        "Pan no. 1",
+    ]

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import basket
 from basket.errors import SettingError, TooManyRowsError
 from basket.measures import scores
+from basket.similarity import outsize
 from basket.similarity.variants import merge_variants
 from tests.orders import baskets_of, shop
 from tests.partitions import partitioned
@@ -78,11 +79,11 @@ def test_parts_give_the_same_table(options):
     assert basket.similar_items(partitioned(shop()), **options).equals(table)
 
 
-@pytest.mark.parametrize(("min_count", "outsize"), [(1, 1), (2, 1), (3, 1), (1, 2), (3, 2), (3, 3), (2, 5)])
-def test_outsize_groups_are_counted_exactly(monkeypatch, min_count, outsize):
+@pytest.mark.parametrize(("min_count", "large"), [(1, 1), (2, 1), (3, 1), (1, 2), (3, 2), (3, 3), (2, 5)])
+def test_outsize_groups_are_counted_exactly(monkeypatch, min_count, large):
     random = np.random.default_rng(0)
     lists = (200 * random.random((300, 3)) ** 2).astype(int).tolist()
-    lists += random.integers(260, size=(outsize, 400)).tolist()
+    lists += random.integers(260, size=(large, 400)).tolist()
     baskets = baskets_of(lists, range(len(lists)))
     asked = [{"score": formula.__name__} for formula in scores.BUILT_IN]
     asked += [{"per": "customer"}, {"score": "llr", "negatives": True}, {"k": 10**12}]
@@ -92,7 +93,7 @@ def test_outsize_groups_are_counted_exactly(monkeypatch, min_count, outsize):
 
     walked = tables()
     monkeypatch.setattr(outsize, "LARGE", 10)
-    assert outsize.outliers(baskets.sizes, at_most=outsize).sum() == outsize
+    assert outsize.outliers(baskets.sizes, at_most=large).sum() == large
     for options, table, expected in zip(asked, tables(), walked, strict=True):
         assert table.equals(expected), options
 

@@ -138,7 +138,9 @@ def _choose_columns(frame: pl.DataFrame, free: list[str]) -> dict[str, str]:
         for role in ("name", "price", "cost", "parent", "url", "image", "brand", "tags")
     }
     found["type"] = [name for name in free if headers.meaning(name) == ({"type"}, True)]
-    found["name"] = [name for name in found["name"] if not SampleColumn(frame[name].head(1000)).is_number]
+    found["name"] = [
+        name for name in found["name"] if not SampleColumn(frame[name].head(1000)).mostly(r"[\d.,]+")
+    ]
     descriptions, costs = having("description", found["name"]), having("cost", found["price"])
     found["name"].sort(key=descriptions.__contains__)
     found["description"] = [name for name in descriptions if name != found["name"][0]]

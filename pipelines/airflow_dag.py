@@ -1,4 +1,4 @@
-"""The nightly job for Airflow 3.2 or later. basket keeps its own environment, so that no dependencies clash."""
+"""The nightly job for Airflow 3.2 or later. basket has its own environment, so no dependencies clash."""
 
 import subprocess
 from datetime import datetime, timedelta

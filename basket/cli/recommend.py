@@ -95,6 +95,8 @@ def recommend(
     }
     for sentence in dict.fromkeys(remark for each in found.values() for remark in _remarks(each, segment)):
         say(sentence)
+    if not lookup and lookups == ["alternatives", "also-bought"]:
+        say(f"{item[0]} is out of stock or not published, so its alternatives stand in place of a bundle.")
     tables = {name: as_table(model, each) for name, each in found.items()}
     if output.is_printed:
         _print(model, {name: table[: output.top] for name, table in tables.items()}, item)

@@ -88,7 +88,8 @@ def test_a_change_is_undone_under_any_id(shop):
     ):
         shop(f"merchandise {command}")
     assert "Green Tea" in shop("merchandise show model").out
-    assert "No total" in shop("recommend model --item T2").out
+    assert "No total" in shop("recommend model --item T2 --lookup bought-together").out
+    assert "out of stock" in shop("recommend model --item T2").err
     for command in (
         "stock model --in T1,T2",
         "price model T1",

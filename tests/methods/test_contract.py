@@ -224,6 +224,8 @@ def test_reasons_are_true_and_rest_on_three_customers(ask):
             assert f" {len(buyers):,} of the {len(holders):,} {unit} " in each.reason
             assert len(set(buyers)) >= 3
             assert each.because in sources
+        elif each.reason.startswith("described like"):  # where the item's own type has run out
+            assert each.reason == f"described like Product {each.because}"
         else:
             days = int(re.search(r"last (\d+) days", each.reason)[1])
             recent = [items for row, items in enumerate(orders) if (2399 - row) * 300 / 2399 < days]

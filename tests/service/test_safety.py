@@ -82,14 +82,14 @@ def test_a_shop_may_show_more_and_keep_its_keys_in_a_file(serve, folder, tmp_pat
         tmp_path / "keys",
         "--public-counts",
         "--public-field",
-        "name,cost",
+        "name,revenue",
         "--max-age",
         "60",
     ]
     with serve(folder, *flags, key=None) as server:
-        reply = server.public.get("/v1/bought-together?item=COF-1008&fields=cost")
+        reply = server.public.get("/v1/bought-together?item=COF-1008&fields=revenue")
         assert IN_COUNTS.search(reply.text)
-        assert reply.json()["recommendations"][0]["cost"] > 0
+        assert reply.json()["recommendations"][0]["revenue"] > 0
         assert reply.json()["total_price"] is None
         assert "max-age=60" in reply.headers["cache-control"]
         assert "price" not in server.public.get("/v1/trending").text

@@ -26,7 +26,7 @@ WOOCOMMERCE_LINKS = {"complements": "Cross-sells", "alternatives": "Upsells"}
 MAGENTO_LINKS = {"complements": "crosssell", "alternatives": "upsell"}
 
 
-class _Cells:
+class _ExportCells:
     """An export's columns as trimmed text, whatever the headers' letter case. One that it lacks is null."""
 
     def __init__(self, frame: pl.DataFrame) -> None:
@@ -50,7 +50,7 @@ class _Cells:
         return self(*headers).str.contains(f"(?i)^({values})$")
 
 
-def _shopify(frame: pl.DataFrame, cells: _Cells) -> pl.DataFrame:
+def _shopify(frame: pl.DataFrame, cells: _ExportCells) -> pl.DataFrame:
     """A product's first row describes it. Later rows hold further variants, or only a picture."""
     handle = cells("Handle", "URL handle")
 
@@ -87,7 +87,7 @@ def _shopify(frame: pl.DataFrame, cells: _Cells) -> pl.DataFrame:
     )
 
 
-def _woocommerce(frame: pl.DataFrame, cells: _Cells) -> pl.DataFrame:
+def _woocommerce(frame: pl.DataFrame, cells: _ExportCells) -> pl.DataFrame:
     """A product is named by its SKU, or as `id:12`. The exporter puts an apostrophe before a formula sign."""
 
     def unguarded(text: pl.Expr) -> pl.Expr:
@@ -123,7 +123,7 @@ def _woocommerce(frame: pl.DataFrame, cells: _Cells) -> pl.DataFrame:
     )
 
 
-def _magento(frame: pl.DataFrame, cells: _Cells) -> pl.DataFrame:
+def _magento(frame: pl.DataFrame, cells: _ExportCells) -> pl.DataFrame:
     """A configurable product lists its children. A row with a store view holds only what differs there."""
     default = pl.when(cells.says("admin", "store_view_code").fill_null(True)).then(cells("sku"))
     sku = default.fill_null(pl.when(default.is_null().all()).then(cells("sku")))  # of one store view alone
@@ -157,7 +157,7 @@ def _is_variant(is_page: pl.Expr, product: pl.Expr) -> pl.Expr:
     return ~is_page | product.is_unique()
 
 
-def _by_position(cells: _Cells, link: str) -> pl.Expr:
+def _by_position(cells: _ExportCells, link: str) -> pl.Expr:
     skus, positions = (_listed(cells(f"{link}_{part}"), "[^,]+") for part in ("skus", "position"))
     order = positions.list.eval(pl.element().cast(pl.Float64, strict=False).arg_sort())
     is_ordered = positions.list.len() == skus.list.len()
@@ -176,7 +176,7 @@ def _deepest(paths: pl.Expr) -> pl.Expr:
 
 
 class _Platform(NamedTuple):
-    read: Callable[[pl.DataFrame, _Cells], pl.DataFrame]
+    read: Callable[[pl.DataFrame, _ExportCells], pl.DataFrame]
     needs: tuple[tuple[str, ...], ...]
     """For each column that an import file cannot be made without, its headers."""
     signs: tuple[str, ...]
@@ -197,20 +197,20 @@ _PLATFORMS = {
 
 
 def lacking_columns(frame: pl.DataFrame, platform: str) -> list[str]:
-    cells = _Cells(frame)
+    cells = _ExportCells(frame)
     return [headers[0] for headers in _PLATFORMS[platform].needs if not cells.header(*headers)]
 
 
 def platforms_of(frame: pl.DataFrame) -> Iterator[str]:
     """Those whose own export it looks like."""
     for name, platform in _PLATFORMS.items():
-        if _Cells(frame).header(*platform.signs) and not lacking_columns(frame, name):
+        if _ExportCells(frame).header(*platform.signs) and not lacking_columns(frame, name):
             yield name
 
 
 def shop_products(frame: pl.DataFrame, platform: str) -> pl.DataFrame:
     """A variant is published only if its page is. It has the page's address, picture and category."""
-    rows = _PLATFORMS[platform].read(frame, _Cells(frame)).with_row_index("row")
+    rows = _PLATFORMS[platform].read(frame, _ExportCells(frame)).with_row_index("row")
     rows = rows.filter(pl.col("product").is_not_null() | pl.col("sku").is_not_null())
 
     def of_page(name: str) -> pl.Expr:
@@ -228,7 +228,7 @@ def as_catalogue(frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame | None
     if (platform := next(platforms_of(frame), None)) is None:
         return frame, None
     products = shop_products(frame, platform)
-    frame, cells = frame[products["row"]], _Cells(frame)
+    frame, cells = frame[products["row"]], _ExportCells(frame)
     for header, column in ((cells.header("Variant SKU", "SKU"), "sku"), (cells.header("Title"), "name")):
         if header and products[column].count():
             frame = frame.with_columns(products[column].alias(header))

@@ -115,7 +115,21 @@ class Substitution:
         def of_batch(items: Ints) -> tuple[NDArray[np.number], ...]:
             others, shared = np.empty((2, len(items) * depth), np.int32)
             out = Replacements(np.zeros(len(items) + 1, np.int64), others, np.empty(len(others)), shared)
-            _rank(items, self.types, firsts, members, leaders, self.pairs, self.traits, appeal, depth, out)
+            room = leaders + _PAIRS_AN_ITEM
+            scratch = *np.empty((2, room), np.int32), np.full(len(self.types), -1)
+            _rank(
+                items,
+                self.types,
+                firsts,
+                members,
+                leaders,
+                self.pairs,
+                self.traits,
+                appeal,
+                depth,
+                *scratch,
+                out,
+            )
             return np.diff(out.offsets), *(column[: out.offsets[-1]] for column in out[1:])
 
         batches = np.array_split(np.arange(len(self.types)), 2 * thread_count())
@@ -204,33 +218,46 @@ def _rank(
     traits: _Traits,
     appeal: Floats,
     depth: int,
+    others: NDArray[np.int32],
+    entries: NDArray[np.int32],
+    listed_for: Ints,
     out: Replacements,
 ) -> None:
     """Type `t` has the products `members[firsts[t]:firsts[t + 1]]`, its best sellers first."""
-    room = leaders + _PAIRS_AN_ITEM
-    others, shared, scores = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
-    listed_for, end = np.full(len(types), -1), 0
+    end = 0
     for row in range(len(items)):
         item, count = items[row], 0
         listed_for[item] = item
         for entry in range(pairs.offsets[item], pairs.offsets[item + 1]):
-            others[count], shared[count] = pairs.others[entry], pairs.shared[entry]
-            scores[count] = pairs.shared[entry] + 0.5 * pairs.switched[entry]
+            others[count], entries[count] = pairs.others[entry], entry
             listed_for[others[count]], count = item, count + 1
         first = firsts[types[item]]
-        for other in members[first : min(first + leaders, firsts[types[item] + 1])]:
-            if listed_for[other] != item:
-                others[count], shared[count], scores[count] = other, 0, 0.0
-                count += 1
+        for place in range(first, firsts[types[item] + 1]):
+            if place == first + leaders:
+                break
+            others[count], entries[count] = members[place], -1
+            count += listed_for[members[place]] != item
+        start, total = end, 0.0
         for place in range(count):
-            other = others[place]
+            other, entry, shared, evidence = others[place], entries[place], 0, _PRIOR
+            if entry >= 0:
+                shared = pairs.shared[entry]
+                evidence += shared + 0.5 * pairs.switched[entry]
             expected = traits.buyers[item] * traits.buyers[other] * traits.mixing[item]
-            lift = (scores[place] + _PRIOR) / (expected + _PRIOR)
-            scores[place] = -appeal[other] * lift * _likeness(traits, item, other)
-        total = scores[:count].sum()
-        for place in np.argsort(scores[:count])[:depth]:
-            out.others[end], out.shared[end] = others[place], shared[place]
-            out.shares[end], end = scores[place] / total, end + 1
+            score = appeal[other] * evidence / (expected + _PRIOR) * _likeness(traits, item, other)
+            total += score
+            if end - start < depth:
+                end += 1
+            elif score <= out.shares[end - 1]:
+                continue
+            free = end - 1
+            while free > start and out.shares[free - 1] < score:
+                out.others[free], out.shared[free] = out.others[free - 1], out.shared[free - 1]
+                out.shares[free] = out.shares[free - 1]
+                free -= 1
+            out.others[free], out.shared[free], out.shares[free] = other, shared, score
+        for place in range(start, end):
+            out.shares[place] /= total
         out.offsets[row + 1] = end
 
 

@@ -6,6 +6,7 @@
 the extra purchases in one order, and a best seller has no head start.
 """
 
+import math
 from functools import partial
 from typing import NamedTuple
 
@@ -145,11 +146,8 @@ def _of_shard(
 
     def of_batch(batch: Ints) -> Lists:
         lists = Lists.empty(len(batch), len(batch) * level.depth)
-        scratch = (
-            np.zeros((n_items, 4), np.int64),
-            np.zeros(n_items + 1, np.uint32),
-            np.zeros(n_items, np.int32),
-        )
+        seen, met = np.zeros((n_items, 4), np.int64), np.zeros(n_items + 1, np.uint32)
+        scratch = seen, met, np.full(n_items, -1), *np.zeros((2, n_items))
         _fill(orders, products, level, batch, parent, own_type, above, not shift, *scratch, lists)
         return Lists(lists.offsets, *(column[: lists.offsets[-1]].copy() for column in lists[1:]))  # type: ignore[arg-type]
 
@@ -171,13 +169,13 @@ def _fill(
     of_items: bool,
     seen: NDArray[np.int64],
     met: NDArray[np.uint32],
-    of_type: NDArray[np.int32],
+    inherited: Ints,
+    keys: Floats,
+    scores: Floats,
     out: Lists,
 ) -> None:
-    """`seen` and `of_type`, which counts a list's entries of each type, are zero between sources."""
-    inherited, end = np.full(len(seen), -1), 0
-    found, scores = np.empty(len(seen), np.int64), np.empty(len(seen))
-    keys, is_own = np.empty(len(seen)), np.empty(len(seen), np.bool_)
+    """Between sources, `seen` is 0 and `inherited` -1."""
+    end = 0
     for row in range(len(sources)):
         source = sources[row]
         out.offsets[row + 1] = end
@@ -189,7 +187,7 @@ def _fill(
             inherited[other], met[distinct] = entry, other
             distinct += seen[other, _ORDERS] == 0
 
-        count, has_news = 0, False
+        start, has_news = end, False
         for place in range(distinct):
             other = met[place]
             is_public, entry = seen[other, _BUYERS] >= products.min_customers, inherited[other]
@@ -198,29 +196,43 @@ def _fill(
             expected = other_lines * products.share[other]
             excess = seen[other, _WEIGHT] / _UNITS - expected
             if excess > 0:  # what too few customers bought may not count in a product's favour
-                excess = max(excess - _DOUBT * np.sqrt(expected), 0.0) * is_public
+                excess -= _DOUBT * math.sqrt(expected)
+                excess *= is_public and excess > 0
             prior = above.scores[entry] if entry >= 0 else 0.0
             score = (excess + level.prior_orders * prior) / (weight + level.prior_orders)
             if score > 0 and products.types[other] != own_type[source]:
-                found[count], scores[count], keys[count] = other, score, -score * products.appeal[other]
-                is_own[count] = excess > 0 and not level.only_reorders
-                count, has_news = count + 1, has_news or excess > 0
+                keys[other], scores[other], has_news = (
+                    score * products.appeal[other],
+                    score,
+                    has_news or excess > 0,
+                )
+                if excess <= 0 or level.only_reorders:
+                    seen[other, _ORDERS] = 0
+                free, alike = start, 0  # the entry that makes way, or the end
+                while free < end:
+                    alike += products.types[out.neighbours[free]] == products.types[other]
+                    if alike == level.per_type or free == start + level.depth - 1:
+                        break
+                    free += 1
+                if free < end and keys[other] <= keys[out.neighbours[free]]:
+                    continue
+                end += free == end
+                while free > start and keys[out.neighbours[free - 1]] < keys[other]:
+                    out.neighbours[free] = out.neighbours[free - 1]
+                    free -= 1
+                out.neighbours[free] = other
 
-        start = end
-        for place in np.argsort(keys[: count if has_news or not of_items else 0]):
-            other = found[place]
-            if of_type[products.types[other]] < level.per_type and end - start < level.depth:
-                of_type[products.types[other]] += 1
-                out.neighbours[end], out.scores[end] = other, scores[place]
-                if is_own[place]:
-                    more = _in_enormous(orders, source, other) if has_enormous else 0
-                    out.counts[end], out.by_item[end] = seen[other, _ORDERS] + more, of_items
-                else:
-                    out.counts[end] = above.counts[inherited[other]]
-                end += 1
-        out.offsets[row + 1] = end
+        if of_items and not has_news:
+            end = start
         for entry in range(start, end):
-            of_type[products.types[out.neighbours[entry]]] = 0
+            other = out.neighbours[entry]
+            out.scores[entry] = scores[other]
+            if seen[other, _ORDERS]:
+                more = _in_enormous(orders, source, other) if has_enormous else 0
+                out.counts[entry], out.by_item[entry] = seen[other, _ORDERS] + more, of_items
+            else:
+                out.counts[entry] = above.counts[inherited[other]]
+        out.offsets[row + 1] = end
         for place in range(distinct):
             inherited[met[place]] = -1
             for figure in range(4):
@@ -258,8 +270,12 @@ def _meet(
 def _in_enormous(orders: _Orders, source: int, other: int) -> int:
     """Orders that are too large to walk have no weight, but a reason counts them."""
     count = 0
-    for order in orders.holding[orders.firsts[source] : orders.firsts[source + 1]]:
+    for place in range(orders.firsts[source], orders.firsts[source + 1]):
+        order = orders.holding[place]
         if not orders.weights[order]:
-            codes = orders.codes[orders.offsets[order] : orders.offsets[order + 1]]
-            count += codes[min(int(np.searchsorted(codes, other)), len(codes) - 1)] == other
+            low, high = orders.offsets[order], orders.offsets[order + 1]
+            while high - low > 1:
+                middle = (low + high) // 2
+                low, high = (middle, high) if orders.codes[middle] <= other else (low, middle)
+            count += orders.codes[low] == other
     return count

@@ -148,6 +148,7 @@ _MAKERS = {
     "orders.xlsx one_hot.csv job.toml": _write_slow_forms,
     "rules.pickle rules.csv": _write_rules,
     "ratings.csv": _write_ratings,
+    "promotions.csv": lambda shop: invented.promotions(shop.shape).write_csv(shop.folder / "promotions.csv"),
     "model": _build("orders.csv", "model"),
     "views-model": _build("events.csv", "views-model", tune=False),
     "ratings-model": _build("ratings.csv", "ratings-model", methods=RATING_METHODS, tune=False),

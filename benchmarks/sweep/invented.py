@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 Numbers = NDArray[np.int64]
 
+_OPENING = datetime(2024, 1, 1)
 _FAMILY = 12  # products that are bought with each other
 _SYLLABLES = ("ba", "cor", "del", "fi", "gun", "ha", "jo", "kel", "lu", "mar", "nes", "pi", "ros", "tal")
 _WORDS = pl.Series(["".join(parts).title() for parts in product(_SYLLABLES, repeat=3)])
@@ -34,6 +35,7 @@ SHAPES = {
     "market": Shape(30_000, 1_200, 600, basket_length=11, skew=0.7, id_length=12),
     "bazaar": Shape(200_000, 30_000, 40_000, basket_length=2.6, skew=1.05, id_length=36),
     "kiosk": Shape(4_000, 150, 150, basket_length=5, skew=0.4, id_length=8),
+    "chain": Shape(100_000, 150, 2_000, basket_length=8, skew=0.5, id_length=8),
     "club": Shape(12_000, 400, 150, basket_length=18, skew=0.85, id_length=8),
 }
 
@@ -71,7 +73,7 @@ def order_lines(shape: Shape) -> pl.DataFrame:
     item = np.where(random.random(shape.lines) < 0.5, related, whim)
     heads = pl.select(
         order_id=pl.format("SO-{}", pl.int_range(500_000, 500_000 + orders)),
-        order_date=datetime(2024, 1, 1) + pl.duration(minutes=np.sort(random.integers(10**6, size=orders))),
+        order_date=_OPENING + pl.duration(minutes=np.sort(random.integers(10**6, size=orders))),
         customer_id=pl.format("K{}", pl.Series(customer + 70_000)),
         store=_words(customer % 8),
     )
@@ -84,6 +86,14 @@ def ratings(lines: pl.DataFrame) -> pl.DataFrame:
     bought = lines.group_by("customer_id", "sku", maintain_order=True).len()
     stars = np.random.default_rng(3).normal(2.9, 1, bought.height) + 0.7 * bought["len"].to_numpy()
     return bought.select("customer_id", "sku", rating=stars.round().clip(1, 5).astype(np.int64))
+
+
+def promotions(shape: Shape) -> pl.DataFrame:
+    """Each product is promoted in five weeks, to no effect."""
+    skus = products(shape)["sku"]
+    weeks = np.random.default_rng(4).integers(99, size=5 * len(skus))
+    start = _OPENING.date() + pl.duration(weeks=pl.Series(weeks))
+    return pl.select(sku=pl.concat([skus] * 5), start=start, end=start + pl.duration(days=6))
 
 
 def _families(count: int) -> Numbers:

@@ -1,7 +1,8 @@
 """Order lines to sparse rows: each item once a basket, best sellers first."""
 
-from collections.abc import Iterator
+from bisect import bisect_left
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +10,16 @@ from numpy.typing import NDArray
 
 from basket.data.chunking import chunks, row_chunks
 from basket.data.csr import CSR
-from basket.jit.decorators import inline, kernel
-from basket.jit.threads import parallel_map
+from basket.jit.decorators import kernel
+from basket.jit.machine import at_least, popcount
+from basket.jit.threads import parallel_map, threads_for
 
-_CHUNK = 1 << 18
-
+_CHUNK = 1 << 17
+_WORTH_A_THREAD = 100_000
+_BLOCK = 64
+"""The codes that `at_least` compares at once."""
+_LONG_ROW = 512
+"""From here on, a sort is quicker than to compare each code with all others."""
 
 Values = dict[str, NDArray[np.float32]]
 """A name, such as `revenue` -> a number for each entry."""
@@ -29,7 +35,7 @@ class Packed(CSR):
 
 
 class _Builder(NamedTuple):
-    """Rows that are being filled, and what is known of each item."""
+    """Rows that are being filled, and what one thread knows of each item."""
 
     ends: NDArray[np.int64]
     items: NDArray[np.int32]
@@ -46,13 +52,30 @@ def pack(
     """From each line's basket and item number, and its values. Of items that sell alike, the lower leads."""
     offsets, codes = np.zeros(baskets + 1, np.int64), np.empty(len(item), np.int32)
     sums = np.zeros((len(values), len(item)), np.float32)
-    counts, last_entry = np.zeros((2, items), np.int64)
-    rows = _Builder(offsets[1:], codes, sums, counts, np.full(items, -1, np.int32), last_entry)
-    size = 0
-    for lines in _by_basket(basket):
-        owners, numbers = (np.ascontiguousarray(column[lines], np.int32) for column in (basket, item))
-        size = _append(rows, size, owners, numbers, _stacked([own[lines] for own in values.values()]))
+    order = _by_basket(basket)
+
+    def append(lines: range) -> tuple[int, NDArray[np.int64]]:
+        """The entries of these lines start where the lines do. Returns their end, and the items' counts."""
+        counts, last_entry = np.zeros((2, items), np.int64)
+        rows = _Builder(offsets[1:], codes, sums, counts, np.full(items, -1, np.int32), last_entry)
+        end = lines.start
+        for start in lines[::_CHUNK]:
+            chunk = slice(start, min(start + _CHUNK, lines.stop))
+            some = chunk if order is None else order[chunk]
+            owners, numbers = (np.ascontiguousarray(column[some], np.int32) for column in (basket, item))
+            end = _append(rows, end, owners, numbers, _stacked([own[some] for own in values.values()]))
+        return end, counts
+
+    parts = _whole_baskets(basket, order)
+    appended = parallel_map(append, parts)
     np.maximum.accumulate(offsets, out=offsets)  # an empty basket ends where the one before does
+    size, counts = appended[0]
+    for lines, (end, own_counts) in zip(parts[1:], appended[1:], strict=True):
+        if gap := lines.start - size:  # which repeats have left
+            for column in (codes, *sums):
+                column[size : end - gap] = column[lines.start : end]
+            offsets[offsets.searchsorted(lines.start, "right") : offsets.searchsorted(end, "right")] -= gap
+        size, counts = end - gap, counts + own_counts
     ranking = np.argsort(-counts, kind="stable")
     code_of = np.empty(items, np.int32)
     code_of[ranking] = np.arange(items)
@@ -77,24 +100,38 @@ def _recode_all(
     offsets: NDArray[np.int64], codes: NDArray[np.int32], values: NDArray[np.float32], new: NDArray[np.int32]
 ) -> None:
     def recode(some: NDArray[np.int64]) -> None:
-        longest = np.diff(some).max(initial=0)
-        _recode(some, codes, values, new, np.empty(longest, np.int64), np.empty(longest, np.float32))
+        start, end = some[0], some[-1]
+        given, before = np.empty(end - start + _BLOCK, np.int32), values[:, start:end].copy()
+        _recode(some, codes, values, new, given, before)
+        for row in np.flatnonzero(some[1:] - some[:-1] >= _LONG_ROW):
+            entries = slice(some[row], some[row + 1])
+            if len(values):
+                values[:, entries] = values[:, entries][:, np.argsort(new[codes[entries]])]
+            codes[entries] = np.sort(new[codes[entries]])
 
-    parallel_map(recode, [offsets[rows.start : rows.stop + 1] for rows, _ in row_chunks(offsets, _CHUNK)])
+    size = min(_CHUNK, offsets[-1] // threads_for(offsets[-1], _WORTH_A_THREAD) + 1)
+    parallel_map(recode, [offsets[rows.start : rows.stop + 1] for rows, _ in row_chunks(offsets, size)])
 
 
-def _by_basket(basket: NDArray[Any]) -> Iterator[slice | NDArray[np.int64]]:
-    """The lines in the order of their baskets, a chunk at a time."""
-    slices = chunks(len(basket), _CHUNK)
+def _by_basket(basket: NDArray[Any]) -> NDArray[np.int64] | None:
+    """The lines in the order of their baskets; None if they are in it."""
     if not (basket[1:] < basket[:-1]).any():
-        yield from slices
-        return
+        return None
     keys = np.arange(len(basket))
-    for chunk in slices:
+    for chunk in chunks(len(basket)):
         keys[chunk] |= basket[chunk].astype(np.int64) << 32
     keys.sort()
-    for chunk in slices:
-        yield keys[chunk] & 0xFFFFFFFF
+    keys &= 0xFFFFFFFF
+    return keys
+
+
+def _whole_baskets(basket: NDArray[Any], order: NDArray[np.int64] | None) -> list[range]:
+    """For each thread, a range of the ordered lines that cuts no basket."""
+    lines: Any = range(len(basket)) if order is None else order
+    threads = threads_for(len(basket), _WORTH_A_THREAD)
+    middles = (basket[lines[len(lines) * n // threads]] for n in range(1, threads))
+    cuts = (bisect_left(lines, middle, key=basket.__getitem__) for middle in middles)
+    return [range(*ends) for ends in pairwise([0, *cuts, len(lines)])]
 
 
 @kernel
@@ -103,13 +140,13 @@ def _append(
 ) -> int:
     """Adds lines to the `size` entries so far, and returns the new size. A repeat only adds its values."""
     for line in range(len(item)):
-        number = np.uint32(item[line])
-        if rows.last_basket[number] != basket[line]:
-            rows.last_basket[number], rows.last_entry[number] = basket[line], size
+        number, owner = np.uint32(item[line]), basket[line]
+        if rows.last_basket[number] != owner:
+            rows.last_basket[number], rows.last_entry[number] = owner, size
             rows.counts[number] += 1
-            rows.items[size] = number
+            rows.items[np.uint64(size)] = number
             size += 1
-            rows.ends[basket[line]] = size
+            rows.ends[np.uint32(owner)] = size
         for column in range(len(values)):
             rows.values[column, rows.last_entry[number]] += values[column, line]
     return size
@@ -121,35 +158,29 @@ def _recode(
     codes: NDArray[np.int32],
     values: NDArray[np.float32],
     new: NDArray[np.int32],
-    keys: NDArray[np.int64],
-    moved: NDArray[np.float32],
+    given: NDArray[np.int32],
+    before: NDArray[np.float32],
 ) -> None:
-    """Sorts each row by its new codes, in place, with its values. `keys` and `moved` have room for a row."""
+    """Sorts all but the long rows by their new codes, in place, with their values.
+
+    An entry's place follows from how many codes of its row are at least as high. Vectors count them, which
+    spares the mispredicted branches of a sort. `given` has room for the codes and a further block, and
+    `before` is a copy of the values.
+    """
+    first = offsets[0]
+    for entry in range(offsets[-1] - first):
+        given[entry] = new[np.uint32(codes[np.uint64(first + entry)])]
     for row in range(len(offsets) - 1):
-        start, size = offsets[row], offsets[row + 1] - offsets[row]
-        for place in range(size):  # a key is the new code, and below it the entry's old place
-            keys[place] = np.int64(new[codes[start + place]]) << 32 | place
-        _shell_sort(keys, size)
-        for place in range(size):
-            codes[start + place] = keys[place] >> 32
-        for column in range(len(values)):
-            for place in range(size):
-                moved[place] = values[column, start + (keys[place] & 0xFFFFFFFF)]
-            for place in range(size):
-                values[column, start + place] = moved[place]
-
-
-@inline
-def _shell_sort(keys: NDArray[np.int64], size: int) -> None:
-    """Wide gaps keep a long row from being quadratic, and a short one has none."""
-    gap = 1
-    while 24 * gap < size:
-        gap = 3 * gap + 1
-    while gap:
-        for entry in range(gap, size):
-            key, place = keys[entry], entry
-            while place >= gap and keys[place - gap] > key:
-                keys[place] = keys[place - gap]
-                place -= gap
-            keys[place] = key
-        gap //= 3
+        start, size = offsets[row] - first, offsets[row + 1] - offsets[row]
+        if size >= _LONG_ROW:
+            continue
+        row_at, blocks, in_last = given.ctypes.data + 4 * start, size >> 6, (1 << (size & 63)) - 1
+        for entry in range(start, start + size):
+            code = given[np.uint64(entry)]
+            higher = popcount(at_least(row_at + 4 * _BLOCK * blocks, code) & in_last)
+            for block in range(blocks):
+                higher += popcount(at_least(row_at + 4 * _BLOCK * block, code))
+            place = np.uint64(first + start + size - higher)
+            codes[place] = code
+            for column in range(len(values)):
+                values[column, place] = before[column, entry]

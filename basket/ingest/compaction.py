@@ -6,7 +6,9 @@ import numpy as np
 import polars as pl
 
 from basket.ingest.lines import stack
-from basket.ingest.numbering import Numbering, Numbers, Rows, Runs
+from basket.ingest.numbering import Numbering, Numbers, Rows, Runs, as_keys
+
+MakeRows = Callable[[pl.DataFrame, Rows], pl.DataFrame]
 
 
 class Compactor:
@@ -36,19 +38,23 @@ class Compactor:
     def rows_of_table(self) -> list[pl.DataFrame]:
         return self._rows[self._start[0] :]
 
-    def add(
-        self, batch: pl.DataFrame, key: str, make_rows: Callable[[pl.DataFrame, Rows], pl.DataFrame]
-    ) -> None:
-        """Lines with one hash in the column `key` share a row, which is made from the first of them."""
+    def add(self, batch: pl.DataFrame, key: str | None, make_rows: MakeRows) -> None:
+        """Lines with one value in the column `key` share a row, which is made from the first of them.
+        With no key, all lines of the table do."""
         start, self._lines = self._lines, self._lines + batch.height
-        numbers = np.empty(batch.height, np.int32)
-        new = self._numbering.number(batch[key].to_numpy(), numbers)
+        keys = np.zeros(min(batch.height, 1), np.uint64) if key is None else as_keys(batch[key])
+        numbers = np.empty(len(keys), np.int32)
+        new = self._numbering.number(keys, numbers)
         if len(new) or not self._rows:
             self._rows.append(make_rows(batch, new))
         self._size += len(new)
-        if self._size > 1:  # while all lines have the first row, they take no memory
+        if self._size <= 1:  # while all lines have the first row, they take no memory
+            return
+        if start or self._first:
             self._make_room(start)
             np.add(numbers, self._first, out=self._numbers[start : self._lines])
+        else:
+            self._numbers = numbers
 
     def finish(self) -> tuple[pl.DataFrame, Numbers]:
         """The rows, and each line's row."""

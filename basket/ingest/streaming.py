@@ -3,27 +3,33 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import count
 from typing import Any
 
 import polars as pl
 
+from basket.data.series import repeated, take
 from basket.ingest.cleaning.amounts import NUMBER_ROLES, number_format
 from basket.ingest.compaction import Compactor
 from basket.ingest.context import Context
 from basket.ingest.headers import PRODUCT_FACTS
 from basket.ingest.lines import FORMAT, HAS_ORDER, SOURCE, Lines, role_of
-from basket.ingest.numbering import Numbering, Rows, Runs, row_hash
+from basket.ingest.numbering import Numbering, Rows, Runs, is_own_key, row_hash
 from basket.ingest.planning import Plan, plan_table, plan_tables, record_plans
 from basket.ingest.sample import SampleColumn
 from basket.ingest.sources import blaming, open_tables, with_second_try
 from basket.ingest.table import ROW, SAMPLE_ROWS, SURPLUS, SourceTable
+from basket.jit.threads import side_by_side
 
 _PRODUCT_ROLES = {"item", "name", "kind", *PRODUCT_FACTS}
 _VALUE_ROLES = {*NUMBER_ROLES, "line", SURPLUS}
 _RECURRING_ROLES = {"customer", "status", "currency", "country", "store", "channel", "till", "segment"}
+_TEXT = pl.String | pl.Categorical | pl.Enum | pl.Null
 _KEYS = ("\x01head", "\x01product", "\x01figure")
-_BATCH = 100_000
+_BATCH, _LOADED_BATCH = 100_000, 1 << 22
+_WORTH_THREADS = 150_000
 _GLANCE = 1000
+_CLOCK = r"\d?\d:\d\d[:.\d]*(?: ?[AaPp][Mm])?"
 
 
 def stream(source: Any, context: Context, samples: Sequence[pl.DataFrame] = ()) -> Lines:
@@ -79,42 +85,49 @@ class _Collector:
         products = [name for name in schema if role_of(name) in _PRODUCT_ROLES]
         values = [name for name in schema if role_of(name) in _VALUE_ROLES]
         headers = [name for name in schema if name not in products and name not in values]
-        keys = _header_key(headers, schema, plan), row_hash(products), row_hash(values)
-        copies = {name: self._own_copy(name, dtype).alias(name) for name, dtype in schema.items()}
-        origin = pl.lit(number, pl.UInt32).alias(SOURCE), pl.lit("order" in plan.roles).alias(HAS_ORDER)
+        table, constants = plan.table, {SOURCE: (number, pl.UInt32), HAS_ORDER: ("order" in plan.roles, None)}
+
+        def pick(names: list[str], batch: pl.DataFrame, lines: Rows, **added: Any) -> pl.DataFrame:
+            columns = [self._own_copy(take(batch[name], lines)) for name in names]
+            return pl.DataFrame(
+                columns + [repeated(*value, len(lines)).alias(name) for name, value in added.items()]
+            )
+
+        overlong = {} if SURPLUS in schema else {SURPLUS: (False, None)}
         makers = (
-            partial(_picked, headers, [*map(copies.__getitem__, headers), *origin]),
-            partial(
-                _picked,
-                products,
-                [_unless_header(copies[name], plan, schema).alias(name) for name in products],
-            ),
-            partial(_picked, values, [*map(copies.__getitem__, values), pl.lit(format).alias(FORMAT)]),
+            partial(pick, headers, **constants),
+            lambda batch, lines: _unless_header(pick(products, batch, lines), plan),
+            partial(pick, values, **overlong, **{FORMAT: (format, None)}),
         )
-        rows = rows.with_columns(key.alias(name) for name, key in zip(_KEYS, keys, strict=True))
-        for batch in _batches(rows, plan.table):
-            for compactor, key, make_rows in zip(self._all, _KEYS, makers, strict=True):
-                compactor.add(batch, key, make_rows)
+        keys: list[str | None] = []
+        for name, names in zip(_KEYS, (headers, products, values), strict=True):
+            if names and not is_own_key([schema[each] for each in names]):
+                key = _header_key(names, schema, plan) if names is headers else row_hash(names)
+                rows, names = rows.with_columns(key.alias(name)), [name]
+            keys.append(names[0] if names else None)
+        for batch in _batches(rows, table):
+            jobs = (
+                partial(each.add, batch, *how) for each, *how in zip(self._all, keys, makers, strict=True)
+            )
+            side_by_side(*jobs, in_turn=not table.is_loaded or batch.height < _WORTH_THREADS)
 
-    def _own_copy(self, name: str, dtype: pl.DataType) -> pl.Expr:
+    def _own_copy(self, column: pl.Series) -> pl.Series:
         """Text that is picked from a batch still points into it, and would keep it all in memory."""
-        if dtype != pl.String:
-            return pl.col(name)
-        if role_of(name) in _RECURRING_ROLES:
-            return pl.col(name).cast(pl.Categorical(self._categories[name]))
-        return pl.col(name) + ""
-
-
-def _picked(names: list[str], columns: list[pl.Expr], batch: pl.DataFrame, lines: Rows) -> pl.DataFrame:
-    places = pl.Series(lines, dtype=pl.get_index_type())
-    return pl.DataFrame([batch[name].gather(places) for name in names]).select(columns)
+        if not isinstance(column.dtype, _TEXT):
+            return column
+        text = column.cast(pl.String)
+        if role_of(column.name) in _RECURRING_ROLES:
+            return text.cast(pl.Categorical(self._categories[column.name]))
+        return text + ""
 
 
 def _batches(rows: pl.LazyFrame, table: SourceTable) -> Iterator[pl.DataFrame]:
     """One at least, so that the columns are known."""
-    if table.in_memory and table.sample.height < SAMPLE_ROWS:
-        yield rows.collect(engine="in-memory")
-        return
+    if table.is_loaded or (table.in_memory and table.sample.height < SAMPLE_ROWS):
+        for start in count(0, _LOADED_BATCH):
+            yield (batch := rows.slice(start, _LOADED_BATCH).collect(engine="in-memory"))
+            if batch.height < _LOADED_BATCH:
+                return
     batches = iter(rows.collect_batches(chunk_size=_BATCH))
     first = next(batches, None)
     yield pl.DataFrame(schema=rows.collect_schema()) if first is None else first
@@ -138,11 +151,9 @@ def _by_role(plan: Plan) -> tuple[pl.LazyFrame, bool]:
         if "event" not in roles and _is_given_once(order, plan):
             given = columns["order"].cast(pl.String).str.strip_chars() != ""
             columns["order"], in_runs = pl.when(given).then(columns["order"]).forward_fill(), True
-    columns[SURPLUS] = pl.lit(False)
     if SURPLUS in table.sample.columns:
         columns[SURPLUS] = pl.col(SURPLUS).str.contains(r"\S").fill_null(False)
-    as_text = dict.fromkeys((pl.Categorical, pl.Enum, pl.Null), pl.String)
-    return table.rows.select(**columns).cast(as_text), in_runs  # type: ignore[arg-type]
+    return table.rows.select(**columns), in_runs
 
 
 def _glance(plan: Plan, role: str) -> SampleColumn:
@@ -169,17 +180,23 @@ def _header_key(headers: list[str], schema: pl.Schema, plan: Plan) -> pl.Expr:
                 del keys["clock"]
             elif schema["time"] == pl.Datetime:
                 keys["time"] = pl.col("time").dt.date()
-            elif schema["time"] == pl.String:
-                keys["time"] = pl.col("time").str.replace(r"\d?\d:\d\d[:.\d]*(?: ?[AaPp][Mm])?", "")
+            elif isinstance(schema["time"], _TEXT):
+                keys["time"] = pl.col("time").cast(pl.String).str.replace(_CLOCK, "")
     return row_hash(list(keys.values()))
 
 
-def _unless_header(column: pl.Expr, plan: Plan, schema: pl.Schema) -> pl.Expr:
+def _unless_header(products: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     """Files that were joined repeat their header; it is no product."""
     table, role = plan.table, "item" if "item" in plan.roles else "name"
-    if not table.has_header or table.inner is not None or table.in_memory or schema[role] != pl.String:
-        return column
-    return pl.when(pl.col(role).str.strip_chars().ne_missing(plan.roles[role][0])).then(column)
+    if (
+        not table.has_header
+        or table.inner is not None
+        or table.in_memory
+        or products[role].dtype != pl.String
+    ):
+        return products
+    is_product = pl.col(role).str.strip_chars().ne_missing(plan.roles[role][0])
+    return products.select(pl.when(is_product).then(name).alias(name) for name in products.columns)
 
 
 def _swallowed_lines(products: list[pl.DataFrame], table: SourceTable) -> bool:

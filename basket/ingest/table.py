@@ -26,6 +26,8 @@ class SourceTable:
     """The first rows. All recognition looks at these alone."""
     has_header: bool = True
     in_memory: bool = False
+    is_loaded: bool = False
+    """Whether the rows are a frame that is at hand, so that they need not be streamed."""
     is_member: bool = False
     """Whether it was found in a folder, archive or workbook, beside tables that may hold no orders."""
     file: str | None = None
@@ -47,18 +49,23 @@ class SourceTable:
     """Reads a text file again with each line as one list, however long its later lines are."""
 
     @classmethod
-    def of(cls, name: str, rows: pl.LazyFrame, **facts: Any) -> "SourceTable":
+    def of(cls, name: str, source: pl.LazyFrame | pl.DataFrame, **facts: Any) -> "SourceTable":
+        rows, is_loaded = source.lazy(), isinstance(source, pl.DataFrame)
         schema = rows.collect_schema()
         check_width(name, len(schema))
-        rows = rows.rename({column: safe for column in schema if (safe := literal_name(column)) != column})
+        if renamed := {column: safe for column in schema if (safe := literal_name(column)) != column}:
+            rows = rows.rename(renamed)
         if pl.Binary in schema.dtypes():
             rows = rows.with_columns(
                 map(_bytes_as_text, rows.select(pl.col(pl.Binary)).head(SAMPLE_ROWS).collect())
             )
-        rows = rows.drop(pl.selectors.duration() | pl.selectors.object())  # no role is of these types
-        # Adding "" copies the text out of the file's pages, which many samples would keep in memory.
-        sample = rows.head(SAMPLE_ROWS).with_columns(pl.col(pl.String) + "").collect()
-        return cls(name=name, rows=rows, sample=sample, **facts)
+        if any(isinstance(dtype, pl.Duration | pl.Object) for dtype in schema.dtypes()):
+            rows = rows.drop(pl.selectors.duration() | pl.selectors.object())  # no role is of these types
+        if is_loaded:
+            sample = rows.collect(engine="in-memory").head(SAMPLE_ROWS)
+        else:  # Adding "" copies the text out of the file's pages, which many samples would keep in memory.
+            sample = rows.head(SAMPLE_ROWS).with_columns(pl.col(pl.String) + "").collect()
+        return cls(name=name, rows=rows, sample=sample, is_loaded=is_loaded, **facts)
 
     @property
     def columns(self) -> list[str]:
@@ -67,7 +74,7 @@ class SourceTable:
     def reshaped(self, change: Callable[[pl.LazyFrame], pl.LazyFrame], **facts: Any) -> "SourceTable":
         """The table after `change`, which must keep the order of the rows."""
         sample = change(self.sample.lazy()).head(SAMPLE_ROWS).collect()
-        return replace(self, rows=change(self.rows), sample=sample, **facts)
+        return replace(self, rows=change(self.rows), sample=sample, is_loaded=False, **facts)
 
     def read_as(self, again: "SourceTable") -> "SourceTable":
         """A second reading of the same file, which keeps what is known of that file."""

@@ -31,9 +31,9 @@ def memory_table(source: Any, settings: ReadSettings) -> SourceTable:
     if isinstance(source, np.ndarray) and source.ndim == 2 and _is_one_hot(source):
         return _matrix_table(source > 0, pl.Series(np.arange(source.shape[1])))
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        return SourceTable.of(_NAME, source.lazy(), in_memory=True)
+        return SourceTable.of(_NAME, source, in_memory=True)
     if isinstance(source, Mapping) or hasattr(source, "column_names") or hasattr(source, "read_next_batch"):
-        return SourceTable.of(_NAME, _frame(source).lazy(), in_memory=True)
+        return SourceTable.of(_NAME, _frame(source), in_memory=True)
     if isinstance(source, bytes) or hasattr(source, "read") or not isinstance(source, Iterable):
         raise InputError(f"A value of type {type(source).__name__} cannot be read as orders; {_KINDS}.")
     rows = source.tolist() if hasattr(source, "tolist") else list(source)
@@ -41,7 +41,7 @@ def memory_table(source: Any, settings: ReadSettings) -> SourceTable:
         evener = Evener(_NAME)
         if set(map(type, rows)) == {dict}:
             rows = evener.even(rows)[0]
-        return SourceTable.of(_NAME, _frame(rows).lazy(), in_memory=True).noting(*evener.notes)
+        return SourceTable.of(_NAME, _frame(rows), in_memory=True).noting(*evener.notes)
     return _list_table(rows)
 
 
@@ -79,8 +79,8 @@ def _pandas_table(frame: Any, settings: ReadSettings) -> SourceTable:
     unnamed = rows.columns == [str(number) for number in range(rows.width)]
     if unnamed and not all(dtype.is_numeric() or dtype == pl.Boolean for dtype in rows.dtypes):
         rows.columns = numbered_columns(rows.width)
-        return SourceTable.of(_NAME, rows.lazy(), in_memory=True, has_header=False)
-    return SourceTable.of(_NAME, rows.lazy(), in_memory=True)
+        return SourceTable.of(_NAME, rows, in_memory=True, has_header=False)
+    return SourceTable.of(_NAME, rows, in_memory=True)
 
 
 def _pandas_column(column: Any) -> pl.Series:
@@ -132,7 +132,7 @@ def _basket_table(sizes: Any, items: pl.Series) -> SourceTable:
     if len(row) > len(items):
         position = pl.Series(np.cumsum(sizes[row] > 0) - 1).set(pl.Series(sizes[row] == 0), None)
         items = items.extend_constant(None, 1).gather(position)
-    lines = pl.LazyFrame({ROW: row, "item": items})
+    lines = pl.DataFrame({ROW: row, "item": items})
     return SourceTable.of(_NAME, lines, in_memory=True, inner=frozenset(["item"]), roles={"item": ["item"]})
 
 

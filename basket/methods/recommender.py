@@ -110,7 +110,7 @@ class Recommender:
         ignore: Collection[int],
         intersect: bool,
     ) -> Ranking:
-        sources = {**cart, **{code: weight for code, weight in today.items() if code not in cart}}
+        sources = {**cart, **today, **cart} if today else cart
         ranking = self._start(k, filters, sources, self.artifacts.histories.disliked(customer))
         ranking.pin(cart)
         if intersect and cart:

@@ -14,6 +14,7 @@ BOUGHT, WISHED, VIEWED = 1.0, 0.7, 0.5  # a source's weight, unless the caller g
 BESIDE_A_CART = 0.5  # the cart itself says more than the rest of the visit
 
 _MOST_LISTED = 500  # commas must not get a cart past the service's limit
+_LONGEST = 1 << 31
 _NO_FILTERS = Filters()
 
 
@@ -29,9 +30,10 @@ class RequestedIds:
     def sources(self, items: Any, weight: float = 1.0) -> dict[int, float]:
         """Code -> weight. A dict of ids brings its own weights."""
         sources: dict[int, float] = {}
-        weighted = type(items) is not list and isinstance(items, Mapping)
-        for item in several(items):
-            code = self._code_of.get(id_text(item))
+        is_list = type(items) is list
+        weighted = not is_list and isinstance(items, Mapping)
+        for item in items if is_list else several(items):
+            code = self._code_of.get(item if type(item) is str else id_text(item))
             if code is not None:
                 sources[code] = _weight(item, items[item]) if weighted else weight
             elif 0 < len(parts := listed_ids(id_text(item), self._code_of)) <= _MOST_LISTED - len(sources):
@@ -46,6 +48,8 @@ class RequestedIds:
     def today(self, bought: Any, viewed: Any, wished: Any, gifts: set[int], scale: float) -> dict[int, float]:
         """The sources of this visit. An item that is given in several ways adds up."""
         today: dict[int, float] = {}
+        if bought is viewed is wished and is_empty(bought):
+            return today
         for items, usual in ((bought, BOUGHT), (wished, WISHED), (viewed, VIEWED)):
             if not is_empty(items):
                 for code, weight in self.sources(items, usual * scale).items():
@@ -58,9 +62,11 @@ def is_empty(items: Any) -> bool:
 
 
 def length(k: Any) -> int:
-    if not (type(k) is int or isinstance(k, Integral)) or k < 1:
+    if type(k) is int and 0 < k <= _LONGEST:
+        return k
+    if not isinstance(k, Integral) or int(k) < 1:
         raise SettingError(f"k is {k!r}; give a whole number of 1 or more.")
-    return min(int(k), 1 << 31)
+    return min(int(k), _LONGEST)
 
 
 def narrowing(options: Mapping[str, Any]) -> Filters:

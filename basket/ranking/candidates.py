@@ -89,10 +89,11 @@ class CandidateFilter:
     def ruled_out_by(self, sources: Iterable[int]) -> list[int]:
         """The sources, their own variants, and the items blocked for them."""
         codes, variants = list(sources), self.items.variants
-        related = [other for code in codes for other in self.rivals.get(code, ())] if self.rivals else []
-        if variants:
-            for first in {variants[code][0] for code in codes if code in variants}:
-                related += variants[first]
+        if not (self.rivals or variants):
+            return codes
+        related = [other for code in codes for other in self.rivals.get(code, ())]
+        for first in {variants[code][0] for code in codes if code in variants}:
+            related += variants[first]
         return codes + related
 
     @cached_property

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from functools import partial
-from itertools import count, repeat
 from typing import Any
 
 import numpy as np
@@ -33,7 +32,9 @@ class Ranking:
     def pin(self, seeds: Collection[int], everywhere: bool = True) -> None:
         """A pin may bring back a product that has stopped selling, but passes every other filter."""
         candidates = self._candidates
-        pins = [code for seed in seeds for code in candidates.pins.get(seed, ())] if candidates.pins else []
+        if not (candidates.pins or candidates.pinned_everywhere):
+            return
+        pins = [code for seed in seeds for code in candidates.pins.get(seed, ())]
         if everywhere:
             pins += candidates.pinned_everywhere
         if pins:
@@ -45,9 +46,7 @@ class Ranking:
     def add_best(self, items: NDArray[Any], scores: NDArray[np.float64], kind: str, explain: Explain) -> Any:
         """Take the highest scores above 0, ties by id, and return their positions. An item may repeat in
         `items` if only one of its scores is not 0."""
-        places = best_places(
-            items, scores * self.open.take(items), self.room, self._candidates.items.id_order
-        )
+        places = best_places(items, scores * self.open[items], self.room, self._candidates.items.id_order)
         self.add(items[places].tolist(), scores[places].tolist(), kind, explain)
         return places
 
@@ -109,38 +108,38 @@ class Ranking:
     def backfill(self, seeds: Collection[int] = ()) -> "Ranking":
         """Fill up with the recent best sellers of the seeds' categories, then of the whole shop."""
         self.settle()
+        if not (self.room and self._filters.backfill):
+            return self
         items = self._candidates.items
-        if seeds and self.room and self._filters.backfill and (lists := items.categories.best_sellers(seeds)):
+        if seeds and (lists := items.categories.best_sellers(seeds)):
             leaders = [places[self._first_open(places, items.best_sellers)] for places in lists]
             ordered = items.best_sellers[np.sort(np.concatenate(leaders))]
             self.add_first(ordered, None, "fallback", partial(items.sales_reasons, in_category=True))
-        if self.room and self._filters.backfill:
+        if self.room:
             self.add_first(items.best_sellers, None, "fallback", items.sales_reasons)
         return self
 
     def recommendations(self, unknown: Sequence[Any] = ()) -> Recommendations:
-        items, stock, price = (
-            self._candidates.items,
-            self._candidates.stock,
-            self._candidates.prices.__getitem__,
-        )
-        result = Recommendations()
+        candidates, result = self._candidates, Recommendations()
+        ids, prices = candidates.items.ids, candidates.prices
+        names, variants = candidates.stock.names, candidates.stock.variant_ids
         for run in self.runs:
-            ids, names = map(items.ids.__getitem__, run.codes), map(stock.names.__getitem__, run.codes)
-            prices, variants = map(price, run.codes), map(stock.variant_ids.__getitem__, run.codes)
-            result += map(
-                Recommendation,
-                ids,
-                names,
-                run.scores,
-                prices,
-                run.kinds,
-                run.codes,
-                variants,
-                repeat(run),
-                count(),
-            )
-        result.unknown = unknown
+            scores, kinds = run.scores, run.kinds
+            for at, code in enumerate(run.codes):
+                result.append(
+                    Recommendation(
+                        ids[code],
+                        names[code],
+                        scores[at],
+                        prices[code],
+                        kinds[at],
+                        code,
+                        variants[code],
+                        run,
+                        at,
+                    )
+                )
+        result.unknown, result.runs = unknown, self.runs
         if not result:
             result.advice = self._candidates.advice(self._filters, self._closed)
         return result

@@ -78,19 +78,13 @@ class RankedRun(msgspec.Struct):
     def entries(self) -> Iterator[Entry]:
         return map(Entry, self.codes, self.scores, self.kinds, repeat(self.explain))
 
-    def reason(self, place: int) -> Reason:
+    def explained(self) -> list[Reason]:
         if self.reasons is None:
             self.reasons = self.explain(self.codes)
-        return self.reasons[place]
+        return self.reasons
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return RankedRun, (
-            self.codes,
-            self.scores,
-            self.kinds,
-            None,
-            list(map(self.reason, range(len(self.codes)))),
-        )
+        return RankedRun, (self.codes, self.scores, self.kinds, None, self.explained())
 
 
 class Recommendation(msgspec.Struct, eq=False, gc=False):
@@ -117,17 +111,17 @@ class Recommendation(msgspec.Struct, eq=False, gc=False):
     @property
     def reason(self) -> str:
         """Such as "in 784 of the 1,013 orders with X"."""
-        return self._run.reason(self._place).with_counts()
+        return self._run.explained()[self._place].with_counts()
 
     @property
     def public_reason(self) -> str:
         """The reason with no absolute count, such as "in 77% of the orders with X"."""
-        return self._run.reason(self._place).without_counts()
+        return self._run.explained()[self._place].without_counts()
 
     @property
     def because(self) -> Any:
         """The id of the item that did most for the suggestion, if one did."""
-        return self._run.reason(self._place).because
+        return self._run.explained()[self._place].because
 
     def to_dict(self) -> dict[str, Any]:
         names: tuple[str, ...] = ("item", "name", "score", "price", "kind", "reason", "because")
@@ -152,3 +146,5 @@ class Recommendations(list[Recommendation]):
     """The ids that were passed over because the model does not know them."""
     advice: str | None = None
     """Why the list is empty, if the request can be mended: which filter to relax, for one."""
+    runs: Sequence[RankedRun] = ()
+    """The list as it was ranked, method by method."""

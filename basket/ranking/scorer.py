@@ -23,13 +23,15 @@ def add_up(codes: NDArray[np.intp], weights: NDArray[Any], items: ItemIndex) -> 
     A few entries are their own slots, of which the unused ones hold 0; so the work does not grow with the
     catalogue.
     """
-    if len(codes) >= len(items.codes) // 2:
-        slots, owners = codes, items.codes
-    else:
-        last_entry = np.empty(len(items.codes), np.intp)
-        last_entry[codes] = items.codes[: len(codes)]  # of repeated indices, the last one stays
-        slots, owners = last_entry.take(codes), codes
-    return slots, owners, np.bincount(slots, weights, len(owners)).astype(np.float64, copy=False)
+    every, count = items.codes, len(codes)
+    if not count:
+        return codes, codes, np.zeros(0)  # which bincount would give as integers
+    if 2 * count >= len(every):
+        return codes, every, np.bincount(codes, weights, len(every))
+    last_entry = np.empty(len(every), np.intp)
+    last_entry[codes] = every[:count]  # of repeated indices, the last one stays
+    slots = last_entry[codes]
+    return slots, codes, np.bincount(slots, weights, count)
 
 
 class Scored(NamedTuple):
@@ -68,8 +70,8 @@ class Scorer:
         if history is not None:
             codes = np.concatenate((codes, history.items))
             weights = np.concatenate((weights, np.zeros(len(history.items))))
-        self._codes, self._weights = codes.astype(np.intp), weights
-        self._sums = add_up(self._codes, weights, items)
+        self._codes, self._weights = codes, weights
+        self._sums = add_up(codes, weights, items)
 
     def keep_common(self, rows: int) -> None:
         """Keep only the items that each of the first `rows` sources speaks for."""
@@ -100,17 +102,20 @@ class Scorer:
 
     def _drivers(self, codes: list[int]) -> list[Reason]:
         """For each item, the counts of the source that added most to its total."""
-        wanted = np.zeros(len(self._items), bool)
+        items, table, neighbours = self._items, self._table, self._codes
+        wanted = np.zeros(len(items.codes), bool)
         wanted.put(codes, True)
-        entries: NDArray[np.intp] = wanted.take(self._codes).nonzero()[0]
-        entries = entries[self._weights[entries].argsort(kind="stable")]
-        heaviest = dict(zip(self._codes[entries].tolist(), entries.tolist(), strict=True))
+        entries = wanted[neighbours].nonzero()[0]
+        if len(entries) > len(codes):
+            entries = entries[self._weights[entries].argsort(kind="stable")]
+        heaviest = dict(zip(neighbours[entries].tolist(), entries.tolist()))  # noqa: B905 (strict is slower)
         sources = list(self._sources)
-        spans = self._table.spans_of(sources)
+        spans = table.spans_of(sources)
         ends = list(accumulate([span.stop - span.start for span in spans]))
-        labels, ids = self._table.names or (self._items.labels, self._items.ids)
-        reason, reasons = self._table.reason, []
-        for place in map(heaviest.__getitem__, codes):
+        labels, ids = table.names or (items.labels, items.ids)
+        reason, reasons = table.reason, []
+        for code in codes:
+            place = heaviest[code]
             row = bisect_right(ends, place)
             source = sources[row]
             reasons.append(reason(source, spans[row].stop - ends[row] + place, labels[source], ids[source]))

@@ -2,7 +2,6 @@
 
 from collections.abc import ItemsView, Iterator, Mapping, ValuesView
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,15 +39,15 @@ class StoredSources(Sources):
         return dict(zip(self, self.weights.tolist(), strict=True))
 
 
-def weighted_rows(table: NeighbourTable, sources: Sources) -> tuple[NDArray[Any], NDArray[np.float64]]:
+def weighted_rows(table: NeighbourTable, sources: Sources) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """The neighbours in the sources' rows, end to end, and their weights times their source's."""
     if type(sources) is StoredSources:
         rows = sources.codes.astype(np.intp)
-        starts, ends = table.starts.take(rows), table.ends.take(rows)
+        starts, ends = table.starts[rows], table.ends[rows]
         entries, factors = spans(starts, ends), sources.weights.repeat(ends - starts)
-        return table.neighbours.take(entries), table.weights.take(entries) * factors
-    slices = table.spans_of(sources)
-    weights = joined(table.weights, slices)
-    if set(sources.values()) - {1}:
-        weights *= np.repeat(list(sources.values()), [each.stop - each.start for each in slices])
-    return joined(table.neighbours, slices), weights
+        return table.neighbours[entries].astype(np.intp), table.weights[entries] * factors
+    slices, (neighbours, stored) = table.spans_of(sources), table.views
+    weights, interests = joined(stored, slices), list(sources.values())
+    if interests.count(1.0) < len(interests):
+        weights = weights * np.array(interests).repeat([each.stop - each.start for each in slices])
+    return joined(neighbours, slices).astype(np.intp), weights

@@ -37,9 +37,9 @@ def rows_by(table: pl.DataFrame, column: str) -> Iterable[tuple[str, list[int]]]
     return rows.drop_nulls().group_by(pl.col("value").cast(pl.String), maintain_order=True).agg("row").rows()
 
 
-def joined(column: NDArray[Any], spans: list[slice]) -> NDArray[Any]:
-    """A copy of these slices of a column, end to end. Short ones join quicker as bytes than as arrays."""
-    return np.frombuffer(bytearray().join(map(column.data.__getitem__, spans)), column.dtype)
+def joined(column: memoryview, spans: list[slice]) -> NDArray[Any]:
+    """These slices of a column, end to end and read-only. Short ones join quicker as bytes than as arrays."""
+    return np.frombuffer(b"".join([column[span] for span in spans]), column.format)
 
 
 class StoredRows:
@@ -52,7 +52,8 @@ class StoredRows:
         return slice(self._starts[row], self._ends[row])
 
     def spans_of(self, rows: Collection[int]) -> list[slice]:
-        return list(map(slice, map(self._starts.__getitem__, rows), map(self._ends.__getitem__, rows)))
+        starts, ends = self._starts, self._ends
+        return [slice(starts[row], ends[row]) for row in rows]
 
     def entries_of(
         self, rows: NDArray[np.integer] | list[int]
@@ -77,6 +78,7 @@ class NeighbourTable(StoredRows):
         super().__init__(tables, name)
         self.neighbours = self.entries["neighbour"].to_numpy()
         self.weights = self.entries["weight"].to_numpy()
+        self.views = self.neighbours.data, self.weights.data
         self._counts, self._totals = self.entries["count"].to_numpy().data, self.rows["total"].to_numpy().data
         self._lead, self._what = lead, what
         self.names: tuple[list[str], list[Any]] | None = None

@@ -17,9 +17,9 @@ _SORTED_WHOLE = 32  # with more candidates than this to spare, it pays to drop t
 def best_places(items: NDArray[Any], scores: NDArray[np.float64], k: int, id_order: NDArray[Any]) -> Any:
     """Those of the `k` best."""
     # Partitioning crawls through a long array that is mostly zeros.
-    candidates = scores if len(scores) < 1024 else scores.take((scores > 0).nonzero()[0])
+    candidates = scores if len(scores) < 1024 else scores[(scores > 0).nonzero()[0]]
     floor = _kth_highest(candidates, k) if 0 < k < len(candidates) else 0.0
-    places = (scores >= floor if floor > 0 else scores > 0).nonzero()[0]
+    places = (scores >= floor if floor > 0 else scores > 0.0).nonzero()[0]
     return places[np.lexsort((id_order[items[places]], -scores[places]))[:k]]
 
 
@@ -45,4 +45,4 @@ def best_places_by_row(
 def _kth_highest(scores: NDArray[np.float64], k: int) -> float:
     partly_sorted = scores.copy()
     partly_sorted.partition(-k)
-    return partly_sorted[-k]
+    return partly_sorted.item(-k)

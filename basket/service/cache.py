@@ -2,14 +2,16 @@
 
 from collections import OrderedDict
 from collections.abc import Hashable
-from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
 
 Headers = list[tuple[bytes, bytes]]
 UNROUTED = "other"
 _OVERHEAD_BYTES = 1000  # an entry's tuples, headers and place in the dictionary
 
 
-class Reply(NamedTuple):
+class Reply(msgspec.Struct, frozen=True, gc=False):
     status: int
     headers: Headers
     body: bytes
@@ -21,7 +23,7 @@ class Reply(NamedTuple):
     exposes: bool = False
 
     def with_headers(self, more: Headers) -> "Reply":
-        return self._replace(headers=self.headers + more)
+        return replace(self, headers=self.headers + more)
 
 
 class ReplyCache:

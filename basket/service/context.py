@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import msgspec
+
 from basket.model import Model
 from basket.service.keys import Keys
 from basket.service.live import Live
@@ -23,8 +25,7 @@ class Service:
     public_fields: frozenset[str]
 
 
-@dataclass(slots=True)
-class RequestContext:
+class RequestContext(msgspec.Struct, gc=False):
     service: Service
     model: Model
     path_values: list[str]

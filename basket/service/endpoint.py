@@ -4,7 +4,7 @@ document, so that the three cannot disagree."""
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -21,7 +21,7 @@ Send = Callable[[Message], Awaitable[None]]
 _JSON = [(b"content-type", b"application/json")]
 
 
-class RawBody(NamedTuple):
+class RawBody(msgspec.Struct, gc=False):
     """What a route returns in place of a value for JSON."""
 
     body: bytes

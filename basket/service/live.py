@@ -58,12 +58,19 @@ class Live:
         self.refusal: str | None = None
         """Why the published version is not the one being served."""
         self._retry: tuple[str | None, float] = None, 0.0
+        self._has_looked = False
         self._serve(open_shared(folder, _last_good(scratch), scratch))
 
     def snapshot(self) -> Snapshot:
-        """Looks at the merchandising each time, so that a change holds from the next request on."""
-        if self.merchandising.get() is not self._applied:
-            self._serve(self._snapshot.model)
+        """A change of merchandising holds from the next request on.
+
+        The event loop runs its queue in order, so one look at the file serves all requests that are in it.
+        """
+        if not self._has_looked:
+            asyncio.get_running_loop().call_soon(setattr, self, "_has_looked", False)
+            self._has_looked = True
+            if self.merchandising.get() is not self._applied:
+                self._serve(self._snapshot.model)
         return self._snapshot
 
     async def follow(self) -> None:

@@ -4,6 +4,7 @@ A request type serves the query string, the JSON body, a batch and the named rec
 """
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -12,6 +13,7 @@ from msgspec import Meta
 
 from basket.errors import SettingError
 from basket.model import Model
+from basket.ranking import Recommendations
 from basket.service.context import RequestContext
 from basket.service.fields import check_conditions, chosen_fields
 from basket.service.limits import MAX_IDS, Conditions, Count, Id, Ids, Money, Names, Text, Visitor, Weights
@@ -111,6 +113,11 @@ def look_up(context: RequestContext, asked: Any) -> Answer:
 
 
 def _answer(context: RequestContext, asked: Any) -> Answer:
+    return reply_with(context, asked, *find(context, asked))
+
+
+def find(context: RequestContext, asked: Any) -> tuple[Recommendations, Sequence[str]]:
+    """The list, and the fields to show of it."""
     lookup, model = asked.declared, context.model
     customer = getattr(asked, "customer", None)
     if customer is not None:
@@ -120,13 +127,16 @@ def _answer(context: RequestContext, asked: Any) -> Answer:
     if "price" in keywords and not context.sees_field("price"):
         context.require_key("A comparison of non-public prices", "price")
     try:
-        found = getattr(model, lookup.method)(*subject, asked.k, **keywords, **filters)
+        return getattr(model, lookup.method)(*subject, asked.k, **keywords, **filters), fields
     except SettingError as error:
         raise filter_refusal(model, filters, error) from None
-    reply = answer(context, found, fields)
-    if customer is not None and not model.knows_customer(customer):
+
+
+def reply_with(context: RequestContext, asked: Any, found: Recommendations, fields: Sequence[str]) -> Answer:
+    reply, customer = answer(context, found, fields), getattr(asked, "customer", None)
+    if customer is not None and not context.model.knows_customer(customer):
         reply["unknown_customer"] = True
-    return _with_bundle(context, reply, asked.item, fields) if lookup.is_bundle else reply
+    return _with_bundle(context, reply, asked.item, fields) if asked.declared.is_bundle else reply
 
 
 def given_filters(context: RequestContext, asked: Any) -> dict[str, Any]:
@@ -178,7 +188,7 @@ def _keywords(model: Model, lookup: Lookup, asked: Any) -> dict[str, Any]:
     return keywords
 
 
-def _with_bundle(context: RequestContext, reply: Answer, item: Any, fields: list[str]) -> BundleAnswer:
+def _with_bundle(context: RequestContext, reply: Answer, item: Any, fields: Sequence[str]) -> BundleAnswer:
     if (facts := context.model.product(item)) is None:
         return {**reply, "item": None, "total_price": None}
     shown: Any = {"id": facts["item"]} | {name: facts.get(name) for name in fields if name != "variant"}

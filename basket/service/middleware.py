@@ -10,6 +10,8 @@ from collections.abc import Hashable
 from time import perf_counter
 from urllib.parse import unquote_plus
 
+from msgspec.structs import replace
+
 from basket.experiments.events import MAX_VISITOR_LENGTH
 from basket.experiments.state import Assignment
 from basket.model import Model
@@ -66,7 +68,7 @@ class Middleware:
             reply = reply.with_headers(cors.headers(headers[b"origin"]))
         if reply.etag and b"if-none-match" in headers and _matches(reply.etag, headers[b"if-none-match"]):
             kept = [header for header in reply.headers if not header[0].startswith(b"content-")]
-            reply = reply._replace(status=304, headers=kept, body=b"")
+            reply = replace(reply, status=304, headers=kept, body=b"")
         self._service.metrics.record(reply, perf_counter() - start, is_hit)
         return reply
 
@@ -85,9 +87,10 @@ class Middleware:
             endpoint = self._router.endpoint(route, scope["method"])
             wrong_key = token is not None and not keyed and bool(keys)
             context = RequestContext(self._service, model, path_values, keyed, wrong_key)
-            body, headers = await endpoint.answer(context, scope["query_string"], receive)
+            answer = await endpoint.answer(context, scope["query_string"], receive)
         except Exception as error:
-            return problem_reply(error).with_headers(_PRIVATE)._replace(route=route)
+            return replace(problem_reply(error), route=route).with_headers(_PRIVATE)
+        body, headers = answer.body, answer.headers
         if token is None and scope["method"] == "GET" and not (endpoint.volatile or context.has_visitor):
             etag = b'"%x-%x"' % (zlib.crc32(body), len(body))
             headers = [*headers, *self._public, (b"etag", etag)]

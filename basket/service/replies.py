@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from basket.experiments.state import Arm
 from basket.ranking import Recommendations
+from basket.ranking.recommendation import Reason
 from basket.service.context import RequestContext
 from basket.service.fields import field_values
 
@@ -63,6 +64,8 @@ class BundleAnswer(Answer):
 def answer(context: RequestContext, found: Recommendations, fields: Sequence[str]) -> Answer:
     """Public scores are rounded, as the full digits of a ratio would give away the counts behind it."""
     counts = context.sees_counts
+    words = Reason.with_counts if counts else Reason.without_counts
+    reasons = [words(reason) for run in found.runs for reason in run.explained()]
     entries: list[Any] = [
         {
             "id": each.item,
@@ -71,9 +74,9 @@ def answer(context: RequestContext, found: Recommendations, fields: Sequence[str
             "score": each.score if counts else round(each.score, 3),
             "kind": each.kind,
             "fallback": each.kind == "fallback",
-            "reason": each.reason if counts else each.public_reason,
+            "reason": reason,
         }
-        for each in found
+        for each, reason in zip(found, reasons, strict=True)
     ]
     _set_fields(context, entries, found, fields)
     kinds = {each.kind for each in found} - {"pinned"}

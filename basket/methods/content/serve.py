@@ -183,8 +183,8 @@ class ContentBased(Method):
         words, place = np.unique(self._words[entries], return_inverse=True)
         profile = np.bincount(place, self._weights[entries] * np.repeat(list(sources.values()), sizes))
         holding = self._by_word.spans_of(words.tolist())
-        products = joined(self._posting_weights, holding) * profile.repeat(self._frequencies[words])
-        _, codes, totals = add_up(joined(self._postings, holding).astype(np.intp), products, self._items)
+        products = joined(self._posting_weights.data, holding) * profile.repeat(self._frequencies[words])
+        _, codes, totals = add_up(joined(self._postings.data, holding).astype(np.intp), products, self._items)
         found = (totals > 0).nonzero()[0]
         cosines = totals[found] / np.linalg.norm(profile)
         return codes[found], cosines.round(12)  # so that equal cosines tie

@@ -11,7 +11,7 @@ from msgspec import Meta
 from basket.service.context import RequestContext
 from basket.service.endpoint import Endpoint, endpoint
 from basket.service.limits import MAX_BATCH
-from basket.service.lookups import REQUESTS, look_up
+from basket.service.lookups import REQUESTS, find, look_up, reply_with
 from basket.service.problems import RefusalError
 from basket.service.replies import Answer, BundleAnswer, ModelVersion
 from basket.settings.lookup import LOOKUPS, Lookup
@@ -39,10 +39,15 @@ class BatchAnswer(TypedDict):
 
 
 async def _look_up(context: RequestContext, asked: Any) -> Answer:
-    """Yields to the event loop before and after, so that under load the waiting requests are all parsed, then
-    all scored, then all sent. Each stage's code stays in the CPU's cache, for a fifth more throughput."""
+    """Yields to the event loop between its stages, so that under load the waiting requests are all parsed,
+    then all scored, all explained, and all sent. Each stage's code then stays in the CPU's cache."""
     await asyncio.sleep(0)
-    answer = look_up(context, asked)
+    if asked.visitor is not None:
+        answer = look_up(context, asked)
+    else:
+        found, fields = find(context, asked)
+        await asyncio.sleep(0)
+        answer = reply_with(context, asked, found, fields)
     await asyncio.sleep(0)
     return answer
 

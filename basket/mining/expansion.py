@@ -21,8 +21,11 @@ _TABLED = 8
 _ROWS_A_THREAD = 20_000
 
 
-def itemset_frame(found: Found, ids: pl.Series, total: int) -> pl.DataFrame:
-    """The columns `items`, `count` and `support`."""
+def itemset_frame(found: Found, ids: pl.Series, total: int, valued: str | None = None) -> pl.DataFrame:
+    """The columns `items`, `count` and `support`, which is the count over `total`.
+
+    In a `valued` trail an int64 follows each record. That, over `total`, makes a last column of this name.
+    """
     rows = found.rows
     items = ListColumn(ids, rows, int(found.tasks["cells"].sum()))
     counts, supports = allocate(rows, np.int64), allocate(rows, np.float64)
@@ -31,11 +34,12 @@ def itemset_frame(found: Found, ids: pl.Series, total: int) -> pl.DataFrame:
 
     def write(ends: tuple[int, int]) -> None:
         scratch = allocate(4 * (len(ids) + 80) + (OVERRUN << _TABLED) // 8, np.int64)
-        numbers = address(counts), address(supports)
-        _expand(found.tasks, *ends, items.lists, *numbers, total, address(scratch), len(ids) + 80)
+        numbers = address(counts), address(supports), total, bool(valued)
+        _expand(found.tasks, *ends, items.lists, *numbers, address(scratch), len(ids) + 80)
 
     parallel_map(write, pairwise(cuts))
-    return pl.DataFrame([items.finish("items"), pl.Series("count", counts), pl.Series("support", supports)])
+    last = pl.Series(valued or "support", supports)
+    return pl.DataFrame([items.finish("items"), pl.Series("count", counts), last])
 
 
 def _even_cuts(tasks: NDArray[Any], n_tasks: int) -> list[int]:
@@ -60,6 +64,7 @@ def _expand(
     counts: int,
     supports: int,
     total: int,
+    valued: bool,
     scratch: int,
     longest: int,
 ) -> None:
@@ -96,7 +101,8 @@ def _expand(
                 length += 1
                 int32s(fixed_before)[length] = fixed
 
-            tabled, support = min(length - fixed, _TABLED), count / total
+            tabled, support = min(length - fixed, _TABLED), (int64s(position)[0] if valued else count) / total
+            position += 8 * valued
             for subset in range(1 << length - fixed - tabled):
                 size = _extend_head(head, fixed, extensions, subset, width)
                 if first <= row < last:

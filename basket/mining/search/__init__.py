@@ -1,39 +1,26 @@
 """Run the search on all cores."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from basket.errors import InputError
 from basket.jit.memory import address
-from basket.jit.threads import parallel_map, threads_for
+from basket.jit.threads import threads_for
 from basket.mining.search import trail
-from basket.mining.search.descent import search_tasks
+from basket.mining.search.bitsets import Bitsets
+from basket.mining.search.descent import merge_root, search_tasks
 from basket.mining.search.merging import WIDEST
-from basket.mining.search.roots import SearchInput, root_of
-from basket.mining.search.worker import UNBOUNDED, SearchQuery, Worker
+from basket.mining.search.roots import Root, SearchInput, root_of
+from basket.mining.search.tasks import TASK
+from basket.mining.search.worker import UNBOUNDED, Found, SearchQuery, Worker, run_tasks
 
-TASK = np.dtype([(name, np.int64) for name in ("start", "stop", "rows", "cells")], align=True)
-"""What was found below one member of the root: its part of the trail, and the size of its result."""
 _MOST_CELLS = 1_000_000_000  # a position in the rows, with their ends, has 31 bits
 _CELLS_TO_INDEX, _CELLS_TO_SEARCH = 200_000, 5_000
 """The work that is worth another thread."""
-
-
-@dataclass(frozen=True)
-class Found:
-    """Trails in search order, which no thread count changes."""
-
-    tasks: NDArray[Any]
-    memory: list[NDArray[Any]]
-    """What the addresses in `tasks` point into."""
-
-    @property
-    def rows(self) -> int:
-        return int(self.tasks["rows"].sum())
 
 
 class Counted(Protocol):
@@ -55,23 +42,26 @@ def search(source: SearchInput, query: SearchQuery, *, record: bool = True) -> F
     cells = len(source.cells)
     root = root_of(source, query.min_count, query.kind >= trail.CLOSED, threads_for(cells, _CELLS_TO_INDEX))
     if root.dense.words > 8:
-        root = Worker(query, root, (), record=False).merged_root()
+        root = _merged(root, query)
     shard = range(source.joinable) if source.shard is None else source.shard
     first, last = root.members.searchsorted((shard.start, shard.stop))
-    tasks, shared = np.zeros(last - first, TASK), np.zeros(2, np.int64)
-    threads = threads_for(cells, _CELLS_TO_SEARCH)
-    workers = [Worker(query, root, source.required, record) for _ in range(threads)]
-
-    def stop() -> None:
-        for worker in workers:
-            worker.stop()
-
-    parallel_map(lambda worker: worker.run(first, tasks, shared), workers, stop=stop)
+    threads, members = threads_for(cells, _CELLS_TO_SEARCH), root.dense.size + root.sparse.size
+    workers = [Worker(query, members, source.required, record) for _ in range(threads)]
+    arguments = root.dense, root.sparse, len(source.required), first
+    found = run_tasks(workers, search_tasks, last - first, *arguments)
     _compile_for_any_data()
-    found = Found(tasks, [block for worker in workers for block in worker.trails])
-    if source.required and source.shard is None:
+    if found and source.required and source.shard is None:
         found = with_required_alone(found, source, query)
-    return None if found.rows > query.max_rows or any(each.found_too_many for each in workers) else found
+    return found if found and found.rows <= query.max_rows else None
+
+
+def _merged(root: Root, query: SearchQuery) -> Root:
+    """A dense root, with identical baskets merged."""
+    dense = root.dense
+    worker, fields = Worker(query, dense.size), np.zeros(len(dense), np.int64)
+    worker.new_arena(8 * (dense.words + 64) * (dense.size + 5 * 64))
+    merge_root(worker.states, dense, fields)
+    return Root((*root.arrays, worker.arena), root.members, Bitsets(*fields.tolist()))
 
 
 @cache
@@ -83,7 +73,7 @@ def _compile_for_any_data() -> None:
         source = SearchInput(np.arange(size + 1), items.astype(np.int32), items, np.ones_like(items), size)
         root_of(source, 1, witnesses=False, threads=2)
         root = root_of(replace(source, joinable=2), 1, witnesses=False, threads=1)
-        Worker(query, root, (), record=False).merged_root()
+        _merged(root, query)
 
 
 def with_required_alone(found: Found, source: Counted, query: SearchQuery) -> Found:

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basket.jit.decorators import inline, kernel, step
-from basket.jit.machine import OVERRUN, fetch_add, int32s, int64, int64s
+from basket.jit.machine import OVERRUN, int32s, int64, int64s
 from basket.mining.search import bitsets, rows
 from basket.mining.search.bitsets import LOW, SUBSUMED, Bitsets, aligned, end_of
 from basket.mining.search.merging import merge_identical, merging_pays
 from basket.mining.search.rows import Rows
+from basket.mining.search.tasks import finish_task, take_task
 from basket.mining.search.trail import (
     MAXIMAL,
     RUNNING,
@@ -25,9 +26,6 @@ from basket.mining.search.trail import (
     push,
     record,
 )
-
-NEXT_TASK, TOTAL_ROWS = 0, 8
-"""Byte offsets of the counters that the threads share."""
 
 
 @step
@@ -152,28 +150,19 @@ def _grow_rows(
 @kernel
 def search_tasks(
     states: NDArray[Any],
+    shared: int,
+    tasks: NDArray[Any],
     dense: Bitsets,
     sparse: Rows,
     prefix: int,
-    shared: int,
     first: int,
-    tasks: NDArray[Any],
 ) -> int:
     """Search below members of the root, which is `dense` or `sparse`; the other is empty.
 
-    `tasks` stand for the members from `first` on. Threads take the next from a shared counter, and describe
-    there what they found. Returns the status, still `RUNNING` when no task is left. A task that ran out of
-    memory stays in `state.task`, for the next call.
+    `tasks` stand for the members from `first` on. Returns the status, still `RUNNING` when no task is left.
     """
     state = states[0]
-    while True:
-        if state.status == RUNNING:
-            state.task = fetch_add(shared + NEXT_TASK, 1)
-        if state.task >= len(tasks):
-            return RUNNING
-        state.status = RUNNING
-        state.kept = state.rows = state.cells = 0
-        state.budget = state.max_rows - fetch_add(shared + TOTAL_ROWS, 0)
+    while take_task(state, shared, len(tasks)):
         start = state.trail
         if dense.size:  # the rarest members have the largest classes, so they go first
             member = first + len(tasks) - 1 - state.task
@@ -183,9 +172,8 @@ def search_tasks(
             _grow_rows(state, sparse, member, member + 1, prefix, 0, state.arena)
         if state.status != RUNNING:
             return state.status
-        fetch_add(shared + TOTAL_ROWS, state.rows)
-        task = tasks[member - first]
-        task.start, task.stop, task.rows, task.cells = start, state.trail, state.rows, state.cells
+        finish_task(state, shared, tasks[member - first], start)
+    return RUNNING
 
 
 @kernel

@@ -1,5 +1,6 @@
-"""One thread's part in a search, and the memory that its kernels work in."""
+"""The threads of a search, and the memory that their kernels work in."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basket.jit.memory import address, allocate
+from basket.jit.threads import parallel_map
 from basket.mining.search import trail
-from basket.mining.search.bitsets import Bitsets
-from basket.mining.search.descent import merge_root, search_tasks
-from basket.mining.search.roots import Root
 from basket.mining.search.rows import DROPPED, END
+from basket.mining.search.tasks import TASK
 
 UNBOUNDED = 1 << 40
 _FIRST_BYTES = 16 << 20
@@ -28,65 +28,95 @@ class SearchQuery:
     as_tree: bool = False
 
 
-class Worker:
-    """Kernels never allocate: they stop, and are called again with more. Every path starts with `prefix`."""
+@dataclass(frozen=True)
+class Found:
+    """Trails in search order, which no thread count changes."""
 
-    def __init__(self, query: SearchQuery, root: Root, prefix: tuple[int, ...], record: bool) -> None:
-        self._root, self._prefix = root, len(prefix)
-        self._states = np.zeros(3, trail.STATE)[1:2]  # so that no other thread writes to its cache lines
-        self._state = state = self._states[0]
+    tasks: NDArray[Any]
+    memory: list[NDArray[Any]]
+    """What the addresses in `tasks` point into."""
+
+    @property
+    def rows(self) -> int:
+        return int(self.tasks["rows"].sum())
+
+
+class Worker:
+    """One thread's state, for a root of `members`. Every path starts with `prefix`.
+
+    A kind of search that keeps more state gives `fields` that extend `trail.STATE`.
+    """
+
+    def __init__(
+        self,
+        query: SearchQuery,
+        members: int,
+        prefix: tuple[int, ...] = (),
+        record: bool = False,
+        fields: np.dtype[Any] = trail.STATE,
+    ) -> None:
+        self.states = np.zeros(3, fields)[1:2]  # so that no other thread writes to its cache lines
+        self.state = state = self.states[0]
         state["kind"], state["as_tree"] = query.kind, query.as_tree
         for bound in ("min_count", "min_len", "max_len"):
             state[bound] = min(getattr(query, bound), UNBOUNDED)
         state["max_rows"] = min(query.max_rows, _MOST_ROWS)
 
-        size = root.dense.size + root.sparse.size + len(prefix) + 66  # whole vectors, and END
+        size = members + len(prefix) + 66  # whole vectors, and END
         path, counters, recode = self._by_member = np.zeros((3, size), np.int32)
         path[: len(prefix)] = prefix
         recode[:], recode[0] = DROPPED, END
         state["path"] = address(path)
         state["counters"], state["recode"] = address(counters[1:]), address(recode[1:])
 
-        self._new_arena(_FIRST_BYTES)
+        self.new_arena(_FIRST_BYTES)
         self.trails: list[NDArray[np.uint8]] = []
         if record:
             self._new_trail(_FIRST_BYTES)
 
-    @property
-    def found_too_many(self) -> bool:
-        return bool(self._state["status"] == trail.TOO_MANY)
+    def run(self, kernel: Callable[..., int], *arguments: Any) -> int:
+        """The status that `kernel(states, *arguments)` ends with.
 
-    def merged_root(self) -> Root:
-        """The dense root, with identical baskets merged."""
-        dense = self._root.dense
-        self._new_arena(8 * (dense.words + 64) * (dense.size + 5 * 64))
-        fields = np.zeros(len(dense), np.int64)
-        merge_root(self._states, dense, fields)
-        return Root((*self._root.arrays, self._arena), self._root.members, Bitsets(*fields.tolist()))
+        Kernels never allocate: they stop, and are called again with more.
+        """
+        while (status := kernel(self.states, *arguments)) in (trail.NO_ARENA, trail.NO_TRAIL):
+            if status == trail.NO_ARENA:
+                self.new_arena(2 * len(self.arena))
+            else:
+                self._new_trail(2 * len(self.trails[-1]))
+        return status
 
-    def run(self, first: int, tasks: NDArray[Any], shared: NDArray[np.int64]) -> None:
-        """Take `tasks`, which stand for the members from `first` on, by the counters in `shared`."""
-        forms = self._root.dense, self._root.sparse
-        arguments = self._states, *forms, self._prefix, address(shared), first, tasks
-        try:
-            while (status := search_tasks(*arguments)) in (trail.NO_ARENA, trail.NO_TRAIL):
-                if status == trail.NO_ARENA:
-                    self._new_arena(2 * len(self._arena))
-                else:
-                    self._new_trail(2 * len(self.trails[-1]))
-        finally:
-            shared[0] = len(tasks)  # whatever ended this thread ends the others
-
-    def stop(self) -> None:
-        """From another thread: make `run` return at its next class."""
-        self._state["stop"] = True
-
-    def _new_arena(self, size: int) -> None:
-        self._arena = allocate(size, np.uint8)
-        start = address(self._arena)
-        self._state["arena"], self._state["arena_end"] = start, start + size
+    def new_arena(self, size: int) -> None:
+        self.arena = allocate(size, np.uint8)
+        start = address(self.arena)
+        self.state["arena"], self.state["arena_end"] = start, start + size
 
     def _new_trail(self, size: int) -> None:
         self.trails.append(allocate(size, np.uint8))
         start = address(self.trails[-1])
-        self._state["trail"], self._state["trail_end"] = start, start + size
+        self.state["trail"], self.state["trail_end"] = start, start + size
+
+
+def run_tasks(
+    workers: list[Worker], kernel: Callable[..., int], n_tasks: int, *arguments: Any
+) -> Found | None:
+    """Run `kernel(states, shared, tasks, *arguments)` on a thread for each worker. None if one gave up."""
+    tasks, shared = np.zeros(n_tasks, TASK), np.zeros(2, np.int64)
+
+    def stop() -> None:
+        for worker in workers:
+            worker.state["stop"] = True  # its kernel returns at the next class
+
+    def run(worker: Worker) -> bool:
+        is_done = False
+        try:
+            is_done = worker.run(kernel, address(shared), tasks, *arguments) == trail.RUNNING
+        finally:
+            if not is_done:  # whatever ended this thread ends the others
+                shared[0] = n_tasks
+                stop()
+        return is_done
+
+    if not all(parallel_map(run, workers, stop=stop)):
+        return None
+    return Found(tasks, [block for worker in workers for block in worker.trails])

@@ -33,7 +33,9 @@ def segmented(baskets: Baskets, by: str, min_orders: int) -> Segmentation:
         known = labels.is_not_null().arg_true().to_numpy()
         baskets, labels, place = baskets.take(known), labels[known], place[known]
     of_basket = place.rank("dense").cast(pl.Int64).to_numpy() - 1
-    _, firsts, sizes = np.unique(of_basket, return_index=True, return_counts=True)
+    sizes = np.bincount(of_basket)
+    example = np.empty_like(sizes)  # an order of each segment
+    example[of_basket] = np.arange(len(of_basket))
     listed = np.flatnonzero(sizes >= min_orders)
     if not len(listed):
         raise SettingError(f"No {by} has {min_orders:,} orders; lower min_orders to {sizes.max():,} or less.")
@@ -41,7 +43,7 @@ def segmented(baskets: Baskets, by: str, min_orders: int) -> Segmentation:
         raise SettingError(
             f"{by} makes {len(listed):,} segments, over the limit of {_MOST_SEGMENTS:,}; raise min_orders."
         )
-    return Segmentation(baskets, of_basket, labels[firsts].cast(pl.String).alias("segment"), sizes, listed)
+    return Segmentation(baskets, of_basket, labels[example].cast(pl.String).alias("segment"), sizes, listed)
 
 
 def _labels(baskets: Baskets, by: str) -> tuple[pl.Series, pl.Series]:

@@ -96,14 +96,15 @@ def mined_together(
     if not alike.min_count or any(getattr(settings, name) != getattr(alike, name) for name in MINING_OPTIONS):
         return None
     lines = part.repeat(baskets.sizes) * baskets.n_items + baskets.codes
-    keys, copy, counts = np.unique(lines, return_inverse=True, return_counts=True)
-    frequent = (counts >= alike.min_count) & (keys >= 0)
-    codes, kept = starts(frequent).astype(np.int32)[copy], frequent[copy]
-    catalogue = pl.DataFrame({"item": keys[frequent], "count": counts[frequent]})
-    copies = Baskets(starts(kept)[baskets.offsets], codes[kept], catalogue, baskets.orders)
+    keys, counts = np.unique(lines[lines >= 0], return_counts=True)
+    keys, counts = keys[counts >= alike.min_count], counts[counts >= alike.min_count]
+    kept = pl.Series(lines).is_in(pl.Series(keys).implode()).to_numpy()
+    codes = np.searchsorted(keys, lines[kept]).astype(np.int32)
+    catalogue = pl.DataFrame({"item": keys, "count": counts})
+    copies = Baskets(starts(kept)[baskets.offsets], codes, catalogue, baskets.orders)
     if (table := Rules(copies, alike).in_codes(alike.min_count)) is None:
         return None
-    part_of, item_of = np.divmod(keys[frequent], baskets.n_items)
+    part_of, item_of = np.divmod(keys, baskets.n_items)
     found = part_of[table["consequent"].list.first().to_numpy()]
     both, left, right = table.select("count", "antecedent_count", "consequent_count").to_numpy().T
     sides = table.select(looked_up(side, baskets.ids.gather(item_of)) for side in SIDES)

@@ -22,6 +22,7 @@ from .jobs import run_job as run_job
 from .measures.scores import register_score as register_score
 from .mining.profile import support_profile as support_profile
 from .mining.remeasure import remeasure as remeasure
+from .mining.utility.itemsets import high_utility_itemsets as high_utility_itemsets
 from .model import Model as Model
 from .model import build as build
 from .model import load as load

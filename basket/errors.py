@@ -38,11 +38,11 @@ class ForkError(BasketError):
 
 
 class TooManyRowsError(BasketError):
-    """The result would pass the size limit. `min_count` is a threshold that fits, if any does."""
+    """The result would pass the size limit. `min_count` or `min_utility` is a threshold that fits."""
 
-    def __init__(self, message: str, min_count: int | None = None) -> None:
+    def __init__(self, message: str, min_count: int | None = None, min_utility: float | None = None) -> None:
         super().__init__(message)
-        self.min_count = min_count
+        self.min_count, self.min_utility = min_count, min_utility
 
 
 def for_shell(*words: object) -> str:

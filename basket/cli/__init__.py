@@ -27,6 +27,7 @@ COMMANDS = {
         "report": "Write the findings as a page or a workbook.",
         "rules": "List association rules.",
         "itemsets": "List the sets of items that are often bought together.",
+        "utility": "List the sets of items that bring the most revenue or margin.",
         "categories": "List rules between categories, at one level or across several.",
         "segments": "Compare rules by store, country, weekday or another segment.",
         "changes": "Show which rules rose, fell, came or went between two periods.",

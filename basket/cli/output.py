@@ -35,6 +35,7 @@ _MONEY_COLUMNS = {
     "price",
     "revenue",
     "at_stake",
+    "utility",
 }
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 

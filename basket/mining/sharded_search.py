@@ -15,8 +15,9 @@ from basket.data.chunking import count_codes
 from basket.data.partitions import Partitions
 from basket.data.shards import ItemRows, Shard, by_item
 from basket.jit.memory import address
-from basket.mining.search import TASK, Found, SearchInput, SearchQuery, search, trail, with_required_alone
+from basket.mining.search import Found, SearchInput, SearchQuery, search, trail, with_required_alone
 from basket.mining.search.merging import WIDEST
+from basket.mining.search.tasks import TASK
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from basket.settings import (
     reading,
     similarity,
     study,
+    utility,
 )
 from tests.reference.markdown import anchor, attribute_docs, default_of, kind_of, table
 
@@ -24,6 +25,7 @@ GROUPS = {
     mining.MiningSettings: ("Mining", "mining"),
     mining.ItemsetSettings: ("Itemsets", "mining"),
     mining.RuleSettings: ("Rules", "mining"),
+    utility.UtilitySettings: ("Utility", "mining"),
     mining.ProfileSettings: ("Profile", "mining"),
     analysis.SegmentSettings: ("Segments", "questions"),
     analysis.ChangeSettings: ("Changes", "questions"),

@@ -16,6 +16,7 @@ NAMES = {
     "Itemsets and rules": {
         "frequent_itemsets": ["Itemsets"],
         "association_rules": ["Rules"],
+        "high_utility_itemsets": ["Utility"],
         "support_profile": ["Profile"],
         "remeasure": [],
     },

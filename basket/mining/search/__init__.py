@@ -8,14 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basket.errors import InputError
-from basket.jit.memory import address
 from basket.jit.threads import threads_for
 from basket.mining.search import trail
 from basket.mining.search.bitsets import Bitsets
 from basket.mining.search.descent import merge_root, search_tasks
 from basket.mining.search.merging import WIDEST
 from basket.mining.search.roots import Root, SearchInput, root_of
-from basket.mining.search.tasks import TASK
 from basket.mining.search.worker import UNBOUNDED, Found, SearchQuery, Worker, run_tasks
 
 _MOST_CELLS = 1_000_000_000  # a position in the rows, with their ends, has 31 bits
@@ -37,9 +35,8 @@ class Counted(Protocol):
 
 def search(source: SearchInput, query: SearchQuery, *, record: bool = True) -> Found | None:
     """Find the itemsets, or only count them. None as soon as they number more than `query.max_rows`."""
-    if len(source.cells) > _MOST_CELLS:
-        raise InputError(f"The miner takes at most {_MOST_CELLS:,} order lines; read fewer, with since.")
     cells = len(source.cells)
+    check_size(cells)
     root = root_of(source, query.min_count, query.kind >= trail.CLOSED, threads_for(cells, _CELLS_TO_INDEX))
     if root.dense.words > 8:
         root = _merged(root, query)
@@ -53,6 +50,11 @@ def search(source: SearchInput, query: SearchQuery, *, record: bool = True) -> F
     if found and source.required and source.shard is None:
         found = with_required_alone(found, source, query)
     return found if found and found.rows <= query.max_rows else None
+
+
+def check_size(cells: int) -> None:
+    if cells > _MOST_CELLS:
+        raise InputError(f"The miner takes at most {_MOST_CELLS:,} order lines; read fewer, with since.")
 
 
 def _merged(root: Root, query: SearchQuery) -> Root:
@@ -85,6 +87,4 @@ def with_required_alone(found: Found, source: Counted, query: SearchQuery) -> Fo
         or source.counts.max(initial=0) >= beaten_at.get(query.kind, UNBOUNDED)
     ):
         return found
-    record = np.array([len(source), 0, length, *source.required], np.int32)
-    task = np.array([(address(record), address(record) + record.nbytes, 1, length)], TASK)
-    return Found(np.concatenate([task, found.tasks]), [record, *found.memory])
+    return found.led_by(source.required, len(source))

@@ -16,7 +16,7 @@ from basket.jit.decorators import inline
 from basket.jit.machine import int32s
 
 ALL, GENERATORS, CLOSED, MAXIMAL = range(4)
-RUNNING, NO_ARENA, NO_TRAIL, TOO_MANY, STOPPED = range(5)
+RUNNING, NO_ARENA, NO_TRAIL, TOO_MANY, STOPPED, TOO_LONG = range(6)
 HEADER = 3
 
 STATE = np.dtype(

@@ -40,6 +40,16 @@ class Found:
     def rows(self) -> int:
         return int(self.tasks["rows"].sum())
 
+    @classmethod
+    def nothing(cls) -> "Found":
+        return cls(np.zeros(0, TASK), [])
+
+    def led_by(self, items: tuple[int, ...], count: int, *value: int) -> "Found":
+        """With one more itemset in front. A valued trail needs its `value`."""
+        record = np.array([count, 0, len(items), *items, *np.array(value, np.int64).view(np.int32)], np.int32)
+        task = np.array([(address(record), address(record) + record.nbytes, 1, len(items))], TASK)
+        return Found(np.concatenate([task, self.tasks]), [record, *self.memory])
+
 
 class Worker:
     """One thread's state, for a root of `members`. Every path starts with `prefix`.

@@ -1,0 +1,1 @@
+"""High-utility itemsets: the sets that bring the most money, on the miner's prefix classes."""

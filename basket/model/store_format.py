@@ -19,6 +19,7 @@ import polars as pl
 
 from basket.errors import ModelError
 from basket.guard import protect
+from basket.jit.threads import parallel_map
 from basket.model.store_files import durable, sync_folder
 from basket.model.store_tables import StoredFile, StoredTables, checksum_of, damaged, write_parquet
 from basket.ranking.info import Info
@@ -57,13 +58,17 @@ class Manifest(_FormatNumber):
 
 
 def write_version(home: Path, tables: Mapping[str, pl.DataFrame], info: Info, created: datetime) -> None:
-    checksums = {}
-    for name, table in tables.items():
+    for name in tables:
         if not _TABLE_NAME.fullmatch(name):
             raise ModelError(f"A table cannot be named {name!r}; use small letters, digits and _ . - alone.")
+
+    def write(name: str) -> str:
         with durable(home / f"{name}.parquet") as file:
-            write_parquet(table, file)
-        checksums[name] = checksum_of(home / f"{name}.parquet")
+            # Weights hardly compress, so zstd would take twice as long to save a fifth.
+            write_parquet(tables[name], file, compression="snappy", statistics=False)
+        return checksum_of(home / f"{name}.parquet")
+
+    checksums = dict(zip(tables, parallel_map(write, tables), strict=True))
     with durable(home / "info.json") as file:
         file.write(as_json(info))
     manifest = Manifest(FORMAT, created, checksum_of(home / "info.json"), checksums)

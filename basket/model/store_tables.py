@@ -91,10 +91,10 @@ class StoredTables(Mapping[str, pl.DataFrame]):
                 self._tables[name] = _mapped(unpacked)
 
 
-def write_parquet(table: pl.DataFrame, file: BinaryIO) -> None:
+def write_parquet(table: pl.DataFrame, file: BinaryIO, **options: Any) -> None:
     """A full disk is an OSError here, as for any other write; polars reports it as an error of its own."""
     try:
-        table.write_parquet(file)
+        table.write_parquet(file, **options)
     except pl.exceptions.ComputeError as error:
         raise OSError(str(error).rpartition("IO error: ")[2]) from error
 

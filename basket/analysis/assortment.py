@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.data import Baskets
-from basket.data.chunking import row_chunks
+from basket.data.csr import CSR
 
 _MISSED_SALES = 10
 """An item was not on sale during a silence in which it would have sold this often."""
@@ -24,13 +24,8 @@ def came_and_went(baskets: Baskets, period: NDArray[np.integer]) -> NDArray[np.b
     moment = np.searchsorted(hour.unique().sort().to_numpy(), hour.to_numpy())
     orders = np.bincount(moment, period < 2)
     up_to = orders.cumsum()
-    first, last = np.full(baskets.n_items, len(orders) - 1), np.zeros(baskets.n_items, np.int64)
-    sizes = baskets.sizes
-    for rows, entries in row_chunks(baskets.offsets):
-        counts = (period[rows] < 2).repeat(sizes[rows])
-        codes, when = baskets.codes[entries][counts], moment[rows].repeat(sizes[rows])[counts]
-        np.minimum.at(first, codes, when)
-        np.maximum.at(last, codes, when)
+    extremes = CSR.of(baskets).extremes(np.where(period < 2, moment, np.nan))
+    first, last = np.clip(extremes, 0, len(orders) - 1).astype(np.int64)
     silences = np.array([(up_to - orders)[first], up_to[-1] - up_to[last]])
     rate = baskets.counts / np.maximum(up_to[-1] - silences.sum(axis=0), 1)
     is_long = silences >= _SHORTEST_SILENCE * np.bincount(period)[:2].min()

@@ -14,7 +14,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.data import Baskets
-from basket.data.ids import owners
 from basket.measures.fisher import log_tails
 from basket.mining.covers import Covers
 from basket.mining.itemsets import Itemsets
@@ -95,7 +94,7 @@ class Panels:
 
     def __init__(self, covers: Covers) -> None:
         assert isinstance(covers.baskets, Baskets)  # in one partition
-        self._covers, owner = covers, owners(covers.baskets)
+        self._covers, owner = covers, covers.baskets.owners
         self._any_repeat = owner.max(initial=-1) + 1 < len(owner)
         self._panel = owner % _PANELS
 

@@ -28,7 +28,7 @@ from basket.data import AnyBaskets, Baskets
 from basket.data.csr import CSR, starts
 from basket.mining.columns import list_series
 from basket.mining.covers import Covers
-from basket.mining.remeasure import recounted, with_measures
+from basket.mining.remeasure import with_measures
 from basket.mining.repeats import Repeats
 
 _CATEGORIES = 100
@@ -43,7 +43,7 @@ def findings_tables(covers: Covers, rules: pl.DataFrame) -> dict[str, pl.DataFra
     if isinstance(baskets, Baskets):
         tables = change_tables(baskets, in_codes) | segment_tables(baskets, in_codes)
     if baskets.has_amounts:
-        tables["rules"] = pl.DataFrame([_at_stake(in_codes), *tables.get("rules", [])])
+        tables["rules"] = pl.DataFrame([_at_stake(rules, in_codes), *tables.get("rules", [])])
     sizes = np.flatnonzero(baskets.size_counts)
     tables["sizes"] = pl.DataFrame({"size": sizes, "orders": baskets.size_counts[sizes]})
     tables |= _category_pairs(baskets) | decision_tables(baskets, tables.get("segments"))
@@ -55,9 +55,15 @@ def _in_codes(lists: pl.Series, baskets: AnyBaskets) -> pl.Series:
     return list_series(lists.name, starts(sizes), codes)
 
 
-def _at_stake(rules: Coded) -> pl.Series:
-    sides = pl.DataFrame({"antecedent": rules.left, "consequent": rules.right})
-    return with_measures(recounted(sides, rules.covers), ["at_stake"], rules.covers)["at_stake"]
+def _at_stake(rules: pl.DataFrame, coded: Coded) -> pl.Series:
+    """The counts of the sides follow from a rule's measures."""
+    confidence = pl.col("confidence")
+    counts = rules.select(
+        "count",
+        antecedent_count=(pl.col("count") / confidence).round(),
+        consequent_count=(confidence / pl.col("lift") * len(coded.covers.baskets)).round(),
+    )
+    return with_measures(counts.with_columns(consequent=coded.right), ["at_stake"], coded.covers)["at_stake"]
 
 
 def _category_pairs(baskets: AnyBaskets) -> dict[str, pl.DataFrame]:

@@ -22,8 +22,7 @@ from basket.analysis.offers import offers
 from basket.analysis.promotions.effects import promotion_effects
 from basket.analysis.segment_items import segment_items
 from basket.data import AnyBaskets, Baskets
-from basket.data.chunking import row_chunks
-from basket.data.csr import starts
+from basket.data.csr import CSR, starts
 from basket.data.product_types import groups_at, has_types
 from basket.errors import SettingError
 
@@ -145,10 +144,9 @@ def _seasons(baskets: Baskets) -> dict[str, pl.DataFrame]:
     month = baskets.orders["time"].dt.month().fill_null(0).cast(pl.Int64).to_numpy()
     if not month.any():
         return {}
-    sold, sizes = np.zeros(baskets.n_items * 13), baskets.sizes
-    for rows, entries in row_chunks(baskets.offsets):
-        sold += np.bincount(baskets.codes[entries] * 13 + month[rows].repeat(sizes[rows]), None, len(sold))
-    by_month = np.vstack([np.bincount(month, minlength=13), sold.reshape(-1, 13)])[:, 1:]
+    by_month = np.vstack([np.bincount(month, minlength=13), CSR.of(baskets).per_item_and_label(month, 13)])[
+        :, 1:
+    ]
     shares = by_month / by_month.sum(axis=1, keepdims=True).clip(1)
     code, seasons = np.flatnonzero(baskets.counts >= FIRM_ORDERS), []
     for months in range(1, _LONGEST_SEASON + 1):

@@ -10,8 +10,10 @@ from basket.ingest.headers import meaning
 
 MANY_GUESTS = 100
 """Guest orders that are too many to be one person's."""
+LOT = "\x01lot"
+"""A column that a build adds to its own copy of the orders: see `methods/fitting/sample.py`."""
 
-_NOT_SEGMENTS = ("order", "customer", "time")
+_NOT_SEGMENTS = ("order", "customer", "time", LOT)
 
 
 def filled(baskets: Baskets, column: str, purpose: str) -> pl.Series:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.data.chunking import count_codes, row_chunks
+from basket.data.chunking import IN_CACHE, count_codes, row_chunks
+from basket.jit.threads import parallel_map
 
 if TYPE_CHECKING:
     from basket.data.baskets import Baskets
@@ -81,6 +82,21 @@ class CSR:
         add_up(*self.arrays, np.asarray(per_row, np.float64), sums)
         return sums
 
+    def per_item_and_label(self, labels: NDArray[np.integer], width: int) -> NDArray[np.int64]:
+        """By code and by label below `width`: the rows with that label that hold the item."""
+        counts, sizes = np.zeros(self.n_items * width, np.int64), self.sizes
+        for rows, entries in row_chunks(self.offsets, IN_CACHE):
+            np.add.at(counts, self.codes[entries] * np.int64(width) + labels[rows].repeat(sizes[rows]), 1)
+        return counts.reshape(-1, width)
+
+    def extremes(self, per_row: NDArray[np.floating]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Code -> the least and the greatest over the rows that hold the item. NaN is passed over."""
+        from basket.data.inverted_index import widen
+
+        least, greatest = np.full(self.n_items, np.inf), np.full(self.n_items, -np.inf)
+        widen(*self.arrays, np.asarray(per_row, np.float64), least, greatest)
+        return least, greatest
+
     def matrix(self, values: NDArray[Any] | np.number) -> Any:
         """A SciPy matrix with this value, or these, in its entries."""
         from scipy import sparse
@@ -100,7 +116,7 @@ class CSR:
     def keeping(self, entries: NDArray[np.bool_]) -> "CSR":
         """The same rows, with only the marked entries of `codes`."""
         offsets = np.zeros_like(self.offsets)
-        for rows, some in row_chunks(self.offsets):
+        for rows, some in row_chunks(self.offsets, IN_CACHE):
             ends = slice(rows.start + 1, rows.stop + 1)
             offsets[ends] = offsets[rows.start] + starts(entries[some])[self.offsets[ends] - some.start]
         return CSR(offsets, self.codes[entries], self.n_items)
@@ -117,13 +133,21 @@ class CSR:
 
     def _tidied(self, offsets: NDArray[np.int64], n_items: int) -> "CSR":
         """The codes between these offsets, sorted and each once."""
-        sizes = np.diff(offsets)
-        tidy = [
-            CSR.from_entries(row_numbers(sizes[rows]), self.codes[entries], len(sizes[rows]), n_items)
-            for rows, entries in row_chunks(offsets)
-        ]
-        new_offsets = starts(np.concatenate([each.sizes for each in tidy]))
-        return CSR(new_offsets, np.concatenate([each.codes for each in tidy]), n_items)
+        sizes, codes = np.diff(offsets), np.empty(offsets[-1], np.int32)
+
+        def tidy(chunk: tuple[slice, slice]) -> slice:
+            rows, entries = chunk
+            some = CSR.from_entries(row_numbers(sizes[rows]), self.codes[entries], len(sizes[rows]), n_items)
+            filled = slice(entries.start, entries.start + len(some.codes))
+            sizes[rows], codes[filled] = some.sizes, some.codes
+            return filled
+
+        end = 0
+        for filled in parallel_map(tidy, row_chunks(offsets, IN_CACHE)):  # close the gaps that repeats left
+            codes[end : end + filled.stop - filled.start] = codes[filled]
+            end += filled.stop - filled.start
+        codes.resize(end, refcheck=False)
+        return CSR(starts(sizes), codes, n_items)
 
 
 def starts(sizes: NDArray[np.integer] | NDArray[np.bool_]) -> NDArray[np.int64]:
@@ -148,11 +172,14 @@ def take_rows(
     offsets: NDArray[np.int64], rows: NDArray[np.integer], *columns: NDArray[Any]
 ) -> list[NDArray[Any]]:
     """The offsets of these rows, in this order, and then their entries in each column."""
-    firsts, ends = offsets[:-1][rows], offsets[1:][rows]
-    new_offsets = starts(ends - firsts)
+    new_offsets = starts(offsets[1:][rows] - offsets[:-1][rows])
     taken = [np.empty(new_offsets[-1], column.dtype) for column in columns]
-    for some, entries in row_chunks(new_offsets):
-        positions = spans(firsts[some], ends[some])
+
+    def copy(chunk: tuple[slice, slice]) -> None:
+        some, entries = chunk
+        positions = spans(offsets[:-1][rows[some]], offsets[1:][rows[some]])
         for column, target in zip(columns, taken, strict=True):
-            target[entries] = column.take(positions)
+            column.take(positions, out=target[entries], mode="clip")  # the default mode would copy twice
+
+    parallel_map(copy, row_chunks(new_offsets, IN_CACHE))
     return [new_offsets, *taken]

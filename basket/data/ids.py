@@ -16,11 +16,27 @@ def owners(baskets: "Baskets", by_text: bool = False) -> NDArray[np.int64]:
     guest = customer.is_null().to_numpy()
     if guest.all():
         return np.arange(len(baskets))
-    ids = customer.drop_nulls().unique()
-    ids = ids.gather((ids.cast(pl.String) if by_text else ids).arg_sort())
-    owner = customer.replace_strict(ids, np.arange(len(ids)), default=-1).to_numpy(writable=True)
-    owner[guest] = len(ids) + np.arange(guest.sum())
+    # One id stands for each run of a customer's orders.
+    is_first = customer.ne_missing(customer.shift()).to_numpy() & ~guest
+    ids = customer.filter(is_first)
+    owner = _ranks(ids if ids.dtype.is_numeric() and not by_text else ids.cast(pl.String))
+    known, owner = owner.max() + 1, owner[is_first.cumsum() - 1]
+    owner[guest] = known + np.arange(guest.sum())
     return owner
+
+
+def _ranks(ids: pl.Series) -> NDArray[np.int64]:
+    """Each id's place among the different ones. Only those are sorted, as text sorts slowly."""
+    if (ids[1:] > ids[:-1]).all():
+        return np.arange(len(ids))
+    if ids.dtype != pl.String:
+        return ids.rank("dense").to_numpy().astype(np.int64) - 1
+    number = ids.cast(pl.Categorical(pl.Categories.random())).to_physical().to_numpy()
+    row, rank = np.zeros((2, number.max() + 1), np.int64)
+    used = np.flatnonzero(np.bincount(number))
+    row[number] = np.arange(len(ids))
+    rank[used[ids.gather(row[used]).arg_sort().to_numpy()]] = np.arange(len(used))
+    return rank[number]
 
 
 def id_order(baskets: "AnyBaskets") -> NDArray[np.uint32]:

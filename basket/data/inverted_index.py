@@ -1,13 +1,19 @@
 """The inverted index of a CSR: for each item, the rows that hold it."""
 
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.data.chunking import count_codes
 from basket.data.csr import CSRArrays, starts
 from basket.jit.decorators import inline, kernel
 from basket.jit.machine import prefetch
+from basket.jit.threads import parallel_map, threads_for
+
+_ENTRIES_A_THREAD = 2_000_000
 
 
 def inverted_index(
@@ -15,7 +21,17 @@ def inverted_index(
 ) -> CSRArrays:
     """Row `i` of the result lists the rows that hold item `i`, ascending. `counts` says how many do."""
     firsts, rows = starts(counts), np.empty(len(codes), np.uint32)
-    _transpose(offsets, codes.view(np.uint32), firsts.copy(), rows)
+    # Each thread indexes a range of rows, into places that follow those of the ranges before.
+    threads = threads_for(len(codes), _ENTRIES_A_THREAD)
+    cuts = [*offsets.searchsorted(np.arange(threads) * len(codes) // threads).tolist(), len(offsets) - 1]
+    ranges = [codes[offsets[first] : offsets[end]] for first, end in pairwise(cuts[:-1])]
+    places = np.cumsum(
+        [firsts[:-1], *parallel_map(partial(count_codes, n_codes=len(counts)), ranges)], axis=0
+    )
+    parallel_map(
+        lambda n: _transpose(offsets, codes.view(np.uint32), cuts[n], cuts[n + 1], places[n], rows),
+        range(threads),
+    )
     return CSRArrays(firsts, rows)
 
 
@@ -31,9 +47,14 @@ def look_ahead(
 
 @kernel
 def _transpose(
-    offsets: NDArray[np.int64], codes: NDArray[np.uint32], places: NDArray[np.int64], rows: NDArray[np.uint32]
+    offsets: NDArray[np.int64],
+    codes: NDArray[np.uint32],
+    first: int,
+    end: int,
+    places: NDArray[np.int64],
+    rows: NDArray[np.uint32],
 ) -> None:
-    for row in range(len(offsets) - 1):
+    for row in range(first, end):
         for cell in range(offsets[row], offsets[row + 1]):
             rows[places[codes[cell]]] = row
             places[codes[cell]] += 1
@@ -45,5 +66,22 @@ def add_up(
 ) -> None:
     """Add each row's value to the sums of its items: the transpose times a vector."""
     for row in range(len(offsets) - 1):
-        for item in codes[offsets[row] : offsets[row + 1]]:
-            sums[item] += per_row[row]
+        for cell in range(offsets[row], offsets[row + 1]):
+            sums[codes[cell]] += per_row[row]
+
+
+@kernel
+def widen(
+    offsets: NDArray[np.int64],
+    codes: NDArray[np.uint32],
+    per_row: NDArray[np.float64],
+    least: NDArray[np.float64],
+    greatest: NDArray[np.float64],
+) -> None:
+    """Widen each item's range to take in the values of its rows."""
+    for row in range(len(offsets) - 1):
+        for cell in range(offsets[row], offsets[row + 1]):
+            if per_row[row] < least[codes[cell]]:
+                least[codes[cell]] = per_row[row]
+            if per_row[row] > greatest[codes[cell]]:
+                greatest[codes[cell]] = per_row[row]

@@ -1,6 +1,6 @@
 """Fisher's exact test, in logarithms so that the smallest chances stay apart."""
 
-from math import exp, lgamma, log, log1p
+from math import exp, inf, lgamma, log, log1p
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -40,3 +40,12 @@ def log_tail(both: float, left: float, right: float, total: float) -> float:
         terms, both, neither = terms + term, both + 1, neither + 1
     tail = min(first + log(terms), 0.0)
     return log1p(-exp(tail)) if below_mean else tail
+
+
+@step
+def log_tail_floor(both: float, left: float, right: float, total: float) -> float:
+    """Never above `log_tail`, and far quicker: a Poisson-like bound on the chance of exactly `both`."""
+    if left + right >= total:
+        return -inf
+    rate = (left - both + 1) * (right - both + 1) / total
+    return both * log(rate) - lgamma(both + 1) - left * right / (total - left - right)

@@ -12,6 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.data import AnyBaskets, Baskets
+from basket.data.chunking import count_codes
 from basket.data.csr import CSRArrays, row_numbers, starts, take_rows
 from basket.data.inverted_index import inverted_index, look_ahead
 from basket.jit.decorators import inline, kernel
@@ -63,6 +64,12 @@ class Covers:
         """The `revenue`, `cost` or `margin` of the set's items, in the baskets that hold them all."""
         if name == "margin":
             return self.money(sets) - self.money(sets, "cost")
+        if (sets.list.len() == 1).all():
+            n_items = self.baskets.n_items
+            by_item = self.baskets.partitions.total(
+                lambda part: count_codes(part.codes, n_items, part.values[name])
+            )
+            return by_item[sets.list.first().to_numpy()]
         return self._sum(sets, _MONEY, column=name)[:, 0]
 
     def _sum(
@@ -137,16 +144,21 @@ class _IndexedBaskets:
     def _index(self) -> CSRArrays:
         return inverted_index(self._baskets.offsets, self._baskets.codes, self._baskets.counts)
 
+    @cached_property
+    def _orders_of_owner(self) -> NDArray[np.int64]:
+        return np.bincount(self._baskets.owners)
+
     def sum(
         self, sets: _Sets, mode: int, labels: Labels | None, width: int, column: str
     ) -> NDArray[np.float64]:
         baskets, result = self._baskets, np.zeros((len(sets.rows.offsets) - 1, width))
-        owner = baskets.owners if mode == _BUYERS else np.zeros(0, np.int64)
+        labelled = orders = np.zeros(0, np.int64)
+        if mode == _BUYERS:
+            labelled, orders = baskets.owners, self._orders_of_owner
+        elif labels:
+            labelled = labels(baskets)
         amounts = baskets.values.get(column, _NO_AMOUNTS)
-        labelled = labels(baskets) if labels else owner
-        rows = _CoverInput(
-            CSRArrays(baskets.offsets, baskets.codes), self._index, amounts, labelled, np.bincount(owner)
-        )
+        rows = _CoverInput(CSRArrays(baskets.offsets, baskets.codes), self._index, amounts, labelled, orders)
 
         # No group has more items than cells, and all of them are in the catalogue before its anchor.
         bounds, items = sets.rows
@@ -155,7 +167,7 @@ class _IndexedBaskets:
         holding = baskets.counts[anchors]
         words = int((slots * ((holding + 63) >> 6)).max())
 
-        sizes = baskets.n_items, baskets.n_items + 1, words, int(holding.max()), len(owner), len(owner)
+        sizes = baskets.n_items, baskets.n_items + 1, words, int(holding.max()), len(orders), len(orders)
         scratch = per_thread(lambda: _CoverScratch(*(np.zeros(size, np.int64) for size in sizes)))
 
         # Groups are dealt out like cards, so that each task has its share of the best sellers.

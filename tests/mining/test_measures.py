@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import basket
-from basket.measures.fisher import log_tails
+from basket.measures.fisher import log_tail, log_tail_floor, log_tails
 from basket.measures.rules import measure
 from tests.mining import naive
 from tests.mining.naive import as_itemsets, as_rules
@@ -34,6 +34,12 @@ def test_measures_equal_scipys(a, b, c, d):
     interval = stats.binomtest(a, a + b).proportion_ci(method="wilson")
     assert tuple(interval) == (ours("confidence_low"), ours("confidence_high"))
     assert abs(b - c) / (a + b + c) == ours("imbalance_ratio")
+
+
+@given(cell, cell, cell, cell | st.integers(10**5, 10**8))
+def test_the_quick_floor_is_under_fishers_tail(a, b, c, d):
+    counts = a, a + b, a + c, a + b + c + d
+    assert log_tail_floor(*counts) <= log_tail(*counts) + 1e-6
 
 
 def test_fishers_tail_at_its_edges():

@@ -9,12 +9,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.data import AnyBaskets, Baskets
-from basket.data.csr import starts, take_rows
-from basket.data.ids import id_order
+from basket.data.csr import CSR, starts
+from basket.data.ids import id_order, owners
 from basket.data.product_types import groups_at
 from basket.data.shards import ItemRows, Shard, by_item
-from basket.jit.threads import parallel_map, thread_count
-from basket.measures.rules import measure
+from basket.jit.threads import parallel_map, per_thread, thread_count
 from basket.methods.base import Fitted
 from basket.methods.bundles.partners import (
     NOBODY,
@@ -25,7 +24,7 @@ from basket.methods.bundles.partners import (
     find_partners,
 )
 from basket.methods.fitting.training_set import TrainingSet
-from basket.mining.columns import list_series
+from basket.mining.columns import list_series, looked_up
 from basket.mining.covers import Covers
 from basket.mining.null_model import Strata
 from basket.ranking.tables import pack
@@ -53,36 +52,49 @@ def fit(training: TrainingSet, settings: RuleTableSettings, earlier: Fitted) -> 
 
 
 def _index(bundles: pl.DataFrame, n_items: int) -> dict[str, pl.DataFrame]:
-    bundles = bundles.with_columns(size=pl.col("companions").list.len().cast(pl.Int64))
-    bundles = bundles.sort("item", "across", "size", descending=[False, False, True], maintain_order=True)
     per_item = np.bincount(bundles["item"].to_numpy(), minlength=n_items)
     companions = {"item": bundles["companions"].explode().drop_nulls()}
     return pack("bundles", per_item, {"count": bundles["count"], "total": bundles["item_count"]}) | pack(
-        "bundles.companions", bundles["size"].to_numpy(), companions
+        "bundles.companions", bundles["companions"].list.len().to_numpy().astype(np.int64), companions
     )
 
 
 def mine_bundles(ordinary: AnyBaskets, everything: Covers, min_customers: int) -> pl.DataFrame:
     """Find and rank bundles in the `ordinary` orders, and count them in all orders.
 
-    Columns: `item` and `companions` (codes), `count`, `item_count`, `lift`, `customers`. Those that are
-    `across` are spares without the item's own type, for an item whose first partners are mostly of that.
+    Columns: `item` and `companions` (codes), `count` and `item_count`. An item's largest bundles come first.
+    Those that are `across` follow: spares without its own type, where its first partners are mostly of that.
     """
-    found = _candidates(ordinary, min_customers)
-    sets = found["companions"].list.concat(found["item"])
-    both, left = everything.count(sets), everything.baskets.counts[found["item"].to_numpy()]
-    lift = measure("lift", both, left, everything.count(found["companions"]), len(everything.baskets))
-    table = found.with_columns(count=both, item_count=left, lift=lift, customers=everything.customers(sets))
-    return table.filter(pl.col("customers") >= min_customers, pl.col("lift") > 1)
+    found, sold = _candidates(ordinary, min_customers), everything.baskets.counts
+    both, left = found["count"].to_numpy(), sold[found["item"].to_numpy()]
+    if ordinary is not everything.baskets:
+        both = everything.count(found["companions"].list.concat(found["item"]))
+    # The lift must pass 1. The rarest companion's count bounds that of all, and that settles most bundles.
+    right = (
+        found.select(looked_up("companions", pl.Series(sold)).list.min()).to_series().to_numpy(writable=True)
+    )
+    observed = both * np.int64(len(everything.baskets))
+    unsure = np.flatnonzero(observed <= left * right)
+    right[unsure] = everything.count(found["companions"][unsure])
+    return found.with_columns(count=both.astype(np.int64), item_count=left).filter(observed > left * right)
 
 
 def _candidates(baskets: AnyBaskets, min_customers: int) -> pl.DataFrame:
     sold = baskets.counts
     items = np.flatnonzero(sold >= _MIN_COUNT)
     if not len(items):
-        return pl.DataFrame(schema={"item": pl.Int32, "companions": pl.List(pl.Int32), "across": pl.Boolean})
-    strata, singles = Strata(baskets), list_series("items", np.arange(len(items) + 1), items)
-    counts = Covers(baskets).histogram(singles, strata.of, len(strata))
+        return pl.DataFrame(
+            schema={
+                "item": pl.Int32,
+                "companions": pl.List(pl.Int32),
+                "count": pl.Int32,
+                "across": pl.Boolean,
+            }
+        )
+    strata = Strata(baskets)
+    counts = baskets.partitions.total(
+        lambda part: CSR.of(part).per_item_and_label(strata.of(part), len(strata))[items].astype(np.float64)
+    )
     criteria = Criteria(
         min_count=_MIN_COUNT,
         min_customers=min_customers,
@@ -98,15 +110,18 @@ def _candidates(baskets: AnyBaskets, min_customers: int) -> pl.DataFrame:
     shards = by_item(baskets.partitions.map(_by_customer), sold)
     ties, types = id_order(baskets).astype(np.int64), groups_at(baskets.catalogue)
     table = pl.concat(shards.gather(partial(_of_shard, criteria, ties, types)))
-    table = table.sort("item", "across", -pl.col("together"), "mask").select("item", "companions", "across")
-    return table.unique(["item", "companions"], keep="first", maintain_order=True)
+    table = table.sort("item", "across", -pl.col("size"), -pl.col("count"), "mask")
+    if table["across"].any():
+        table = table.unique(["item", "companions"], keep="first", maintain_order=True)
+    return table.select("item", "companions", "count", "across")
 
 
 def _by_customer(part: Baskets) -> ItemRows:
-    owner = part.owners.astype(np.uint32)
-    rows = np.argsort(owner)
-    offsets, codes = take_rows(part.offsets, rows, part.codes)
-    return ItemRows(offsets, codes, part.n_items, owner[rows])
+    orders, owner = CSR.of(part), owners(part, by_text=True).astype(np.uint32)
+    if (owner[1:] < owner[:-1]).any():
+        rows = np.argsort(owner)
+        orders, owner = orders.take(rows), owner[rows]
+    return ItemRows(orders.offsets, orders.codes, part.n_items, owner)
 
 
 def _of_shard(
@@ -118,10 +133,12 @@ def _of_shard(
         criteria.sold[shard.items.start : shard.items.stop] >= _MIN_COUNT
     )
 
+    scratch = per_thread(partial(PartnerScratch.of, len(ties)))
+
     def partners_of(batch: NDArray[np.int64], groups: NDArray[np.int64]) -> tuple[NDArray[Any], ...]:
         partners = np.full((len(batch), PARTNERS), NOBODY)
         together = np.zeros((len(batch), 1 << PARTNERS), np.int32)
-        find_partners(orders, criteria, ties, groups, batch, PartnerScratch.of(len(ties)), partners, together)
+        find_partners(orders, criteria, ties, groups, batch, scratch(), partners, together)
         paired = partners[:, 0] != NOBODY
         return batch[paired], partners[paired], together[paired]
 
@@ -152,5 +169,10 @@ def _best_subsets(
     masks = masks[row, column]
     members = partners[row][(masks[:, None] >> np.arange(PARTNERS) & 1).astype(bool)]
     companions = list_series("companions", starts(sizes[masks]), members.astype(np.int32))
-    columns = {"item": items[row].astype(np.int32), "together": counts[row, column], "mask": masks}
+    columns = {
+        "item": items[row].astype(np.int32),
+        "count": counts[row, column],
+        "mask": masks,
+        "size": sizes[masks].astype(np.int8),
+    }
     return pl.DataFrame(columns).with_columns(companions)

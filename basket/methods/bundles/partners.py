@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from basket.data.inverted_index import look_ahead
 from basket.jit.decorators import kernel, step
 from basket.jit.machine import prefetch
+from basket.measures.fisher import log_tail_floor
 from basket.mining.null_model import log_p_value, meetings
 
 PARTNERS = 8
@@ -53,12 +54,16 @@ class PartnerScratch(NamedTuple):
     seen: NDArray[np.uint32]
     """Item -> `_BASKETS`, `_BUYERS` and `_LATEST` buyer plus 1, side by side in the cache. Zero when idle."""
     bit: NDArray[np.uint8]
+    by_mask: NDArray[np.uint32]
+    """As `seen`, for each bit mask of an item's partners."""
+    keys: Ints
+    """Of the partners so far. A higher one is better."""
 
     @classmethod
     def of(cls, n_items: int) -> "PartnerScratch":
-        return cls(
-            np.zeros(n_items + 1, np.uint32), np.zeros((n_items, 3), np.uint32), np.zeros(n_items, np.uint8)
-        )
+        seen, by_mask = (np.zeros((size, 3), np.uint32) for size in (n_items, 1 << PARTNERS))
+        met, bit = np.zeros(n_items + 1, np.uint32), np.zeros(n_items, np.uint8)
+        return cls(met, seen, bit, by_mask, np.zeros(PARTNERS, np.int64))
 
 
 @kernel
@@ -73,28 +78,29 @@ def find_partners(
     together: NDArray[np.int32],
 ) -> None:
     """Fill a row for each of `items`: its `partners`, best first, and for each bit mask of those the
-    baskets that hold the item and all of them. No partner is in the item's own group."""
-    met, seen = scratch.met, scratch.seen
+    baskets that hold the item and all of them, if enough customers bought that. No partner is in the item's
+    own group."""
+    met, seen, keys = scratch.met, scratch.seen, scratch.keys
     for row in range(len(items)):
         item, best = items[row], partners[row]
-        distinct = _meet(orders, item, met, seen)
-        for place in range(distinct):
+        for rank in range(PARTNERS):
+            keys[rank] = 0
+        for place in range(_meet(orders, item, met, seen)):
             other = met[place]
-            both = seen[other, _BASKETS]
-            if both < criteria.min_count or seen[other, _BUYERS] < criteria.min_customers:
+            both, buyers = seen[other, _BASKETS], seen[other, _BUYERS]
+            seen[other, _BASKETS] = seen[other, _BUYERS] = seen[other, _LATEST] = 0
+            if both < criteria.min_count or buyers < criteria.min_customers or groups[other] == groups[item]:
                 continue
-            if groups[other] == groups[item]:
-                continue
-            rank = _rank(best, other, seen, ties)
-            if rank < PARTNERS and _is_above_chance(criteria, item, other, float(both)):
-                for lower in range(PARTNERS - 1, rank, -1):
-                    best[lower] = best[lower - 1]
-                best[rank] = other
-        for place in range(distinct):
-            for figure in range(3):
-                seen[met[place], figure] = 0
-        if best[0] != NOBODY:
-            _count_subsets(orders, item, best, scratch.bit, together[row])
+            key, rank = (np.int64(both) << 32) - ties[other], PARTNERS - 1
+            if key > keys[rank] and _is_above_chance(criteria, item, other, float(both)):
+                while rank and key > keys[rank - 1]:
+                    keys[rank], best[rank] = keys[rank - 1], best[rank - 1]
+                    rank -= 1
+                keys[rank], best[rank] = key, other
+        if keys[0]:
+            _count_subsets(
+                orders, item, best, criteria.min_customers, scratch.bit, scratch.by_mask, together[row]
+            )
 
 
 @step
@@ -117,18 +123,11 @@ def _meet(orders: OrderIndex, item: int, met: NDArray[np.uint32], seen: NDArray[
 
 
 @step
-def _rank(best: Ints, other: int, seen: NDArray[np.uint32], ties: Ints) -> int:
-    for rank in range(PARTNERS, 0, -1):
-        rival = best[rank - 1]
-        if rival != NOBODY and (seen[rival, _BASKETS], ties[other]) > (seen[other, _BASKETS], ties[rival]):
-            return rank
-    return 0
-
-
-@step
 def _is_above_chance(criteria: Criteria, item: int, other: int, both: float) -> bool:
     left, right, total = float(criteria.sold[item]), float(criteria.sold[other]), float(criteria.total)
     if both < criteria.min_excess * left * right / total:
+        return False
+    if log_tail_floor(both, left, right, total) > criteria.log_p:  # the strata can only raise p
         return False
     one, two, expected = criteria.row_of[item], criteria.row_of[other], 0.0
     for stratum in range(len(criteria.sizes)):
@@ -144,7 +143,13 @@ def _is_above_chance(criteria: Criteria, item: int, other: int, both: float) -> 
 
 @step
 def _count_subsets(
-    orders: OrderIndex, item: int, best: Ints, bit: NDArray[np.uint8], together: NDArray[np.int32]
+    orders: OrderIndex,
+    item: int,
+    best: Ints,
+    min_customers: int,
+    bit: NDArray[np.uint8],
+    seen: NDArray[np.uint32],
+    together: NDArray[np.int32],
 ) -> None:
     """Count each basket under the mask of its partners, then add every mask to those of its subsets."""
     for rank in range(PARTNERS):
@@ -156,9 +161,17 @@ def _count_subsets(
         for cell in range(orders.offsets[basket], orders.offsets[basket + 1]):
             mask |= bit[orders.codes[cell]]
         together[mask] += 1
+        subset = mask if seen[mask, _BUYERS] < min_customers else 0  # if it has enough, so have its subsets
+        while subset:
+            seen[subset, _BUYERS] += seen[subset, _LATEST] != orders.owner[basket] + 1
+            seen[subset, _LATEST] = orders.owner[basket] + 1
+            subset = (subset - 1) & mask
     for rank in range(PARTNERS):
         if best[rank] != NOBODY:
             bit[best[rank]] = 0
             for mask in range(1 << PARTNERS):
                 if mask >> rank & 1:
                     together[mask ^ 1 << rank] += together[mask]
+    for mask in range(1 << PARTNERS):
+        together[mask] *= seen[mask, _BUYERS] >= min_customers
+        seen[mask, _BUYERS] = seen[mask, _LATEST] = 0

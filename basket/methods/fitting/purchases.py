@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.analysis.inputs import LOT
 from basket.data import Baskets
 from basket.data.calendar import Calendar
 from basket.data.chunking import row_chunks
@@ -21,6 +22,18 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 _CHUNKS_AT_ONCE = 4  # each takes up to half a gigabyte
+
+
+def by_customer(baskets: Baskets, calendar: Calendar) -> Baskets:
+    """In the order of `Purchases`, with `places` that restore their own. If they are so, no copy."""
+    owner, age = owners(baskets, by_text=True), calendar.ages(baskets.orders["time"])
+    if ((owner[1:] > owner[:-1]) | ((owner[1:] == owner[:-1]) & (age[1:] <= age[:-1]))).all():
+        return baskets
+    rows = np.argsort(-age, kind="stable")
+    rows = rows[np.sort(owner[rows] << 32 | np.arange(len(rows))) & 0xFFFFFFFF]
+    del owner, age
+    taken = baskets.take(rows)
+    return replace(taken, places=rows) if baskets.places is None else taken
 
 
 class Weighting(NamedTuple):
@@ -63,11 +76,12 @@ class Purchases:
 
     @classmethod
     def of(cls, baskets: Baskets, calendar: Calendar) -> "Purchases":
-        age, is_text = calendar.ages(baskets.orders["time"]), baskets.orders.schema["customer"] == pl.String
-        owner = baskets.owners if is_text else owners(baskets, by_text=True)
-        rows = np.lexsort((-age, owner))
-        needed = replace(baskets, values={}, orders=baskets.orders.drop("order", strict=False))
-        return cls(needed.take(rows), starts(np.bincount(owner)), age[rows], calendar)
+        baskets = by_customer(baskets, calendar)
+        owner = owners(baskets, by_text=True)
+        needed = replace(
+            baskets, values={}, orders=baskets.orders.drop("order", LOT, strict=False), places=None
+        )
+        return cls(needed, starts(np.bincount(owner)), calendar.ages(baskets.orders["time"]), calendar)
 
     def __len__(self) -> int:
         return len(self.firsts) - 1

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.analysis.inputs import LOT
 from basket.data import AnyBaskets, Baskets
 from basket.data.csr import starts
 
@@ -23,7 +24,7 @@ def sample_share(baskets: AnyBaskets) -> float:
 def on_sample(baskets: AnyBaskets, work: Callable[[Baskets], T]) -> T:
     """Customers are drawn by their ids, so the sample is the same however the baskets are split."""
     share = sample_share(baskets)
-    if share == 1 and isinstance(baskets, Baskets):
+    if share == 1 and isinstance(baskets, Baskets) and baskets.places is None:
         return work(baskets)
     sample = baskets.partitions.regroup(
         lambda part: [(0, _drawn(part, share))], lambda _, drawn: _joined(drawn), 1
@@ -31,13 +32,22 @@ def on_sample(baskets: AnyBaskets, work: Callable[[Baskets], T]) -> T:
     return sample.gather(work)[0]
 
 
+def with_lots(baskets: Baskets) -> Baskets:
+    """With each order's lot in the draw, and without its id, which takes far more memory."""
+    if LOT in baskets.orders.columns:
+        return baskets
+    places = np.arange(len(baskets)) if baskets.places is None else baskets.places
+    # Whoever has neither a customer nor an order id is drawn by their place.
+    ids = [pl.col(name) for name in ("customer", "order") if name in baskets.orders.columns]
+    hashes = [pl.when(each.is_not_null()).then(each.cast(pl.String).hash()) for each in ids]
+    lot = (pl.coalesce(*hashes, pl.Series(places).hash()) / 2.0**64).cast(pl.Float32)
+    return replace(baskets, orders=baskets.orders.with_columns(lot.alias(LOT)).drop("order", strict=False))
+
+
 def _drawn(part: Baskets, share: float) -> Baskets:
     places = np.arange(len(part)) if part.places is None else part.places
-    # Whoever has neither a customer nor an order id is drawn by their place.
-    ids = [pl.col(name) for name in ("customer", "order") if name in part.orders.columns]
-    hashes = [pl.when(each.is_not_null()).then(each.cast(pl.String).hash()) for each in ids]
-    lots = part.orders.select(pl.coalesce(*hashes, pl.Series(places).hash())).to_series().to_numpy()
-    return replace(part, values={}, places=places).take(np.flatnonzero(lots / 2.0**64 <= share))
+    rows = np.flatnonzero(with_lots(part).orders[LOT].to_numpy() <= share)
+    return replace(part, values={}, places=places, orders=part.orders.drop(LOT, strict=False)).take(rows)
 
 
 def _joined(parts: list[Baskets]) -> Baskets:

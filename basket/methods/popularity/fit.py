@@ -9,7 +9,6 @@ from scipy.sparse import csr_array
 from scipy.special import log_ndtr
 
 from basket.analysis.differences import q_values
-from basket.data.chunking import row_chunks
 from basket.data.csr import starts
 from basket.measures.scores import above_chance, llr
 from basket.methods.base import Fitted
@@ -118,8 +117,10 @@ def _active(training: TrainingSet, inactive_days: float | None) -> NDArray[np.bo
 
     In a quiet shop most products go months without a sale, so the silence must also span enough orders.
     """
-    newest, oldest = zip(*training.partitions.gather(_ages_of_sales), strict=True)
-    silent, first_sold = np.min(newest, axis=0), np.max(oldest, axis=0)
+    newest, oldest = zip(
+        *training.partitions.gather(lambda part: part.by_order.extremes(part.age)), strict=True
+    )
+    silent, first_sold = np.min(newest, axis=0), np.max(oldest, axis=0).clip(0)
     if inactive_days is not None:
         return silent <= inactive_days
     if training.ratings is not None:
@@ -137,14 +138,3 @@ def _active(training: TrainingSet, inactive_days: float | None) -> NDArray[np.bo
     long_silence = (silent > _STOPPED_DAYS) & ((orders_since >= 1000) | (missed >= 5))
     sudden_silence = (silent > _STOPPED_DAYS / 3) & (missed >= 30)
     return ~(long_silence | sudden_silence)
-
-
-def _ages_of_sales(part: Purchases) -> tuple[Floats, Floats]:
-    """Code -> the age of the item's last sale, and of its first."""
-    baskets, sizes = part.baskets, part.baskets.sizes
-    newest, oldest = np.full(baskets.n_items, np.inf), np.zeros(baskets.n_items)
-    for rows, entries in row_chunks(baskets.offsets):
-        ages = part.age[rows].repeat(sizes[rows])
-        np.minimum.at(newest, baskets.codes[entries], ages)
-        np.maximum.at(oldest, baskets.codes[entries], ages)
-    return newest, oldest

@@ -1,5 +1,7 @@
 """The itemsets and rules of a build, with each threshold chosen from the data."""
 
+from functools import cache, partial
+
 import numpy as np
 import polars as pl
 
@@ -23,6 +25,8 @@ from basket.settings.rule_table import RuleTableSettings
 
 _FEWEST_CANDIDATES, _CANDIDATES_AN_ITEM = 50_000, 3
 """The threshold is the lowest that leaves this many itemsets to test."""
+_ROOM = 4
+"""A search for that threshold lists up to this many times the itemsets."""
 
 
 def fit(training: TrainingSet, settings: RuleTableSettings, earlier: Fitted) -> Fitted:
@@ -33,8 +37,11 @@ def fit(training: TrainingSet, settings: RuleTableSettings, earlier: Fitted) -> 
         choices.append(f"{outsize}, so they cannot create a rule or bundle; they still count in its figures.")
     largest = outsize.largest if outsize else None
     ordinary = training.up_to(largest)
-    min_count = _threshold(ordinary, len(baskets), settings, choices)
-    itemsets = _itemsets(ordinary, covers, min_count, settings)
+    min_count, itemsets = _frequent(ordinary, len(baskets), settings, choices)
+    if ordinary is not baskets:
+        counts = covers.count(itemsets["items"])
+        itemsets = itemsets.with_columns(count=counts, support=counts / len(baskets))
+    itemsets = rank_itemsets(itemsets.with_columns(looked_up("items", baskets.ids)))
     rules = _rules(ordinary, covers, min_count, settings, choices)
     thresholds = {
         "min_count": min_count,
@@ -72,46 +79,68 @@ def _index(rules: pl.DataFrame, ids: pl.Series, min_customers: int) -> dict[str,
     )
 
 
-def _threshold(ordinary: AnyBaskets, total: int, settings: RuleTableSettings, choices: list[str]) -> int:
+def _frequent(
+    ordinary: AnyBaskets, total: int, settings: RuleTableSettings, choices: list[str]
+) -> tuple[int, pl.DataFrame]:
+    """The threshold, and its itemsets in item codes."""
     min_count, why = settings.given_count(total), "as given"
     if min_count is None:
         floor = noise_floor(total)
         limit = max(_FEWEST_CANDIDATES, _CANDIDATES_AN_ITEM * int((ordinary.counts >= floor).sum()))
-        candidates = Itemsets(ordinary, ItemsetSettings(max_len=settings.max_len))
-        min_count = lowest_fitting(
-            lambda count: candidates.size(count, limit), floor, len(ordinary), slack=0.1
-        )
-        min_count = min(min_count, max(len(ordinary), 1))
+        min_count, table = _lowest_within(limit, floor, ordinary, settings.max_len)
         why = (
             "as rarer ones are mostly chance" if min_count == floor else f"to test at most {limit:,} itemsets"
         )
+    else:
+        table = _itemsets(ordinary, min_count, settings.max_len)
     share = 100 * min_count / max(total, 1)
     choices.append(f"Rules need {min_count:,} orders (support {share:.3g}%), {why}.")
-    return min_count
+    return min_count, table
 
 
-def _itemsets(
-    ordinary: AnyBaskets, covers: Covers, min_count: int, settings: RuleTableSettings
-) -> pl.DataFrame:
-    asked = ItemsetSettings(max_len=settings.max_len)
-    question = Itemsets(ordinary, asked)
-    table = question.frame(min_count, all_codes(ordinary.n_items))
+def _lowest_within(
+    limit: int, floor: int, baskets: AnyBaskets, max_len: int | None
+) -> tuple[int, pl.DataFrame]:
+    """Any search that finds somewhat too many itemsets shows by their counts where the threshold lies."""
+    question = Itemsets(baskets, ItemsetSettings(max_len=max_len, max_rows=_ROOM * limit))
+    found = cache(partial(question.frame, ids=all_codes(baskets.n_items)))
+
+    def size(min_count: int) -> int | None:
+        return None if (table := found(min_count)) is None else table.height
+
+    min_count = lowest_fitting(size, floor, len(baskets), slack=0.1, enough=limit)
+    if min_count <= len(baskets):
+        table = found(min_count)
+        assert table is not None
+        if table.height > limit:
+            min_count = int(np.sort(table["count"].to_numpy())[-limit - 1]) + 1
+        if min_count <= len(baskets):
+            return min_count, table.filter(pl.col("count") >= min_count)
+    min_count = max(len(baskets), 1)  # too much is in every order, or there are hardly any
+    return min_count, _itemsets(baskets, min_count, max_len)
+
+
+def _itemsets(baskets: AnyBaskets, min_count: int, max_len: int | None) -> pl.DataFrame:
+    asked = ItemsetSettings(max_len=max_len)
+    question = Itemsets(baskets, asked)
+    table = question.frame(min_count, all_codes(baskets.n_items))
     if table is None:
         raise refusal(question, asked, min_count)
-    counts = covers.count(table["items"])
-    items = looked_up("items", covers.baskets.ids)
-    return rank_itemsets(table.with_columns(items, count=counts, support=counts / len(covers.baskets)))
+    return table
 
 
 def _rules(
     ordinary: AnyBaskets, covers: Covers, min_count: int, settings: RuleTableSettings, choices: list[str]
 ) -> pl.DataFrame:
     asked = RuleSettings(max_len=settings.max_len, max_consequent=1, fdr=settings.fdr, drop_redundant=True)
-    question = Rules(ordinary, asked)
+    question, is_everything = Rules(ordinary, asked), ordinary is covers.baskets
+    if is_everything:
+        question.covers = covers
     table = question.in_codes(min_count)
     if table is None:
         raise refusal(question, asked, min_count)
-    table = recounted(table, covers).filter(pl.col("confidence") >= settings.min_confidence)
+    table = table if is_everything else recounted(table, covers)
+    table = table.filter(pl.col("confidence") >= settings.min_confidence)
     if settings.fdr < 1:
         table = table.filter(pl.col("lift") > 1)
     table = with_measures(table, ["customers", "leverage"], covers)

@@ -1,6 +1,5 @@
 """Each item's closest neighbours, by any four-count score."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -16,16 +15,14 @@ from basket.data.partitions import Partitions
 from basket.data.shards import ItemRows, Shard, by_item
 from basket.errors import TooManyRowsError
 from basket.jit.threads import side_by_side
-from basket.measures.scores import BUILT_IN, Formula, formula_named
+from basket.measures.scores import BUILT_IN, Formula, confidence, formula_named, terms
 from basket.settings.similarity import NeighbourSettings
-from basket.similarity.outsize import OutsizeGroups, outliers
+from basket.similarity.outsize import MOST_SHORTLISTED, OutsizeGroups, Shortlists, outliers
 from basket.similarity.pairs import PairCounter, Pairs
 from basket.similarity.selection import background_size, narrowed, prepare
 
 Block = tuple[NDArray[Any], ...]
 """For some items: the lengths of their lists, and the lists' neighbours, scores and counts."""
-
-_MOST_OUTSIZE = 4
 
 
 def similar_items(
@@ -76,12 +73,13 @@ class _Lister:
     id_order: NDArray[np.uint32]
 
     def lists(self, shard: Shard) -> list[Block]:
-        counter, completed = self._counter(shard.rows)
+        counter, apart, shortlists = self._counter(shard.rows)
         lengths = []
 
         def best(pairs: Pairs) -> Block:
-            if completed is not None:
-                pairs = replace(pairs, counts=completed(pairs))
+            if apart is not None:
+                pairs = pairs if shortlists is None else shortlists.added_to(pairs)
+                pairs = replace(pairs, counts=apart.whole_counts(pairs))
                 pairs = pairs.keeping(pairs.counts >= self.settings.min_count)
             values = pairs.score(self.formula, self.lefts, self.rights, self.total, self.settings.negatives)
             sizes, places = pairs.best(values, self.settings.k, self.id_order)
@@ -89,25 +87,20 @@ class _Lister:
             self.check_size(sum(lengths))
             return sizes, pairs.neighbours.take(places), values.take(places), pairs.counts.take(places)
 
-        return counter.map(best, shard.items)
+        return counter.map(best, shard.items, 0 if shortlists is None else shortlists.room)
 
-    def _counter(self, groups: CSR) -> tuple[PairCounter, Callable[[Pairs], NDArray[np.uint32]] | None]:
-        """A counter that skips outsize groups where that is exact, and what then adds them to its counts."""
+    def _counter(self, groups: CSR) -> tuple[PairCounter, OutsizeGroups | None, Shortlists | None]:
+        """A counter that skips outsize groups where that is exact, and what then makes up for those."""
         min_count, k = self.settings.min_count, min(self.settings.k, groups.n_items)
         prefers_rare = self.formula in BUILT_IN and not self.settings.negatives
-        outsize = outliers(groups.sizes, at_most=max(min_count - 1, _MOST_OUTSIZE * prefers_rare))
+        outsize = outliers(groups.sizes, at_most=max(min_count - 1, MOST_SHORTLISTED * prefers_rare))
         if not outsize.any():
-            return PairCounter(groups, min_count), None
+            return PairCounter(groups, min_count), None, None
         apart = OutsizeGroups(groups, outsize)
         if (elsewhere := min_count - int(outsize.sum())) > 0:  # a pair must be in other groups too
-            return PairCounter(apart.rest, elsewhere), apart.whole_counts
-        leading = apart.leading(self.rights, self.id_order, k)
-        walked = groups.keeping(leading[groups.codes] | (~outsize).repeat(groups.sizes))
-
-        def completed(pairs: Pairs) -> NDArray[np.uint32]:
-            return np.where(leading[pairs.neighbours], pairs.counts, apart.whole_counts(pairs))
-
-        return PairCounter(groups, 1, walked), completed
+            return PairCounter(apart.rest, elsewhere), apart, None
+        preferred = np.lexsort((self.id_order, self.rights * (self.formula not in (terms, confidence))))
+        return PairCounter(apart.rest, 1), apart, Shortlists(apart, preferred, k, min_count)
 
     def check_size(self, rows: int) -> None:
         if rows > (limit := self.settings.max_rows):

@@ -79,7 +79,9 @@ def test_parts_give_the_same_table(options):
     assert basket.similar_items(partitioned(shop()), **options).equals(table)
 
 
-@pytest.mark.parametrize(("min_count", "large"), [(1, 1), (2, 1), (3, 1), (1, 2), (3, 2), (3, 3), (2, 5)])
+@pytest.mark.parametrize(
+    ("min_count", "large"), [(1, 1), (2, 1), (3, 1), (1, 2), (3, 2), (3, 3), (2, 5), (3, 12)]
+)
 def test_outsize_groups_are_counted_exactly(monkeypatch, min_count, large):
     random = np.random.default_rng(0)
     lists = (200 * random.random((300, 3)) ** 2).astype(int).tolist()

@@ -1,6 +1,6 @@
 """What a model knows of its products today: their ids, fields, prices and stock."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from basket.model.store import Version
 from basket.ranking.items import listed_ids
 from basket.ranking.merchandising import Merchandising
 from basket.ranking.product_ids import ProductIds
+from basket.ranking.tables import picker
 from basket.settings.ids import id_text
 from basket.settings.lookup import several
 
@@ -42,6 +43,20 @@ class ProductFacts:
     def fields(self) -> Mapping[str, pl.Series]:
         """The catalogue's columns, with the names that lookups show."""
         return self._recommender.candidates.stock.fields
+
+    def field_values(self, names: Iterable[str], rows: Sequence[int]) -> list[Sequence[Any]]:
+        """The values of each field in these rows. Prices are today's, and an absent field is None."""
+        listed, pick, values = self._listed_fields, picker(rows), []
+        for name in names:
+            if name in listed:
+                values.append(pick(listed[name]))
+            elif (column := self.fields.get(name)) is None:
+                values.append([None] * len(rows))
+            elif column.dtype.is_nested():
+                values.append(column.gather(list(rows)).to_list())
+            else:
+                values.append(list(map(column.item, rows)))
+        return values
 
     def price(self, row: int) -> float | None:
         """The current price of the item in this row of the catalogue."""
@@ -108,6 +123,12 @@ class ProductFacts:
     @property
     def product_ids(self) -> ProductIds:
         return self._artifacts.product_ids
+
+    @cached_property
+    def _listed_fields(self) -> dict[str, list[Any]]:
+        """Those that are at hand as Python's own values."""
+        offer = self._recommender.candidates
+        return {"item": offer.items.ids, "name": offer.stock.names, "price": offer.prices}
 
     @cached_property
     @needs_polars

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import partial
+from itertools import count, repeat
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from basket.ranking.candidates import CandidateFilter, Codes
 from basket.ranking.recommendation import Explain, RankedRun, Reason, Recommendation, Recommendations
-from basket.ranking.tables import NeighbourTable
+from basket.ranking.tables import NeighbourTable, picker
 from basket.ranking.top_k import best_places
 from basket.settings.lookup import Filters
 
@@ -58,18 +59,17 @@ class Ranking:
     def add_row(self, table: NeighbourTable, source: int) -> None:
         """One row that is stored best first needs no sums and no sorting."""
         span, items = table.span(source), self._candidates.items
-        entries = self._first_open(table.neighbours[span]) + span.start
-
-        codes = table.neighbours[entries].tolist()
+        neighbours = table.neighbours[span]
+        places = self._first_open(neighbours)
+        codes = neighbours[places].tolist()
 
         def explain(asked: list[int]) -> list[Reason]:
-            found = entries.tolist()
+            found = places.tolist()
             if asked != codes:
-                found = list(map(dict(zip(codes, found, strict=True)).__getitem__, asked))
-            label, because = items.labels[source], items.ids[source]
-            return [table.reason(source, entry, label, because) for entry in found]
+                found = picker(asked)(dict(zip(codes, found, strict=True)))
+            return table.reasons([source], [span], found, items.labels, items.ids)
 
-        self.add(codes, table.weights[entries].tolist(), "similar", explain)
+        self.add(codes, table.weights[span][places].tolist(), "similar", explain)
 
     def add_first(
         self, ordered: NDArray[Any], scores: NDArray[np.float64] | None, kind: str, explain: Explain
@@ -121,24 +121,21 @@ class Ranking:
 
     def recommendations(self, unknown: Sequence[Any] = ()) -> Recommendations:
         candidates, result = self._candidates, Recommendations()
-        ids, prices = candidates.items.ids, candidates.prices
-        names, variants = candidates.stock.names, candidates.stock.variant_ids
+        stock = candidates.stock
         for run in self.runs:
-            scores, kinds = run.scores, run.kinds
-            for at, code in enumerate(run.codes):
-                result.append(
-                    Recommendation(
-                        ids[code],
-                        names[code],
-                        scores[at],
-                        prices[code],
-                        kinds[at],
-                        code,
-                        variants[code],
-                        run,
-                        at,
-                    )
-                )
+            pick = picker(run.codes)
+            result += map(
+                Recommendation,
+                pick(candidates.items.ids),
+                pick(stock.names),
+                run.scores,
+                pick(candidates.prices),
+                run.kinds,
+                run.codes,
+                pick(stock.variant_ids),
+                repeat(run),
+                count(),
+            )
         result.unknown, result.runs = unknown, self.runs
         if not result:
             result.advice = self._candidates.advice(self._filters, self._closed)

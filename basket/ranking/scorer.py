@@ -1,9 +1,7 @@
 """The scorer of every item-to-item method: add up the weighted rows of the source items."""
 
-from bisect import bisect_right
 from collections.abc import Callable
 from functools import partial
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +12,7 @@ from basket.ranking.items import ItemIndex
 from basket.ranking.ranking import Ranking
 from basket.ranking.recommendation import Explain, Reason, explained_by
 from basket.ranking.sources import Sources, weighted_rows
-from basket.ranking.tables import NeighbourTable
+from basket.ranking.tables import NeighbourTable, picker
 
 
 def add_up(codes: NDArray[np.intp], weights: NDArray[Any], items: ItemIndex) -> tuple[NDArray[Any], ...]:
@@ -56,7 +54,7 @@ class Scored(NamedTuple):
 class Scorer:
     """The sources' rows laid end to end, and each item's total. With a history, its items follow at 0."""
 
-    __slots__ = ("_codes", "_history", "_items", "_sources", "_sums", "_table", "_weights")
+    __slots__ = ("_codes", "_history", "_items", "_sources", "_spans", "_sums", "_table", "_weights")
 
     def __init__(
         self,
@@ -66,7 +64,7 @@ class Scorer:
         history: History | None = None,
     ) -> None:
         self._items, self._table, self._sources, self._history = items, table, sources, history
-        codes, weights = weighted_rows(table, sources)
+        codes, weights, self._spans = weighted_rows(table, sources)
         if history is not None:
             codes = np.concatenate((codes, history.items))
             weights = np.concatenate((weights, np.zeros(len(history.items))))
@@ -109,17 +107,9 @@ class Scorer:
         if len(entries) > len(codes):
             entries = entries[self._weights[entries].argsort(kind="stable")]
         heaviest = dict(zip(neighbours[entries].tolist(), entries.tolist()))  # noqa: B905 (strict is slower)
-        sources = list(self._sources)
-        spans = table.spans_of(sources)
-        ends = list(accumulate([span.stop - span.start for span in spans]))
-        labels, ids = table.names or (items.labels, items.ids)
-        reason, reasons = table.reason, []
-        for code in codes:
-            place = heaviest[code]
-            row = bisect_right(ends, place)
-            source = sources[row]
-            reasons.append(reason(source, spans[row].stop - ends[row] + place, labels[source], ids[source]))
-        return reasons
+        sources, (labels, ids) = list(self._sources), table.names or (items.labels, items.ids)
+        spans = self._spans or table.spans_of(sources)
+        return table.reasons(sources, spans, picker(codes)(heaviest), labels, ids)
 
 
 def _either(some: set[int], for_those: Explain, for_the_rest: Explain, codes: list[int]) -> list[Reason]:

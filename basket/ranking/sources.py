@@ -39,15 +39,18 @@ class StoredSources(Sources):
         return dict(zip(self, self.weights.tolist(), strict=True))
 
 
-def weighted_rows(table: NeighbourTable, sources: Sources) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    """The neighbours in the sources' rows, end to end, and their weights times their source's."""
+def weighted_rows(
+    table: NeighbourTable, sources: Sources
+) -> tuple[NDArray[np.intp], NDArray[np.float64], list[slice] | None]:
+    """The neighbours in the sources' rows, end to end, their weights times their source's, and the rows'
+    spans if it took them one by one."""
     if type(sources) is StoredSources:
         rows = sources.codes.astype(np.intp)
         starts, ends = table.starts[rows], table.ends[rows]
         entries, factors = spans(starts, ends), sources.weights.repeat(ends - starts)
-        return table.neighbours[entries].astype(np.intp), table.weights[entries] * factors
+        return table.neighbours[entries].astype(np.intp), table.weights[entries] * factors, None
     slices, (neighbours, stored) = table.spans_of(sources), table.views
     weights, interests = joined(stored, slices), list(sources.values())
     if interests.count(1.0) < len(interests):
         weights = weights * np.array(interests).repeat([each.stop - each.start for each in slices])
-    return joined(neighbours, slices).astype(np.intp), weights
+    return joined(neighbours, slices).astype(np.intp), weights, slices

@@ -4,8 +4,10 @@ One is stored as two frames: `<name>` has the entries, and `<name>.rows` each ro
 are read as views, so that processes which map the same files share them.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -37,9 +39,14 @@ def rows_by(table: pl.DataFrame, column: str) -> Iterable[tuple[str, list[int]]]
     return rows.drop_nulls().group_by(pl.col("value").cast(pl.String), maintain_order=True).agg("row").rows()
 
 
+def picker(places: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
+    """What takes the values at these places from a column. `itemgetter` alone gives no tuple for one."""
+    return itemgetter(*places) if len(places) > 1 else lambda column: [column[place] for place in places]
+
+
 def joined(column: memoryview, spans: list[slice]) -> NDArray[Any]:
     """These slices of a column, end to end and read-only. Short ones join quicker as bytes than as arrays."""
-    return np.frombuffer(b"".join([column[span] for span in spans]), column.format)
+    return np.frombuffer(b"".join(picker(spans)(column)), column.format)
 
 
 class StoredRows:
@@ -80,9 +87,11 @@ class NeighbourTable(StoredRows):
         self.weights = self.entries["weight"].to_numpy()
         self.views = self.neighbours.data, self.weights.data
         self._counts, self._totals = self.entries["count"].to_numpy().data, self.rows["total"].to_numpy().data
-        self._lead, self._what = lead, what
+        self._lead, self._what = lead, f"{what} "
         self.names: tuple[list[str], list[Any]] | None = None
         """The rows' labels and ids, where the rows are not items."""
+        self.uncounted: Callable[[int], Reason] | None = None
+        """Row -> the reason for an entry whose count is 0, where that has another meaning."""
 
     @cached_property
     def evidence(self) -> memoryview:
@@ -90,5 +99,19 @@ class NeighbourTable(StoredRows):
         counted = self.rows.get_column("counted", default=self.rows["total"])
         return (counted.to_numpy() * (self.sizes > 0)).data
 
-    def reason(self, row: int, entry: int, label: str, because: Any) -> Reason:
-        return Reason(self._lead, self._counts[entry], self._totals[row], f"{self._what} {label}", because)
+    def reasons(
+        self, rows: list[int], spans: list[slice], places: Iterable[int], labels: list[str], ids: list[Any]
+    ) -> list[Reason]:
+        """For entries by their places in these rows, laid end to end. `labels` and `ids` are by row."""
+        lead, counts, totals, what = self._lead, self._counts, self._totals, self._what
+        ends, shifts, end, reasons = [], [], 0, []
+        for span in spans:
+            shifts.append(shift := span.start - end)
+            ends.append(end := span.stop - shift)
+        for place in places:
+            row = rows[at := bisect_right(ends, place)]
+            if (count := counts[place + shifts[at]]) or self.uncounted is None:
+                reasons.append(Reason(lead, count, totals[row], what + labels[row], ids[row]))
+            else:
+                reasons.append(self.uncounted(row))
+        return reasons

@@ -1,12 +1,13 @@
 """The request context: the model that answers a request, and what its caller may see."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import msgspec
 
 from basket.model import Model
 from basket.service.keys import Keys
 from basket.service.live import Live
+from basket.service.lockstep import Lockstep
 from basket.service.metrics import Metrics
 from basket.service.problems import RefusalError
 from basket.service.recorder import Recorder
@@ -23,6 +24,7 @@ class Service:
     metrics: Metrics
     recorder: Recorder
     public_fields: frozenset[str]
+    lockstep: Lockstep = field(default_factory=Lockstep)
 
 
 class RequestContext(msgspec.Struct, gc=False):

@@ -18,6 +18,7 @@ Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
+_encode = msgspec.json.Encoder().encode
 _JSON = [(b"content-type", b"application/json")]
 
 
@@ -26,6 +27,10 @@ class RawBody(msgspec.Struct, gc=False):
 
     body: bytes
     headers: Headers
+
+    @staticmethod
+    def of(value: Any) -> "RawBody":
+        return RawBody(_encode(value), _JSON)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +75,7 @@ class Endpoint:
                 )
             asked = from_query(query, self.takes) if query else from_body(body, self.takes)
         result = await self.work(context, asked)
-        return result if isinstance(result, RawBody) else RawBody(msgspec.json.encode(result), _JSON)
+        return result if isinstance(result, RawBody) else RawBody.of(result)
 
 
 def endpoint(method: str, path: str, **details: Any) -> Callable[[Callable[..., Any]], Endpoint]:

@@ -9,20 +9,26 @@ from basket.service.context import RequestContext
 from basket.service.problems import RefusalError
 from basket.settings.conditions import Condition
 
+Shown = tuple[str, ...]
+"""The names of the fields that go out."""
+
 _USUAL = ("name", "price", "url", "image")
 _TAKEN = {"id", "variant", "score", "kind", "fallback", "reason"}
 
 
-def chosen_fields(context: RequestContext, asked: Sequence[str]) -> list[str]:
+def chosen_fields(context: RequestContext, asked: Sequence[str]) -> Shown:
     """What `fields=` names, or else the usual ones that the catalogue has.
 
     A public field that the catalogue lacks is null, so that a page outlives a change of catalogue.
     Where variants are merged, the id of the one that is shown always goes out.
     """
     columns = context.model.fields
-    ids = ["variant"] if "variant" in columns else []
+    ids: Shown = ("variant",) if "variant" in columns else ()
     if not asked:
-        return ids + [name for name in _USUAL if name in columns and context.sees_field(name)]
+        for name in _USUAL:
+            if name in columns and context.sees_field(name):
+                ids += (name,)
+        return ids
     parts = (part for text in asked for part in ([text] if text in columns else text.split(",")))
     names = [name for name in dict.fromkeys(parts) if name not in _TAKEN]
     for name in names:
@@ -30,7 +36,7 @@ def chosen_fields(context: RequestContext, asked: Sequence[str]) -> list[str]:
             context.require_key(f"The non-public field {name[:100]!r}", "fields")
             if name not in columns:
                 raise RefusalError(400, str(unknown("field", name[:100], columns)), "fields")
-    return ids + names
+    return *ids, *names
 
 
 def check_conditions(context: RequestContext, conditions: Sequence[str]) -> None:
@@ -44,24 +50,11 @@ def check_conditions(context: RequestContext, conditions: Sequence[str]) -> None
             context.require_key(f"A condition on the non-public field {name[:100]!r}", "where")
 
 
-def field_values(model: Model, name: str, rows: Sequence[int]) -> list[Any]:
-    if name == "price":
-        return [model.price(row) for row in rows]
-    column = model.fields.get(name)
-    if column is None:
-        return [None] * len(rows)
-    return (
-        column.gather(list(rows)).to_list()
-        if column.dtype.is_nested()
-        else [column.item(row) for row in rows]
-    )
-
-
 def rows_of(model: Model, ids: Sequence[Any]) -> list[int]:
     return [row for row in map(model.resolve, ids) if row is not None]
 
 
 def products(model: Model, rows: Sequence[int], fields: Sequence[str]) -> list[Any]:
     """The id and fields of each catalogue row."""
-    columns = [field_values(model, name, rows) for name in ("item", *fields)]
+    columns = model.field_values(("item", *fields), rows)
     return [dict(zip(("id", *fields), values, strict=True)) for values in zip(*columns, strict=True)]

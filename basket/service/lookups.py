@@ -4,7 +4,7 @@ A request type serves the query string, the JSON body, a batch and the named rec
 """
 
 import dataclasses
-from collections.abc import Sequence
+from operator import attrgetter
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -15,7 +15,7 @@ from basket.errors import SettingError
 from basket.model import Model
 from basket.ranking import Recommendations
 from basket.service.context import RequestContext
-from basket.service.fields import check_conditions, chosen_fields
+from basket.service.fields import Shown, check_conditions, chosen_fields
 from basket.service.limits import MAX_IDS, Conditions, Count, Id, Ids, Money, Names, Text, Visitor, Weights
 from basket.service.problems import RefusalError
 from basket.service.replies import Answer, BundleAnswer, answer
@@ -105,6 +105,7 @@ REQUESTS = {
     for name, lookup in LOOKUPS.items()
 }
 _DEFAULTS = [(name, default) for name, _, default in _filter_fields(Filters)]
+_FILTERS_OF, _NO_FILTERS = attrgetter(*dict(_DEFAULTS)), tuple(dict(_DEFAULTS).values())
 
 
 def look_up(context: RequestContext, asked: Any) -> Answer:
@@ -116,13 +117,14 @@ def _answer(context: RequestContext, asked: Any) -> Answer:
     return reply_with(context, asked, *find(context, asked))
 
 
-def find(context: RequestContext, asked: Any) -> tuple[Recommendations, Sequence[str]]:
+def find(context: RequestContext, asked: Any) -> tuple[Recommendations, Shown]:
     """The list, and the fields to show of it."""
     lookup, model = asked.declared, context.model
     customer = getattr(asked, "customer", None)
     if customer is not None:
         context.require_key("A lookup for a customer", "customer")
-    fields, filters = chosen_fields(context, asked.fields), given_filters(context, asked)
+    fields = chosen_fields(context, asked.fields)
+    filters = {} if _FILTERS_OF(asked) == _NO_FILTERS else given_filters(context, asked)
     subject, keywords = _subject(model, lookup, asked), _keywords(model, lookup, asked)
     if "price" in keywords and not context.sees_field("price"):
         context.require_key("A comparison of non-public prices", "price")
@@ -132,11 +134,11 @@ def find(context: RequestContext, asked: Any) -> tuple[Recommendations, Sequence
         raise filter_refusal(model, filters, error) from None
 
 
-def reply_with(context: RequestContext, asked: Any, found: Recommendations, fields: Sequence[str]) -> Answer:
+def reply_with(context: RequestContext, asked: Any, found: Recommendations, fields: Shown) -> Answer:
     reply, customer = answer(context, found, fields), getattr(asked, "customer", None)
     if customer is not None and not context.model.knows_customer(customer):
         reply["unknown_customer"] = True
-    return _with_bundle(context, reply, asked.item, fields) if asked.declared.is_bundle else reply
+    return _with_bundle(context, reply, asked.item, found, fields) if asked.declared.is_bundle else reply
 
 
 def given_filters(context: RequestContext, asked: Any) -> dict[str, Any]:
@@ -179,7 +181,10 @@ def _subject(model: Model, lookup: Lookup, asked: Any) -> tuple[Any, ...]:
 
 
 def _keywords(model: Model, lookup: Lookup, asked: Any) -> dict[str, Any]:
-    keywords = {name: value for name in lookup.keywords if (value := getattr(asked, name)) not in (None, [])}
+    keywords = {}
+    for name in lookup.keywords:
+        if (value := getattr(asked, name)) is not None and value != []:
+            keywords[name] = value
     if "using" in keywords:
         try:
             model.check_method(asked.using, lookup.method)
@@ -188,12 +193,14 @@ def _keywords(model: Model, lookup: Lookup, asked: Any) -> dict[str, Any]:
     return keywords
 
 
-def _with_bundle(context: RequestContext, reply: Answer, item: Any, fields: Sequence[str]) -> BundleAnswer:
+def _with_bundle(
+    context: RequestContext, reply: Answer, item: Any, found: Recommendations, fields: Shown
+) -> BundleAnswer:
     if (facts := context.model.product(item)) is None:
         return {**reply, "item": None, "total_price": None}
     shown: Any = {"id": facts["item"]} | {name: facts.get(name) for name in fields if name != "variant"}
     if not facts["on_sale"]:
         shown["available"] = False
-    ids = [item, *(each["id"] for each in reply["recommendations"])]
+    ids = [item, *(each.item for each in found)]
     total = context.model.total_price(ids) if len(ids) > 1 and context.sees_field("price") else None
     return {**reply, "item": shown, "total_price": total}

@@ -1,17 +1,22 @@
 """What a lookup answers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import repeat
 from typing import Annotated, Any, NotRequired, TypedDict
 
+import msgspec
 from msgspec import Meta
 
 from basket.experiments.state import Arm
 from basket.ranking import Recommendations
 from basket.ranking.recommendation import Reason
 from basket.service.context import RequestContext
-from basket.service.fields import field_values
+from basket.service.fields import Shown
 
 ModelVersion = Annotated[str, Meta(description="The version of the model that answered.")]
+_ONLY_FALLBACKS = {"fallback"}
+_NO_FRACTION = 1.5 * 2**52  # a float this large has none, so adding it rounds
 
 
 class Product(TypedDict):
@@ -61,50 +66,52 @@ class BundleAnswer(Answer):
     ]
 
 
-def answer(context: RequestContext, found: Recommendations, fields: Sequence[str]) -> Answer:
+def answer(context: RequestContext, found: Recommendations, fields: Shown) -> Answer:
     """Public scores are rounded, as the full digits of a ratio would give away the counts behind it."""
-    counts = context.sees_counts
-    words = Reason.with_counts if counts else Reason.without_counts
-    reasons = [words(reason) for run in found.runs for reason in run.explained()]
-    entries: list[Any] = [
-        {
-            "id": each.item,
-            "name": each.name,
-            "price": each.price,
-            "score": each.score if counts else round(each.score, 3),
-            "kind": each.kind,
-            "fallback": each.kind == "fallback",
-            "reason": reason,
-        }
-        for each, reason in zip(found, reasons, strict=True)
-    ]
-    _set_fields(context, entries, found, fields)
-    kinds = {each.kind for each in found} - {"pinned"}
-    fallback = kinds == {"fallback"} or (not kinds and bool(found.unknown))
+    model, counts, entry = context.model, context.sees_counts, _entry_type(fields)
+    entries: list[Any] = []
+    kinds: set[str] = set()
+    for run in found.runs:
+        kinds.update(run.kinds)
+        entries += map(
+            entry,
+            *model.field_values(("item", *fields), run.codes),
+            run.scores if counts else _rounded(run.scores),
+            run.kinds,
+            map("fallback".__eq__, run.kinds) if "fallback" in kinds else repeat(False),
+            map(Reason.with_counts if counts else Reason.without_counts, run.explained()),
+        )
+    kinds.discard("pinned")
+    fallback = kinds == _ONLY_FALLBACKS if kinds else bool(found.unknown)
     context.lookups += 1
     context.fallbacks += fallback
-    version = context.model.version.id
     reply: Answer = {
         "recommendations": entries,
         "fallback": fallback,
         "unknown": list(found.unknown),
-        "model": version,
+        "model": model.version.id,
     }
     if found.advice:
         reply["advice"] = found.advice
     return reply
 
 
-def _set_fields(
-    context: RequestContext, entries: list[Any], found: Recommendations, fields: Sequence[str]
-) -> None:
-    """Entries start with a name and a price, which is what most requests want."""
-    for name in ("name", "price"):
-        if name not in fields:
-            for entry in entries:
-                del entry[name]
-    for name in fields:
-        if name not in ("name", "price"):
-            values = field_values(context.model, name, [each.code for each in found])
-            for entry, value in zip(entries, values, strict=True):
-                entry[name] = value
+@lru_cache(maxsize=64)
+def _entry_type(fields: Shown) -> Callable[..., Any]:
+    """Makes a `Recommended` from its values in order. A Struct is made and encoded sooner than a dict."""
+    keys = ("id", *fields, "score", "kind", "fallback", "reason")
+    attributes = {f"field_{number}": key for number, key in enumerate(keys)}
+    try:
+        return msgspec.defstruct("Entry", list(attributes), rename=attributes, gc=False)
+    except ValueError:  # msgspec takes no key that JSON must escape
+        return lambda *values: dict(zip(keys, values, strict=True))
+
+
+def _rounded(scores: list[float]) -> list[float]:
+    """As `round(score, 3)`, which goes through text, and so is kept for what seems to lie halfway."""
+    return [
+        whole / 1000.0
+        if -0.5 < (whole := (shifted := 1000.0 * score) + _NO_FRACTION - _NO_FRACTION) - shifted < 0.5
+        else round(score, 3)
+        for score in scores
+    ]

@@ -23,6 +23,7 @@ from basket.service.live import open_shared
 from basket.settings.serving import ServeSettings
 
 _SECONDS_TO_FINISH = 8  # for open requests at shutdown; container runtimes wait 10
+_YOUNG_OBJECTS = 20_000  # between collections; the waiting requests alone hold more than the usual 700
 
 
 def serve(folder: Path, settings: ServeSettings) -> None:
@@ -63,6 +64,7 @@ def _load(folder: Path, scratch: Path, settings: ServeSettings, keys: Keys) -> A
     _spare_thread_switches(settings.workers)
     gc.collect()
     gc.freeze()  # or each full collection would stall requests to walk the imported modules
+    gc.set_threshold(_YOUNG_OBJECTS)
     return app
 
 

@@ -1,12 +1,12 @@
 """Alternatives: the stored replacements, with views adding where there are any."""
 
 from functools import partial
-from typing import Any
 
 from basket.errors import SettingError
 from basket.methods.artifacts import Artifacts
 from basket.methods.base import Method, fit_in
 from basket.methods.views import Views
+from basket.ranking.items import ItemIndex
 from basket.ranking.query import Query
 from basket.ranking.ranking import Ranking
 from basket.ranking.recommendation import Reason
@@ -24,7 +24,10 @@ class Alternatives(Method):
         if not artifacts.has(Alternatives):
             raise SettingError("This model is from a release whose alternatives need views; build it again.")
         self._items, self._types = artifacts.items, artifacts.items.groups("type")
-        self._table = _ReplacementTable(artifacts)
+        self._table = NeighbourTable(
+            artifacts.tables, "alternatives", "of the same type, and bought by", "buyers of"
+        )
+        self._table.uncounted = partial(_of_same_type, self._items)  # the buyers of both are too few to tell
         self._views = artifacts.load(Views).table if artifacts.has(Views) else None
 
     def score(self, ranking: Ranking, query: Query) -> None:
@@ -42,22 +45,10 @@ class Alternatives(Method):
                 ranking.add_first(members, None, "similar", partial(self._of_its_type, source))
 
     def _of_its_type(self, source: int, codes: list[int]) -> list[Reason]:
-        return [self._table.of_same_type(source, self._items.labels[source], self._items.ids[source])] * len(
-            codes
-        )
+        return [_of_same_type(self._items, source)] * len(codes)
 
 
-class _ReplacementTable(NeighbourTable):
-    """An entry's `count` is the buyers of both, or 0 if they are too few to be told."""
-
-    def __init__(self, artifacts: Artifacts) -> None:
-        super().__init__(artifacts.tables, "alternatives", "of the same type, and bought by", "buyers of")
-        self._type_names = artifacts.items.type_names
-
-    def reason(self, row: int, entry: int, label: str, because: Any) -> Reason:
-        if self._counts[entry]:
-            return super().reason(row, entry, label, because)
-        return self.of_same_type(row, label, because)
-
-    def of_same_type(self, row: int, label: str, because: Any) -> Reason:
-        return Reason(f"of the same type as {label} ({self._type_names[row]})", because=because)
+def _of_same_type(items: ItemIndex, code: int) -> Reason:
+    return Reason(
+        f"of the same type as {items.labels[code]} ({items.type_names[code]})", because=items.ids[code]
+    )

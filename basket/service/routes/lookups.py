@@ -1,6 +1,7 @@
 """A route for each lookup, and one for a batch of them."""
 
 import asyncio
+from collections.abc import Awaitable
 from functools import reduce
 from operator import or_
 from typing import Annotated, Any, TypedDict
@@ -9,8 +10,9 @@ import msgspec
 from msgspec import Meta
 
 from basket.service.context import RequestContext
-from basket.service.endpoint import Endpoint, endpoint
+from basket.service.endpoint import Endpoint, RawBody, endpoint
 from basket.service.limits import MAX_BATCH
+from basket.service.lockstep import Steps
 from basket.service.lookups import REQUESTS, find, look_up, reply_with
 from basket.service.problems import RefusalError
 from basket.service.replies import Answer, BundleAnswer, ModelVersion
@@ -38,18 +40,22 @@ class BatchAnswer(TypedDict):
     model: ModelVersion
 
 
-async def _look_up(context: RequestContext, asked: Any) -> Answer:
-    """Yields to the event loop between its stages, so that under load the waiting requests are all parsed,
-    then all scored, all explained, and all sent. Each stage's code then stays in the CPU's cache."""
-    await asyncio.sleep(0)
-    if asked.visitor is not None:
-        answer = look_up(context, asked)
-    else:
+def _look_up(context: RequestContext, asked: Any) -> Awaitable[RawBody]:
+    return context.service.lockstep.run(_steps(context, asked))
+
+
+def _steps(context: RequestContext, asked: Any) -> Steps[RawBody]:
+    if asked.visitor is None:
         found, fields = find(context, asked)
-        await asyncio.sleep(0)
+        yield
+        for run in found.runs:
+            run.explained()
+        yield
         answer = reply_with(context, asked, found, fields)
-    await asyncio.sleep(0)
-    return answer
+    else:
+        answer = look_up(context, asked)
+    yield
+    return RawBody.of(answer)
 
 
 def _routes(lookup: Lookup) -> list[Endpoint]:

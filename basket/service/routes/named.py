@@ -97,8 +97,10 @@ async def call(context: RequestContext, asked: Call) -> Answer:
     recommender = _find(context.service.live.recommenders.get(), name, "recommender")
     columns = _output_columns(context, recommender)
     reply: Any = _answer(context, recommender, subject, asked, columns)
-    for entry in reply["recommendations"] if columns.get("title") == "name" else ():
-        entry["title"] = entry["name"] if "name" in columns else entry.pop("name")
+    if columns.get("title") == "name":
+        reply = msgspec.to_builtins(reply)
+        for entry in reply["recommendations"]:
+            entry["title"] = entry["name"] if "name" in columns else entry.pop("name")
     return reply
 
 

@@ -18,6 +18,7 @@ from basket.data.csr import row_numbers, spans
 from basket.ranking.recommendation import Reason
 
 Tables = Mapping[str, pl.DataFrame]
+ByRow = Sequence[Any] | Mapping[int, Any]
 
 
 def pack(
@@ -100,9 +101,9 @@ class NeighbourTable(StoredRows):
         return (counted.to_numpy() * (self.sizes > 0)).data
 
     def reasons(
-        self, rows: list[int], spans: list[slice], places: Iterable[int], labels: list[str], ids: list[Any]
+        self, rows: list[int], spans: list[slice], places: Iterable[int], labels: ByRow, ids: ByRow
     ) -> list[Reason]:
-        """For entries by their places in these rows, laid end to end. `labels` and `ids` are by row."""
+        """For entries by their places in these rows, laid end to end."""
         lead, counts, totals, what = self._lead, self._counts, self._totals, self._what
         ends, shifts, end, reasons = [], [], 0, []
         for span in spans:

@@ -1,4 +1,7 @@
-"""One worker's ASGI application, and its background tasks."""
+"""One worker's application, and its background tasks.
+
+It speaks granian's own interface, RSGI, which costs a request less than ASGI does.
+"""
 
 import asyncio
 import logging
@@ -7,7 +10,6 @@ import signal
 from pathlib import Path
 
 from basket.service.context import Service
-from basket.service.endpoint import Message, Receive, Send
 from basket.service.keys import Keys
 from basket.service.live import Live
 from basket.service.metrics import Metrics
@@ -27,24 +29,18 @@ class Application:
         self._service = Service(
             settings, keys, live, metrics, Recorder(folder), frozenset(settings.public_fields)
         )
-        self._middleware = Middleware(Router(ENDPOINTS), self._service)
+        self.__rsgi__ = Middleware(Router(ENDPOINTS), self._service).respond
 
-    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http":
-            reply = await self._middleware.respond(scope, receive)
-            await send({"type": "http.response.start", "status": reply.status, "headers": reply.headers})
-            await send({"type": "http.response.body", "body": reply.body})
-            return
-        await receive()  # lifespan.startup
-        tasks = [
-            asyncio.create_task(each) for each in (_poll(self._service.live), self._service.recorder.run())
-        ]
-        await send({"type": "lifespan.startup.complete"})
-        await receive()  # lifespan.shutdown
-        for task in tasks:
+    def __rsgi_init__(self) -> None:
+        """Before the event loop starts."""
+        loop, service = asyncio.get_event_loop(), self._service
+        self._tasks = [loop.create_task(each) for each in (_poll(service.live), service.recorder.run())]
+
+    def __rsgi_del__(self) -> None:
+        """After it has stopped."""
+        for task in self._tasks:
             task.cancel()
-        await self._service.recorder.flush()
-        await send({"type": "lifespan.shutdown.complete"})
+        asyncio.get_event_loop().run_until_complete(self._service.recorder.flush())
 
 
 async def _poll(live: Live) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 import msgspec
 from msgspec.structs import replace
 
-Headers = list[tuple[bytes, bytes]]
+Headers = list[tuple[str, str]]
 UNROUTED = "other"
 _OVERHEAD_BYTES = 1000  # an entry's tuples, headers and place in the dictionary
 
@@ -15,7 +15,7 @@ class Reply(msgspec.Struct, frozen=True, gc=False):
     status: int
     headers: Headers
     body: bytes
-    etag: bytes | None = None
+    etag: str | None = None
     route: str = UNROUTED
     """The path as it was declared, with no ids in it."""
     lookups: int = 0

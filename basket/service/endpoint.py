@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
+from granian.rsgi import RSGIReadError
 
 from basket.service.cache import Headers
 from basket.service.context import RequestContext
@@ -14,12 +15,8 @@ from basket.service.limits import BODY_SECONDS, MAX_BODY_BYTES, SLOWEST_BYTES_A_
 from basket.service.parameters import from_body, from_query
 from basket.service.problems import RefusalError
 
-Message = dict[str, Any]
-Receive = Callable[[], Awaitable[Message]]
-Send = Callable[[Message], Awaitable[None]]
-
 _encode = msgspec.json.Encoder().encode
-_JSON = [(b"content-type", b"application/json")]
+_JSON = [("content-type", "application/json")]
 
 
 class RawBody(msgspec.Struct, gc=False):
@@ -58,7 +55,7 @@ class Endpoint:
     """It needs the event store."""
     max_body: int = MAX_BODY_BYTES
 
-    async def answer(self, context: RequestContext, query: bytes, receive: Receive) -> RawBody:
+    async def answer(self, context: RequestContext, query: str, protocol: Any) -> RawBody:
         if context.wrong_key:
             raise RefusalError(401, "The key is wrong; send the service's own, or none.", "Authorization")
         if self.closed:
@@ -68,7 +65,7 @@ class Endpoint:
         elif self.method == "GET":
             asked = from_query(query, self.takes)
         else:
-            body = await _body(receive, self.max_body)
+            body = await _body(protocol.reader(), self.max_body)
             if query and (body or not self.query_for_body):
                 raise RefusalError(
                     400, f"A {self.method} takes its parameters in a JSON body, not the URL.", "body"
@@ -83,19 +80,19 @@ def endpoint(method: str, path: str, **details: Any) -> Callable[[Callable[..., 
     return lambda work: Endpoint(method=method, path=path, work=work, about=work.__doc__ or "", **details)
 
 
-async def _body(receive: Receive, limit: int) -> bytes:
+async def _body(reader: Any, limit: int) -> bytes:
     """The server limits the wait for a request's head, but not for its body."""
     body, loop = bytearray(), asyncio.get_running_loop()
     due = loop.time() + BODY_SECONDS
     try:
         async with asyncio.timeout_at(due) as timeout:
-            while (message := await receive())["type"] == "http.request":
-                body += message.get("body", b"")
+            async for part in reader:
+                body += part
                 if len(body) > limit:
                     raise RefusalError(413, f"The body is over {limit:,} bytes; split it.", "body")
-                if not message.get("more_body"):
-                    return bytes(body)
                 timeout.reschedule(min(due + len(body) / SLOWEST_BYTES_A_SECOND, loop.time() + BODY_SECONDS))
     except TimeoutError:
         raise RefusalError(408, "The body came too slowly; send it again.", "body") from None
-    raise RefusalError(400, "The body ended early; send it again.", "body")
+    except RSGIReadError:
+        raise RefusalError(400, "The body ended early; send it again.", "body") from None
+    return bytes(body)

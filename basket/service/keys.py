@@ -23,16 +23,18 @@ class Keys:
         keys = [key] if (key := os.environ.get("BASKET_API_KEY", "").strip()) else []
         if key_file is not None:
             keys += _read_keys(Path(key_file))
+        if not all(key.isascii() and key.isprintable() for key in keys):
+            raise SettingError("A key holds a character that HTTP headers cannot carry; keep to plain ASCII.")
         if any(len(key) < _SAFE_LENGTH for key in keys):
             logging.getLogger("basket").warning("A key of under %d characters can be guessed.", _SAFE_LENGTH)
-        return cls(tuple(hashlib.sha256(os.fsencode(key)).digest() for key in keys))
+        return cls(tuple(hashlib.sha256(key.encode()).digest() for key in keys))
 
     def __bool__(self) -> bool:
         return bool(self.digests)
 
-    def accept(self, token: bytes) -> bool:
+    def accept(self, token: str) -> bool:
         """In a time that tells nothing of a key, its length included."""
-        digest = hashlib.sha256(token).digest()
+        digest = hashlib.sha256(token.encode()).digest()
         return sum(hmac.compare_digest(digest, known) for known in self.digests) > 0
 
 

@@ -17,7 +17,7 @@ _CACHE_BUSTER = "_"
 _NAMED_FIELD = re.compile(r"(?:missing required|contains unknown) field `(.*)`", re.DOTALL)
 
 
-def from_query(query: bytes, kind: type[T]) -> T:
+def from_query(query: str, kind: type[T]) -> T:
     try:
         return msgspec.convert(_query_values(query, kind), kind, strict=False)
     except msgspec.ValidationError as error:
@@ -49,11 +49,11 @@ def _is_list(kind: inspect.Type) -> bool:
     return isinstance(kind, inspect.ListType)
 
 
-def _query_values(query: bytes, kind: type) -> dict[str, Any]:
+def _query_values(query: str, kind: type) -> dict[str, Any]:
     many = takes_many(kind)
     values: dict[str, Any] = {}
-    escaped = b"%" in query or b"+" in query
-    for pair in query.decode(errors="replace").split("&"):
+    escaped = "%" in query or "+" in query
+    for pair in query.split("&"):
         name, _, value = pair.partition("=")
         if escaped:
             name, value = unquote_plus(name), unquote_plus(value)

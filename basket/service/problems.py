@@ -32,11 +32,11 @@ class RefusalError(Exception):
 
 def problem_reply(error: Exception) -> Reply:
     refusal = _as_refusal(error)
-    headers = [(b"content-type", MEDIA_TYPE.encode())]
+    headers = [("content-type", MEDIA_TYPE)]
     if refusal.allow:
-        headers.append((b"allow", refusal.allow.encode()))
+        headers.append(("allow", refusal.allow))
     if refusal.status == 401:
-        headers.append((b"www-authenticate", b"Bearer"))
+        headers.append(("www-authenticate", "Bearer"))
     title = HTTPStatus(refusal.status).phrase
     problem = Problem("about:blank", title, refusal.status, refusal.detail, refusal.parameter)
     return Reply(refusal.status, headers, msgspec.json.encode(problem))

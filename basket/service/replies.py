@@ -76,7 +76,7 @@ def answer(context: RequestContext, found: Recommendations, fields: Shown) -> An
         entries += map(
             entry,
             *model.field_values(("item", *fields), run.codes),
-            run.scores if counts else _rounded(run.scores),
+            run.scores if counts else rounded(run.scores),
             run.kinds,
             map("fallback".__eq__, run.kinds) if "fallback" in kinds else repeat(False),
             map(Reason.with_counts if counts else Reason.without_counts, run.explained()),
@@ -107,7 +107,7 @@ def _entry_type(fields: Shown) -> Callable[..., Any]:
         return lambda *values: dict(zip(keys, values, strict=True))
 
 
-def _rounded(scores: list[float]) -> list[float]:
+def rounded(scores: list[float]) -> list[float]:
     """As `round(score, 3)`, which goes through text, and so is kept for what seems to lie halfway."""
     return [
         whole / 1000.0

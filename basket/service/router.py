@@ -1,7 +1,6 @@
 """Finds the endpoint for a path and a method."""
 
 from collections.abc import Sequence
-from urllib.parse import unquote
 
 from basket.errors import close_matches
 from basket.service.endpoint import Endpoint
@@ -18,20 +17,16 @@ class Router:
         self._templates = {path.split("/")[1]: path for path in self._methods if "{" in path}
         self.cached = {each.path for each in endpoints if each.cached}
 
-    def match(self, raw_path: bytes) -> tuple[str, list[str]]:
+    def match(self, path: str) -> tuple[str, list[str]]:
         """The declared path, and the values of its parameters."""
-        path = raw_path.decode(errors="replace")
         if path in self._methods and "{" not in path:
             return path, []
-        names = [name for name in unquote(path).split("/") if name]
+        names = [name for name in path.split("/") if name]
         if (tidy := "/" + "/".join(names)) in self._methods and "{" not in tidy:
             return tidy, []
         if (template := self._templates.get(names[0])) and len(names) > (count := template.count("{")):
-            values = [
-                *path.lstrip("/").split("/", count),
-                "",
-            ]  # from the raw path: an id may hold any slashes
-            return template, [unquote(value) for value in values[1 : count + 1]]
+            values = [*path.lstrip("/").split("/", count), ""]  # not from `names`: an id may hold any slashes
+            return template, values[1 : count + 1]
         known = {each.rpartition("/")[2]: each for each in self._methods if "{" not in each}
         matches = close_matches(names[-1][:100], known)
         hint = f"did you mean {known[matches[0]]}?" if matches else "/docs lists them."

@@ -41,7 +41,7 @@ def serve(folder: Path, settings: ServeSettings) -> None:
             "basket",
             address=address,
             port=port,
-            interface=Interfaces.ASGI,
+            interface=Interfaces.RSGI,
             workers=settings.workers,
             websockets=False,
             backpressure=4096,

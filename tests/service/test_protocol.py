@@ -1,11 +1,14 @@
 """What HTTP itself asks of the service."""
 
+import asyncio
 import socket
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import pytest
 
+from basket.service.lockstep import Lockstep
+from basket.service.replies import rounded
 from basket.settings.serving import ServeSettings
 
 
@@ -40,3 +43,29 @@ def test_a_connection_that_stalls_in_its_body_is_closed(server):
             client.sendall(f"{request} HTTP/1.1\r\nHost: shop\r\nContent-Length: 99\r\n\r\n{{".encode())
             replies.append(stack.enter_context(client.makefile("rb")))
         assert [reply.read().split()[1] for reply in replies] == list(statuses.values())  # read to the end
+
+
+def test_requests_that_wait_together_each_get_their_own_answer_or_refusal():
+    taken = []
+
+    def steps(name, count):
+        for _ in range(count):
+            taken.append(name)
+            yield
+        if name == "b":
+            raise KeyError(name)
+        return name
+
+    async def ask():
+        lockstep = Lockstep()
+        waiting = [lockstep.run(steps(name, count)) for name, count in zip("abcd", (2, 1, 0, 2), strict=True)]
+        waiting.pop(2).cancel()
+        return [*await asyncio.gather(*waiting, return_exceptions=True), await lockstep.run(steps("e", 1))]
+
+    assert repr(asyncio.run(ask())) == "['a', KeyError('b'), 'd', 'e']"
+    assert "".join(taken) == "abdade"
+
+
+def test_public_scores_are_rounded_as_python_rounds():
+    scores = [count / total for total in range(1, 401) for count in range(2 * total)]
+    assert rounded(scores) == [round(score, 3) for score in scores]

@@ -82,7 +82,7 @@ def test_a_shop_may_show_more_and_keep_its_keys_in_a_file(serve, folder, tmp_pat
         tmp_path / "keys",
         "--public-counts",
         "--public-field",
-        "name,revenue",
+        'name,revenue,size (")',
         "--max-age",
         "60",
     ]
@@ -91,6 +91,8 @@ def test_a_shop_may_show_more_and_keep_its_keys_in_a_file(serve, folder, tmp_pat
         assert IN_COUNTS.search(reply.text)
         assert reply.json()["recommendations"][0]["revenue"] > 0
         assert reply.json()["total_price"] is None
+        quoted = server.public.get("/v1/trending", params={"fields": 'size (")'}).json()["recommendations"]
+        assert quoted[0].keys() == {"id", 'size (")', "score", "kind", "fallback", "reason"}
         assert "max-age=60" in reply.headers["cache-control"]
         assert "price" not in server.public.get("/v1/trending").text
         assert server.public.get("/v1/trending?max_price=20").status_code == 401
@@ -125,3 +127,6 @@ def test_bad_settings_are_refused(tmp_path):
     (tmp_path / "empty").write_text("\n")
     with pytest.raises(BasketError, match="holds no key"):
         Keys.find(str(tmp_path / "empty"))
+    (tmp_path / "accented").write_text("der-geheime-schlüssel\n", "utf-8")
+    with pytest.raises(BasketError, match="keep to plain ASCII"):
+        Keys.find(str(tmp_path / "accented"))

@@ -71,4 +71,7 @@ class AssociationRules(Method):
         rule = int(self._consequents.ends.searchsorted(entry, side="right"))
         antecedent = self._antecedent_items[self._antecedents.span(rule)].tolist()
         label = " and ".join(self._items.labels[code] for code in antecedent)
-        return self._consequents.reason(rule, entry, label, self._items.ids[max(antecedent)])  # the rarest
+        rarest = self._items.ids[max(antecedent)]
+        return self._consequents.reasons(
+            [rule], [slice(entry, entry + 1)], [0], {rule: label}, {rule: rarest}
+        )[0]

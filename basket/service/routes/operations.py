@@ -51,7 +51,7 @@ async def metrics(context: RequestContext, _: None) -> RawBody:
     The sums over all workers.
     """
     return RawBody(
-        context.service.metrics.text(), [(b"content-type", b"text/plain; version=0.0.4; charset=utf-8")]
+        context.service.metrics.text(), [("content-type", "text/plain; version=0.0.4; charset=utf-8")]
     )
 
 

@@ -23,27 +23,27 @@ _FILES = {
     "/static/style.css": "style.css",
 }
 _MEDIA_TYPES = {
-    ".html": b"text/html; charset=utf-8",
-    ".js": b"text/javascript; charset=utf-8",
-    ".css": b"text/css; charset=utf-8",
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
 }
 _POLICY = (
-    b"content-security-policy",
-    b"default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
+    "content-security-policy",
+    "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
 )
 
 
 def endpoints(documented: Sequence[Endpoint]) -> list[Endpoint]:
     description = msgspec.json.encode(openapi.document(documented))
-    pages = [_fixed("/openapi.json", description, b"application/json")]
+    pages = [_fixed("/openapi.json", description, "application/json")]
     for path, name in _FILES.items():
         body = (files("basket.service") / "static" / name).read_bytes()
         pages.append(_fixed(path, body, _MEDIA_TYPES[PurePath(name).suffix]))
     return pages
 
 
-def _fixed(path: str, body: bytes, media_type: bytes) -> Endpoint:
+def _fixed(path: str, body: bytes, media_type: str) -> Endpoint:
     async def send(context: RequestContext, _: None) -> RawBody:
-        return RawBody(body, [(b"content-type", media_type), _POLICY])
+        return RawBody(body, [("content-type", media_type), _POLICY])
 
     return Endpoint(path=path, work=send, about="", group="Pages")

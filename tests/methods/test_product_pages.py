@@ -80,6 +80,28 @@ def test_one_customer_makes_no_complement():
     assert ids(basket.build(orders(), tune=False, min_customers=1).complements("soap/0", 1)) == ["secret"]
 
 
+def test_the_habits_of_three_buyers_choose_within_a_type_and_those_of_two_do_not():
+    """Any pasta goes with sauce/0, and now and then with sauce/1. Six people buy a rare pasta alone, and
+    some of them buy sauce/1 every other day. One buys sauce/1 only with pasta/two, which must not count."""
+    lists = [[f"pasta/{n % 5}", f"sauce/{int(n % 4 == 0)}"] for n in range(200)]
+    lists += [[f"tea/{n % 7}", f"jam/{n % 9}"] for n in range(1500)]
+    customers = list(range(len(lists)))
+    for pasta, fans in (("pasta/three", 3), ("pasta/two", 2)):
+        for buyer in range(6):
+            own = [[pasta, "bag/0"]] * 4 + [["sauce/1" if buyer < fans else "tea/0"]] * 20
+            own += [[pasta, "sauce/1"]] * 5 * (pasta == "pasta/two" and buyer == 5)
+            lists, customers = lists + own, customers + [f"{pasta}{buyer}"] * len(own)
+    shop = basket.build(
+        baskets_of(lists, list(map(str, customers)), np.zeros(len(lists)), type=kind), tune=False
+    )
+    sauces = {
+        pasta: next(each for each in shop.complements(pasta) if kind(each.item) == "sauce")
+        for pasta in ("pasta/three", "pasta/two")
+    }
+    assert ids(sauces.values()) == ["sauce/1", "sauce/0"]
+    assert sauces["pasta/three"].reason.startswith("in 55 of the 253 orders with a product of its type")
+
+
 def test_alternatives_are_of_the_type_and_led_by_what_buyers_switch_to():
     for number in range(6):
         found = model().alternatives(f"tea/{number}", 11)

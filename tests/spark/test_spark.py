@@ -157,6 +157,9 @@ def test_the_job_publishes_the_local_model_and_the_service_opens_it(spark, tmp_p
     assert record.quality == here.version.info["expected"]
     for name in ("catalogue", "itemsets", "rules", "bundles", "neighbours.commonality", "histories"):
         assert_frame_equal(there.version.tables[name], here.version.tables[name], rel_tol=1e-3)
+    for name in ("complements", "complements.rows", "alternatives", "alternatives.rows"):
+        assert here.version.tables[name].height
+        assert_frame_equal(there.version.tables[name], here.version.tables[name])
     with running(folder) as server:
         found = server.ids("/v1/also-bought", item="COF-1008")
     assert found == [each.item for each in here.also_bought("COF-1008")]

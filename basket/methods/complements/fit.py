@@ -1,69 +1,73 @@
-"""Complements, from the broad to the narrow: each level's list is the prior of the next.
-
-So a rare or new product has the list of its type's products of a like price and brand, and a product that
-sells well has mostly its own.
-"""
+"""The table of complements, from the evidence of each product's type, price band, buyers and own orders."""
 
 from functools import partial
 
 import numpy as np
 import polars as pl
 
-from basket.data.product_types import NO_TYPES, groups_at, has_types
+from basket.data import Baskets
+from basket.data.calendar import Calendar
+from basket.data.csr import starts
+from basket.data.product_types import NO_TYPES, groups_at, has_types, level_columns
 from basket.methods.base import Fitted
-from basket.methods.complements.excess import Level, Lists, Products, best_excess, order_weights
+from basket.methods.complements.estimates import STORED, Evidence, best_estimates
+from basket.methods.complements.excess import Depth, Products, best_excess, order_weights
 from basket.methods.fitting.purchases import Floats, Ints, Purchases
+from basket.methods.fitting.sample import on_sample, sample_share
 from basket.methods.fitting.training_set import TrainingSet
 from basket.settings.building import BuildSettings
 
-_TYPE = Level(prior_orders=20.0, depth=100, per_type=5)
-_PRICE_BAND = Level(prior_orders=150.0, depth=40, per_type=3, only_reorders=True)
-_ITEM = Level(prior_orders=60.0, depth=30, per_type=2)
+_OF_TYPE, _OF_BAND = Depth(400, 10), Depth(50, 5)
 _BAND_WIDTH = 0.7  # of the logarithm: a band's prices are within a factor of two
 
 
 def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitted:
-    catalogue, counts = training.baskets.catalogue, training.baskets.counts
-    half_life, types = 0.5 * training.calendar.horizon, groups_at(catalogue)
-    lines = training.partitions.total(partial(_weighted_lines, half_life))
-    appeal = np.where(earlier.tables["sales"]["active"], 1, 0.01) * (1 - training.pairing.id_order * 1e-14)
-    products = Products(types, lines / max(lines.sum(), 1e-9), appeal, settings.min_customers)
-    best = partial(best_excess, training, half_life, products)
+    baskets, catalogue = training.baskets, training.baskets.catalogue
+    types, lines = groups_at(catalogue), training.partitions.total(_weighted_lines)
+    share, appeal = lines / max(lines.sum(), 1e-9), np.where(earlier.tables["sales"]["active"], 1, 0.01)
+    products = Products(types, share, appeal, training.pairing.id_order, settings.min_customers)
 
-    row_of, above, type_orders = np.zeros_like(types), Lists.empty(1), counts
-    if types.max() + 1 < len(types):
-        above, orders = best(_TYPE, types, (row_of, above))
-        row_of, type_orders = _price_bands(catalogue, types), orders[types]
-        above, _ = best(_PRICE_BAND, row_of, (types, above))
-    own, _ = best(_ITEM, None, (row_of, above))
+    # A group of one product, or a band that is its whole type, would only repeat another level's evidence.
+    bands = _price_bands(catalogue, types)
+    in_type, in_band = np.bincount(types)[types], np.bincount(bands)[bands]
+    type_of, band_of = (types + 1) * (in_type > 1), (bands + 1) * ((in_band > 1) & (in_band < in_type))
+    best, is_known = partial(best_excess, training, products), training.buyers >= settings.min_customers
+    evidence = Evidence(
+        best(_OF_TYPE, type_of), best(_OF_BAND, band_of), best(STORED), type_of, band_of, is_known
+    )
 
-    # Products whose own orders add nothing share the stored row of their band.
-    lists = Lists.joined([own, above])
-    row = np.where(np.diff(own.offsets) > 0, np.arange(len(types)), len(types) + row_of)
-    weights = (lists.scores * appeal[lists.neighbours]).astype(np.float32)
-    entries = {
-        "neighbour": lists.neighbours,
-        "weight": weights,
-        "count": lists.counts,
-        "by_item": lists.by_item,
-    }
+    # Products with too few buyers to have evidence of their own share one stored row for each band.
+    keys = type_of << 32 | np.where(is_known, np.arange(len(types)), len(types) + band_of)
+    _, items, row = np.unique(keys, return_index=True, return_inverse=True)
+    if isinstance(baskets, Baskets) and sample_share(baskets) == 1:
+        sizes, entries = best_estimates(evidence, products, items, training.purchases)
+    else:
+        sizes, entries = on_sample(baskets, partial(_of_sample, evidence, products, items, training.calendar))
+    offsets, type_totals = starts(sizes), evidence.of_types.totals[type_of]
     rows = {
-        "start": lists.offsets[row],
-        "end": lists.offsets[row + 1],
-        "total": counts,
-        "type_total": type_orders,
+        "start": offsets[row],
+        "end": offsets[row + 1],
+        "total": baskets.counts,
+        "type_total": type_totals,
     }
     choice = f"Complements and alternatives go by {types.max() + 1:,} product types."
-    tables = {"complements": pl.DataFrame(entries), "complements.rows": pl.DataFrame(rows)}
+    tables = {"complements": entries, "complements.rows": pl.DataFrame(rows)}
     return Fitted(tables, choices=[choice if has_types(catalogue) else NO_TYPES])
+
+
+def _of_sample(
+    evidence: Evidence, products: Products, items: Ints, calendar: Calendar, sample: Baskets
+) -> tuple[Ints, pl.DataFrame]:
+    return best_estimates(evidence, products, items, Purchases.of(sample, calendar))
 
 
 def _price_bands(catalogue: pl.DataFrame, types: Ints) -> Ints:
     """Code -> a number that the products of one type, brand and like price share."""
-    band = (pl.col("price").cast(pl.Float64).clip(1e-6).log() / _BAND_WIDTH).floor()
-    bands = catalogue.select(pl.struct(pl.Series("type", types), band, pl.col("^brand$")).rank("dense") - 1)
-    return bands.to_series().cast(pl.Int64).to_numpy(writable=True)
+    price = np.nan_to_num(catalogue["price"].cast(pl.Float64).to_numpy()).clip(1e-6, 1e12)
+    band = np.floor(np.log(price) / _BAND_WIDTH).astype(np.int64) % 64
+    brand = groups_at(catalogue, "brand") if "brand" in level_columns(catalogue) else 0
+    return np.unique((types * len(types) + brand) * 64 + band, return_inverse=True)[1]
 
 
-def _weighted_lines(half_life: float, part: Purchases) -> Floats:
-    return part.by_order.per_item(order_weights(half_life, part))
+def _weighted_lines(part: Purchases) -> Floats:
+    return part.by_order.per_item(order_weights(part))

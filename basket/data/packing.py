@@ -16,6 +16,8 @@ from basket.jit.threads import parallel_map, threads_for
 
 _CHUNK = 1 << 17
 _WORTH_A_THREAD = 100_000
+_APART = 16
+"""Room around a thread's counts, so that no two threads write to one cache line."""
 _BLOCK = 64
 """The codes that `at_least` compares at once."""
 _LONG_ROW = 512
@@ -41,23 +43,34 @@ class _Builder(NamedTuple):
     items: NDArray[np.int32]
     values: NDArray[np.float32]
     """A row for each value column."""
+    number_of: NDArray[np.int32]
     counts: NDArray[np.int64]
-    last_basket: NDArray[np.int32]
+    last_basket: NDArray[np.int64]
+    """Counted from 1."""
     last_entry: NDArray[np.int64]
 
 
 def pack(
-    basket: NDArray[Any], item: NDArray[Any], baskets: int, items: int, **values: NDArray[Any]
+    basket: NDArray[Any],
+    item: NDArray[Any],
+    baskets: int,
+    items: int,
+    number_of: NDArray[Any] | None = None,
+    **values: NDArray[Any],
 ) -> Packed:
-    """From each line's basket and item number, and its values. Of items that sell alike, the lower leads."""
+    """From each line's basket and item number, and its values. Of items that sell alike, the lower leads.
+
+    With `number_of`, a line's item number is `number_of[item]`.
+    """
+    number_of = np.arange(items, dtype=np.int32) if number_of is None else number_of.astype(np.int32)
     offsets, codes = np.zeros(baskets + 1, np.int64), np.empty(len(item), np.int32)
     sums = np.zeros((len(values), len(item)), np.float32)
     order = _by_basket(basket)
 
     def append(lines: range) -> tuple[int, NDArray[np.int64]]:
         """The entries of these lines start where the lines do. Returns their end, and the items' counts."""
-        counts, last_entry = np.zeros((2, items), np.int64)
-        rows = _Builder(offsets[1:], codes, sums, counts, np.full(items, -1, np.int32), last_entry)
+        counts, last_basket, last_entry = np.zeros((3, items + 2 * _APART), np.int64)[:, _APART:-_APART]
+        rows = _Builder(offsets[1:], codes, sums, number_of, counts, last_basket, last_entry)
         end = lines.start
         for start in lines[::_CHUNK]:
             chunk = slice(start, min(start + _CHUNK, lines.stop))
@@ -76,13 +89,18 @@ def pack(
                 column[size : end - gap] = column[lines.start : end]
             offsets[offsets.searchsorted(lines.start, "right") : offsets.searchsorted(end, "right")] -= gap
         size, counts = end - gap, counts + own_counts
-    ranking = np.argsort(-counts, kind="stable")
+    ranking = best_sellers(counts)
     code_of = np.empty(items, np.int32)
     code_of[ranking] = np.arange(items)
     _recode_all(offsets, codes, sums, code_of)
     return Packed(
         offsets, codes[:size], items, dict(zip(values, sums[:, :size], strict=True)), ranking, counts[ranking]
     )
+
+
+def best_sellers(counts: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The items from the highest count down, the lower number first. Keys sort quicker than indices do."""
+    return np.sort(np.arange(len(counts)) - (counts << 32)) & 0xFFFFFFFF
 
 
 def recoded(packed: Packed, new: NDArray[np.int32]) -> tuple[NDArray[np.int32], Values]:
@@ -140,9 +158,9 @@ def _append(
 ) -> int:
     """Adds lines to the `size` entries so far, and returns the new size. A repeat only adds its values."""
     for line in range(len(item)):
-        number, owner = np.uint32(item[line]), basket[line]
-        if rows.last_basket[number] != owner:
-            rows.last_basket[number], rows.last_entry[number] = owner, size
+        number, owner = np.uint32(rows.number_of[np.uint32(item[line])]), basket[line]
+        if rows.last_basket[number] != owner + 1:
+            rows.last_basket[number], rows.last_entry[number] = owner + 1, size
             rows.counts[number] += 1
             rows.items[np.uint64(size)] = number
             size += 1

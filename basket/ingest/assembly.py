@@ -46,9 +46,14 @@ def assemble(sales: Sales, drops: Drops, refunds: pl.DataFrame | None) -> Assemb
     kept = drops.reason_codes == KEPT
     total, dropped, shown = len(lines), _dropped(sales, drops), _shown(sales, drops)
     orders, basket_of_header = _orders(sales, drops, kept)
-    basket = look_up(basket_of_header, lines.order_header, kept)
+    if not dropped and np.array_equal(basket_of_header, np.arange(len(basket_of_header))):
+        basket = lines.order_header
+    else:
+        basket = look_up(basket_of_header, lines.order_header, kept)
     del lines.order_header, basket_of_header
-    item = look_up(sales.items.of_product, lines.product, kept)
+    item, number_of = lines.product, sales.items.of_product
+    if dropped or refunds is not None:  # or else packing looks the items up on its way
+        item, number_of = look_up(number_of, item, kept), np.arange(items, dtype=np.int32)
     del lines.product
     prices = returned = None
     values: dict[str, NDArray[Any]] = {}
@@ -57,18 +62,20 @@ def assemble(sales: Sales, drops: Drops, refunds: pl.DataFrame | None) -> Assemb
         values = line_values(sales, item, kept)
         returned = deduct(refunds, values, kept) if "returns" in dropped else None
     del lines.value_row
-    packed = pack(basket, item, orders.height, items, **values)
+    packed = pack(basket, item, orders.height, items, number_of, **values)
     summed = ["revenue", "cost", "quantity"] if "cost" in values else ["revenue"] * bool(values)
     sums = {name: count_codes(item, items, values.get(name)).astype(np.float64) for name in summed}
     del basket, item, values
+    counts, customers = np.empty_like(packed.counts), orders["customer"]
+    counts[packed.ranking] = packed.counts
     first, last = orders["time"].min(), orders["time"].max()
     stats = ReadStatistics(
         lines=total,
         dropped=dropped,
-        counts=packed.counts[np.argsort(packed.ranking)],
+        counts=counts,
         shown=shown,
         baskets=orders.height,
-        customers=count_distinct(orders["customer"].drop_nulls().hash().to_numpy()),
+        customers=count_distinct(customers.drop_nulls().hash().to_numpy()) if customers.count() else 0,
         first=first,  # type: ignore[arg-type]
         last=last,  # type: ignore[arg-type]
         sums=sums,

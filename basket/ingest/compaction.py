@@ -5,10 +5,13 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from basket.data.chunking import chunks
 from basket.ingest.lines import stack
 from basket.ingest.numbering import Numbering, Numbers, Rows, Runs, as_keys
 
 MakeRows = Callable[[pl.DataFrame, Rows], pl.DataFrame]
+
+_CHUNK = 1 << 18
 
 
 class Compactor:
@@ -42,9 +45,14 @@ class Compactor:
         """Lines with one value in the column `key` share a row, which is made from the first of them.
         With no key, all lines of the table do."""
         start, self._lines = self._lines, self._lines + batch.height
-        keys = np.zeros(min(batch.height, 1), np.uint64) if key is None else as_keys(batch[key])
+        keys = pl.Series(np.zeros(min(batch.height, 1), np.uint64)) if key is None else batch[key]
         numbers = np.empty(len(keys), np.int32)
-        new = self._numbering.number(keys, numbers)
+        new = np.concatenate(
+            [
+                self._numbering.number(as_keys(keys[chunk]), numbers[chunk]) + chunk.start
+                for chunk in chunks(len(keys), _CHUNK)
+            ]
+        )
         if len(new) or not self._rows:
             self._rows.append(make_rows(batch, new))
         self._size += len(new)
@@ -55,6 +63,10 @@ class Compactor:
             np.add(numbers, self._first, out=self._numbers[start : self._lines])
         else:
             self._numbers = numbers
+
+    def adopt(self, rows: pl.DataFrame, numbers: Numbers) -> None:
+        """In place of any batches: the rows, and each line's row."""
+        self._rows, self._size, self._numbers, self._lines = [rows], rows.height, numbers, len(numbers)
 
     def finish(self) -> tuple[pl.DataFrame, Numbers]:
         """The rows, and each line's row."""

@@ -77,6 +77,8 @@ def of_role(frame: pl.DataFrame, *roles: str) -> list[str]:
 
 def stack(frames: list[pl.DataFrame]) -> pl.DataFrame:
     """The rows of several tables, with all their columns. Where types differ, a column becomes text."""
+    if len(frames) == 1:
+        return frames[0]
     kinds = defaultdict(set)
     for frame in frames:
         for name, dtype in frame.schema.items():

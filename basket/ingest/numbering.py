@@ -13,7 +13,7 @@ Keys = NDArray[np.uint64]
 Numbers = NDArray[np.int32]
 Rows = NDArray[np.intp]
 
-_MIXER = 0x9E3779B97F4A7C15
+MIXER = 0x9E3779B97F4A7C15
 """2^64 over the golden ratio. It is odd, so that multiplying by it loses nothing."""
 _NO_NUMBER = -0x5851F42D4C957F2D
 """The key of a null among whole numbers."""
@@ -86,11 +86,11 @@ def _number(
     slots: Numbers, shift: int, known: Keys, size: int, keys: Keys, start: int, out: Numbers, new: Rows
 ) -> tuple[int, int]:
     """Goes on until `known` is full, and returns that position and the new size. With no room in `new`,
-    nothing is added. The top bits of a product with `_MIXER` spread consecutive numbers evenly."""
+    nothing is added. The top bits of a product with `MIXER` spread consecutive numbers evenly."""
     mask, former = np.uint64(len(slots) - 1), size
     for position in range(start, len(keys)):
         key = keys[np.uint64(position)]
-        slot = key * np.uint64(_MIXER) >> np.uint64(shift)
+        slot = key * np.uint64(MIXER) >> np.uint64(shift)
         number = slots[slot]
         while number >= 0 and known[np.uint32(number)] != key:
             slot = (slot + np.uint64(1)) & mask
@@ -122,7 +122,7 @@ def _number_runs(last: Keys, size: int, keys: Keys, out: Numbers, new: Rows) -> 
 def row_hash(columns: Sequence[str | pl.Expr]) -> pl.Expr:
     """Twice as fast as hashing a struct, which polars first copies into rows."""
     hashes = [(pl.col(column) if isinstance(column, str) else column).hash() for column in columns]
-    return reduce(lambda combined, following: combined * pl.lit(_MIXER, pl.UInt64) + following, hashes)
+    return reduce(lambda combined, following: combined * pl.lit(MIXER, pl.UInt64) + following, hashes)
 
 
 def is_own_key(dtypes: Sequence[pl.DataType]) -> bool:

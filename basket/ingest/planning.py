@@ -101,9 +101,8 @@ def _record_roles(plan: Plan, report: Report) -> None:
     for role, names in sorted(plan.roles.items(), key=lambda entry: (*MAIN_ROLES, entry[0]).index(entry[0])):
         if names[0] in made:  # no column of the source
             continue
-        filled = [
-            name for name in names if role != "item" or SampleColumn(table.sample[name]).filled
-        ] or names
+        has_rivals = role == "item" and len(names) > 1
+        filled = [name for name in names if has_rivals and SampleColumn(table.sample[name]).filled] or names
         if role == "item" and len(filled) > 1:
             report.columns.setdefault("item", filled[0])
             report.columns.setdefault("aliases", "+".join(filled[1:]))

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from functools import cached_property
 from itertools import groupby, pairwise
 from math import gcd
+from operator import ne
 from unicodedata import normalize
 
 import polars as pl
@@ -49,8 +50,8 @@ class SampleColumn:
     def values(self) -> list[str | None]:
         if self.series.dtype.is_nested():
             return [None] * len(self.series)
-        text = self.series.cast(pl.String).str.strip_chars()
-        return text.set(text.is_in(BLANKS).fill_null(False), None).to_list()
+        cells, blanks = self.series.cast(pl.String).to_list(), set(BLANKS)
+        return [None if cell is None or (text := cell.strip()) in blanks else text for cell in cells]
 
     @cached_property
     def filled(self) -> list[str]:
@@ -76,7 +77,7 @@ class SampleColumn:
     @cached_property
     def runs(self) -> int:
         """Runs of one value."""
-        return bool(self.filled) + sum(a != b for a, b in pairwise(self.filled))
+        return bool(self.filled) + sum(map(ne, self.filled, self.filled[1:]))
 
     @property
     def runs_in_order(self) -> bool:
@@ -127,7 +128,7 @@ class SampleColumn:
     @cached_property
     def is_wordy(self) -> bool:
         """Names, and no codes or numbers."""
-        return self.mostly(r"(?s).*([^\W\d_]{3}|[^\W\x00-\x7f]).*") and not self.mostly(r"\S*\d\S*")
+        return not self.mostly(r"\S*\d\S*") and self.mostly(r"(?s).*?([^\W\d_]{3}|[^\W\x00-\x7f]).*")
 
     @cached_property
     def is_date(self) -> bool:
@@ -160,8 +161,12 @@ class SampleColumn:
         return self.numbers[self.values.index(self.distinct.most_common(1)[0][0])] or 0
 
     def mostly(self, pattern: str) -> bool:
-        matches = re.compile(pattern).fullmatch
-        return _most(sum(n for value, n in self.distinct.items() if matches(value)), len(self.filled))
+        matches, total = re.compile(pattern).fullmatch, len(self.filled)
+        left = total
+        for value, count in self.distinct.items():
+            if not matches(value) and not _most(left := left - count, total):
+                break
+        return _most(left, total)
 
     def says(self, *keys: str) -> bool:
         """Whether any value is one of the keywords under `keys`."""
@@ -178,6 +183,8 @@ class SampleColumn:
     @cached_property
     def run_rows(self) -> Groups:
         """The rows of each run of one value that has several."""
+        if self.runs == len(self.distinct):
+            return list(self.groups)
         rows = (row for row, value in enumerate(self.values) if value is not None)
         found = (list(run) for _, run in groupby(rows, self.values.__getitem__))
         return [run for run in found if len(run) > 1]

@@ -9,7 +9,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.data import Report
+from basket.data.packing import best_sellers
 from basket.data.product_types import STATED_TYPE
+from basket.data.series import repeated, take
 from basket.errors import InputError
 from basket.ingest.cleaning.items import Items
 from basket.ingest.cleaning.selection import matches
@@ -91,22 +93,25 @@ def make_catalogue(
     rated or in the catalogue file.
     """
     table, revenue = items.table, stats.sums.get("revenue")
+    no_money = repeated(None, pl.Float64, table.height)
     price = (
-        NO_MONEY if stats.prices is None else pl.Series(stats.prices.medians(table.height), nan_to_null=True)
+        no_money if stats.prices is None else pl.Series(stats.prices.medians(table.height), nan_to_null=True)
     )
-    table = table.with_row_index("number").with_columns(
-        price=pl.coalesce("price", price) if "price" in table.columns else price,
-        revenue=NO_MONEY if revenue is None else revenue.round(6) + 0.0,
-        count=stats.counts,
-    )
+    figures = {
+        "price": table["price"].fill_null(price) if "price" in table.columns else price,
+        "revenue": no_money if revenue is None else revenue.round(6) + 0.0,
+        "count": stats.counts,
+        "number": np.arange(table.height, dtype=np.uint32),
+    }
+    table = pl.DataFrame(table.to_dict() | figures)
     if "cost" in stats.sums:
         paid = pl.Series(stats.sums["cost"], nan_to_null=True)
         each = (paid / pl.Series(stats.sums["quantity"])).round(6).fill_nan(None)
         table = table.with_columns(
             cost=pl.coalesce("^cost$", each), margin=(pl.col("revenue") - paid).round(6)
         )
-    sold = table[np.argsort(-stats.counts, kind="stable")[: np.count_nonzero(stats.counts)]]
-    others = table[np.flatnonzero(stats.shown & (stats.counts == 0))]
+    sold = take(table, best_sellers(stats.counts)[: np.count_nonzero(stats.counts)])
+    others = take(table, np.flatnonzero(stats.shown & (stats.counts == 0)))
     if (unsold := items.unsold) is not None:
         for name in {"item", "name"} & set(unsold.columns):
             unsold = unsold.filter(~matches(unsold[name], context.settings.exclude_items))
@@ -115,14 +120,14 @@ def make_catalogue(
         )
         unsold = unsold.with_columns(margin=0.0) if "margin" in table.columns else unsold
         others = pl.concat([others, unsold], how="diagonal").sort("item")
-    catalogue = pl.concat([sold, others], rechunk=True)
+    catalogue = pl.concat([sold, others], rechunk=True) if others.height else sold
     code_of = np.zeros(table.height + 1, np.int32)
     code_of[catalogue["number"].fill_null(table.height).to_numpy()] = np.arange(catalogue.height)
     _remark_on_items(sold, context)
     if STATED_TYPE not in catalogue.columns:
-        catalogue = catalogue.with_columns(pl.lit(None, pl.String).alias(STATED_TYPE))
+        catalogue = catalogue.hstack([repeated(None, pl.String, catalogue.height).alias(STATED_TYPE)])
     further = [name for name in catalogue.columns if name not in (*_LEADING, "number")]
-    return catalogue[[*_LEADING, *further]], code_of[:-1]
+    return pl.DataFrame([catalogue[name] for name in (*_LEADING, *further)]), code_of[:-1]
 
 
 def finish_report(items: Items, stats: ReadStatistics, context: Context) -> None:

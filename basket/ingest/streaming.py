@@ -6,6 +6,7 @@ from functools import partial
 from itertools import count
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from basket.data.series import repeated, take
@@ -18,6 +19,7 @@ from basket.ingest.numbering import Numbering, Rows, Runs, is_own_key, row_hash
 from basket.ingest.planning import Plan, plan_table, plan_tables, record_plans
 from basket.ingest.sample import SampleColumn
 from basket.ingest.sources import blaming, open_tables, with_second_try
+from basket.ingest.sources.memory import ListTable
 from basket.ingest.table import ROW, SAMPLE_ROWS, SURPLUS, SourceTable
 from basket.jit.threads import side_by_side
 
@@ -40,7 +42,12 @@ def stream(source: Any, context: Context, samples: Sequence[pl.DataFrame] = ()) 
         fitting = plan if version is table else plan_table(version, context.settings)
         # Tables with the same columns share a plan and its sample, but not always a decimal mark.
         own = first_rows[table.name] if fitting.table.rows is table.rows else fitting.table.sample
-        collector.add(fitting, number, number_format(own, fitting.roles, len(found) == 1 and not samples))
+        format = number_format(own, fitting.roles, len(found) == 1 and not samples)
+        is_as_opened = fitting.table.rows is table.rows and fitting.roles == table.roles
+        if isinstance(table, ListTable) and is_as_opened and len(found) == 1:
+            collector.adopt(table, format)
+        else:
+            collector.add(fitting, number, format)
         return fitting
 
     plans = []
@@ -77,6 +84,18 @@ class _Collector:
                 compactor.forget_table()
             raise
 
+    def adopt(self, lists: ListTable, format: str) -> None:
+        """The only table, whose lines are compact already."""
+        baskets = int(lists.row[-1:].max(initial=-1)) + 1
+        headers = [
+            pl.Series(ROW, np.arange(baskets, dtype=np.uint32)),
+            *_constants(baskets, **_origin(0, False)),
+        ]
+        self._headers.adopt(pl.DataFrame(headers), lists.row)
+        self._products.adopt(lists.ids.to_frame(), lists.numbers)
+        values = pl.DataFrame(_constants(1, **{SURPLUS: (False, None), FORMAT: (format, None)}))
+        self._values.adopt(values, np.broadcast_to(np.int32(0), len(lists.row)))
+
     def finish(self) -> Lines:
         (headers, header), (products, product), (values, value_row) = (each.finish() for each in self._all)
         return Lines(headers, products, values, header, product, value_row)
@@ -85,17 +104,15 @@ class _Collector:
         products = [name for name in schema if role_of(name) in _PRODUCT_ROLES]
         values = [name for name in schema if role_of(name) in _VALUE_ROLES]
         headers = [name for name in schema if name not in products and name not in values]
-        table, constants = plan.table, {SOURCE: (number, pl.UInt32), HAS_ORDER: ("order" in plan.roles, None)}
+        table = plan.table
 
         def pick(names: list[str], batch: pl.DataFrame, lines: Rows, **added: Any) -> pl.DataFrame:
             columns = [self._own_copy(take(batch[name], lines)) for name in names]
-            return pl.DataFrame(
-                columns + [repeated(*value, len(lines)).alias(name) for name, value in added.items()]
-            )
+            return pl.DataFrame(columns + _constants(len(lines), **added))
 
         overlong = {} if SURPLUS in schema else {SURPLUS: (False, None)}
         makers = (
-            partial(pick, headers, **constants),
+            partial(pick, headers, **_origin(number, "order" in plan.roles)),
             lambda batch, lines: _unless_header(pick(products, batch, lines), plan),
             partial(pick, values, **overlong, **{FORMAT: (format, None)}),
         )
@@ -119,6 +136,15 @@ class _Collector:
         if role_of(column.name) in _RECURRING_ROLES:
             return text.cast(pl.Categorical(self._categories[column.name]))
         return text + ""
+
+
+def _origin(number: int, has_order: bool) -> dict[str, tuple[Any, Any]]:
+    return {SOURCE: (number, pl.UInt32), HAS_ORDER: (has_order, None)}
+
+
+def _constants(length: int, **columns: tuple[Any, Any]) -> list[pl.Series]:
+    """Each is given by its value and its type."""
+    return [repeated(*value, length).alias(name) for name, value in columns.items()]
 
 
 def _batches(rows: pl.LazyFrame, table: SourceTable) -> Iterator[pl.DataFrame]:

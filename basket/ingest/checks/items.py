@@ -18,9 +18,9 @@ def are_products(choice: Choice) -> Fault | None:
     suspects = ("shape",) if is_of_shape else (role,)
     if item.mostly(ROUNDED):
         return Fault(f"a spreadsheet has rounded the products' codes in {item.name}", suspects, EXPORT_AGAIN)
-    flags = sum(count for value, count in item.distinct.items() if is_flag(value) and value not in "xXyY")
+    flags = (count for value, count in item.distinct.items() if is_flag(value) and value not in "xXyY")
     is_named = choice.table.layout["shape"] == "matrix" or choice.tier(role) == headers.SURE
-    if flags > max(0.5 * len(item.filled), 10) and not is_named:
+    if not is_named and sum(flags) > max(0.5 * len(item.filled), 10):
         fix = "read a column for each item with --shape matrix, or name the products with --item"
         return Fault("the items would be flags such as yes and no", suspects, fix)
     if _holds_lists(item) and not headers.meaning(item.name).concepts & {"sku", "id"}:

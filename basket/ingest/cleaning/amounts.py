@@ -1,10 +1,11 @@
 """Each line's quantity, unit price and money."""
 
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 
 import polars as pl
 
+from basket.data.series import repeated
 from basket.errors import InputError
 from basket.ingest.cleaning.discounts import discounts
 from basket.ingest.context import Context, first_given
@@ -12,6 +13,7 @@ from basket.ingest.lines import FORMAT, of_role, role_of
 from basket.ingest.numbers import decimal_mark, doubt_note, likely_mark, to_numbers
 from basket.ingest.sample import BLANKS
 from basket.ingest.table import SURPLUS
+from basket.settings.reading import ReadSettings
 
 NUMBER_ROLES: tuple[str, ...] = ("quantity", "returned", "price", "total", "rating")
 NUMBER_ROLES += ("discount", "deducted", "cost", "line_cost", "profit")
@@ -24,12 +26,20 @@ def parse_line_values(values: pl.DataFrame, context: Context) -> pl.DataFrame:
     `sign` and `overlong`, and where the source has them `rating` and the columns of conditions."""
     if not values.height:
         return _parsed(values, "", context)
+    if values.columns == [SURPLUS, FORMAT] and values.height == 1:
+        return _without_numbers(values[SURPLUS][0]).clone()
     if values[FORMAT].n_unique() == 1:
         return _parsed(values, values[FORMAT][0], context)
     formats = values.with_row_index("row").partition_by(FORMAT, as_dict=True)
     known_first = sorted(formats.items(), key=lambda entry: entry[0][0].startswith("?"))
     found = [_parsed(own, name, context).hstack([own["row"]]) for (name,), own in known_first]
     return pl.concat(found).sort("row").drop("row")
+
+
+@cache
+def _without_numbers(is_overlong: bool) -> pl.DataFrame:
+    """The one row of a source that has nothing but orders and items."""
+    return _parsed(pl.DataFrame({SURPLUS: [is_overlong]}), "", Context(settings=ReadSettings()))
 
 
 def _parsed(values: pl.DataFrame, format: str, context: Context) -> pl.DataFrame:
@@ -85,7 +95,7 @@ def _currency_signs(values: pl.DataFrame) -> pl.Series:
     for role in ("total", "price"):
         if values.schema.get(role) == pl.String and values[role].str.contains(r"[^\d., -]").any():
             return values[role].str.extract(_SIGN).replace(_CODES)
-    return pl.Series(dtype=pl.String).clear(values.height)
+    return repeated(None, pl.String, values.height)
 
 
 def _numbers(columns: list[pl.Series], format: str, context: Context) -> list[pl.Series]:

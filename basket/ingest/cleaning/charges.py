@@ -9,6 +9,7 @@ from functools import cache
 
 import polars as pl
 
+from basket.data.series import repeated
 from basket.ingest import lexicon
 
 KINDS = ("shipping", "tips", "deposits", "fees", "adjustments")
@@ -24,13 +25,15 @@ def charge_kinds(names: pl.Series) -> pl.Series:
     text = names.cast(pl.String)
     kinds = {name: kind for name in _suspects(text.drop_nulls()) if (kind := _kind(name))}
     return (
-        text.replace_strict(kinds, default=None, return_dtype=pl.String) if kinds else text.clear(len(text))
+        text.replace_strict(kinds, default=None, return_dtype=pl.String)
+        if kinds
+        else repeated(None, pl.String, len(text))
     )
 
 
 def _suspects(names: pl.Series) -> set[str]:
     """The names that hold a phrase of a charge. Of many, those that cannot are first sifted out."""
-    if not len(names):
+    if not names.str.contains("[^0-9]").any():
         return set()
     hints = [phrase for key in (*KINDS, "alone", "endings") for phrase in _phrases(key)]
     if len(names) > _MANY:

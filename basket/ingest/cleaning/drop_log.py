@@ -5,6 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.data.chunking import map_chunks
+from basket.data.series import is_true
 from basket.errors import SettingError
 from basket.ingest.lines import Lines
 from basket.ingest.passes import Mask
@@ -28,7 +29,7 @@ class DropLog:
             )
         self.reasons.append(reason)
         for level, mask in masks.items():
-            chosen = mask.fill_null(False).to_numpy() if isinstance(mask, pl.Series) else mask
+            chosen = is_true(mask) if isinstance(mask, pl.Series) else mask
             if chosen.any():
                 self._given.add(number)
                 marks = self._marks.setdefault(level, np.full(len(chosen), KEPT, np.uint8))
@@ -51,5 +52,5 @@ class DropLog:
                 found = marks[chunk] if level == "line" else marks.take(getattr(self._lines, level)[chunk])
                 np.minimum(reason_codes[chunk], found, out=reason_codes[chunk])
 
-        map_chunks(fill, len(reason_codes))
+        map_chunks(fill, len(reason_codes) if self._marks else 0)
         return reason_codes

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from basket.data.series import repeated
 from basket.ingest.cleaning.restarts import OrderKeys, run_starts, tell_apart
 from basket.ingest.context import Context
 from basket.ingest.lines import BASKET, HAS_ORDER, LABEL, NO_ORDER, POSITION, RUN, SOURCE, of_role
@@ -25,6 +26,8 @@ def group_orders(headers: pl.DataFrame, is_sale: Mask | None, context: Context) 
             return _grouping(number, label.is_null(), label.alias(LABEL))
         keys, labels, placed = [pl.lit(label)], [label.alias(LABEL)], pl.lit(label).is_not_null()
     if ROW in headers.columns:
+        if not keys and len(context.modified) == 1 and not headers[ROW].has_nulls():
+            return _grouping(number_rows(headers[[ROW]])[0], repeated(False, pl.Boolean, headers.height))
         alone = ~placed & pl.col(ROW).is_not_null()
         keys += [pl.when(alone).then(name) for name in (SOURCE, ROW)]
         placed |= alone

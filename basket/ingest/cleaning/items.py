@@ -1,11 +1,13 @@
 """From the products as the lines spell them to items, each with one id and one name."""
 
+from collections.abc import Callable
 from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from basket.data.series import repeated, take
 from basket.errors import InputError
 from basket.ingest.cleaning.values import as_ids, blank_where, first_of_group, has_rounded, without_rounded
 from basket.ingest.headers import PRODUCT_FACTS
@@ -17,6 +19,9 @@ MAX_ID_LENGTH = 10_000
 
 _MANY_NAMES = 3
 _NO_CODE = ("nan", "null", "none", "n/a", "-", "--", "?")
+
+Votes = Callable[[], np.ndarray]
+"""Counts each product's lines, which takes a pass that bare ids do without."""
 
 
 class Items(NamedTuple):
@@ -31,11 +36,13 @@ class Items(NamedTuple):
 
     def spread(self, values: pl.Series) -> pl.Series:
         """From a value for each item to one for each product; null for a blank."""
-        return values.extend_constant(None, 1).gather(self.of_product)
+        return take(
+            values.extend_constant(None, 1), np.where(self.of_product < 0, len(values), self.of_product)
+        )
 
 
-def identify(products: pl.DataFrame, lines: np.ndarray, clean: bool, are_codes: bool) -> Items:
-    """`lines` counts each product's lines. `are_codes` says that even ids without a digit are no names."""
+def identify(products: pl.DataFrame, votes: Votes, clean: bool, are_codes: bool) -> Items:
+    """`are_codes` says that even ids without a digit are no names."""
     ids = [as_ids(products[name], clean) for name in of_role(products, "item")]
     ids = [column for column in ids if column.count()]
     name = _spaced(as_ids(products["name"].cast(pl.String))) if "name" in products.columns else None
@@ -49,27 +56,38 @@ def identify(products: pl.DataFrame, lines: np.ndarray, clean: bool, are_codes: 
         name is None and len(ids) > 1 and ids[0].null_count()
     ):  # with no name to fall back on, the next id serves
         ids[0] = pl.select(pl.coalesce(column.cast(pl.String) for column in ids)).to_series()
-    nothing = pl.repeat(None, products.height, dtype=pl.String, eager=True)
+    may_vary = clean and not are_codes and name is None and bool(ids) and _may_be_names(ids[0])
+    lines = votes() if may_vary or products.columns != ["item"] else np.zeros(products.height, np.int64)
+    nothing = repeated(None, pl.String, products.height)
     rows = pl.DataFrame(
         {"item": ids[0] if ids else nothing, "name": nothing if name is None else name, "lines": lines}
     )
     if clean or not ids:
-        rows = _merge_spellings(rows, has_names=name is not None, are_codes=are_codes)
+        rows = _merge_spellings(rows, has_names=name is not None, may_be_names=may_vary)
     if rows["item"].dtype == pl.String and (rows["item"].str.len_bytes() > MAX_ID_LENGTH).any():
         raise InputError(f"An item's id is over {MAX_ID_LENGTH:,} bytes long; check --item and --separator.")
 
-    table = rows.select(pl.col("item").drop_nulls().unique().sort())
-    numbered = rows.select("item").join(table.with_row_index(), on="item", how="left", maintain_order="left")
-    number = numbered["index"].cast(pl.Int32).fill_null(-1).to_numpy()
+    distinct, number = _ranked(rows["item"])
     facts = {
         role: as_ids(products[role]).cast(pl.String) for role in PRODUCT_FACTS if role in products.columns
     }
-    for role, values in {"name": rows["name"], **facts}.items():
-        table = table.with_columns(_commonest(values, number, lines, table.height).alias(role))
-    table = table.with_columns(_without_one_offs(table["name"], rows["name"], number, lines))
+    usual = {
+        role: _commonest(values, number, lines, len(distinct))
+        for role, values in {"name": rows["name"], **facts}.items()
+    }
+    usual["name"] = _without_one_offs(usual["name"], rows["name"], number, lines)
+    table = pl.DataFrame({"item": distinct, **usual})
     if len(ids) > 1:
         table = table.with_columns(aliases=aliases(ids[1:], number, table["item"]))
     return Items(table, number, rows["item" if name is None else "name"].cast(pl.String))
+
+
+def _ranked(ids: pl.Series) -> tuple[pl.Series, Numbers]:
+    """The distinct ids in order, and each id's place among them; -1 for a blank."""
+    number = ids.rank("dense").cast(pl.Int32).fill_null(0).to_numpy() - 1
+    rows = np.empty(number.max(initial=-1) + 2, np.uint32)
+    rows[number] = np.arange(len(ids))
+    return take(ids, rows[:-1]), number
 
 
 def _without_one_offs(usual: pl.Series, names: pl.Series, number: Numbers, lines: np.ndarray) -> pl.Series:
@@ -113,13 +131,18 @@ def _spaced(text: pl.Series) -> pl.Series:
     return text.str.normalize("NFC").str.replace_all(r"\s\s+|[^\S ]", " ")
 
 
-def _merge_spellings(rows: pl.DataFrame, has_names: bool, are_codes: bool) -> pl.DataFrame:
+def _may_be_names(ids: pl.Series) -> bool:
+    """Whether any has no digit, or has more than ASCII's letters, digits and marks."""
+    return ids.dtype == pl.String and bool(ids.str.contains("^[^0-9]*$|[^!-~]").any())
+
+
+def _merge_spellings(rows: pl.DataFrame, has_names: bool, may_be_names: bool) -> pl.DataFrame:
     item, name = pl.col("item"), pl.col("name")
     if rows["item"].dtype == pl.String and has_names:
         rows = rows.with_columns(blank_where(rows["item"], rows["item"].str.to_lowercase().is_in(_NO_CODE)))
         if _has_variants(rows["item"]):
             rows = _merge_codes(rows)
-    elif rows["item"].dtype == pl.String and not are_codes and rows["item"].str.contains("[^0-9]").any():
+    elif may_be_names:
         is_name = (~item.str.contains(r"\d") | item.str.contains(r"\s")).any().over(name_key(item))
         rows = rows.with_columns(_spaced(rows["item"]))
         rows = rows.with_columns(
@@ -127,8 +150,7 @@ def _merge_spellings(rows: pl.DataFrame, has_names: bool, are_codes: bool) -> pl
                 rows, "item", pl.when(is_name).then(name_key(item)).otherwise("\x01" + item)
             )
         )
-    uncoded = rows.filter(item.is_null() & name.is_not_null())
-    if not uncoded.height:
+    if not rows["item"].has_nulls() or not rows.filter(item.is_null() & name.is_not_null()).height:
         return rows
     rows = rows.with_columns(
         item.cast(pl.String), key=name_key(name), spelled=_commonest_spelling(rows, "name", name_key(name))
@@ -172,7 +194,7 @@ def _commonest_spelling(rows: pl.DataFrame, column: str, key: pl.Expr) -> pl.Ser
 def _commonest(values: pl.Series, number: Numbers, lines: np.ndarray, size: int) -> pl.Series:
     """For each number below `size`, its value with the most lines."""
     if not values.count():
-        return values.clear(size)
+        return repeated(None, values.dtype, size)
     if len(values) == size and np.array_equal(number[order := np.argsort(number)], np.arange(size)):
         return values.gather(order)  # each number has one row
     rows = (

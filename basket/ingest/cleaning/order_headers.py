@@ -4,6 +4,7 @@ from functools import partial
 
 import polars as pl
 
+from basket.data.series import repeated
 from basket.errors import InputError
 from basket.ingest.cleaning.times import order_times
 from basket.ingest.cleaning.values import as_ids, by_value, has_rounded, without_rounded
@@ -40,7 +41,8 @@ def tidy_order_headers(headers: pl.DataFrame, context: Context) -> pl.DataFrame:
         context.note("A spreadsheet has rounded customers' ids, as in 4.0063E+12, so they count as guests.")
     updated = [to_times(headers[name]).times for name in of_role(headers, "updated")]
     spent = of_role(headers, "customer", "time", "clock")
-    return headers.with_columns(*ids, *updated).drop(spent).hstack([time, customer])
+    columns = {column.name: column for column in (*headers, *ids, *updated) if column.name not in spent}
+    return pl.DataFrame([*columns.values(), time, customer])
 
 
 def _customers(headers: pl.DataFrame, clean: bool) -> pl.Series:
@@ -48,7 +50,7 @@ def _customers(headers: pl.DataFrame, clean: bool) -> pl.Series:
     columns = [by_value(headers[name], partial(_tidied, clean)) for name in of_role(headers, "customer")]
     if len(columns) > 1:
         return pl.select(pl.coalesce(column.cast(pl.String) for column in columns)).to_series()
-    return columns[0] if columns else pl.Series(dtype=pl.String).clear(headers.height)
+    return columns[0] if columns else repeated(None, pl.String, headers.height)
 
 
 def _tidied(clean: bool, values: pl.Series) -> pl.Series:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.data.series import is_true
 from basket.errors import unknown
 from basket.ingest import lexicon
 from basket.ingest.cleaning import ratings
@@ -66,13 +67,11 @@ def _drop_blanks(sales: Sales, log: DropLog) -> None:
     log.drop("blank", product=sales.items.of_product < 0)
     log.drop(VIEWS, order_header=sales.events.views)
     if sales.context.clean and not sales.lines.has_ratings:
-        has_code = sales.items.spread(sales.items.table["item"].cast(pl.String)) != sales.items.names
-        spared = sales.items.names.is_in(sales.context.settings.keep_items)
-        log.drop(
-            "totals",
-            product=is_keyword(sales.items.names, "totals") & ~has_code & ~spared,
-            order_header=_total_rows(sales),
-        )
+        names = sales.items.names
+        if (is_total := is_keyword(names, "totals")).any():
+            has_code = sales.items.spread(sales.items.table["item"].cast(pl.String)) != names
+            is_total &= ~has_code & ~names.is_in(sales.context.settings.keep_items)
+        log.drop("totals", product=is_total, order_header=_total_rows(sales))
     log.drop(
         "without a customer" if sales.lines.has_ratings else "without an order",
         order_header=sales.lines.order_headers[NO_ORDER],
@@ -83,9 +82,7 @@ def _total_rows(sales: Sales) -> Mask:
     """Under a matrix, a row of sums may look like an order named Total."""
     found = np.zeros(sales.lines.order_headers.height, bool)
     if LABEL in sales.lines.order_headers.columns:
-        found[-3:] = (
-            is_keyword(sales.lines.order_headers[LABEL].tail(3), "totals").fill_null(False).to_numpy()
-        )
+        found[-3:] = is_true(is_keyword(sales.lines.order_headers[LABEL].tail(3), "totals"))
     return found
 
 
@@ -93,7 +90,11 @@ def _drop_charges(sales: Sales, log: DropLog) -> None:
     """By the line's own name, its item's usual name, or its type."""
     items, products = sales.items, sales.lines.products
     usual = items.table["name"].fill_null(items.table["item"].cast(pl.String))
-    kinds = items.spread(charge_kinds(usual))
+    kinds = charge_kinds(usual)
+    is_bare = products.columns == ["item"] and not items.table["name"].count()
+    if is_bare and not kinds.count() and not sales.context.settings.keep_items:
+        return
+    kinds = items.spread(kinds)
     is_remark = items.names.ne_missing(items.spread(usual))
     kinds = kinds.fill_null(charge_kinds(items.names.set(~is_remark, None)))
     for name in of_role(products, "kind"):

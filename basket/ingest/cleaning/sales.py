@@ -8,13 +8,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.data.chunking import count_codes
+from basket.data.series import is_true
 from basket.errors import unknown
 from basket.ingest import lexicon, side_files
 from basket.ingest.cleaning.amounts import parse_line_values
 from basket.ingest.cleaning.first_rows import fill_from_first_rows
 from basket.ingest.cleaning.grouping import group_by_customer, group_orders, number_runs
 from basket.ingest.cleaning.guests import without_guests
-from basket.ingest.cleaning.items import Items, identify
+from basket.ingest.cleaning.items import Items, Votes, identify
 from basket.ingest.cleaning.order_headers import tidy_order_headers
 from basket.ingest.context import Context
 from basket.ingest.headers import meaning
@@ -53,22 +54,26 @@ def parse(lines: Lines, context: Context) -> None:
         )
 
 
-def product_votes(lines: Lines) -> NDArray[np.int64]:
+def product_votes(lines: Lines) -> Votes:
     """Each product's say in how its item is spelled and named: its lines, but for those with a price of 0.
 
     A stock correction has a remark, such as `found`, in place of the name.
     """
-    free = rows_where((lines.values["unit"] == 0).fill_null(False).to_numpy(), lines.value_row)
-    return count_codes(lines.product, lines.products.height) - count_codes(
-        lines.product[free], lines.products.height
-    )
+
+    def count() -> NDArray[np.int64]:
+        free, products = (
+            rows_where(is_true(lines.values["unit"] == 0), lines.value_row),
+            lines.products.height,
+        )
+        return count_codes(lines.product, products) - count_codes(lines.product[free], products)
+
+    return count
 
 
-def find_items(products: pl.DataFrame, lines: NDArray[np.int64], context: Context) -> Items:
-    """`lines` is what `product_votes` gives."""
+def find_items(products: pl.DataFrame, votes: Votes, context: Context) -> Items:
     column = context.report.columns.get("item")
     concepts = meaning(column).concepts if column else frozenset()
-    items = identify(products, lines, context.clean, are_codes=bool(concepts & {"sku", "id", "barcode"}))
+    items = identify(products, votes, context.clean, are_codes=bool(concepts & {"sku", "id", "barcode"}))
     if context.settings.catalogue is None or not items.table.height:
         return items
     table, unsold = side_files.add_catalogue(items.table, context)

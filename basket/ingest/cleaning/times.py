@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from basket.data.series import repeated
 from basket.errors import InputError
 from basket.ingest.cleaning.values import as_ids, blank_where
 from basket.ingest.context import Context, first_given
@@ -21,7 +22,7 @@ _LEAST_GAP_AFTER, _LEAST_GAP_BEFORE = 180, 1000
 
 def order_times(headers: pl.DataFrame, context: Context) -> pl.Series:
     if "time" not in headers.columns:
-        return pl.Series(dtype=pl.Datetime("us")).clear(headers.height)
+        return repeated(None, pl.Datetime("us"), headers.height)
     times = _dates(headers, context)
     text = as_ids(headers["time"].filter(times.is_null()).cast(pl.String)).drop_nulls()
     unread = text.filter(text.str.contains("[1-9]"))

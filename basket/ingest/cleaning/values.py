@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
+from basket.data.series import repeated
 from basket.ingest import lexicon
 from basket.ingest.numbering import Numbers
 from basket.ingest.sample import BLANKS, ROUNDED, THOUSANDS
@@ -102,10 +103,10 @@ def where_value(values: pl.Series, holds: Callable[[str], bool]) -> pl.Series:
 
 def is_keyword(values: pl.Series, key: str) -> pl.Series:
     """Whether a cell is one of the keywords under `key`."""
+    if values.dtype.is_integer() or not (is_word := values.cast(pl.String).str.contains(r"^\D+$")).any():
+        return repeated(False, pl.Boolean, len(values))
     text = values.cast(pl.String)
-    suspects = (
-        text.filter(text.str.contains(r"^\D+$") & (text.str.len_chars() <= 24)).unique().to_frame("text")
-    )
+    suspects = text.filter(is_word & (text.str.len_chars() <= 24)).unique().to_frame("text")
     folded = lexicon.worded(pl.col("text")).str.replace_all(" ", "", literal=True)
     return text.is_in(suspects.filter(folded.is_in(list(lexicon.keywords(key))))["text"].implode())
 

@@ -27,7 +27,7 @@ class Survey:
 
     @classmethod
     def of(cls, products: pl.DataFrame, parsed: Lines, state: ReadState) -> "Survey":
-        return cls([products.hstack([pl.Series(_LINES, product_votes(parsed))])], len(parsed), state)
+        return cls([products.hstack([pl.Series(_LINES, product_votes(parsed)())])], len(parsed), state)
 
     def __add__(self, other: "Survey") -> "Survey":
         layouts: dict[tuple[object, ...], list[pl.DataFrame]] = {}
@@ -45,7 +45,7 @@ class Vocabulary(NamedTuple):
     def of(cls, survey: Survey, context: Context) -> "Vocabulary":
         found = _distinct(stack(survey.products))
         products = found.drop(_LINES)
-        return cls(products, find_items(products, found[_LINES].to_numpy(), context))
+        return cls(products, find_items(products, found[_LINES].to_numpy, context))
 
     def shortened(self, lines: Lines) -> Lines:
         """The lines with a number for each product, which is less to send."""

@@ -34,8 +34,9 @@ def sampled_columns(table: SourceTable) -> dict[str, SampleColumn]:
 
     All readings of a table share these columns, and so what is worked out about them.
     """
-    blank = pl.all_horizontal(pl.selectors.exclude(ROW).is_null())
-    sample = table.sample.filter(~blank) if table.columns else table.sample
+    sample = table.sample
+    if table.columns and all(sample[name].has_nulls() for name in table.columns):
+        sample = sample.filter(~pl.all_horizontal(pl.selectors.exclude(ROW).is_null()))
     if table.inner is None and not table.in_memory and 2 < len(table.columns) < _WIDEST_COMPARED:
         texts = [name for name in table.columns if sample.schema[name] == pl.String]
         is_header = pl.sum_horizontal(0, *(pl.col(name) == name for name in texts)) > len(table.columns) / 2
@@ -65,7 +66,7 @@ class Choice:
     def column(self, role: str) -> SampleColumn:
         """Of several columns, the first with any value."""
         columns = [self.columns[name] for name in self.roles[role]]
-        return next((column for column in columns if column.filled), columns[0])
+        return next((column for column in columns if len(columns) == 1 or column.filled), columns[0])
 
     def take(self, role: str, *columns: str) -> None:
         """The first call for a role settles it; with no columns, as absent."""

@@ -28,7 +28,7 @@ def choose_items(choice: Choice) -> None:
 
 def guess_items(choice: Choice) -> None:
     """Under headers that say little: the id has no spaces, and the name goes with the id."""
-    if choice.product is None and not choice["item"]:
+    if not choice["item"] and choice.product is None:
         found = likely_items(choice, choice.unknown("item", *_OF_A_PRODUCT))
         found = found or likely_items(choice, choice.unknown("item", *_OF_A_PRODUCT, *_OF_A_KIND))
         if not found:
@@ -39,9 +39,9 @@ def guess_items(choice: Choice) -> None:
         choice.take_by_values("item", item)
         unrelated = (column for column in found if column.steadiness(item.groups) < 0.5)
         choice.rivals += [("item", column.name) for column in unrelated]
-    if choice["item"] and not choice.column("item").is_wordy:
-        item = choice.column("item")
-        for column in choice.unknown("name", *_OF_A_PRODUCT):
+    names = choice.unknown("name", *_OF_A_PRODUCT)
+    if names and choice["item"] and not (item := choice.column("item")).is_wordy:
+        for column in names:
             is_twin = min(column.steadiness(item.groups), item.steadiness(column.groups)) > 0.8
             if column.is_wordy and is_twin and len(column.distinct) > 0.7 * len(item.distinct) > 1:
                 choice.take("name", column.name)
@@ -94,7 +94,7 @@ def _is_code_of(numbers: SampleColumn, name: SampleColumn, choice: Choice) -> bo
 def _without_line_ids(columns: list[SampleColumn], choice: Choice) -> list[SampleColumn]:
     """An `item_id` that never repeats, while the products do, numbers the lines."""
     others = columns + choice.candidates("name") + [choice.column(r) for r in ("item", "name") if choice[r]]
-    if not any(column.recurs for column in others):
+    if not columns or not any(column.recurs for column in others):
         return columns
     return [c for c in columns if c.repeats or not c.filled or "sku" in headers.meaning(c.name).concepts]
 

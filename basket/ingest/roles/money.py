@@ -210,11 +210,11 @@ def _role_by_values(column: SampleColumn, choice: Choice) -> str | None:
 
 def _guess_quantity(choice: Choice) -> None:
     """Small numbers are quantities if mostly low. In the third of three or four columns, ratings."""
-    columns, groups = choice.table.columns, choice.groups
+    columns = choice.table.columns
     last = choice.columns[columns[-1]]
     small = [c for c in choice.unknown("quantity") if c.mostly(r"-?[0-9]{1,3}([.,][05]0*)?")]
     for column in sorted(small, key=lambda column: column.usual != 1):
-        values = [number for number in column.numbers if number is not None]
+        values, groups = [number for number in column.numbers if number is not None], choice.groups
         are_stars = min(values) > 0 and max(values) <= 5 and sum(values) / len(values) > 2.5
         is_third = not choice.table.has_header and columns[2:3] == [column.name]
         if are_stars and is_third and (column is last or last.mostly(r"\d{9,10}")):

@@ -39,6 +39,8 @@ def _earliest(dates: list[SampleColumn]) -> SampleColumn:
 
 
 def choose_order(choice: Choice) -> None:
+    if "order" in choice.roles:
+        return
     named = [column for column in choice.candidates("order") if _may_be_id(column)]
     sure = [column for column in named if _tier(column) < headers.DOUBTFUL]
     if choice.table.inner is not None:  # a row is an order, whatever its id
@@ -70,8 +72,8 @@ def guess_visitor(choice: Choice) -> None:
 
 def guess_customer(choice: Choice) -> None:
     """Under a header that says nothing: ids that stay the same within an order, and come again in others."""
-    groups = choice.groups if choice["order"] else []
     for column in choice.unknown("customer"):
+        groups = choice.groups if choice["order"] else []
         if len(column.distinct) < 3 or not column.repeats or column.steadiness(groups) <= 0.95:
             continue
         numbered = choice.is_blind and bool(groups) and column.mostly(r"\D{0,5}\d{3,}(\.0)?")

@@ -1,23 +1,33 @@
 """Frames, sparse matrices and lists."""
 
-from array import array
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import reduce
+from dataclasses import dataclass
 from numbers import Integral, Real
-from operator import iadd
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from basket.data.csr import starts
+from basket.data.series import take
 from basket.errors import InputError
+from basket.ingest.numbering import Numbers
 from basket.ingest.sources.records import Evener
-from basket.ingest.table import ROW, SourceTable, numbered_columns
+from basket.ingest.table import ROW, SAMPLE_ROWS, SourceTable, numbered_columns
 from basket.settings.reading import ReadSettings, label_name
 
 _NAME = "The input"
 _KINDS = "give a path, a data frame or a list of lists"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListTable(SourceTable):
+    """Lists or a matrix. Line `n` is in the list `row[n]`, and its item is `ids[numbers[n]]`."""
+
+    row: Numbers
+    numbers: Numbers
+    ids: pl.Series
 
 
 def memory_table(source: Any, settings: ReadSettings) -> SourceTable:
@@ -36,7 +46,7 @@ def memory_table(source: Any, settings: ReadSettings) -> SourceTable:
         return SourceTable.of(_NAME, _frame(source), in_memory=True)
     if isinstance(source, bytes) or hasattr(source, "read") or not isinstance(source, Iterable):
         raise InputError(f"A value of type {type(source).__name__} cannot be read as orders; {_KINDS}.")
-    rows = source.tolist() if hasattr(source, "tolist") else list(source)
+    rows = source.tolist() if hasattr(source, "tolist") else source if type(source) is list else list(source)
     if rows and isinstance(rows[0], Mapping):
         evener = Evener(_NAME)
         if set(map(type, rows)) == {dict}:
@@ -107,40 +117,57 @@ def _pandas_column(column: Any) -> pl.Series:
 
 def _sparse_table(cells: Any, ids: pl.Series) -> SourceTable:
     cells = cells.tocsr()
-    items = ids.gather(cells.indices).set(pl.Series(~(cells.data > 0)), None)
-    return _basket_table(np.diff(cells.indptr), items).noting(shape="matrix")
+    numbers = np.where(cells.data > 0, cells.indices, len(ids))
+    return _basket_table(np.diff(cells.indptr), numbers, ids.extend_constant(None, 1)).noting(shape="matrix")
 
 
 def _matrix_table(cells: Any, ids: pl.Series) -> SourceTable:
-    return _basket_table(cells.sum(axis=1), ids.gather(cells.nonzero()[1])).noting(shape="matrix")
+    return _basket_table(cells.sum(axis=1), cells.nonzero()[1], ids).noting(shape="matrix")
 
 
 def _list_table(rows: list[Any]) -> SourceTable:
+    from basket.ingest.list_numbering import number_lists, one_by_one  # which files do without
+
+    found = number_lists(rows)
+    if found is None and (lists := _as_lists(rows)) is not rows:
+        rows, found = lists, number_lists(lists)
+    sizes, numbers, items = found or one_by_one(rows)
+    return _basket_table(sizes, numbers, _ids(items)).noting(shape="baskets")
+
+
+def _as_lists(rows: list[Any]) -> list[Any]:
     kinds = set(map(type, rows))
     if wrong := [kind for kind in kinds if issubclass(kind, str | bytes) or not issubclass(kind, Iterable)]:
         raise InputError(f"A basket is of type {wrong[0].__name__}; give each basket as a list of items.")
-    if not kinds <= {list, tuple}:
-        rows = [row.tolist() if hasattr(row, "tolist") else list(row) for row in rows]
-    sizes = np.fromiter(map(len, rows), np.int64, len(rows))
-    items: list[Any] = reduce(iadd, rows, [])  # twice as fast as a chain
-    return _basket_table(sizes, _ids(items)).noting(shape="baskets")
+    if kinds <= {list, tuple}:
+        return rows
+    return [row.tolist() if hasattr(row, "tolist") else list(row) for row in rows]
 
 
-def _basket_table(sizes: Any, items: pl.Series) -> SourceTable:
-    """An empty basket stands as one blank line, so that it counts."""
-    row = np.repeat(np.arange(len(sizes), dtype=np.uint32), np.maximum(sizes, 1))
-    if len(row) > len(items):
-        position = pl.Series(np.cumsum(sizes[row] > 0) - 1).set(pl.Series(sizes[row] == 0), None)
-        items = items.extend_constant(None, 1).gather(position)
-    lines = pl.DataFrame({ROW: row, "item": items})
-    return SourceTable.of(_NAME, lines, in_memory=True, inner=frozenset(["item"]), roles={"item": ["item"]})
+def _basket_table(sizes: Any, numbers: Any, ids: pl.Series) -> SourceTable:
+    """`numbers` are places in `ids`. An empty basket stands as one blank line, so that it counts."""
+    if not sizes.all():
+        numbers = np.insert(numbers, starts(sizes)[:-1][sizes == 0], len(ids))
+        sizes, ids = np.maximum(sizes, 1), ids.extend_constant(None, 1)
+    row = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
+    numbers, ids = numbers.astype(np.int32, copy=False), ids.alias("item")
+    lines = pl.DataFrame({ROW: row.view(np.uint32), "item": numbers.view(np.uint32)})
+    return ListTable(
+        name=_NAME,
+        rows=lines.lazy().with_columns(pl.lit(ids).gather(pl.col("item"))),
+        sample=pl.DataFrame([lines[ROW].head(SAMPLE_ROWS), take(ids, numbers[:SAMPLE_ROWS])]),
+        row=row,
+        numbers=numbers,
+        ids=ids,
+        in_memory=True,
+        inner=frozenset(["item"]),
+        roles={"item": ["item"]},
+    )
 
 
 def _ids(values: list[Any]) -> pl.Series:
     """Whole numbers stay numbers and text stays text; a mixture becomes text. NaN is a blank."""
-    with suppress(TypeError, OverflowError):  # mostly they are all of one type
-        if values and isinstance(values[0], int):
-            return pl.Series(np.frombuffer(array("I", values), np.uintc).astype(np.int64))
+    with suppress(TypeError):  # mostly they are all of one type
         if values and isinstance(values[0], str):
             return pl.Series(values, dtype=pl.String)
     kinds = set(map(type, values)) - {type(None)}

@@ -79,15 +79,17 @@ class Pairs:
 class PairCounter:
     """Counts the pairs that occur in at least `min_count` groups, and touches no others."""
 
-    def __init__(self, groups: CSR, min_count: int) -> None:
+    def __init__(self, groups: CSR, min_count: int, walked: CSR | None = None) -> None:
+        """`walked` has the same groups with fewer items: only those count as a seed's neighbours there."""
         self.min_count = min(min_count, len(groups) + 1)
         counts = groups.counts
         rare = counts < min_count
         if counts[rare].sum() > len(groups.codes) / 200:  # enough of them to pay for a copy without
             groups, counts = groups.keeping(~rare[groups.codes]), counts * ~rare
-        self.offsets, self.codes = groups.offsets, groups.codes.view(np.uint32)
+        walked = groups if walked is None else walked
+        self.offsets, self.codes = walked.offsets, walked.codes.view(np.uint32)
         self.item_offsets, self.item_groups = inverted_index(groups.offsets, groups.codes, counts)
-        self.work = groups.per_item(groups.sizes).astype(np.int64)
+        self.work = groups.per_item(walked.sizes).astype(np.int64)
         """Code -> the total size of the groups that hold the item."""
 
     def map(self, use: Callable[[Pairs], T], seeds: range, added: NDArray[np.int64] | int = 0) -> list[T]:

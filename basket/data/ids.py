@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     from basket.data import AnyBaskets, Baskets
 
+_MANY_TEXTS = 200_000
+
 
 def owners(baskets: "Baskets", by_text: bool = False) -> NDArray[np.int64]:
     """Basket -> the number of its customer, in the order of their ids. Each guest's order follows alone."""
@@ -35,8 +37,17 @@ def _ranks(ids: pl.Series) -> NDArray[np.int64]:
     row, rank = np.zeros((2, number.max() + 1), np.int64)
     used = np.flatnonzero(np.bincount(number))
     row[number] = np.arange(len(ids))
-    rank[used[ids.gather(row[used]).arg_sort().to_numpy()]] = np.arange(len(used))
+    rank[used[_text_order(ids.gather(row[used]))]] = np.arange(len(used))
     return rank[number]
+
+
+def _text_order(texts: pl.Series) -> NDArray[np.integer]:
+    """For many long texts Arrow, which lays them end to end, is quicker by more than its import takes."""
+    if len(texts) < _MANY_TEXTS:
+        return texts.arg_sort().to_numpy()
+    from pyarrow import compute
+
+    return compute.sort_indices(texts.to_arrow()).to_numpy()
 
 
 def id_order(baskets: "AnyBaskets") -> NDArray[np.uint32]:

@@ -13,6 +13,8 @@ from basket.jit.decorators import inline, kernel
 from basket.jit.machine import prefetch
 from basket.jit.threads import parallel_map, threads_for
 
+AHEAD = 24
+"""A row is fetched this many rows before it is read."""
 _ENTRIES_A_THREAD = 2_000_000
 
 
@@ -39,10 +41,12 @@ def inverted_index(
 def look_ahead(
     offsets: NDArray[np.int64], codes: NDArray[np.integer], rows: NDArray[np.uint32], place: int
 ) -> None:
-    """For a loop over `rows`: in a large shop each row is two cache misses, unless fetched early."""
-    if place + 16 < len(rows):
-        prefetch(offsets.ctypes.data + 8 * rows[place + 16])
-        prefetch(codes.ctypes.data + 4 * offsets[rows[place + 8]])
+    """For a loop over `rows`: in a large shop each row is a few cache misses, unless fetched early."""
+    if place + 2 * AHEAD < len(rows):
+        prefetch(offsets.ctypes.data + 8 * rows[np.uint64(place + 2 * AHEAD)])
+        soon = np.uint64(rows[np.uint64(place + AHEAD)])
+        prefetch(codes.ctypes.data + 4 * offsets[soon])
+        prefetch(codes.ctypes.data + 4 * offsets[soon + np.uint64(1)] - 4)
 
 
 @kernel

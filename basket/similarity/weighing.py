@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.data.inverted_index import look_ahead
+from basket.data.inverted_index import AHEAD, look_ahead
 from basket.jit.decorators import kernel
 from basket.jit.machine import prefetch
 
@@ -37,7 +37,7 @@ def weigh_pairs(
             slots[neighbours[pair]] = pair + 1
         for place in range(item_offsets[seed], item_offsets[seed + 1]):
             look_ahead(offsets, codes, item_groups, place)
-            soon = item_groups[min(place + 8, len(item_groups) - 1)]
+            soon = item_groups[min(place + AHEAD, len(item_groups) - 1)]
             prefetch(owners.ctypes.data + 4 * soon)
             prefetch(weights.ctypes.data + 8 * soon)
             group = item_groups[place]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.data.inverted_index import look_ahead
+from basket.data.inverted_index import AHEAD, look_ahead
 from basket.jit.decorators import kernel, step
 from basket.jit.machine import prefetch
 from basket.measures.fisher import log_tail_floor
@@ -106,20 +106,20 @@ def find_partners(
 @step
 def _meet(orders: OrderIndex, item: int, met: NDArray[np.uint32], seen: NDArray[np.uint32]) -> int:
     """List what shares a basket with the item, and count the baskets and customers of each."""
-    offsets, codes, holding, distinct = orders.offsets, orders.codes, orders.holding, 0
+    offsets, codes, holding, distinct = orders.offsets, orders.codes, orders.holding, np.uint64(0)
     for place in range(orders.firsts[item], orders.firsts[item + 1]):
         look_ahead(offsets, codes, holding, place)
-        prefetch(orders.owner.ctypes.data + 4 * holding[min(place + 8, len(holding) - 1)])
+        prefetch(orders.owner.ctypes.data + 4 * holding[min(place + AHEAD, len(holding) - 1)])
         basket = holding[place]
         buyer = orders.owner[basket] + 1
-        for cell in range(offsets[basket], offsets[basket + 1]):
+        for cell in range(np.uint64(offsets[basket]), np.uint64(offsets[basket + 1])):
             other = codes[cell]
             met[distinct] = other  # always write, and step on only if it is new: no branch to mispredict
-            distinct += seen[other, _BASKETS] == 0
+            distinct += np.uint64(seen[other, _BASKETS] == 0)
             seen[other, _BASKETS] += 1
             seen[other, _BUYERS] += seen[other, _LATEST] != buyer
             seen[other, _LATEST] = buyer
-    return distinct
+    return int(np.int64(distinct))
 
 
 @step
@@ -158,7 +158,7 @@ def _count_subsets(
     for place in range(orders.firsts[item], orders.firsts[item + 1]):
         look_ahead(orders.offsets, orders.codes, orders.holding, place)
         basket, mask = orders.holding[place], 0
-        for cell in range(orders.offsets[basket], orders.offsets[basket + 1]):
+        for cell in range(np.uint64(orders.offsets[basket]), np.uint64(orders.offsets[basket + 1])):
             mask |= bit[orders.codes[cell]]
         together[mask] += 1
         subset = mask if seen[mask, _BUYERS] < min_customers else 0  # if it has enough, so have its subsets

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,10 @@ def mine():
             sizes.append(len(basket.frequent_itemsets(baskets, min_count=min_count, kind=kind)))
         for options in ({}, {"drop_redundant": True}, {"consequent": [as_id(1)]}):
             sizes.append(len(basket.association_rules(baskets, min_count=2 * min_count, **options)))
+        money = random.integers(-3, 9, len(baskets.codes)).astype(np.float32)
+        sizes.append(
+            len(basket.high_utility_itemsets(replace(baskets, values={"revenue": money}), top_k=300))
+        )
     return sizes
 
 

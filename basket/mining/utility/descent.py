@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basket.jit.decorators import inline, kernel, step
-from basket.jit.machine import fetch_add, int32s, int64, int64s
+from basket.jit.machine import int32s, int64, int64s
 from basket.mining.search.tasks import finish_task, take_task
-from basket.mining.search.trail import NO_TRAIL, RUNNING, TOO_MANY, push, record
+from basket.mining.search.trail import NO_ARENA, NO_TRAIL, RUNNING, TOO_MANY, push, record
 from basket.mining.utility.projection import (
     BOUND,
     COUNT,
@@ -19,6 +19,7 @@ from basket.mining.utility.projection import (
     UtilityState,
     ValuedRows,
     fields_of,
+    pay,
     project,
 )
 
@@ -93,16 +94,16 @@ def project_root(states: NDArray[Any], source: ValuedRows, prefix: int, fields: 
 
 @kernel
 def search_tasks(
-    states: NDArray[Any], shared: int, tasks: NDArray[Any], root: ValuedRows, prefix: int, steps_left: int
+    states: NDArray[Any], shared: int, tasks: NDArray[Any], root: ValuedRows, prefix: int
 ) -> int:
-    """Search below each member of the root. The threads share the counter at `steps_left`."""
+    """Search below each member of the root."""
     state = states[0]
     while take_task(state, shared, len(tasks)):
-        state.steps, state.step_budget = 0, fetch_add(steps_left, 0)
+        state.steps = state.paid = 0
         start, member = state.trail, len(tasks) - 1 - state.task
         _grow(state, root, member, member + 1, prefix, state.arena)
+        pay(state, state.steps * (state.status != NO_ARENA and state.status != NO_TRAIL))  # else it is redone
         if state.status != RUNNING:
             return state.status
-        fetch_add(steps_left, -state.steps)
         finish_task(state, shared, tasks[member], start)
     return RUNNING

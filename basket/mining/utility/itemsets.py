@@ -25,6 +25,7 @@ from basket.settings.utility import UtilitySettings
 
 _DEFAULT_ROWS, _DEFAULT_LEN = 1_000, 3
 _ROOM_FOR_TIES = 100_000
+_UNCOUNTED_ROWS = 3_000_000
 _ADVICE_ROWS, _ADVICE_STEPS, _ADVICE_STEPS_A_LINE = 1_000_000, 500_000_000, 50
 """A refusal looks for a threshold within these, so that it comes soon."""
 
@@ -78,7 +79,7 @@ class _UtilityQuestion:
 
     def all(self) -> pl.DataFrame:
         settings = self.settings
-        found, steps = self._search(self.floor, settings.max_rows, settings.max_steps)
+        found, steps = self._in_full(self.floor)
         if found:
             return self._table(found)
         rows = min(settings.max_rows, _ADVICE_ROWS)
@@ -97,11 +98,20 @@ class _UtilityQuestion:
             raise self._refusal(f"The top {k:,} take too long a search", reached, "max_steps")
         found: Found | None = reached.found
         if reached.found.rows < k and reached.min_utility > self.floor:  # the next utility has many ties
-            found = self._search(reached.min_utility - 1, settings.max_rows, settings.max_steps).found
+            found = self._in_full(reached.min_utility - 1).found
         if not found:
             problem = f"Over {settings.max_rows:,} itemsets contend for the top {k:,}"
             raise self._refusal(problem, reached, "max_rows")
         return self._table(found, k)
+
+    def _in_full(self, min_utility: int) -> Outcome:
+        """A large result is counted first, so that one that is refused takes little memory."""
+        max_rows, max_steps = self.settings.max_rows, self.settings.max_steps
+        outcome = self._search(min_utility, min(max_rows, _UNCOUNTED_ROWS), max_steps)
+        if outcome.found or outcome.steps > max_steps or max_rows <= _UNCOUNTED_ROWS:
+            return outcome
+        outcome = self._search(min_utility, max_rows, max_steps, record=False)
+        return self._search(min_utility, max_rows, max_steps) if outcome.found else outcome
 
     def _search(self, min_utility: int, max_rows: int, max_steps: int, record: bool = True) -> Outcome:
         settings = self.settings
@@ -134,12 +144,12 @@ class _UtilityQuestion:
 
     def _refusal(self, problem: str, reached: Reached, limit: str) -> TooManyRowsError:
         amount, rows = (Decimal(reached.min_utility) / self.source.scale).normalize(), reached.found.rows
-        shorter = "lower max_len" if self.settings.max_len else f"set max_len, say to {_DEFAULT_LEN}"
-        return TooManyRowsError(
-            f"{problem}; use min_utility {amount:f} ({rows:,} itemset{'s' * (rows != 1)}), {shorter}, "
-            f"or raise min_count or {limit}.",
-            min_utility=float(amount),
-        )
+        shorter = "lower max_len" if self.settings.max_len else f"set a max_len such as {_DEFAULT_LEN}"
+        otherwise = f"{shorter}, or raise min_count or {limit}"
+        if not rows:
+            return TooManyRowsError(f"{problem}; {otherwise}.")
+        fitting = f"use min_utility {amount:f} ({rows:,} itemset{'s' * (rows != 1)})"
+        return TooManyRowsError(f"{problem}; {fitting}, {otherwise}.", min_utility=float(amount))
 
 
 def _check_money(baskets: Baskets, utility: str) -> None:

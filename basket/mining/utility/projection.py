@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from basket.jit.decorators import inline, step
-from basket.jit.machine import clear, int32s, int64s, lowest_bit
+from basket.jit.machine import clear, fetch_add, int32s, int64s, lowest_bit
 from basket.mining.search import trail
 from basket.mining.search.bitsets import LOW, aligned
 from basket.mining.search.rows import DROPPED
@@ -24,7 +24,8 @@ STATE = np.dtype(
             "min_utility",
             "bounds",  # an int64 beside each of the `counters`
             "steps",  # cells that the current task has visited
-            "step_budget",
+            "paid",  # those of them that have been taken from
+            "steps_left",  # this counter, which the threads share
             "most_bytes",  # of the classes on one path
         )
     ],
@@ -38,6 +39,7 @@ in which the member loses nothing, and where its spans start and stop."""
 _FIELDS = 6
 _STEPS_A_CLASS, _STEPS_A_ROW = 40, 6
 """Their upkeep, in visits to a cell."""
+_STEPS_A_PAYMENT = 100_000
 _MOST_SLOTS = 1024  # times any utility, this fits 64 bits
 
 
@@ -67,6 +69,13 @@ def fields_of(members: int, member: int) -> Any:
     return int64s(members + 8 * _FIELDS * member)
 
 
+@inline
+def pay(state: UtilityState, steps: int) -> int:
+    """Charge the current task with this many steps in all. Returns those that are left to the search."""
+    due, state.paid = steps - state.paid, steps
+    return fetch_add(state.steps_left, -due) - due
+
+
 @step
 def project(
     state: UtilityState, group: ValuedRows, spans: int, rows: int, siblings: int, length: int, free: int
@@ -86,7 +95,9 @@ def project(
     marks = met - aligned(siblings // 8 + 8)
     distinct = marks - 8 * rows
     table = distinct - (8 << bits)
-    if state.steps > state.step_budget or free - state.arena > state.most_bytes:
+    if (
+        state.steps > state.paid + _STEPS_A_PAYMENT and pay(state, state.steps) < 0
+    ) or free - state.arena > state.most_bytes:
         state.status = trail.TOO_LONG
     items, members = free, aligned(free + 4 * siblings)
     if not trail.has_room(state, members + 8 * _FIELDS * siblings, state.arena_end - table):
@@ -107,7 +118,8 @@ def project(
     for member in range(size):
         sibling = int32s(met)[member]
         int32s(items)[member], int32s(state.recode)[sibling] = int32s(group.items)[sibling], member
-    rows, kept = _merge_rows(state, group, spans, rows, cells, values, distinct, table, bits)
+    last = int32s(met)[size - 1]
+    rows, kept = _merge_rows(state, group, spans, rows, last, cells, values, distinct, table, bits)
     place = 0
     for member in range(size):
         int32s(state.recode)[int32s(met)[member]] = DROPPED
@@ -199,13 +211,14 @@ def _merge_rows(
     group: ValuedRows,
     spans: int,
     rows: int,
+    last: int,
     new_cells: int,
     new_values: int,
     distinct: int,
     table: int,
     bits: int,
 ) -> tuple[int, int]:
-    """Copy the recoded members of each span. Rows with the same members become one, with the sums of all.
+    """Copy each span's promising siblings, up to the `last`. Rows with the same ones are added up into one.
 
     Returns the number of rows, whose spans go to `distinct`, and that of their cells.
     """
@@ -217,7 +230,7 @@ def _merge_rows(
         cells[first] = int32s(group.cells)[cell]
         values[first] = int64s(group.values)[cell] + int64s(group.values)[stop]
         end, key, cell = first + 1, 0, cell + 1
-        while cell < stop:
+        while cell < stop and int32s(group.cells)[cell] <= last:
             member = int32s(state.recode)[int32s(group.cells)[cell]]
             cells[end], values[end] = member, int64s(group.values)[cell]
             spread = (member - DROPPED) * 0x5851F42D4C957F2D

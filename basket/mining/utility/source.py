@@ -67,11 +67,12 @@ def _columns(baskets: Baskets, utility: str) -> list[NDArray[np.float32]]:
 def _without_cost(baskets: Baskets, constraints: Constraints) -> NDArray[np.int32]:
     """The items that have no margin, since a line of theirs has no cost."""
     codes = np.unique(baskets.codes[np.isnan(baskets.values["cost"])])
-    fix = "add it to the catalogue, or give --margin for the rest"
+    fix = "give costs in the catalogue, or a rate with --margin"
     if required := set(constraints.containing).intersection(codes.tolist()):
         raise SettingError(f"The item {baskets.ids[min(required)]!r} has no cost; {fix}.")
     if len(codes):
-        logging.getLogger("basket").warning(f"Left out {len(codes):,} items with no cost; {fix}.")
+        items = f"{len(codes):,} item{'s' * (len(codes) > 1)}"
+        logging.getLogger("basket").warning(f"Left out {items} with no cost; {fix}.")
     return codes
 
 

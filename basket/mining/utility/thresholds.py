@@ -30,12 +30,13 @@ def descend(
 ) -> Reached:
     """Lower the threshold from `high`, which nothing reaches, until there are `enough` rows.
 
-    It ends sooner at `floor`, or within `slack` of a threshold with too many rows.
+    It ends sooner at `floor`, or within `slack` of a threshold that does not fit. With no slack, it also
+    ends at the first search that is too long.
     `probe` takes a threshold, and the most steps that it may take.
     """
     found, steps, low = Found.nothing(), 0, floor - 1
     stride, allowed = 1.0, 8 * _GROWTH * _QUICK  # a stride of 1 halves the threshold
-    while found.rows < enough and high - low > max(1, slack * high * (low >= floor)):
+    while found.rows < enough and high - low > max(1, slack * high if found.rows and low >= floor else 0):
         guess = int(high / 2**stride) if high > 1 else floor
         guess = _rounded(guess if low < floor else max(guess, (low + high) // 2), low, high)
         outcome = probe(guess, min(allowed, max_steps))
@@ -44,10 +45,10 @@ def descend(
             stride = min(stride * min(log(_GROWTH) / log(max(growth, 1.01)), 1.5), _WIDEST_STRIDE)
             high, found, steps = guess, outcome.found, outcome.steps
             allowed = 8 * _GROWTH * (steps + _QUICK)
-        elif outcome.steps > max_steps:
+        elif outcome.steps > max_steps and not slack:
             return Reached(high, found, True)
-        elif outcome.steps > allowed:
-            stride, allowed = stride / 3, 2 * allowed
+        elif allowed < outcome.steps <= max_steps:
+            stride, allowed = stride / 2, _GROWTH * allowed
         else:
             low = guess
     return Reached(high, found, False)

@@ -115,3 +115,15 @@ def test_huge_orders_are_pointed_out_and_left_out_on_request(run, tmp_path):
     assert "part" in done.out
     rows = json.loads(run(*asked, "--max-order-size", 20, "--json").out)
     assert [(row["count"], row["support"]) for row in rows] == [(50, 1.0)] * 2
+
+
+def test_utility_lists_the_sets_that_bring_the_most(run, orders):
+    done = run("utility", orders)
+    assert "Chose the top 1,000 with min_count 2 and max_len 3" in done.err
+    assert [line.split()[-2:] for line in done.out.splitlines()[1:3]] == [["2", "60.00"], ["2", "30.00"]]
+    rare = run("utility", orders, "--min-utility", "17", "--utility", "margin", "--margin", "0.5", "--json")
+    assert [(sorted(row["items"]), row["utility"]) for row in json.loads(rare.out)] == [
+        (["9"], 30),
+        (["007", "9"], 17),
+    ]
+    assert "No itemset qualifies" in run("utility", orders, "--min-utility", "61").err

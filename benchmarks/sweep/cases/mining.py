@@ -68,6 +68,22 @@ def _pyfim_leading_to_one(shop: Inputs) -> Any:
     return lambda: pyfim_rules(lists, appear={None: "a", item: "c"})
 
 
+def _least_utility(shop: Inputs) -> float:
+    """A threshold with a hundred sets at any size."""
+    return basket.high_utility_itemsets(shop.baskets(), top_k=100)["utility"][-1]
+
+
+def _utility(shop: Inputs) -> Any:
+    return partial(basket.high_utility_itemsets, shop.baskets(), _least_utility(shop))
+
+
+def _rusket_utility(shop: Inputs) -> Any:
+    baskets = shop.baskets()
+    items, money = (np.split(column, baskets.offsets[1:-1]) for column in (baskets.codes, baskets.amounts))
+    lists = ([row.tolist() for row in rows] for rows in (items, money))
+    return rusket.HUPM(*lists, _least_utility(shop)).mine
+
+
 def _remeasure(shop: Inputs) -> Any:
     return partial(basket.remeasure, pickle.loads(shop.file("rules.pickle").read_bytes()), shop.baskets())
 
@@ -121,6 +137,8 @@ CASES = [
     ),
     Case("rules-top-k", ours("association_rules", top_k=1000), _ONE_MINING),
     Case("rules-no-threshold", ours("association_rules"), _ONE_MINING),
+    Case("utility", Call(_utility), peer("rusket", Call(_rusket_utility))),
+    Case("utility-no-threshold", ours("high_utility_itemsets"), _ONE_MINING),
     Case("profile", ours("support_profile"), _ONE_MINING),
     Case("remeasure", Call(_remeasure), _ONE_MINING),
     Case(

@@ -35,6 +35,7 @@ CASES = [
     _on_orders("rules", _RULES, _PYFIM),
     _on_orders("inspect", ""),
     _on_orders("itemsets", f"--min-count {COUNT} -o >itemsets.csv"),
+    _on_orders("utility", "-o >itemsets.csv"),
     _on_orders("profile", ""),
     _on_orders("categories", f"--max-len 3 {_RULES}"),
     _on_orders("segments", f"--by store {_RULES}"),

@@ -105,9 +105,11 @@ class CSR:
         return sparse.csr_array((entries, self.codes, self.offsets), shape=(len(self), self.n_items))
 
     def chunks(self) -> Iterator["CSR"]:
-        for rows, entries in row_chunks(self.offsets):
-            offsets = self.offsets[rows.start : rows.stop + 1] - entries.start
-            yield CSR(offsets, self.codes[entries], self.n_items)
+        return (self.view(rows) for rows, _ in row_chunks(self.offsets))
+
+    def view(self, rows: slice) -> "CSR":
+        offsets = self.offsets[rows.start : rows.stop + 1]
+        return CSR(offsets - offsets[0], self.codes[offsets[0] : offsets[-1]], self.n_items)
 
     def take(self, rows: NDArray[np.integer]) -> "CSR":
         offsets, codes = take_rows(self.offsets, rows, self.codes)

@@ -5,8 +5,7 @@ from scipy.optimize import approx_fprime
 from basket.data.csr import CSR
 from basket.methods.blend.adjustment import Adjustment, Signals
 from basket.methods.blend.shortlists import Shortlists, as_matrix
-from basket.methods.ease.solver import Ease, Gram
-from basket.methods.fitting.training_set import Pairing
+from basket.methods.ease.solver import Ease, Gram, products_of
 from tests.orders import baskets_of
 
 
@@ -18,8 +17,8 @@ def test_ease_equals_the_closed_form(items):
     orders = as_matrix(groups.offsets, groups.codes, values, items).toarray().astype(float)
     inverse = np.linalg.inv(orders.T @ orders + 20 * np.eye(items))
     expected = np.eye(items) - inverse / inverse.diagonal()
-    pairing = Pairing(1, np.arange(items, dtype=np.uint32), None)
-    ease = Ease(Gram.of(lambda statistic: statistic(groups, values), pairing, items), ridge=20)
+    codes = np.arange(items, dtype=np.uint32)
+    ease = Ease(Gram(codes, products_of(groups, values, codes), codes), ridge=20)
     np.testing.assert_allclose(ease.weights, expected, atol=1e-4)
     sources, neighbours, _ = ease.most_negative(1)
     np.testing.assert_allclose(expected[sources, neighbours], expected.min(axis=1)[sources], atol=1e-4)

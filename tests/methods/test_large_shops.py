@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 import basket
 from basket.data import chunking
 from basket.errors import SettingError
-from basket.methods.blend import pair_signals
+from basket.methods.blend import history_tables
 from basket.methods.fitting import pair_lists, sample
 from tests.orders import baskets_of, shop
 from tests.partitions import partitioned
@@ -48,7 +48,7 @@ def assert_same(version, expected):
 def test_small_chunks_give_the_same_model(monkeypatch):
     expected = usual()
     monkeypatch.setattr(chunking, "CHUNK", 700)
-    monkeypatch.setattr(pair_signals, "CHUNK", 700)
+    monkeypatch.setattr(history_tables, "_LINES", 700)
     version = basket.build(with_everything()).version
     assert version.tables.keys() == expected.tables.keys()
     assert_same(version, expected)

@@ -14,7 +14,6 @@ Loss = Callable[[Matrix], tuple[float, NDArray[Any]]]
 
 _CAUTION = 6.0  # pulls each factor towards 1, so that thin evidence changes little
 _FLAT = 0.05  # a direction in which the features vary less than this is hardly used
-_AT_ONCE = 1 << 15
 _LIMIT = 8.0  # on a factor's logarithm
 
 
@@ -24,8 +23,6 @@ class Signals:
 
     values: Matrix
     features: Matrix
-    products: tuple[tuple[int, int], ...] = ()
-    """Pairs of features whose product is a feature too."""
 
     @classmethod
     def of(
@@ -34,24 +31,20 @@ class Signals:
         features: Mapping[str, Callable[[], Any]],
         products: Iterable[tuple[str, str]] = (),
     ) -> Self:
-        """Features are worked out one at a time, and kept at half their width."""
-        matrix, names = np.empty((len(features), len(values[0])), np.float32), list(features)
-        for row, feature in zip(matrix, features.values(), strict=True):
+        """Features are worked out one at a time, in single precision. Those of `products` are multiplied."""
+        names, pairs = list(features), list(products)
+        matrix = np.empty((len(names) + len(pairs), len(values[0])), np.float32)
+        for row, feature in zip(matrix, features.values(), strict=False):
             row[:] = feature()
-        pairs = tuple((names.index(one), names.index(other)) for one, other in products)
-        return cls(np.array(values, np.float32), matrix, pairs)
+        for row, (one, other) in zip(matrix[len(names) :], pairs, strict=True):
+            np.multiply(matrix[names.index(one)], matrix[names.index(other)], out=row)
+        return cls(np.array(values, np.float32), matrix)
 
     def take(self, entries: NDArray[np.integer]) -> "Signals":
-        return Signals(self.values.take(entries, axis=1), self.features.take(entries, axis=1), self.products)
+        return Signals(self.values.take(entries, axis=1), self.features.take(entries, axis=1))
 
     def only(self, signals: slice) -> "Signals":
-        return Signals(self.values[signals], self.features, self.products)
-
-    def all_features(self, entries: slice = slice(None)) -> Matrix:
-        plain = self.features[:, entries]
-        return (
-            np.vstack((plain, *(plain[i] * plain[j] for i, j in self.products))) if self.products else plain
-        )
+        return Signals(self.values[signals], self.features)
 
 
 @dataclass(frozen=True)
@@ -66,22 +59,21 @@ class Adjustment:
         return self.slopes is not None
 
     def __call__(self, signals: Signals) -> Matrix:
-        adjusted = signals.values.copy()
-        if self.slopes is not None and self.intercepts is not None:
-            for first in range(0, adjusted.shape[1], _AT_ONCE):
-                part = slice(first, first + _AT_ONCE)
-                logs = self.slopes @ signals.all_features(part) + self.intercepts
-                adjusted[:, part] *= np.exp(logs.clip(-_LIMIT, _LIMIT))
-        return adjusted
+        if self.slopes is None or self.intercepts is None:
+            return signals.values
+        logs = self.slopes @ signals.features
+        logs += self.intercepts
+        np.exp(logs.clip(-_LIMIT, _LIMIT, out=logs), out=logs)
+        return np.multiply(logs, signals.values, out=logs)
 
     @classmethod
     def fit(cls, signals: Signals, loss: Loss, steps: int = 30) -> Self:
-        features = signals.all_features()
-        mean = features.mean(axis=1, keepdims=True)
+        mean = signals.features.mean(axis=1, keepdims=True)
+        features = signals.features - mean
         # Features overlap heavily. In coordinates where they do not, the search needs far fewer steps.
-        variances, axes = np.linalg.eigh(np.cov(features, bias=True))
-        whiten = (axes / np.sqrt(variances.clip(0) + _FLAT)).T.astype(np.float32)
-        standard = Signals(signals.values, whiten @ (features - mean))
+        variances, axes = np.linalg.eigh((features @ features.T).astype(np.float64) / features.shape[1])
+        whiten = (axes / np.sqrt(variances.clip(0) + _FLAT)).astype(np.float32) @ axes.T.astype(np.float32)
+        standard = Signals(signals.values, whiten @ features)
         shape = (len(signals.values), len(features) + 1)
 
         def unpack(flat: NDArray[np.float64]) -> tuple[Matrix, Matrix]:

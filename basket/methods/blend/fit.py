@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import filterfalse, islice
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from basket.data import Baskets
 from basket.jit.threads import side_by_side
 from basket.methods.artifacts import Artifacts
 from basket.methods.base import Fitted
+from basket.methods.blend.adjustment import Adjustment
 from basket.methods.blend.history_tables import history_tables, joined
-from basket.methods.blend.pair_signals import PairSignals
+from basket.methods.blend.pair_signals import PairSignals, Recipe
 from basket.methods.blend.tuning import Parameters, Tuner, usual_recipe
 from basket.methods.cooccurrence import fit as cooccurrence
 from basket.methods.ease.on_histories import history_ease_table
@@ -30,6 +32,7 @@ from basket.settings.methods import DEFAULT_METHOD, DEFAULT_SCORE
 
 _HELD_OUT = 0.2
 _MIN_ORDERS = 300  # fewer leave too little to tune or measure on
+_TUNING_LINES = 2_500_000  # more would teach its few dozen parameters nothing new
 _SIDE_BY_SIDE_LINES = 2_000_000  # with more, each table keeps the cores busy, and memory would add up
 _MIN_CHECKS, _MAX_CHECKS = 20, 3000
 
@@ -89,10 +92,10 @@ def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitt
 
 def _tune(training: TrainingSet, settings: BuildSettings) -> Tuned:
     """A large shop is tuned on a sample of its customers."""
-    tuned = on_sample(training.baskets, partial(_tuned, settings)) if settings.tune else None
+    tuned = on_sample(training.baskets, partial(_tuned, settings), _TUNING_LINES) if settings.tune else None
     if tuned is None:
         return Tuned(Parameters(usual_recipe(training.calendar, settings.half_life)))
-    return replace(tuned, share=sample_share(training.baskets))
+    return replace(tuned, share=sample_share(training.baskets, _TUNING_LINES))
 
 
 def _tables(training: TrainingSet, blend: Parameters, histories: bool) -> dict[str, pl.DataFrame]:
@@ -103,7 +106,8 @@ def _tables(training: TrainingSet, blend: Parameters, histories: bool) -> dict[s
         return history_tables(part if histories else part.take(nobody), facts, blend.in_cart, blend.again)
 
     def for_carts() -> dict[str, pl.DataFrame]:
-        return PairSignals(training, blend.recipe).table(blend.pairs)
+        pairs = PairSignals(training, blend.recipe)
+        return pairs.table(pairs.weights(blend.pairs))
 
     def for_customers() -> dict[str, pl.DataFrame]:
         ease = history_ease_table(training, blend.history_ridge) if training.n_customers else {}
@@ -124,27 +128,28 @@ def _tuned(settings: BuildSettings, baskets: Baskets) -> Tuned | None:
     selling = popularity.fit(past, settings, Fitted())
     tuner = Tuner(past, later.take(np.flatnonzero(~checks)), selling.tables["sales"]["active"].to_numpy())
 
-    def for_carts() -> tuple[Parameters, PairSignals]:
+    def for_carts() -> tuple[Recipe, PairSignals, Adjustment]:
         recipe = tuner.choose_recipe(settings.half_life)
         pairs = PairSignals(past, recipe)
-        adjusted = tuner.fit_pairs(pairs)
-        return Parameters(recipe, adjusted, tuner.fit_in_cart(pairs, adjusted)), pairs
+        return recipe, pairs, tuner.fit_pairs(pairs)
 
-    def for_customers() -> dict[str, Any]:
-        return {"again": tuner.fit_again(), "history_ridge": tuner.choose_history_ridge()}
+    def for_customers() -> tuple[Adjustment, float, Fitted]:
+        plain = cooccurrence.fit(past, replace(settings, scores=(), neighbour_days=None), Fitted())
+        return tuner.fit_again(), tuner.choose_history_ridge(), plain
 
-    (blend, pairs), rest = side_by_side(for_carts, for_customers)
-    blend = replace(blend, **rest)
+    (recipe, pairs, adjusted), (again, history_ridge, plain) = side_by_side(for_carts, for_customers)
+    weights = pairs.weights(adjusted)
+    blend = Parameters(recipe, adjusted, tuner.fit_in_cart(pairs, weights), again, history_ridge)
     carts = _check_carts(later.take(np.flatnonzero(checks)))
     if len(carts) < _MIN_CHECKS:
         return Tuned(blend, len(tuner.carts))
     asking = past.purchases.numbers_of(carts.customers)
     theirs = past.purchases.take(np.unique(asking[asking >= 0]))
-    tables = pairs.table(blend.pairs) | history_tables(theirs, past.item_facts, blend.in_cart, blend.again)
+    tables = pairs.table(weights) | history_tables(theirs, past.item_facts, blend.in_cart, blend.again)
     trial = Fitted(
         {"catalogue": earlier.catalogue} | tables, {"neighbours": {DEFAULT_METHOD: WORDING["basket"]}}
     )
-    trial |= selling | cooccurrence.fit(past, replace(settings, scores=(), neighbour_days=None), Fitted())
+    trial |= selling | plain
     recommender = Recommender.of(Artifacts(trial.tables, trial.info), Merchandising())
     return Tuned(blend, len(tuner.carts), _hit_rates(recommender, carts, past.n_customers > 0))
 
@@ -156,28 +161,32 @@ def _check_carts(orders: Baskets) -> Carts:
 
 def _hit_rates(recommender: Recommender, carts: Carts, has_customers: bool) -> HitRates:
     """Of the blend, and of commonality and best sellers to set it against."""
-    shown = [
-        dict.fromkeys(codes.tolist(), 1.0) for codes in np.split(carts.shown.codes, carts.shown.offsets[1:-1])
+    shown = [codes.tolist() for codes in np.split(carts.shown.codes, carts.shown.offsets[1:-1])]
+    cases, filters = list(zip(shown, carts.hidden.tolist(), strict=True)), Filters()
+
+    def finds(using: str, cart: list[int], hidden: int, customer: int | None = None) -> bool:
+        ranking = recommender.complete_cart(
+            dict.fromkeys(cart, 1.0), 10, filters, using, customer, {}, (), False
+        )
+        return any(hidden in run.codes for run in ranking.runs)
+
+    runs = recommender.best_sellers(10 + max(map(len, shown)), filters).runs
+    leaders = [code for run in runs for code in run.codes]
+    hits = {using: [finds(using, *case) for case in cases] for using in (DEFAULT_METHOD, DEFAULT_SCORE)}
+    hits["best_sellers"] = [
+        hidden in islice(filterfalse(cart.__contains__, leaders), 10) for cart, hidden in cases
     ]
-
-    def rate(using: str, customers: Any = None) -> float:
-        hits, filters = 0, Filters()
-        for number, (cart, hidden) in enumerate(zip(shown, carts.hidden.tolist(), strict=True)):
-            row = None if customers is None else recommender.artifacts.histories.find(customers[number])
-            if using == "best_sellers":
-                ids = tuple(str(recommender.artifacts.items.ids[code]) for code in cart)
-                ranking = recommender.best_sellers(10, Filters(exclude=ids))
-            else:
-                ranking = recommender.complete_cart(cart, 10, filters, using, row, {}, (), False)
-            hits += any(hidden in run.codes for run in ranking.runs)
-        return hits / len(carts)
-
-    known = rate(DEFAULT_METHOD, carts.customers.to_list()) if has_customers else None
-    rates = {} if known is None else {f"{DEFAULT_METHOD}+history": known}
-    rates |= {using: rate(using) for using in (DEFAULT_METHOD, DEFAULT_SCORE, "best_sellers")}
+    if has_customers:
+        rows = map(recommender.artifacts.histories.find, carts.customers.to_list())
+        known = [
+            as_guest if row is None else finds(DEFAULT_METHOD, *case, row)
+            for case, row, as_guest in zip(cases, rows, hits[DEFAULT_METHOD], strict=True)
+        ]
+        hits = {f"{DEFAULT_METHOD}+history": known} | hits
+    rates = {name: sum(each) / len(carts) for name, each in hits.items()}
     return {
         "guests": rates[DEFAULT_METHOD],
-        "customers": known,
+        "customers": rates.get(f"{DEFAULT_METHOD}+history"),
         "best_sellers": rates["best_sellers"],
         "carts": len(carts),
         "methods": rates,

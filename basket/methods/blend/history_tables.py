@@ -17,6 +17,8 @@ from basket.ranking.tables import pack
 
 Tables = dict[str, pl.DataFrame]
 
+_LINES = 1 << 17  # at a time
+
 
 def history_tables(purchases: Purchases, facts: ItemFacts, in_cart: Adjustment, again: Adjustment) -> Tables:
     """Each customer's rows depend on their own orders and the `facts` alone."""
@@ -24,7 +26,7 @@ def history_tables(purchases: Purchases, facts: ItemFacts, in_cart: Adjustment, 
     sizes = purchases.by_customer.sizes[:people]
     entries: dict[str, NDArray[Any]] = {}
     filled = 0
-    for chunk in purchases.by_chunk(partial(_entries, facts, in_cart, again), guests=False):
+    for chunk in purchases.by_chunk(partial(_entries, facts, in_cart, again), guests=False, lines=_LINES):
         entries = entries or {name: np.empty(sizes.sum(), column.dtype) for name, column in chunk.items()}
         for name, column in chunk.items():
             entries[name][filled : filled + len(column)] = column

@@ -8,25 +8,38 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.data.chunking import CHUNK, chunks
+from basket.data.chunking import chunks
 from basket.data.csr import CSR
 from basket.methods.blend.adjustment import Adjustment, Signals
 from basket.methods.ease.solver import Ease, Gram
 from basket.methods.fitting.pair_lists import Cooccurrences, PairLists, PairRanking
-from basket.methods.fitting.purchases import Floats, Purchases
+from basket.methods.fitting.purchases import Floats, Purchases, Weighting
 from basket.methods.fitting.training_set import TrainingSet
 from basket.ranking.tables import pack
 from basket.similarity.pairs import Pairs
 
+GROWTH = 0.01
+"""Of an item's ridge with each sale, so that it keeps its meaning from the smallest shop to the largest."""
 _FOR, _AGAINST = 80, 40  # entries an item keeps
+_BEYOND_EASE = 0.5  # outside the best sellers, a pair weighs this share of its regression on one item alone
 _DAMPING = 5.0  # added to an item's count, so that a few chance meetings of rare items weigh little
 
 
 @dataclass(frozen=True)
 class Recipe:
     half_life: float = np.inf
-    ridge: float = 20.0
-    ease_items: int = 6000
+    ridge: float = 40.0
+    ease_items: int = 2304
+
+
+def order_gram(training: TrainingSet, weighting: Weighting, size: int) -> Gram:
+    largest = Cooccurrences(training, "basket").largest
+
+    def valued(purchases: Purchases) -> tuple[CSR, Floats]:
+        sizes = purchases.baskets.sizes
+        return purchases.by_order, (np.sqrt(purchases.weights(weighting)) * (sizes <= largest)).repeat(sizes)
+
+    return Gram.of_training_set(training, valued, training.weighted_sales(weighting)[0], size)
 
 
 class PairSignals:
@@ -34,26 +47,18 @@ class PairSignals:
 
     def __init__(self, training: TrainingSet, recipe: Recipe) -> None:
         orders, (weighting,) = Cooccurrences(training, "basket"), training.weightings(recipe.half_life)
-        largest = orders.largest
-
-        def valued(purchases: Purchases) -> tuple[CSR, Floats]:
-            sizes = purchases.baskets.sizes
-            per_order = np.sqrt(purchases.weights(weighting)) * (sizes <= largest)
-            return purchases.by_order, per_order.repeat(sizes)
-
-        # A ridge that grows with an item's count keeps its meaning from the smallest shop to the largest.
-        ease = Ease(Gram.of_training_set(training, valued, recipe.ease_items), recipe.ridge, growth=0.01)
+        ease = Ease(order_gram(training, weighting, recipe.ease_items), recipe.ridge, growth=GROWTH)
         sold = training.weighted_sales(weighting)[0] + _DAMPING
         as_source, as_neighbour = sold**-0.65, sold**-0.35
+        alone = _BEYOND_EASE / (sold + recipe.ridge * (1 + GROWTH * sold))
 
         def damped(weighted: NDArray[Any], of_sources: Floats, neighbours: NDArray[np.uint32]) -> Floats:
-            return (weighted * of_sources * as_neighbour.take(neighbours)) ** 2 / 2
+            return (weighted * of_sources * as_neighbour.take(neighbours)) ** 2 / 3
 
         def strength(pairs: Pairs, weighted: NDArray[Any]) -> Floats:
-            values = damped(weighted, pairs.per_pair(as_source[pairs.seeds]), pairs.neighbours)
-            places, regressed = ease.within(pairs)
-            values[places] += regressed.clip(0)
-            return values
+            values, (places, regressed) = weighted * pairs.per_pair(alone[pairs.seeds]), ease.within(pairs)
+            values[places] = regressed.clip(0)
+            return values + damped(weighted, pairs.per_pair(as_source[pairs.seeds]), pairs.neighbours)
 
         (lists,) = orders.best([PairRanking(strength, _FOR)], weighting)
         self.lists: PairLists = lists.followed_by(*ease.most_negative(_AGAINST))
@@ -63,8 +68,9 @@ class PairSignals:
             training,
             np.log(sold),
         )
-        self._regressed = ease.of(items, neighbours)
         self._within = ease.covers(items) & ease.covers(neighbours)
+        self._regressed = (self.lists.weighted * alone[items]).astype(np.float32)
+        self._regressed[self._within] = ease.of(items[self._within], neighbours[self._within])
         regressed, favours = self._regressed, self.lists.counts > 0
         counted = damped(self.lists.weighted, as_source[items], neighbours)
         self._values = np.array([counted, regressed.clip(0) * favours, regressed * ~favours], np.float32)
@@ -73,8 +79,10 @@ class PairSignals:
     def signals(self, entries: slice | NDArray[np.int64]) -> Signals:
         """Those of some entries. A large shop's features would take gigabytes all at once."""
         lists, facts = self.lists, self._training.item_facts
-        items, neighbours = lists.items[entries], lists.neighbours[entries]
-        counts, buyers, weighted = lists.counts[entries], lists.buyers[entries], lists.weighted[entries]
+        items, neighbours = (codes[entries].astype(np.intp) for codes in (lists.items, lists.neighbours))
+        counts, buyers, weighted = (
+            each[entries].astype(np.float32) for each in (lists.counts, lists.buyers, lists.weighted)
+        )
         features: dict[str, Callable[[], Any]] = {
             "weighted count": lambda: np.log(np.where(counts > 0, weighted, 1) + 0.01),
             "count": lambda: np.log(np.maximum(counts, 1)),
@@ -99,14 +107,11 @@ class PairSignals:
     def weights(self, adjustment: Adjustment) -> Floats:
         weights = self._values.sum(axis=0, dtype=np.float64)
         if adjustment.fitted:
-            for chunk in chunks(len(weights), CHUNK):
+            for chunk in chunks(len(weights)):
                 weights[chunk] = adjustment(self.signals(chunk)).sum(axis=0, dtype=np.float64)
         return weights
 
-    def table(self, adjustment: Adjustment) -> dict[str, pl.DataFrame]:
-        entries = {
-            "neighbour": self.lists.neighbours.view(np.int32),
-            "weight": self.weights(adjustment),
-            "count": self.lists.whole_counts,
-        }
+    def table(self, weights: Floats) -> dict[str, pl.DataFrame]:
+        entries = {"neighbour": self.lists.neighbours.view(np.int32), "weight": weights}
+        entries["count"] = self.lists.whole_counts
         return pack("neighbours.blend", self.sizes, entries, total=self._training.baskets.counts)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,11 +15,11 @@ from basket.data.calendar import Calendar
 from basket.data.csr import CSR, spans, starts
 from basket.methods.blend.adjustment import Adjustment, Matrix
 from basket.methods.blend.history_signals import AGAIN, IN_CART, HistorySignals, history_signals
-from basket.methods.blend.pair_signals import PairSignals, Recipe
+from basket.methods.blend.pair_signals import GROWTH, PairSignals, Recipe, order_gram
 from basket.methods.blend.shortlists import Shortlists, as_matrix
 from basket.methods.ease.on_histories import USUAL_RIDGE, history_gram
 from basket.methods.ease.solver import Ease
-from basket.methods.fitting.purchases import Ints
+from basket.methods.fitting.purchases import Floats, Ints
 from basket.methods.fitting.splits import Carts, first_orders
 from basket.methods.fitting.training_set import TrainingSet
 from basket.ranking.histories import CART_MEMORY
@@ -27,8 +27,9 @@ from basket.ranking.histories import CART_MEMORY
 T = TypeVar("T")
 
 _MAX_CARTS, _MAX_CART_ITEMS, _MAX_CART_SIZE = 20_000, 200_000, 1000
-_MAX_HISTORY_ENTRIES, _MAX_HISTORY_LINES = 600_000, 2_000_000
-_MAX_TRIAL_LINES, _TRIAL_CARTS, _TRIAL_CUSTOMERS, _TRIAL_EASE_ITEMS = 2_000_000, 5000, 2000, 1280
+_MAX_HISTORY_LINES, _MAX_HISTORY_ENTRIES = 1_000_000, 100_000
+_TRIAL_CARTS, _TRIAL_ITEMS = 5000, 768
+_TRIAL_CUSTOMERS, _TRIAL_HISTORY_ITEMS = 2000, 1024
 _ENOUGH = 50  # hits; with fewer, a factor stays at 1
 
 
@@ -54,49 +55,57 @@ class Tuner:
         self._sources = self.carts.shown.matrix(np.float32(1))
         self._returns = np.random.default_rng(0).permutation(first_orders(later, self._purchases.customers))
         """The next order of each customer who came back."""
-        self._history_sizes = self._purchases.by_customer.sizes
 
     def choose_recipe(self, half_life: float | None) -> Recipe:
-        """Try other half-lives, then other ridges, on a smaller model."""
-        best = usual_recipe(self._past.calendar, half_life)
-        if len(self.carts) < 10 * _ENOUGH:
-            return best
-        past = _for_trials(self._purchases.baskets, self._past.pairing.min_customers)
-        half_lives = [np.inf, past.calendar.horizon / 8] if past.calendar.dated and half_life is None else []
-        gains = cache(partial(self._gains, past))
-        best = winner(best, [replace(best, half_life=days) for days in half_lives], gains)
-        return winner(best, [replace(best, ridge=best.ridge * times) for times in (1 / 3, 5)], gains)
+        """Other half-lives are tried on EASE alone, among the very best sellers."""
+        past, usual = self._past, usual_recipe(self._past.calendar, half_life)
+        if len(self.carts) < 10 * _ENOUGH or half_life or not past.calendar.dated:
+            return usual
+        hidden = self.carts.hidden[:_TRIAL_CARTS]
+        wanted = as_matrix(np.arange(len(hidden) + 1), hidden, 1, past.n_items)
+
+        @cache
+        def gains(days: float) -> NDArray[np.float64]:
+            ease = Ease(order_gram(past, *past.weightings(days), _TRIAL_ITEMS), usual.ridge, GROWTH)
+            return ease.gains(self._sources[: len(hidden)], wanted, 20)
+
+        # Best sellers have orders to spare, so a short memory costs them less than it costs the rest.
+        days = winner(
+            winner(usual.half_life, [np.inf], gains), [past.calendar.horizon / 8], gains, margin=0.05
+        )
+        return replace(usual, half_life=days)
 
     def choose_history_ridge(self) -> float:
-        """By how many of ten suggestions are in each returning customer's next order."""
-        orders = self._later.take(self._returns[:_TRIAL_CUSTOMERS])
-        cases, rows, histories = self._histories(orders.orders["customer"])
+        """By what ten suggestions find of each returning customer's next order."""
+        orders = self._later.take(self._returns)
+        cases, rows = (each[:_TRIAL_CUSTOMERS] for each in self._known(orders.orders["customer"]))
         if len(cases) < _ENOUGH:
             return USUAL_RIDGE
-        owned = histories.items.matrix(histories.interest.astype(np.float32))[rows]
+        owned = self.histories.items.matrix(self.histories.interest.astype(np.float32))[rows]
         bought = CSR.of(orders).matrix(np.float32(1))[cases]
-        gram = history_gram(self._past, _TRIAL_EASE_ITEMS)
-        gains = cache(lambda ridge: Ease(gram, ridge).hits(owned, bought, 10))
+        gram = history_gram(self._past, _TRIAL_HISTORY_ITEMS)
+        gains = cache(lambda ridge: Ease(gram, ridge).gains(owned, bought, 10))
         return winner(USUAL_RIDGE, [USUAL_RIDGE / 5, USUAL_RIDGE * 5], gains)
 
     def fit_pairs(self, pairs: PairSignals) -> Adjustment:
-        """Twice, since the first fit changes which candidates compete."""
+        """Twice, since the first fit changes which candidates compete. A third of the carts shows how."""
         adjustment = Adjustment()
-        for steps in (12, 30) if len(self.carts) >= _ENOUGH else ():
-            table = self._table(pairs, adjustment)
-            lists = self._shortlists(self._sources, table, 40)
-            if len(lists) < _ENOUGH:
+        for carts, steps in ((max(len(self.carts) // 3, 2000), 12), (len(self.carts), 25)):
+            if len(self.carts) < _ENOUGH:
                 break
-            adjustment = _fit_pairs(pairs, lists, *lists.contributions(self._sources, table), steps)
+            table, sources = self._table(pairs, pairs.weights(adjustment)), self._sources[:carts]
+            lists = self._shortlists(sources, table, 40, slice(carts))
+            if len(lists) >= _ENOUGH:
+                adjustment = _fit_pairs(pairs, lists, *lists.contributions(sources, table), steps)
         return adjustment
 
-    def fit_in_cart(self, pairs: PairSignals, adjusted: Adjustment) -> Adjustment:
+    def fit_in_cart(self, pairs: PairSignals, weights: Floats) -> Adjustment:
         """The customer joins the cart as one more source, whose row is their history."""
-        known, rows, histories = self._histories(self.carts.customers, longest=CART_MEMORY)
+        histories, (known, rows) = self.histories, self._known(self.carts.customers, longest=CART_MEMORY)
         if len(known) < _ENOUGH:
             return Adjustment()
         signals = histories.signals.only(IN_CART)
-        table, scale = self._table(pairs, adjusted), np.sqrt(self.carts.shown.sizes[known], dtype=np.float32)
+        table, scale = self._table(pairs, weights), np.sqrt(self.carts.shown.sizes[known], dtype=np.float32)
         customers = as_matrix(np.arange(len(known) + 1), rows, scale, len(histories.items))
         sources = sparse.hstack((self._sources[known], customers), format="csr")
         habits = histories.items.matrix(signals.values[0])
@@ -123,47 +132,54 @@ class Tuner:
 
     def fit_again(self) -> Adjustment:
         """Logistic regression: which of a customer's items are in their next order."""
-        customers = self._later.orders["customer"].gather(self._returns)
-        cases, rows, histories = self._histories(customers, longest=_MAX_HISTORY_ENTRIES // 50)
-        items = histories.items
-        fits = np.cumsum(items.sizes[rows]) <= _MAX_HISTORY_ENTRIES
-        orders, rows = self._later.take(self._returns[cases[fits]]), rows[fits]
+        cases, rows = self._known(self._later.orders["customer"].gather(self._returns))
+        items, orders = self.histories.items, self._later.take(self._returns[cases])
         if len(rows) < _ENOUGH:
             return Adjustment()
         entries, case = spans(items.offsets[rows], items.offsets[rows + 1]), np.arange(len(rows)) << 32
         offered = case.repeat(items.sizes[rows]) | items.codes[entries]
-        bought = np.isin(offered, case.repeat(orders.sizes) | orders.codes, assume_unique=True)
+        ordered = np.append(case.repeat(orders.sizes) | orders.codes, -1)
+        bought = ordered[ordered[:-1].searchsorted(offered)] == offered
+        # Most were not bought. Of those, a few stand for all.
+        stride = int((~bought).sum()) // _MAX_HISTORY_ENTRIES + 1
+        entries = np.append(entries[bought], entries[~bought][::stride])
+        bought = np.arange(len(entries)) < bought.sum()
+        stands_for = np.where(bought, 1, stride).astype(np.float32)
 
         def loss(odds: Matrix) -> tuple[float, NDArray[Any]]:
-            value = np.log1p(odds).sum(dtype=np.float64) - np.log(odds[0, bought]).sum(dtype=np.float64)
-            return float(value), 1 / (1 + odds) - bought / odds
+            value = (stands_for * np.log1p(odds)).sum(dtype=np.float64)
+            value -= np.log(odds[0, bought]).sum(dtype=np.float64)
+            return float(value), stands_for / (1 + odds) - bought / odds
 
-        return Adjustment.fit(histories.signals.only(AGAIN).take(entries), loss, steps=40)
+        return Adjustment.fit(self.histories.signals.only(AGAIN).take(entries), loss, steps=30)
 
-    def _histories(self, customers: pl.Series, longest: float = np.inf) -> tuple[Ints, Ints, HistorySignals]:
-        """The signals of the first of these customers who have a past of at most `longest` items.
+    @cached_property
+    def histories(self) -> HistorySignals:
+        return history_signals(self._purchases.take(self._chosen), self._past.item_facts)
 
-        Before the signals come the positions of those customers, and each one's group in the signals.
-        """
-        numbers, lines = self._purchases.numbers_of(customers), np.diff(self._purchases.line_offsets)
-        modest = (self._history_sizes[numbers] <= longest) & (lines[numbers] <= _MAX_HISTORY_LINES // _ENOUGH)
-        cases = np.flatnonzero((numbers >= 0) & modest)
-        costs = lines[numbers[cases]] * pl.Series(numbers[cases]).is_first_distinct().to_numpy()
-        cases = cases[np.cumsum(costs) <= _MAX_HISTORY_LINES]
-        chosen, rows = np.unique(numbers[cases], return_inverse=True)
-        return cases, rows, history_signals(self._purchases.take(chosen), self._past.item_facts)
-
-    def _gains(self, past: TrainingSet, recipe: Recipe) -> NDArray[np.float64]:
-        """Each cart's discounted gain under an unadjusted blend."""
-        table = self._table(PairSignals(past, replace(recipe, ease_items=_TRIAL_EASE_ITEMS)), Adjustment())
-        carts = np.arange(min(len(self.carts), _TRIAL_CARTS))
-        lists = self._shortlists(self._sources[carts], table, 20, carts)
-        return np.bincount(lists.carts, 1 / np.log2(lists.ranks() + 1), len(carts)).astype(np.float64)
-
-    def _table(self, pairs: PairSignals, adjustment: Adjustment) -> Any:
-        return as_matrix(
-            starts(pairs.sizes), pairs.lists.neighbours, pairs.weights(adjustment), self._past.n_items
+    @cached_property
+    def _chosen(self) -> Ints:
+        """The customers whose histories are learned from: those of the first carts, and then others."""
+        returning = self._later.orders["customer"].gather(self._returns)
+        numbers = self._purchases.numbers_of(
+            pl.concat([self.carts.customers, returning]).unique(maintain_order=True)
         )
+        numbers, lines = numbers[numbers >= 0], np.diff(self._purchases.line_offsets)
+        numbers = numbers[lines[numbers] <= _MAX_HISTORY_LINES // _ENOUGH]
+        return np.sort(numbers[np.cumsum(lines[numbers]) <= _MAX_HISTORY_LINES])
+
+    def _known(self, customers: pl.Series, longest: float = np.inf) -> tuple[Ints, Ints]:
+        """The positions of those who have a row of at most `longest` items in `histories`, and their rows."""
+        short, row_of = (
+            np.flatnonzero(self.histories.items.sizes <= longest),
+            np.full(len(self._purchases) + 1, -1),
+        )
+        row_of[self._chosen[short]] = short
+        rows = row_of[self._purchases.numbers_of(customers)]
+        return np.flatnonzero(rows >= 0), rows[rows >= 0]
+
+    def _table(self, pairs: PairSignals, weights: Floats) -> Any:
+        return as_matrix(starts(pairs.sizes), pairs.lists.neighbours, weights, self._past.n_items)
 
     def _shortlists(self, sources: Any, table: Any, length: int, carts: Any = slice(None)) -> Shortlists:
         return Shortlists.of(
@@ -171,20 +187,12 @@ class Tuner:
         )
 
 
-def _for_trials(past: Baskets, min_customers: int) -> TrainingSet:
-    """Orders for quick trials: without the largest few, which make most of the pairs, and not too many."""
-    sizes = past.sizes
-    rows = np.flatnonzero(sizes <= max(np.percentile(sizes, 98), 50))
-    stride = sizes[rows].sum() // _MAX_TRIAL_LINES + 1
-    return TrainingSet(past.take(rows[::stride]), min_customers)
-
-
-def winner(usual: T, others: list[T], gains: Callable[[T], NDArray[np.float64]]) -> T:
-    """A change must win by more than the standard error of its gain, case by case."""
+def winner(usual: T, others: list[T], gains: Callable[[T], NDArray[np.float64]], margin: float = 0) -> T:
+    """A change must win by more than the standard error of its gain, case by case, plus this share."""
     best = usual
     for other in others:
         lead = gains(other) - gains(best)
-        if lead.mean() > lead.std() / np.sqrt(len(lead)):
+        if lead.mean() > lead.std() / np.sqrt(len(lead)) + margin * gains(best).mean():
             best = other
     return best
 

@@ -11,7 +11,7 @@ from basket.data.csr import CSR
 from basket.methods.base import Fitted
 from basket.methods.blend.tuning import winner
 from basket.methods.ease.serve import DISLIKED
-from basket.methods.ease.solver import Ease, Gram
+from basket.methods.ease.solver import Ease, Gram, products_of
 from basket.methods.fitting.splits import held_out_share
 from basket.methods.fitting.training_set import Pairing, TrainingSet
 from basket.settings.building import BuildSettings
@@ -30,8 +30,8 @@ def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitt
         hidden = held_out_share(ratings, 0.1, np.random.default_rng(0))
         known = _matrix(ratings.filter(~hidden), shape)
         wanted = _matrix(ratings.filter(hidden, "liked"), shape)
-        hits = partial(_hits, _gram(known, training.pairing, _TRIAL_ITEMS), known, wanted)
-        ridge = winner(ridge, [ridge / 3, ridge * 3], cache(hits))
+        gains = partial(_gains, _gram(known, training.pairing, _TRIAL_ITEMS), known, wanted)
+        ridge = winner(ridge, [ridge / 3, ridge * 3], cache(gains))
     rated = _matrix(ratings, shape)
     ease = Ease(_gram(rated, training.pairing, _ITEMS), ridge)
     raters = (rated[:, ease.head] > 0).astype(np.uint32)
@@ -59,10 +59,13 @@ def _gram(rated: sparse.csr_array, pairing: Pairing, size: int) -> Gram:
     groups = CSR(rated.indptr.astype(np.int64), rated.indices.astype(np.int32), rated.shape[1])
     scale = (np.maximum(rated.sum(axis=1), 1) ** -0.15).repeat(groups.sizes)
     values = rated.data * scale / np.sqrt(np.average(scale**2, weights=rated.data**2))
-    return Gram.of(lambda statistic: statistic(groups, values), pairing, size)
+    sales = np.bincount(groups.codes, values**2, groups.n_items) * (groups.counts >= pairing.min_customers)
+    return Gram.of(partial(products_of, groups, values), sales, pairing.id_order, size)
 
 
-def _hits(gram: Gram, known: sparse.csr_array, wanted: sparse.csr_array, ridge: float) -> NDArray[np.float64]:
-    """For each of some customers, how many hidden items that they liked are on their list."""
+def _gains(
+    gram: Gram, known: sparse.csr_array, wanted: sparse.csr_array, ridge: float
+) -> NDArray[np.float64]:
+    """For each of some customers, the gain of the hidden items that they liked."""
     rows = np.random.default_rng(0).permutation(known.shape[0])[:_TRIAL_CUSTOMERS]
-    return Ease(gram, ridge).hits(known[rows], wanted[rows], _LIST)
+    return Ease(gram, ridge).gains(known[rows], wanted[rows], _LIST)

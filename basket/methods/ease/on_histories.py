@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from basket.data.csr import CSR
 from basket.methods.ease.solver import Ease, Gram
+from basket.methods.fitting.history_sums import history_sums
 from basket.methods.fitting.pair_lists import Cooccurrences, PairRanking
 from basket.methods.fitting.purchases import Floats, Purchases
 from basket.methods.fitting.training_set import TrainingSet
@@ -48,12 +49,13 @@ def history_gram(training: TrainingSet, size: int) -> Gram:
     """Recent purchases count more, and long histories less. A guest's order is a history of its own."""
     largest = Cooccurrences(training, "customer").largest
 
-    def valued(purchases: Purchases, scale: float = 1.0) -> tuple[CSR, Floats]:
-        runs = purchases.runs()
-        sizes = runs.items.sizes
-        values = purchases.interest[runs.last_orders] / (np.maximum(sizes, 1) ** 0.25).repeat(sizes)
-        return runs.items, values * (sizes <= largest).repeat(sizes) / scale
+    def valued(purchases: Purchases) -> tuple[CSR, Floats]:
+        items, sizes = purchases.by_customer, purchases.by_customer.sizes
+        scale = (sizes <= largest) / np.maximum(sizes, 1) ** 0.25
+        return items, purchases.interest[history_sums(purchases).last_orders] * scale.repeat(sizes)
 
-    squares = training.total_by_chunk(lambda purchases: np.square(valued(purchases)[1]).sum())
-    scale = np.sqrt(squares / training.buyers.sum()) or 1.0
-    return Gram.of_training_set(training, lambda purchases: valued(purchases, scale), size)
+    buyers = training.buyers
+    gram = Gram.of_training_set(training, valued, buyers * np.exp(training.item_facts.long_trend), size)
+    if squares := gram.matrix.trace(dtype=np.float64):
+        gram.matrix[:] *= np.float32(buyers[gram.head].sum() / squares)  # the average buyer counts 1
+    return gram

@@ -6,23 +6,21 @@ for item j. Unlike a count, that weight discounts what other items already expla
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.data.chunking import chunks
 from basket.data.csr import CSR
 from basket.jit.decorators import kernel
 from basket.jit.threads import parallel_map
 from basket.methods.fitting.purchases import Floats, Purchases
-from basket.methods.fitting.training_set import Pairing, TrainingSet
+from basket.methods.fitting.training_set import TrainingSet
 from basket.similarity.pairs import Pairs
 
 Matrix = NDArray[np.float32]
 Codes = NDArray[np.uint32]
-Statistic = Callable[[CSR, Floats], NDArray[Any]]
-"""From groups, and a value for each of their entries, to something that adds up."""
 
 _TILE = 256
 
@@ -33,53 +31,62 @@ class Gram:
 
     head: Codes
     """The best sellers, ascending."""
-    squares: Floats
-    """The sum of each one's squared values."""
     matrix: Matrix
     id_order: Codes
 
     @classmethod
-    def of(cls, total: Callable[[Statistic], NDArray[Any]], pairing: Pairing, size: int) -> "Gram":
-        """`total` sums a statistic over all groups."""
-        squares, counts = total(_squares_and_counts)
-        squares *= counts >= pairing.min_customers
-        best = np.lexsort((pairing.id_order, -squares))[:size]
-        head = np.sort(best[squares[best] > 0]).astype(np.uint32)
-        return cls(head, squares[head], total(partial(_products, head)), pairing.id_order)
+    def of(cls, products: Callable[[Codes], Matrix], sales: Floats, id_order: Codes, size: int) -> "Gram":
+        """Of the `size` items with the most `sales` above 0."""
+        sold = np.flatnonzero(sales > 0)
+        head = np.sort(sold[np.lexsort((id_order[sold], -sales[sold]))[:size]]).astype(np.uint32)
+        return cls(head, products(head), id_order)
 
     @classmethod
     def of_training_set(
-        cls, training: TrainingSet, valued: Callable[[Purchases], tuple[CSR, Floats]], size: int
+        cls,
+        training: TrainingSet,
+        valued: Callable[[Purchases], tuple[CSR, Floats]],
+        sales: Floats,
+        size: int,
     ) -> "Gram":
         """Summing chunk by chunk also keeps single precision from stalling on tens of millions of orders."""
         return cls.of(
-            lambda statistic: training.total_by_chunk(lambda each: statistic(*valued(each))),
-            training.pairing,
+            lambda head: training.total_by_chunk(lambda each: products_of(*valued(each), head)),
+            sales * (training.baskets.counts >= training.pairing.min_customers),
+            training.pairing.id_order,
             size,
         )
 
 
-def _squares_and_counts(groups: CSR, values: Floats) -> Floats:
-    return np.array([np.bincount(groups.codes, values**2, groups.n_items), groups.counts], np.float64)
-
-
-def _products(head: Codes, groups: CSR, values: Floats) -> Matrix:
-    places = _places(head, groups.n_items)[groups.codes]
-    kept, gram = (places >= 0) & (values > 0), np.zeros((len(head),) * 2, np.float32)
-    offsets = groups.keeping(kept).offsets
-    _add_gram(offsets, places[kept].view(np.uint32), values[kept].astype(np.float32), gram)
+def products_of(groups: CSR, values: Floats, head: Codes) -> Matrix:
+    """The lower triangle of a Gram matrix. There is a value for each entry of the groups."""
+    gram, places = np.zeros((len(head),) * 2, np.float32), _places(head, groups.n_items)
+    _add_gram(
+        *groups.arrays, values, places, np.empty(len(head), np.uint32), np.empty(len(head), np.float32), gram
+    )
     return gram
 
 
 @kernel
-def _add_gram(offsets: NDArray[np.int64], codes: Codes, values: NDArray[np.float32], gram: Matrix) -> None:
-    """Add the products of each group's values to the lower triangle. A group's codes ascend."""
+def _add_gram(
+    offsets: NDArray[np.int64],
+    codes: Codes,
+    values: Floats,
+    places: NDArray[np.int32],
+    columns: Codes,
+    factors: Matrix,
+    gram: Matrix,
+) -> None:
+    """Add the products of each group's values. Its codes ascend. `columns` and `factors` are scratch."""
     for group in range(len(offsets) - 1):
-        start = np.uint64(offsets[group])
-        for entry in range(start, np.uint64(offsets[group + 1])):
-            row, value = gram[codes[entry]], values[entry]
-            for other in range(start, entry + np.uint64(1)):
-                row[codes[other]] += value * values[other]
+        size = np.uint64(0)
+        for entry in range(np.uint64(offsets[group]), np.uint64(offsets[group + 1])):
+            place, value = places[codes[entry]], np.float32(values[entry])
+            if place >= 0 and value > 0:
+                columns[size], factors[size] = place, value
+                size += np.uint64(1)
+                for other in range(size):
+                    gram[np.uint32(place), columns[other]] += value * factors[other]
 
 
 def _places(head: Codes, n_items: int) -> NDArray[np.int32]:
@@ -97,7 +104,7 @@ class Ease:
         self.head, self._id_order = gram.head, gram.id_order
         self._place = _places(gram.head, len(gram.id_order))
         self.weights = gram.matrix.copy()
-        self.weights[np.diag_indices(len(self.head))] += ridge * (1 + growth * gram.squares)
+        self.weights[np.diag_indices(len(self.head))] += ridge * (1 + growth * gram.matrix.diagonal())
         invert_negated(self.weights)
         self.weights /= -self.weights.diagonal().copy()
         np.fill_diagonal(self.weights, 0)
@@ -106,11 +113,8 @@ class Ease:
         return self._place[items] >= 0
 
     def of(self, items: NDArray[np.integer], neighbours: NDArray[np.integer]) -> Matrix:
-        """The weight of each pair; 0 where an item is not among the best sellers."""
-        if not len(self.head):
-            return np.zeros(len(items), np.float32)
-        rows, columns = self._place[items], self._place[neighbours]
-        return self.weights[rows, columns] * ((rows >= 0) & (columns >= 0))
+        """The weight of each pair of best sellers."""
+        return self.weights[self._place[items], self._place[neighbours]]
 
     def within(self, pairs: Pairs) -> tuple[NDArray[np.int64], Matrix]:
         """The positions of the pairs of two best sellers, and their weights."""
@@ -135,13 +139,17 @@ class Ease:
         pairs = np.concatenate(items), np.concatenate(neighbours)
         return *pairs, self.of(*pairs)
 
-    def hits(self, known: Any, wanted: Any, length: int) -> Floats:
-        """For each row of two SciPy matrices: how many wanted items are among the best new ones."""
-        if len(self.head) <= length:
-            return np.zeros(known.shape[0])
-        known, wanted = (each[:, self.head].toarray().astype(np.float32) for each in (known, wanted))
-        lists = np.argpartition(np.where(known > 0, np.inf, -(known @ self.weights)), length)[:, :length]
-        return np.take_along_axis(wanted * (known == 0), lists, axis=1).sum(axis=1, dtype=np.float64)
+    def gains(self, known: Any, wanted: Any, length: int) -> Floats:
+        """By row of two SciPy matrices: the discounted gain of wanted items among the best new ones."""
+        known, wanted = (each[:, self.head].astype(np.float32) for each in (known, wanted))
+        scores = known @ self.weights
+        scores[known.nonzero()] = -np.inf
+        rows, columns = wanted.nonzero()
+        ranks = np.zeros(len(rows))
+        for some in chunks(len(rows), _TILE):
+            ranks[some] = (scores[rows[some]] >= scores[rows[some], columns[some], None]).sum(axis=1)
+        found = (ranks <= length) & (scores[rows, columns] > 0)
+        return np.bincount(rows, found / np.log2(ranks + 1), len(scores)).astype(np.float64)
 
 
 def invert_negated(matrix: Matrix) -> None:

@@ -13,7 +13,7 @@ from basket.analysis.inputs import LOT
 from basket.data import Baskets
 from basket.data.calendar import Calendar
 from basket.data.chunking import row_chunks
-from basket.data.csr import CSR, CSRArrays, row_numbers, spans, starts
+from basket.data.csr import CSR, spans, starts
 from basket.data.ids import owners
 from basket.jit.threads import parallel_map, thread_count
 
@@ -42,23 +42,6 @@ class Weighting(NamedTuple):
     half_life: float
     mean: float = 1.0
     """Weights are divided by this."""
-
-
-class LineRuns(NamedTuple):
-    """Lines sorted into one run for each owner and item, oldest first."""
-
-    items: CSR
-    """One row an owner, and one entry a run."""
-    orders: CSRArrays
-    """One row a run, with the order of each of its lines."""
-
-    @property
-    def first_orders(self) -> Ints:
-        return self.orders.codes[self.orders.offsets[:-1]]
-
-    @property
-    def last_orders(self) -> Ints:
-        return self.orders.codes[self.orders.offsets[1:] - 1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,21 +118,26 @@ class Purchases:
         rows = spans(firsts, ends)
         return Purchases(self.baskets.take(rows), starts(ends - firsts), self.age[rows], self.calendar)
 
-    def by_chunk(self, work: Callable[["Purchases"], T], guests: bool = True) -> Iterator[T]:
+    def by_chunk(
+        self, work: Callable[["Purchases"], T], guests: bool = True, lines: int | None = None
+    ) -> Iterator[T]:
         """`work` on a few owners at a time, in their order. The chunks are the same on any machine."""
         count = len(self) if guests else len(self.customers)
-        waiting = [np.arange(rows.start, rows.stop) for rows, _ in row_chunks(self.line_offsets[: count + 1])]
+        waiting = [rows for rows, _ in row_chunks(self.line_offsets[: count + 1], lines)]
         at_once = min(thread_count(), _CHUNKS_AT_ONCE)
         for first in range(0, len(waiting), at_once):
-            yield from parallel_map(lambda chosen: work(self.take(chosen)), waiting[first : first + at_once])
+            yield from parallel_map(lambda some: work(self._view(some)), waiting[first : first + at_once])
 
-    def runs(self) -> LineRuns:
-        orders = row_numbers(self.baskets.sizes)
-        keys = row_numbers(np.diff(self.line_offsets)) << 32 | self.baskets.codes
-        by_key = np.argsort(keys, kind="stable")
-        keys = keys[by_key]
-        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-        keys = keys[firsts]
-        offsets = starts(np.bincount(keys >> 32, minlength=len(self)))
-        items = CSR(offsets, keys.astype(np.int32), self.baskets.n_items)
-        return LineRuns(items, CSRArrays(np.append(firsts, len(orders)), orders[by_key]))
+    def _view(self, some: slice) -> "Purchases":
+        """As `take`, for adjacent owners and with no copy."""
+        if some.stop - some.start == len(self):
+            return self
+        firsts = self.firsts[some.start : some.stop + 1]
+        rows = slice(firsts[0], firsts[-1])
+        lines, whole = self.by_order.view(rows), self.baskets
+        catalogue = whole.catalogue.with_columns(count=lines.counts)
+        baskets = Baskets(lines.offsets, lines.codes, catalogue, whole.orders[rows])
+        part = Purchases(baskets, firsts - firsts[0], self.age[rows], self.calendar)
+        if "by_customer" in vars(self):
+            vars(part)["by_customer"] = self.by_customer.view(some)
+        return part

@@ -17,13 +17,14 @@ T = TypeVar("T")
 _MOST_LINES = 20_000_000
 
 
-def sample_share(baskets: AnyBaskets) -> float:
-    return min(_MOST_LINES / max(int(baskets.counts.sum()), 1), 1.0)
+def sample_share(baskets: AnyBaskets, lines: float = np.inf) -> float:
+    """`lines` asks for a smaller sample than usual."""
+    return min(min(lines, _MOST_LINES) / max(int(baskets.counts.sum()), 1), 1.0)
 
 
-def on_sample(baskets: AnyBaskets, work: Callable[[Baskets], T]) -> T:
+def on_sample(baskets: AnyBaskets, work: Callable[[Baskets], T], lines: float = np.inf) -> T:
     """Customers are drawn by their ids, so the sample is the same however the baskets are split."""
-    share = sample_share(baskets)
+    share = sample_share(baskets, lines)
     if share == 1 and isinstance(baskets, Baskets) and baskets.places is None:
         return work(baskets)
     sample = baskets.partitions.regroup(

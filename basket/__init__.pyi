@@ -4,6 +4,7 @@ from .analysis.categories import roll_up as roll_up
 from .analysis.changes import rule_changes as rule_changes
 from .analysis.delisting import delisting as delisting
 from .analysis.later import bought_later as bought_later
+from .analysis.later import sequential_rules as sequential_rules
 from .analysis.offers import offers as offers
 from .analysis.promotions.effects import promotion_effects as promotion_effects
 from .analysis.segment_items import segment_items as segment_items
@@ -22,6 +23,7 @@ from .jobs import run_job as run_job
 from .measures.scores import register_score as register_score
 from .mining.profile import support_profile as support_profile
 from .mining.remeasure import remeasure as remeasure
+from .mining.sequences.patterns import frequent_sequences as frequent_sequences
 from .mining.utility.itemsets import high_utility_itemsets as high_utility_itemsets
 from .model import Model as Model
 from .model import build as build

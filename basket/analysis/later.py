@@ -1,27 +1,42 @@
-"""`bought_later`: what the buyers of an item buy in a later order."""
+"""`sequential_rules`, and `bought_later`, their case of one item and then another."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from basket.analysis.differences import q_values
 from basket.analysis.later_lift import Lifts
 from basket.analysis.ranking import leverage
-from basket.analysis.sequence import DAY, SECOND, Histories, Numbers, ends_of_runs, in_sequence
-from basket.data import Baskets, check_baskets
-from basket.data.csr import CSRArrays, row_numbers
+from basket.data import Baskets
+from basket.data.csr import row_numbers
 from basket.errors import SettingError
-from basket.jit.decorators import inline, kernel
-from basket.jit.threads import parallel_map, per_thread, thread_count
 from basket.mining.constraints import codes_of
+from basket.mining.search.worker import UNBOUNDED, Found, SearchQuery
+from basket.mining.sequences.histories import Histories
+from basket.mining.sequences.search import SequenceSearch
+from basket.mining.sequences.state import FOLLOWS, LEADS
 from basket.mining.thresholds import answer
-from basket.settings.analysis import LaterSettings
-from basket.settings.mining import MiningSettings
+from basket.settings.sequences import LaterSettings, SequelSettings, SequentialRuleSettings
 
-_LATEST, _CUSTOMERS, _WAIT = range(3)
-_MOST_PAIRS = 1 << 20  # that one call of the kernel may find
+
+def sequential_rules(baskets: Baskets, min_support: float | None = None, **options: Any) -> pl.DataFrame:
+    """What customers buy after a pattern of orders; clear rules first, by leverage.
+
+    The `antecedent` is a list of steps, as in `frequent_sequences`, and the `consequent` one item of a later
+    order. The other columns are those of `bought_later`, which gives the rules of two items.
+
+    max_len: the most items, with the consequent.
+    max_gap: the most days from one step to the next, and to the consequent.
+    consecutive: no order may lie between two steps.
+    repeats: also list a consequent that is in its antecedent.
+    alpha: the false-discovery rate at which a rule is clear.
+    antecedent, consequent: allow only these items on that side.
+    min_support, min_count, min_confidence, top_k, max_rows: as in `association_rules`, of customers.
+    """
+    settings = SequentialRuleSettings.of({"min_support": min_support, **options})
+    histories = Histories.of(baskets, settings.max_gap, settings.consecutive)
+    return _Sequels(baskets, histories, settings, settings.max_len or UNBOUNDED).ranked()
 
 
 def bought_later(baskets: Baskets, **options: Any) -> pl.DataFrame:
@@ -42,159 +57,92 @@ def bought_later(baskets: Baskets, **options: Any) -> pl.DataFrame:
     min_support, min_count, min_confidence, top_k, max_rows: as in `association_rules`, of customers.
     """
     settings = LaterSettings.of(options)
-    shared = ("min_support", "min_count", "top_k", "max_rows")
-    thresholds = MiningSettings(**{name: getattr(settings, name) for name in shared})
-    check_baskets(baskets)
-    table = answer(_Sequels(baskets, settings), thresholds)
-    unclear = pl.col("q_value").is_null()
-    return table if settings.top_k else table.sort(unclear, -leverage(), -pl.col("count"), "item", "later")
-
-
-class _FollowScratch(NamedTuple):
-    """A thread's scratch arrays."""
-
-    counters: Numbers
-    """Later item -> its latest customer plus 1, its customers, and their wait in seconds. Zero when idle."""
-    met: Numbers
-    pairs: Numbers
-    """A row for each pair found: item, later item, customers and their summed wait."""
+    histories = Histories.of(baskets, settings.within, settings.next_order)
+    return _Sequels(baskets, histories, settings, 2).ranked()
 
 
 class _Sequels:
     """The question, for `thresholds.answer`."""
 
-    noun, narrowed_by, only_grows = "pairs", "within", True
+    only_grows = True
 
-    def __init__(self, baskets: Baskets, settings: LaterSettings) -> None:
-        self.ids, self.settings = baskets.ids, settings
-        antecedent, consequent = (
-            codes_of(baskets, items) for items in (settings.antecedent, settings.consequent)
+    def __init__(
+        self, baskets: Baskets, histories: Histories, settings: SequelSettings, max_len: int
+    ) -> None:
+        self.ids, self.settings, self.max_len = baskets.ids, settings, max_len
+        self.are_pairs = isinstance(settings, LaterSettings)
+        self.noun, self.narrowed_by = (
+            ("pairs", "within") if self.are_pairs else ("rules", "max_len or max_gap")
         )
-        lines, histories = in_sequence(baskets, settings)
-        self.histories, sizes = histories, lines.sizes
-        row = row_numbers(sizes)
-        purchase = pl.Series(histories.owner[row] << 32 | lines.codes)
-        is_followed = histories.first < ends_of_runs(histories.owner)
-        follows = histories.time > histories.time[np.searchsorted(histories.owner, histories.owner)]
-        self.total = int(np.count_nonzero(np.bincount(histories.owner[follows])))
+        self.sides = ("item", "later") if self.are_pairs else ("antecedent", "consequent")
+        self.total = int(np.count_nonzero(np.diff(histories.bounds) > 1))
         if not self.total:
             raise SettingError("No customer has orders at two different times; read a longer period.")
+        roles = np.zeros(baskets.n_items, np.int32)
+        for role, items in ((LEADS, settings.antecedent), (FOLLOWS, settings.consequent)):
+            roles[list(codes_of(baskets, items)) or slice(None)] |= role
 
-        counts = np.isin(lines.codes, consequent) if consequent else np.ones(len(row), bool)
-        if settings.first_time:
-            counts &= purchase.is_first_distinct().to_numpy()
-        earlier, later = is_followed[row], follows[row] & counts
-        if settings.from_first:
-            earlier &= purchase.is_first_distinct().to_numpy()
-        self.left, self.right = (
-            np.bincount(purchase.filter(entries).unique().to_numpy() & 0xFFFFFFFF, minlength=baskets.n_items)
-            for entries in (earlier, later)
-        )
-        self.items = np.unique(antecedent) if antecedent else np.arange(baskets.n_items)
-        self.index, self.later = lines.keeping(earlier).inverted(), lines.keeping(later)
-        later_index = lines.keeping(counts).inverted()
-        self.lifts = Lifts(histories, sizes, self.index, later_index, settings.first_time)
+        events, is_followed = histories.events, histories.is_followed
+        event, role_of = row_numbers(events.sizes), roles[events.codes]
+        leads, follows = is_followed[event] & (role_of & LEADS > 0), role_of & FOLLOWS > 0
+        first_time = isinstance(settings, LaterSettings) and settings.first_time
+        if isinstance(settings, LaterSettings) and (settings.from_first or first_time):
+            purchase = pl.Series(histories.owner[event].astype(np.int64) << 32 | events.codes)
+            is_new = purchase.is_first_distinct().to_numpy()
+            leads &= is_new | (not settings.from_first)
+            follows &= is_new | (not first_time)
+
+        # The search goes on in the events after a pattern's first, and in that one for more of its step.
+        later = follows & np.roll(is_followed, 1)[event]
+        options = {"rules": True, "repeats": settings.repeats, "min_confidence": settings.min_confidence}
+        options |= {"several": False} if max_len == 2 else {}
+        searched = events.keeping(later if max_len == 2 else later | leads)
+        self.search = SequenceSearch(histories, searched, events.keeping(leads).inverted(), roles, options)
+        self.right = histories.customers(events.keeping(later).inverted())
+        self.most = self.right if max_len == 2 else np.maximum(self.right, self.search.counts)
+        self.lifts = Lifts(histories, self.search.index, events.keeping(follows).inverted(), first_time)
+
+    def ranked(self) -> pl.DataFrame:
+        table = answer(self, self.settings.mining)
+        if self.settings.top_k:
+            return table
+        return table.sort(pl.col("q_value").is_null(), -leverage(), -pl.col("count"), *self.sides)
 
     def size(self, min_count: int, limit: int) -> int | None:
-        pairs = self._pairs(min_count, limit)
-        return None if pairs is None else len(pairs)
+        found = self._find(min_count, limit, record=False)
+        return None if found is None else found.rows
 
     def table(self, min_count: int) -> pl.DataFrame | None:
-        pairs = self._pairs(min_count, self.settings.max_rows)
-        if pairs is None:
+        found = self._find(min_count, self.settings.max_rows, record=True)
+        if found is None:
             return None
-        item, later, count, wait = pairs.T
-        lift, log_p = self.lifts.of(item, later)
-        # Every pair that could have reached the threshold counts as a test.
-        tests = max(len(self._frequent(min_count)) * int((self.right >= min_count).sum()), 1)
-        return pl.DataFrame({"item": self.ids[item], "later": self.ids[later]}).with_columns(
+        rules, count = self.search.written(found)
+        antecedents, later = rules.split_last()
+        left, days, lift, log_p = self.lifts.of(antecedents, later)
+        first = self.ids[antecedents.entries >> 1] if self.are_pairs else antecedents.as_steps("", self.ids)
+        log_tests = self._log_tests(min_count, np.diff(antecedents.offsets))
+        return pl.DataFrame(dict(zip(self.sides, (first, self.ids[later]), strict=True))).with_columns(
             count=count,
             support=count / self.total,
-            confidence=count / self.left[item],
+            confidence=count / left,
             lift=lift,
-            days=wait / count * (SECOND / DAY),
-            q_value=pl.Series(q_values(log_p + np.log(tests), self.settings.alpha), nan_to_null=True),
+            days=days / count,
+            q_value=pl.Series(q_values(log_p + log_tests, self.settings.alpha), nan_to_null=True),
         )
 
     def excess(self, min_count: int) -> str:
-        return f"more than {self.settings.max_rows:,} {self.noun}"
+        return self.search.gave_up or f"more than {self.settings.max_rows:,} {self.noun}"
 
     def most_frequent(self, table: pl.DataFrame, k: int) -> pl.DataFrame:
-        return table.sort(-pl.col("count"), -pl.col("confidence"), "item", "later")[:k]
+        return table.sort(-pl.col("count"), -pl.col("confidence"), *self.sides)[:k]
 
-    def _frequent(self, min_count: int) -> Numbers:
-        return self.items[self.left[self.items] >= min_count]
+    def _find(self, min_count: int, limit: int, record: bool) -> Found | None:
+        return self.search.run(
+            SearchQuery(min_count, limit, min_len=2, max_len=self.max_len), self.most, record
+        )
 
-    def _pairs(self, min_count: int, limit: int) -> Numbers | None:
-        """The pairs of this many customers, as in `_FollowScratch.pairs`; None once they pass the limit."""
-        items, wanted = self._frequent(min_count), self.right >= min_count
-        later, width = self.later.keeping(wanted[self.later.codes]).arrays, int(wanted.sum()) + 1
-        batches = max(8 * thread_count(), len(items) * width // _MOST_PAIRS + 1)
-        found, sizes = [np.zeros((0, 4), np.int64)], np.zeros(batches, np.int64)
-
-        @per_thread
-        def scratch() -> _FollowScratch:
-            pairs = np.empty(((len(items) // batches + 1) * width, 4), np.int64)
-            return _FollowScratch(np.zeros((len(wanted), 3), np.int64), np.empty(width, np.int64), pairs)
-
-        def follow(batch: int) -> None:
-            if sizes.sum() <= limit:
-                rows = _follow(
-                    items[batch::batches].copy(), self.index, self.histories, later, min_count, scratch()
-                )
-                found.append(listed := self._listed(scratch().pairs[:rows]))
-                sizes[batch] = len(listed)
-
-        parallel_map(follow, range(batches))
-        return None if sizes.sum() > limit else np.concatenate(found)
-
-    def _listed(self, pairs: Numbers) -> Numbers:
-        item, later, count, _ = pairs.T
-        confident = count / self.left[item] >= self.settings.min_confidence
-        return pairs[confident & ((later != item) | self.settings.repeats)]
-
-
-@kernel
-def _follow(
-    items: Numbers,
-    index: CSRArrays,
-    histories: Histories,
-    later: CSRArrays,
-    min_count: int,
-    scratch: _FollowScratch,
-) -> int:
-    """Write what follows each item for `min_count` customers to `scratch.pairs`, and say how many rows."""
-    counters, pairs, kept = scratch.counters, scratch.pairs, 0
-    for item in items:
-        orders = index.codes[index.offsets[item] : index.offsets[item + 1]]
-        for place in range(_count_followers(orders, histories, later, counters, scratch.met)):
-            other = scratch.met[place]
-            customers, wait = counters[other, _CUSTOMERS], counters[other, _WAIT]
-            if customers >= min_count:
-                pairs[kept, 0], pairs[kept, 1], pairs[kept, 2], pairs[kept, 3] = item, other, customers, wait
-                kept += 1
-            counters[other, _LATEST] = counters[other, _CUSTOMERS] = counters[other, _WAIT] = 0
-    return kept
-
-
-@inline
-def _count_followers(
-    orders: NDArray[np.uint32], histories: Histories, later: CSRArrays, counters: Numbers, met: Numbers
-) -> int:
-    """Count the items that follow these orders, list them in `met`, and say how many they are."""
-    offsets, codes = later
-    count = seen = 0  # orders before `seen` have been looked at
-    for order in orders:
-        customer = histories.owner[order] + 1
-        for following in range(max(histories.first[order], seen), histories.stop[order]):
-            wait = (histories.time[following] - histories.time[order]) // SECOND
-            for cell in range(offsets[following], offsets[following + 1]):
-                item = codes[cell]
-                is_new = counters[item, _LATEST] != customer
-                met[count] = item
-                count += counters[item, _LATEST] == 0
-                counters[item, _LATEST] = customer
-                counters[item, _CUSTOMERS] += is_new
-                counters[item, _WAIT] += is_new * wait
-        seen = max(seen, histories.stop[order])
-    return count
+    def _log_tests(self, min_count: int, lengths: Any) -> Any:
+        """Every rule of items that reach the threshold counts as a test. Each further item of an antecedent
+        may start a step or not, and halves the share of the error rate that such rules get (Webb, 2008)."""
+        left, right = (max(int((side >= min_count).sum()), 1) for side in (self.search.counts, self.right))
+        return np.log(left * right * (1 + (self.max_len > 2))) + (lengths - 1) * np.log(4 * left)

@@ -33,6 +33,8 @@ COMMANDS = {
         "changes": "Show which rules rose, fell, came or went between two periods.",
         "substitutes": "List items that are bought instead of each other.",
         "later": "List what an item's buyers buy in a later order.",
+        "sequences": "List the patterns that customers follow from order to order.",
+        "sequential-rules": "List what customers buy after a pattern of orders.",
     },
     "Decide": {
         "offers": "List the discounts on two products that could pay.",

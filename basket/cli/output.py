@@ -199,7 +199,8 @@ def _cell(column: str, value: Any, names: Mapping[Any, str]) -> str:
     if value is None:
         return ""
     if isinstance(value, list):
-        return " + ".join(_cell(column, member, names) for member in value)
+        between = " -> " if value and isinstance(value[0], list) else " + "  # a sequence's steps, or items
+        return between.join(_cell(column, member, names) for member in value)
     if column in ID_COLUMNS:
         name = names.get(value)
         return f"{name} ({value})" if name and name != str(value) else str(value)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import polars as pl
 
@@ -23,9 +23,12 @@ class _FileFormat(NamedTuple):
 
 def with_plain_text(frame: pl.DataFrame) -> pl.DataFrame:
     """Enums as plain text, which every reader of Parquet knows."""
-    text = [column.cast(pl.String) for column in frame if column.dtype == pl.Enum]
-    lists = [column.cast(pl.List(pl.String)) for column in frame if column.dtype == pl.List(pl.Enum)]
-    return frame.with_columns(*text, *lists)
+    plain: list[tuple[Any, Any]] = [(pl.Enum, pl.String)]
+    for _ in range(2):  # lists of items, and sequences of those
+        plain.append((pl.List(plain[-1][0]), pl.List(plain[-1][1])))
+    return frame.with_columns(
+        column.cast(text) for column in frame for enum, text in plain if column.dtype == enum
+    )
 
 
 def _write_parquet(frame: pl.DataFrame, file: BinaryIO) -> None:

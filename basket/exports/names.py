@@ -24,13 +24,15 @@ def with_names(table: pl.DataFrame, source: Any) -> pl.DataFrame:
         raise SettingError("Expected a polars table, and the baskets or the model that it is from.")
     ids, names = catalogue.select(pl.col("item").cast(pl.String), names_of(catalogue)).drop_nulls()
 
-    def named(items: pl.Expr) -> pl.Expr:
+    def named(items: pl.Expr, kind: Any) -> pl.Expr:
+        if kind == pl.List:
+            between = " -> " if kind.inner == pl.List else " + "  # a sequence's steps, or items
+            return items.list.eval(named(pl.element(), kind.inner)).list.join(between)
         return items.cast(pl.String).replace(ids, names)
 
     columns = []
     for column, kind in table.schema.items():
         columns.append(own := pl.col(column))
         if column in ID_COLUMNS and f"{column}_name" not in table.columns:
-            text = own.list.eval(named(pl.element())).list.join(" + ") if kind == pl.List else named(own)
-            columns.append(text.alias(f"{column}_name"))
+            columns.append(named(own, kind).alias(f"{column}_name"))
     return table.select(columns)

@@ -104,9 +104,11 @@ def all_codes(n_items: int) -> pl.Series:
     return pl.int_range(n_items, dtype=pl.Int32, eager=True)
 
 
-def looked_up(column: str, by_code: pl.Series) -> pl.Expr:
+def looked_up(column: str | pl.Expr, by_code: pl.Series) -> pl.Expr:
     """A list column of item codes, with each code replaced by its entry in `by_code`."""
-    return pl.col(column).list.eval(_each_item(by_code.gather, like=by_code))
+    return (pl.col(column) if isinstance(column, str) else column).list.eval(
+        _each_item(by_code.gather, like=by_code)
+    )
 
 
 def _each_item(convert: Callable[[pl.Series], pl.Series], like: pl.Series) -> pl.Expr:

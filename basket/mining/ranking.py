@@ -23,6 +23,13 @@ def rank_rules(rules: pl.DataFrame, k: int | None = None, by: str = "count") -> 
     return table.sort(*keys, nulls_last=True)[:k]
 
 
+def rank_sequences(sequences: pl.DataFrame, k: int | None = None) -> pl.DataFrame:
+    """The most frequent first; only the first `k`, if given."""
+    steps = pl.col("sequence").list
+    table = _contenders(sequences, "count", k).with_columns(steps.eval(pl.element().list.eval(SORTED)))
+    return table.sort(-pl.col("count"), steps.eval(pl.element().list.len()).list.sum(), "sequence")[:k]
+
+
 def _contenders(table: pl.DataFrame, key: str | pl.Expr, k: int | None) -> pl.DataFrame:
     """The rows that can be among the top k, since sorting lists is slow."""
     if k is None or table.height <= k:

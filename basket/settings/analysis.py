@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from basket.errors import SettingError
 from basket.settings.base import Settings
-from basket.settings.mining import MAX_ROWS, RuleSettings, Support
+from basket.settings.mining import RuleSettings
 
 CALENDAR = {
     "hour": "%H",
@@ -91,41 +91,3 @@ class SubstituteSettings(Settings):
         """From Python, a list of items may be one item."""
         items = RuleSettings.of({"containing": options.get("containing")}).containing
         return super().of({**options, "containing": items})
-
-
-@dataclass(frozen=True, kw_only=True)
-class LaterSettings(Support):
-    min_support: float | None = None
-    """Lowest share of the returning customers, such as 0.01 for 1%."""
-    min_count: int | None = None
-    """Lowest number of customers."""
-    min_confidence: float = 0.0
-    """Lowest share of the item's returning buyers."""
-    top_k: int | None = None
-    """Find just this many, those of the most customers, with no threshold to choose."""
-    within: float | None = None
-    """Most days between the two orders."""
-    next_order: bool = False
-    """Look only at the customer's next order."""
-    from_first: bool = False
-    """Start only at the customer's first order with the item."""
-    first_time: bool = False
-    """Count a later item only if the customer had not bought it before."""
-    repeats: bool = False
-    """Also list an item followed by itself."""
-    antecedent: tuple[str, ...] = ()
-    """Only what follows these items, by id or name."""
-    consequent: tuple[str, ...] = ()
-    """Only what comes before these items."""
-    alpha: float = 0.01
-    """False-discovery rate at which a pair is clear."""
-    max_rows: int = MAX_ROWS
-    """Refuse a result of more rows than this."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.check_at_least(1, "top_k", "max_rows")
-        self.check_share("min_confidence", "alpha")
-        self.check_days("within")
-        if self.first_time and self.repeats:
-            raise SettingError("A repeat is never bought for the first time; give first_time or repeats.")

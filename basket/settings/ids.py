@@ -8,6 +8,7 @@ from basket.errors import SettingError
 ID_COLUMNS = {
     "item",
     "items",
+    "sequence",
     "neighbour",
     "antecedent",
     "consequent",

@@ -20,6 +20,7 @@ NAMES = {
         "support_profile": ["Profile"],
         "remeasure": [],
     },
+    "Sequences": {"frequent_sequences": ["Sequences"], "sequential_rules": ["Sequential rules"]},
     "Questions": {
         "category_rules": ["Rules"],
         "segment_rules": ["Segments"],

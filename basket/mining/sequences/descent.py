@@ -1,0 +1,172 @@
+"""Join and prune for sequences, depth-first over prefix classes.
+
+The search starts on rows, and moves to bitsets where those cost less. It keeps its own stack, as a pattern
+may be as long as a history.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from basket.data.csr import CSRArrays
+from basket.jit.decorators import inline, kernel, step
+from basket.jit.machine import int32s, int64, int64s
+from basket.mining.search.bitsets import aligned
+from basket.mining.search.tasks import finish_task, take_task
+from basket.mining.search.trail import CLOSED, RUNNING, TOO_MANY, has_room, push, record
+from basket.mining.sequences.closure import DEAD_END, IS_CLOSED, closure
+from basket.mining.sequences.masks import Masks, join, masks_pay, pack
+from basket.mining.sequences.rows import count_children, list_places
+from basket.mining.sequences.state import (
+    COUNT,
+    ENTRY,
+    FOLLOWS,
+    HEADER_BYTES,
+    LEADS,
+    MEMBER,
+    REQUIRED,
+    SIZE,
+    State,
+    next_child,
+)
+
+_NEXT, _TOP, _ENDS = range(3)
+"""What the stack holds of a class: its next child, its end, and on bitsets the ends of its prefix."""
+_NEVER = 1 << 40
+
+
+@kernel
+def search_tasks(
+    states: NDArray[Any],
+    shared: int,
+    tasks: NDArray[Any],
+    roots: NDArray[np.int64],
+    counts: NDArray[np.int64],
+    index: CSRArrays,
+) -> int:
+    """Search below each item of `roots`, whose places are in the `index`. Returns the status."""
+    state = states[0]
+    while take_task(state, shared, len(tasks)):
+        start, item = state.trail, roots[state.task]
+        first, stop = index.offsets[item], index.offsets[item + 1]
+        state.seen = 0
+        _grow(state, 2 * item, counts[item], int64(index.codes.ctypes.data + 4 * first), stop - first)
+        if state.status != RUNNING:
+            return state.status
+        finish_task(state, shared, tasks[state.task], start)
+    return RUNNING
+
+
+@inline
+def _grow(state: State, entry: int, count: int, places: int, size: int) -> None:
+    """Find the patterns that start with this entry. Each turn of the loop visits one."""
+    masks, packed_at = Masks(0, 0, 0, 0, 0, 0, 0, 0, 0, 0), _NEVER  # the length of the packed pattern
+    length, free, ends, is_condensed = 1, state.arena, 0, state.kind == CLOSED
+    while has_room(state, free, 0):
+        push(state, length - 1, entry)
+        verdict = int64(IS_CLOSED)
+        if is_condensed:
+            owners = masks.owners if length > packed_at else state.owners
+            verdict = closure(state, length, owners, places, size, count)
+        if verdict == IS_CLOSED and (is_condensed or length == 1):  # others were reported with their class
+            _report(state, length, count)
+
+        top = free
+        if verdict != DEAD_END and length < state.max_len:
+            goes_on = length + 1 < state.max_len + is_condensed
+            if length < packed_at:
+                top = count_children(state, places, size, entry >> 1, goes_on, free)
+                if goes_on and top > free:
+                    children = _count_of(free, top)
+                    if entry & 1 or state.rules or not masks_pay(state, children, count):
+                        list_places(state, free, top)
+                    elif has_room(state, top + 4 * children + 4, 0):
+                        masks, packed_at = pack(state, places, size, entry >> 1, free, top), length
+                        ends, places, size = masks.bitsets, masks.places, count
+                        free = top = places + 4 * size
+            if length >= packed_at and state.status == RUNNING:
+                top = join(state, masks, ends, places, size, entry, goes_on, free)
+            if state.status != RUNNING:
+                return
+            if not (_report_class(state, length, places, size, free, top) and goes_on):
+                top = free
+
+        frame = int64s(state.stack + 24 * length)
+        frame[_NEXT], frame[_TOP], frame[_ENDS] = free, top, ends
+        while True:  # to the next child, of this class or of one above
+            child = frame[_NEXT]
+            if child < frame[_TOP]:
+                frame[_NEXT] = next_child(child)
+                if int32s(state.roles)[int32s(child)[ENTRY] >> 1] & LEADS:
+                    break
+            elif length == 1:
+                return
+            else:
+                packed_at = _NEVER if length == packed_at else packed_at
+                length -= 1
+                frame = int64s(state.stack + 24 * length)
+
+        header = int32s(child)
+        entry, count, size = int64(header[ENTRY]), int64(header[COUNT]), int64(header[SIZE])
+        places, free, length = child + HEADER_BYTES, frame[_TOP], length + 1
+        if length > packed_at:
+            ends = masks.bitsets + header[MEMBER] * masks.stride
+            if entry & 1:  # the step ends where it did and the item is
+                both = aligned(free)
+                free = both + masks.stride
+                for word in range(masks.stride >> 3 if has_room(state, free, 0) else 0):
+                    int64s(both)[word] = int64s(ends)[word] & int64s(frame[_ENDS])[word]
+                ends = both
+
+
+@inline
+def _count_of(child: int, top: int) -> int:
+    children = 0
+    while child < top:
+        child, children = next_child(child), children + 1
+    return children
+
+
+@inline
+def _report_class(state: State, length: int, places: int, size: int, child: int, top: int) -> bool:
+    """Report the children of the path, but for closed ones. Returns whether there may be more below them."""
+    returning, latest, owners = 0, -1, int32s(state.owners)
+    for place in range(size if state.rules and child < top else 0):
+        event = int32s(places)[place]
+        returning += owners[event] != latest and event + 1 < int32s(state.bounds)[owners[event] + 1]
+        latest = int64(owners[event])
+    # What follows a longer antecedent follows this one as well, unless that is too long ago.
+    leads_further = not state.rules or state.has_gaps != 0
+    while child < top and state.status == RUNNING:
+        entry, count = int64(int32s(child)[ENTRY]), int64(int32s(child)[COUNT])
+        is_wanted = state.kind != CLOSED
+        if state.rules:
+            is_wanted = not entry & 1 and int32s(state.roles)[entry >> 1] & FOLLOWS != 0
+            leads_further |= is_wanted
+            is_wanted &= count / returning >= state.min_confidence
+            for position in range(0 if state.repeats else length):
+                is_wanted &= int32s(state.path)[position] >> 1 != entry >> 1
+        if is_wanted:
+            push(state, length, entry)
+            _report(state, length + 1, count)
+        child, state.seen = next_child(child), state.seen + 1
+    if state.seen > state.most_seen:
+        state.status = TOO_MANY
+    return leads_further
+
+
+@step
+def _report(state: State, length: int, count: int) -> None:
+    """Record the path, if it has enough steps and the required items."""
+    if state.required or state.min_steps > 1:
+        steps = required = 0
+        state.stamp += 1
+        for position in range(length):
+            entry = int32s(state.path)[position]
+            steps += 1 - (entry & 1)
+            if int32s(state.roles)[entry >> 1] & REQUIRED and int64s(state.marks)[entry >> 1] != state.stamp:
+                int64s(state.marks)[entry >> 1], required = state.stamp, required + 1
+        if steps < state.min_steps or required < state.required:
+            return
+    record(state, length, int64(0), count)

@@ -19,7 +19,7 @@ from basket.jit.decorators import kernel
 from basket.jit.machine import int64s
 from basket.jit.memory import allocate
 
-_CHUNK, _GLANCE = 1 << 16, 100
+_CHUNK, _GLANCE = 1 << 15, 100
 _PLAIN = {int, str, float, bool, type(None)}
 _PADDING = bytes(8)
 """Follows the lists, as the kernel reads eight bytes at a time."""
@@ -53,11 +53,14 @@ def number_lists(lists: list[Any]) -> NumberedLists | None:
     sizes = np.empty(len(lists), np.int64)
 
     def find_keys(rows: slice) -> Keys:
+        """While one thread encodes, and holds the GIL, another is in the kernel."""
+        keys = allocate(2 * _CHUNK, np.uint64)
         packed = np.frombuffer(msgspec.msgpack.encode((lists[rows], _PADDING)), np.uint8)
-        for room in sorted({min(2 * _CHUNK, len(packed)), len(packed)}):
-            if (found := _find_keys(packed, _WIDTHS, sizes[rows], keys := allocate(room, np.uint64))) >= 0:
-                return keys[:found]
-        raise TypeError
+        if (found := _find_keys(packed, _WIDTHS, sizes[rows], keys)) < 0:  # perhaps for want of room
+            found = _find_keys(packed, _WIDTHS, sizes[rows], keys := np.empty(len(packed), np.uint64))
+        if found < 0:
+            raise TypeError
+        return keys[:found]
 
     try:
         some = lists[:: len(lists) // _GLANCE + 1]

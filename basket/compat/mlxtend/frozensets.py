@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import polars as pl
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from basket.data.csr import starts
@@ -25,8 +24,11 @@ def frozensets(levels: Levels, labels: Iterable[Any]) -> NDArray[np.object_]:
     return result
 
 
-def by_length(lists: pl.Series) -> Levels:
-    sizes = lists.list.len().to_numpy()
-    offsets, values = starts(sizes), lists.explode(empty_as_null=False).to_numpy()
-    rows = {size: np.flatnonzero(sizes == size) for size in np.flatnonzero(np.bincount(sizes)[1:]) + 1}
-    return [(rows[size], sliding_window_view(values, int(size))[offsets[rows[size]]]) for size in rows]
+def by_length(sizes: NDArray[np.integer], values: NDArray[np.integer]) -> Levels:
+    """Of lists with these sizes, whose values stand end to end."""
+    offsets, levels = starts(sizes), []
+    for size in np.flatnonzero(np.bincount(sizes)[1:]) + 1:
+        rows = np.flatnonzero(sizes == size)
+        windows = as_strided(values, (len(values) - size + 1, size), 2 * values.strides)
+        levels.append((rows, windows[offsets[rows]]))
+    return levels

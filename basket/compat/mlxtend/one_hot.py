@@ -1,7 +1,7 @@
 """A one-hot pandas frame as baskets, whose item ids are the numbers of its columns."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,53 +9,45 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.data import Baskets
-from basket.data.csr import row_numbers
-from basket.data.packing import pack
+from basket.data.chunking import map_chunks
+from basket.data.csr import CSR, row_numbers, starts
+from basket.data.packing import best_sellers
 from basket.errors import SettingError
+from basket.jit.decorators import kernel
+from basket.jit.machine import lowest_bit
 from basket.mining.columns import looked_up
 from basket.mining.covers import Covers
 
 Numbers = NDArray[np.int64]
 
-
-class Cells(NamedTuple):
-    rows: NDArray[np.integer]
-    columns: NDArray[np.integer]
-
-    def where(self, kept: NDArray[np.bool_]) -> "Cells":
-        return Cells(self.rows[kept], self.columns[kept])
+_CELLS_A_CHUNK = 1 << 22
 
 
 class OneHot:
-    """`marked` are the cells that hold a 1 or are missing; `missing` says which are the latter."""
+    """`marked` has for each column the rows that hold a 1 or are missing; `missing` lists the latter."""
 
     def __init__(self, frame: pd.DataFrame, null_values: bool) -> None:
         if not isinstance(frame, pd.DataFrame):
             raise SettingError(f"Expected a one-hot pandas DataFrame, not {type(frame).__name__}.")
         self.total, self.width = frame.shape
         self.marked, values = _marked(frame)
-        self.missing = pd.isna(values)
-        if self.missing.any() and not null_values:
+        is_missing = pd.isna(values)
+        self.missing = np.flatnonzero(is_missing)
+        if len(self.missing) and not null_values:
             raise SettingError(
                 "The frame has missing values; fill them, or pass null_values=True where that is offered."
             )
-        known = values[~self.missing]
+        known = values[~is_missing]
         if len(wrong := known[known != 1]):
             raise SettingError(
                 f"The frame holds the value {wrong[0]}; give True and False, or 1 and 0, as `frame > 0` does."
             )
 
-    def baskets(self, cells: Cells, width: int | None = None) -> Baskets:
-        packed = pack(cells.rows, cells.columns, self.total, self.width if width is None else width)
-        catalogue = pl.DataFrame({"item": packed.ranking.astype(np.int32), "count": packed.counts})
-        return Baskets(packed.offsets, packed.codes, catalogue, pl.DataFrame())
-
     def item_supports(self) -> NDArray[np.float64]:
         """By column, the share of ones among the values that are known."""
-        marked = np.bincount(self.marked.columns, minlength=self.width)
-        missing = np.bincount(self.marked.columns[self.missing], minlength=self.width)
+        missing = np.diff(self.missing.searchsorted(self.marked.offsets))
         with np.errstate(invalid="ignore"):
-            return (marked - missing) / (self.total - missing)
+            return (self.marked.sizes - missing) / (self.total - missing)
 
     def count(self, ones: pl.Series | None = None, known: pl.Series | None = None) -> Numbers:
         """For lists of columns, the rows with a 1 in all of `ones` and no gap in any of `known`."""
@@ -70,16 +62,26 @@ class OneHot:
     @cached_property
     def _with_known(self) -> Covers:
         """Each column's ones, followed by a second set of columns that mark where a value is known."""
-        cells = np.zeros((self.total, 2, self.width), bool)
-        ones, gaps = self.marked.where(~self.missing), self.marked.where(self.missing)
-        cells[:, 1] = True
-        cells[ones.rows, 0, ones.columns], cells[gaps.rows, 1, gaps.columns] = True, False
-        return Covers(self.baskets(Cells(*np.nonzero(cells.reshape(self.total, -1))), 2 * self.width))
+        cells = np.zeros((2, self.width, self.total), bool)
+        columns, rows = row_numbers(self.marked.sizes), self.marked.codes
+        cells[0, columns, rows] = cells[1] = True
+        cells[:, columns[self.missing], rows[self.missing]] = False
+        both = _true_cells(cells.reshape(2 * self.width, self.total))
+        return Covers(baskets_of(both, np.arange(len(both))))
 
 
-def _marked(frame: pd.DataFrame) -> tuple[Cells, NDArray[Any]]:
-    """The cells that are not 0, and their values."""
-    kinds = set(frame.dtypes)
+def baskets_of(marked: CSR, columns: Numbers) -> Baskets:
+    """With only these columns. Taken from the best seller down, they leave each basket in order."""
+    ranked = columns[best_sellers(marked.sizes[columns])]
+    chosen = marked.take(ranked)
+    offsets, codes = chosen.inverted()
+    catalogue = pl.DataFrame({"item": ranked.astype(np.int32), "count": chosen.sizes})
+    return Baskets(offsets, codes.view(np.int32), catalogue, pl.DataFrame())
+
+
+def _marked(frame: pd.DataFrame) -> tuple[CSR, NDArray[Any]]:
+    """For each column, the rows that are not 0; and their values, unless those are booleans."""
+    kinds = set(frame.dtypes.tolist())
     if frame.size and all(isinstance(kind, pd.SparseDtype) for kind in kinds):
         return _stored(frame)
     if len(kinds) == 1 and isinstance(kind := kinds.pop(), np.dtype) and kind.kind in "biuf":
@@ -91,14 +93,44 @@ def _marked(frame: pd.DataFrame) -> tuple[Cells, NDArray[Any]]:
             raise SettingError(
                 "The frame holds text or other objects; give True and False, as TransactionEncoder does."
             ) from None
-    by_column = matrix.flags.f_contiguous
-    flat = matrix.ravel("F" if by_column else "C")
-    places = np.flatnonzero(flat if flat.dtype == bool else flat != 0)
-    major, minor = np.divmod(places, max(matrix.shape[not by_column], 1))
-    return Cells(minor, major) if by_column else Cells(major, minor), flat[places]
+    cells = matrix if matrix.dtype == bool else matrix != 0
+    if cells.flags.c_contiguous and not cells.flags.f_contiguous:
+        offsets, rows = _true_cells(cells).inverted()
+        marked = CSR(offsets, rows.view(np.int32), len(cells))
+    else:
+        marked = _true_cells(cells.T)
+    return marked, np.zeros(0) if cells is matrix else matrix[marked.codes, row_numbers(marked.sizes)]
 
 
-def _stored(frame: pd.DataFrame) -> tuple[Cells, NDArray[Any]]:
+def _true_cells(cells: NDArray[np.bool_]) -> CSR:
+    """Packed into bits first, so that one step passes over 64 cells that are false."""
+    height, width = cells.shape
+    words, sizes = np.zeros((height, -(-width // 64)), np.int64), np.empty(height, np.int64)
+    step = _CELLS_A_CHUNK // max(width, 1) + 1
+
+    def pack(rows: slice) -> None:
+        words[rows].view(np.uint8)[:, : -(-width // 8)] = np.packbits(cells[rows], 1, "little")
+        sizes[rows] = np.bitwise_count(words[rows].view(np.uint64)).sum(1)
+
+    map_chunks(pack, height, step)
+    offsets = starts(sizes)
+    codes = np.empty(offsets[-1], np.int32)
+    map_chunks(lambda rows: _list_bits(words[rows], codes[offsets[rows.start] :]), height, step)
+    return CSR(offsets, codes, width)
+
+
+@kernel
+def _list_bits(words: Numbers, places: NDArray[np.int32]) -> None:
+    entry = 0
+    for row in range(len(words)):
+        for number in range(words.shape[1]):
+            word = words[row, number]
+            while word:
+                places[np.uint64(entry)] = 64 * number + lowest_bit(word)
+                word, entry = word & word - 1, entry + 1
+
+
+def _stored(frame: pd.DataFrame) -> tuple[CSR, NDArray[Any]]:
     """A sparse column that is filled with NaN, as `from_spmatrix` makes of floats, is filled with 0."""
     rows, values = [], []
     for _, column in frame.items():
@@ -107,6 +139,6 @@ def _stored(frame: pd.DataFrame) -> tuple[Cells, NDArray[Any]]:
             array = pd.arrays.SparseArray(array.to_dense(), fill_value=False)
         rows.append(array.sp_index.indices)
         values.append(array.sp_values)
-    cells = Cells(np.concatenate(rows), row_numbers(np.fromiter(map(len, rows), np.int64)))
+    cells = CSR(starts(np.fromiter(map(len, rows), np.int64)), np.concatenate(rows), len(frame))
     stored = np.concatenate(values)
-    return cells.where(stored != 0), stored[stored != 0]
+    return cells.keeping(stored != 0), stored[stored != 0]

@@ -15,12 +15,9 @@ from numpy.typing import NDArray
 
 from basket.compat.mlxtend.frozensets import Levels
 from basket.compat.mlxtend.subsets import SubsetIndex
-from basket.data import Baskets
-from basket.data.csr import row_numbers, starts
-from basket.data.inverted_index import inverted_index
+from basket.data.csr import CSR, row_numbers, starts
 from basket.jit.decorators import kernel
 from basket.jit.machine import lowest_bit, popcount
-from basket.mining.ranking import SORTED
 
 Numbers = NDArray[np.int64]
 
@@ -29,13 +26,17 @@ class Mined(NamedTuple):
     itemsets: pl.DataFrame
     levels: Levels
     """The itemsets again, each in the order of the columns."""
-    baskets: Baskets
+    marked: CSR
+    """The rows of each column."""
     ranking: Numbers
     """The frequent columns, rarest first."""
 
 
 def by_prefix(mined: Mined) -> Numbers:
-    return mined.itemsets["items"].list.eval(SORTED).arg_sort().to_numpy()
+    places = np.full((len(mined.levels), mined.itemsets.height), -1)
+    for rows, members in mined.levels:
+        places[: members.shape[1], rows] = members.T
+    return _sorting(*places) if len(places) else np.zeros(0, np.int64)
 
 
 def by_size(mined: Mined) -> Numbers:
@@ -155,19 +156,25 @@ class _Cover:
     """The rows of each frequent column, as bits."""
 
     def __init__(self, mined: Mined) -> None:
-        baskets = mined.baskets
-        self.rank = np.zeros(baskets.n_items, np.int64)
+        marked = mined.marked
+        self.rank = np.zeros(len(marked), np.int64)
         self.rank[mined.ranking] = np.arange(len(mined.ranking))
-        firsts, rows = inverted_index(baskets.offsets, baskets.codes, baskets.counts)
-        ranks = np.repeat(self.rank[baskets.ids.to_numpy()], np.diff(firsts))
-        self._bits = np.zeros((len(mined.ranking), -(-len(baskets) // 64)), np.int64)
-        np.bitwise_or.at(self._bits, (ranks, rows >> 6), np.int64(1) << (rows & 63))
+        self._bits = np.zeros((len(mined.ranking), -(-marked.n_items // 64)), np.int64)
+        _set_bits(marked.offsets, marked.codes, mined.ranking, self._bits)
 
     def scan(self, members: NDArray[np.integer], counting: bool) -> Numbers:
         """Each itemset's count, if `counting`, and its first row."""
         result = np.zeros((2, len(members)), np.int64)
         _scan(self._bits, np.ascontiguousarray(self.rank[members]), counting, result)
         return result
+
+
+@kernel
+def _set_bits(offsets: Numbers, rows: NDArray[np.int32], columns: Numbers, bits: Numbers) -> None:
+    for rank in range(len(columns)):
+        for entry in range(offsets[columns[rank]], offsets[columns[rank] + 1]):
+            row = rows[np.uint64(entry)]
+            bits[rank, np.uint64(row >> 6)] |= 1 << (row & 63)
 
 
 @kernel

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from basket.compat.mlxtend import row_order
 from basket.compat.mlxtend.frozensets import by_length, frozensets
-from basket.compat.mlxtend.one_hot import OneHot
+from basket.compat.mlxtend.one_hot import OneHot, baskets_of
 from basket.data import Baskets
 from basket.errors import SettingError
 from basket.jit.forks import needs_polars
@@ -33,20 +33,23 @@ def mine(frame: pd.DataFrame, asked: Asked, order: Callable[[row_order.Mined], N
         raise SettingError(f"min_support is {asked.min_support}; give a share above 0 and at most 1.")
     one_hot = OneHot(frame, asked.null_values)
     supports = one_hot.item_supports()
-    frequent = supports >= asked.min_support
+    columns = np.flatnonzero(supports >= asked.min_support)
     # As in mlxtend, a gap counts as present in the search, and the supports are put right afterwards.
-    baskets = one_hot.baskets(one_hot.marked.where(frequent[one_hot.marked.columns]))
-    found = _itemsets(baskets, asked)
-    levels = [(rows, np.sort(members)) for rows, members in by_length(found["items"])]
-    columns = np.flatnonzero(frequent)
-    rows = order(row_order.Mined(found, levels, baskets, columns[supports[columns].argsort()]))
+    found = _itemsets(baskets_of(one_hot.marked, columns), asked)
+    sizes, items = (
+        found["items"].list.len().to_numpy(),
+        found["items"].explode(empty_as_null=False).to_numpy(),
+    )
+    levels = [(rows, np.sort(members)) for rows, members in by_length(sizes, items)]
+    rows = order(row_order.Mined(found, levels, one_hot.marked, columns[supports[columns].argsort()]))
 
-    support, has_gaps = found["support"].to_numpy(), one_hot.missing.any()
+    support, has_gaps = found["support"].to_numpy(), len(one_hot.missing) > 0
     if has_gaps:
         support = one_hot.count(ones=found["items"]) / np.maximum(one_hot.count(known=found["items"]), 1)
-    itemsets = frozensets(levels, frame.columns if asked.use_colnames else range(one_hot.width))
+    itemsets = frozensets(levels, frame.columns.tolist() if asked.use_colnames else range(one_hot.width))
     # An empty result of mlxtend's has two columns of floats.
-    table = pd.DataFrame({"support": support[rows], "itemsets": itemsets[rows] if len(rows) else np.zeros(0)})
+    sets = pd.Series(itemsets[rows], dtype=object, copy=False) if len(rows) else np.zeros(0)
+    table = pd.DataFrame({"support": support[rows], "itemsets": sets}, copy=False)
     return table[table["support"] >= asked.min_support] if has_gaps else table
 
 

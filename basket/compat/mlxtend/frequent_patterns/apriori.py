@@ -20,4 +20,4 @@ def apriori(
 ) -> pd.DataFrame:
     """The frequent `itemsets` of a one-hot frame and their `support`, by size and then by column."""
     table = mine(df, Asked(min_support, use_colnames, max_len, max_rows), row_order.by_size)
-    return table.astype({"itemsets": object})
+    return table if len(table) else table.astype({"itemsets": object})

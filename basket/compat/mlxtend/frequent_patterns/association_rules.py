@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import chain, combinations
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from basket.compat.mlxtend.one_hot import OneHot
 from basket.compat.mlxtend.subsets import ABSENT, SubsetIndex
 from basket.data.csr import starts
 from basket.errors import BasketError, SettingError, TooManyRowsError, unknown
+from basket.ingest.list_numbering import NumberedLists, number_lists, one_by_one
 from basket.jit.collector import collector_paused
 from basket.jit.forks import needs_polars
 from basket.mining.columns import list_series
@@ -100,21 +101,22 @@ class _DistinctItemsets:
             )
         if frame.empty:
             raise SettingError("The frame of itemsets is empty; mine it with a lower min_support.")
-        if str in set(map(type, itemsets := frame["itemsets"].to_numpy(object))):
+        itemsets = frame["itemsets"].tolist()
+        if str in set(map(type, itemsets)):
             raise SettingError(
                 "The itemsets are text, as after reading them from a CSV file; mine them again, or keep them "
                 "with to_pickle and read_pickle."
             )
         with collector_paused():
-            copies = map(frozenset, map(iter, itemsets))
-            support_of = dict(zip(copies, frame["support"].tolist(), strict=True))
+            support_of = dict(zip(map(frozenset, itemsets), frame["support"].tolist(), strict=True))
+            if len(support_of) < len(itemsets):
+                first_of = dict(zip(map(frozenset, itemsets[::-1]), itemsets[::-1], strict=True))
+                itemsets = list(map(first_of.__getitem__, support_of))
+            self.sizes, places, items = _walked(itemsets)
         self.sets, self.support = np.fromiter(support_of, object), np.fromiter(support_of.values(), float)
-        self.sizes = np.fromiter(map(len, support_of), np.int64)
-        numbers, self._labels = pd.factorize(
-            np.fromiter(chain.from_iterable(support_of), object), use_na_sentinel=False
-        )
-        self.lists = list_series("items", starts(self.sizes), numbers.astype(np.int64))
-        self._rows = rows
+        numbers, self._labels = pd.factorize(np.fromiter(items, object), use_na_sentinel=False)
+        self.numbers = numbers.take(places)
+        self._rows, self._offsets = rows, starts(self.sizes)
         self._one_hot: Any = None
 
     def allow_for_gaps(self, one_hot: OneHot, names: pd.Index) -> None:
@@ -126,10 +128,12 @@ class _DistinctItemsets:
             raise MissingSubsetError(
                 f"df_orig has no column {self._labels[columns.argmin()]!r}; pass the frame that was mined."
             )
-        numbers = self.lists.explode(empty_as_null=False).to_numpy()
-        self._one_hot, self._columns = one_hot, list_series("items", starts(self.sizes), columns[numbers])
+        self._one_hot, self._columns = one_hot, list_series("items", self._offsets, columns[self.numbers])
         self._ones = one_hot.count(ones=self._columns)
         self._gaps = one_hot.total - one_hot.count(known=self._columns)
+
+    def walk(self, row: int) -> list[Any]:
+        return self._labels[self.numbers[self._offsets[row] : self._offsets[row + 1]]].tolist()
 
     def supports(self, rules: _RuleRows) -> Supports:
         gaps = Gaps()
@@ -142,6 +146,11 @@ class _DistinctItemsets:
     def _gaps_after(self, held: Rows, other: Rows) -> NDArray[Any]:
         whole = self._one_hot.count(ones=self._columns[held.ravel()], known=self._columns[other.ravel()])
         return self._ones[held] - whole.reshape(held.shape)
+
+
+def _walked(itemsets: list[Any]) -> NumberedLists:
+    walks = list(map(tuple, map(frozenset, map(iter, itemsets))))
+    return number_lists(walks) or one_by_one(walks)
 
 
 def _by_metric(itemsets: _DistinctItemsets, metric: str, threshold: float, max_rows: int) -> _RuleRows:
@@ -158,7 +167,7 @@ def _by_metric(itemsets: _DistinctItemsets, metric: str, threshold: float, max_r
 
 def _candidates(itemsets: _DistinctItemsets) -> Iterator[_RuleRows]:
     """Blocks of itemsets of one size, with a column for each way to split them."""
-    levels = by_length(itemsets.lists)
+    levels = by_length(itemsets.sizes, itemsets.numbers)
     index = SubsetIndex(levels, len(itemsets.sets))
     for rows, members in levels:
         size = members.shape[1]
@@ -190,7 +199,7 @@ def _by_support(
     lefts: list[frozenset[Any]] = []
     rights: list[frozenset[Any]] = []
     with collector_paused():
-        for itemset in itemsets.sets[kept]:
+        for itemset in map(itemsets.walk, np.flatnonzero(kept)):
             sides = [
                 frozenset(side)
                 for size in range(len(itemset) - 1, 0, -1)

@@ -1,7 +1,6 @@
 """`TransactionEncoder`. It acts as a scikit-learn transformer without importing scikit-learn."""
 
-from collections.abc import Iterable, Sized
-from itertools import chain
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from basket.data.csr import row_numbers
 from basket.errors import SettingError, unknown
+from basket.ingest.list_numbering import NumberedLists, number_lists, one_by_one
 
 Transactions = Iterable[Iterable[Any]]
 
@@ -30,29 +30,16 @@ class TransactionEncoder:
         return "TransactionEncoder()"
 
     def fit(self, X: Transactions) -> Self:
-        self.columns_ = sorted(set(chain.from_iterable(X)))
-        self.columns_mapping_ = {item: column for column, item in enumerate(self.columns_)}
-        return self
+        return self._fit(_numbered(X))
 
     def transform(self, X: Transactions, sparse: bool = False) -> Any:
         """A NumPy array, or with `sparse` a SciPy CSR matrix. An item new to `fit` is a KeyError."""
         self._check_fitted()
-        lists: list[Any] = list(X)
-        if not all(issubclass(kind, Sized) for kind in set(map(type, lists))):
-            lists = list(map(list, lists))
-        rows = row_numbers(np.fromiter(map(len, lists), np.int64))
-        columns = np.fromiter(map(self.columns_mapping_.__getitem__, chain.from_iterable(lists)), np.intp)
-        shape = len(lists), len(self.columns_)
-        if sparse:
-            from scipy.sparse import csr_matrix
-
-            return csr_matrix((np.ones(len(rows), bool), (rows, columns)), shape=shape)
-        matrix = np.zeros(shape, bool, order="F")  # pandas keeps columns together, so it need not transpose
-        matrix[rows, columns] = True
-        return self._contained(matrix, X)
+        return self._encoded(_numbered(X), X, sparse)
 
     def fit_transform(self, X: Transactions, sparse: bool = False) -> Any:
-        return self.fit(X).transform(X, sparse=sparse)
+        lists = _numbered(X)
+        return self._fit(lists)._encoded(lists, X, sparse)
 
     def inverse_transform(self, array: Any) -> list[list[Any]]:
         self._check_fitted()
@@ -84,6 +71,25 @@ class TransactionEncoder:
 
         return Tags(None, TargetTags(required=False), TransformerTags())
 
+    def _fit(self, lists: NumberedLists) -> Self:
+        self.columns_ = sorted(set(lists.items))
+        self.columns_mapping_ = {item: column for column, item in enumerate(self.columns_)}
+        return self
+
+    def _encoded(self, lists: NumberedLists, source: Transactions, sparse: bool) -> Any:
+        column_of = np.fromiter(map(self.columns_mapping_.__getitem__, lists.items), np.int64)
+        shape = len(lists.sizes), len(self.columns_)
+        if sparse:
+            from scipy.sparse import csr_matrix
+
+            cells = row_numbers(lists.sizes), column_of[lists.numbers]
+            return csr_matrix((np.ones(len(lists.numbers), bool), cells), shape=shape)
+        matrix = np.zeros(shape, bool, order="F")  # pandas keeps columns together, so it need not transpose
+        places = (column_of * shape[0]).take(lists.numbers)
+        places += row_numbers(lists.sizes)
+        matrix.ravel("F")[places] = True
+        return self._contained(matrix, source)
+
     def _check_fitted(self) -> None:
         if not hasattr(self, "columns_"):
             raise NotFittedError("The encoder knows no items yet; call fit first.")
@@ -98,3 +104,8 @@ class TransactionEncoder:
 
             return pl.DataFrame(matrix, list(map(str, self.columns_)), orient="row")
         return matrix
+
+
+def _numbered(transactions: Transactions) -> NumberedLists:
+    lists = list(transactions)
+    return number_lists(lists) or one_by_one(list(map(list, lists)))

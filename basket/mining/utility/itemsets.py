@@ -3,7 +3,7 @@
 import logging
 from dataclasses import replace
 from decimal import Decimal
-from math import ceil
+from math import ceil, ulp
 from typing import Any
 
 import polars as pl
@@ -46,9 +46,7 @@ def high_utility_itemsets(baskets: Baskets, min_utility: float | None = None, **
     check_baskets(baskets)
     _check_money(baskets, settings.utility)
     if settings.top_k is None and settings.min_utility is None:
-        return high_utility_itemsets(baskets, **_chosen(baskets, settings).options()).filter(
-            pl.col("utility") > 0
-        )
+        settings = _chosen(baskets, settings)
     question = _UtilityQuestion(baskets, settings)
     return question.all() if settings.top_k is None else question.top(settings.top_k)
 
@@ -62,7 +60,8 @@ def _chosen(baskets: Baskets, settings: UtilitySettings) -> UtilitySettings:
         f"Chose the top {top_k:,} with min_count {min_count:,} and max_len {max_len}; "
         "min_utility or top_k also finds rarer and longer sets."
     )
-    return replace(settings, top_k=top_k, min_support=None, min_count=min_count, max_len=max_len)
+    limits = replace(settings, top_k=top_k, min_support=None, min_count=min_count, max_len=max_len)
+    return replace(limits, min_utility=ulp(0))  # each must bring something
 
 
 class _UtilityQuestion:
@@ -154,6 +153,9 @@ class _UtilityQuestion:
 
 def _check_money(baskets: Baskets, utility: str) -> None:
     if not baskets.has_amounts:
-        raise SettingError("These orders have no money to add up; read them with price= or total=.")
+        raise SettingError(
+            "These orders have no money to add up; name the column of prices with --price, "
+            "or that of any other amounts with --total."
+        )
     if utility == "margin":
         chosen_measures(["margin"], baskets, of_rules=False)

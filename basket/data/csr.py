@@ -167,7 +167,9 @@ def row_numbers(sizes: NDArray[np.integer]) -> NDArray[np.int64]:
 def spans(starts: NDArray[np.int64], ends: NDArray[np.int64]) -> NDArray[np.int64]:
     """All positions of the ranges `starts[r]:ends[r]`, end to end."""
     sizes = ends - starts
-    return (ends - sizes.cumsum()).repeat(sizes) + np.arange(sizes.sum())
+    positions = (ends - sizes.cumsum()).repeat(sizes)
+    positions += np.arange(len(positions))
+    return positions
 
 
 def take_rows(

@@ -1,18 +1,22 @@
 """Alternating least squares. Only items' factors are stored: a lookup solves for the customer's or cart's."""
 
 from functools import cached_property
+from math import sqrt
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from basket.errors import SettingError
 from basket.methods import needs
 from basket.methods.artifacts import Artifacts
 from basket.methods.base import Fitted, Method
 from basket.ranking.query import Query
 from basket.ranking.ranking import Ranking
 from basket.ranking.recommendation import Reason
+from basket.ranking.sources import of_interest
+from basket.ranking.top_k import kth_highest
 from basket.settings.building import BuildSettings
 
 if TYPE_CHECKING:
@@ -50,23 +54,40 @@ class Als(Method):
         return Fitted({"factors": factors}, {"als": {"ridge": ridge, "confidence": _CONFIDENCE}})
 
     def __init__(self, artifacts: Artifacts) -> None:
+        from scipy.linalg import blas, lapack
+
+        self._add_gram, self._solve = blas.dsyrk, lapack.dposv  # for symmetric matrices, at half the work
         self._items, fitted = artifacts.items, artifacts.info["als"]
         self._ridge, self._confidence = fitted["ridge"], fitted["confidence"]
         self.of_items = artifacts.tables["factors"]["value"].to_numpy().reshape(len(self._items), -1)
 
     def score(self, ranking: Ranking, query: Query) -> None:
-        seeds, items = [code for code, weight in query.sources.items() if weight > 0], self._items
-        own = self.of_items[seeds].astype(np.float64)
-        system = self._background + (self._confidence - 1) * (own.T @ own)
-        profile = np.linalg.solve(system, self._confidence * own.sum(axis=0))
+        seeds, items = of_interest(query.sources), self._items
+        if not len(seeds):
+            return
+        own = self.of_items.take(seeds, axis=0).astype(np.float64).T
+        system = self._add_gram(self._confidence - 1, own, 1.0, self._background, lower=True)
+        wanted = self._confidence * np.add.reduce(own, 1)
+        _, solved, failed = self._solve(system, wanted, lower=True)
+        if failed:
+            raise SettingError(
+                "This model's factor_ridge is too small to solve with; build with a larger one."
+            )
+        profile = solved.astype(np.float32)
 
         def explain(codes: list[int]) -> list[Reason]:
-            added = self.of_items[codes] @ np.linalg.solve(system, own.T)
-            drivers = [seeds[place] for place in added.argmax(axis=1).tolist()]
+            added = self.of_items[codes] @ self._solve(system, own, lower=True)[1]
+            drivers = seeds[added.argmax(axis=1)].tolist()
             return [Reason(f"for the same taste as {items.labels[c]}", because=items.ids[c]) for c in drivers]
 
-        totals = np.einsum("nf,f->n", self.of_items, profile.astype(np.float32))
-        ranking.add_totals(totals.astype(np.float64), "taste", explain)
+        # BLAS is quick, but its last digits depend on the machine and its threads. So it only shortlists.
+        rough = self.of_items.dot(profile)
+        rough *= ranking.open
+        slack = self._rounding * sqrt(profile.dot(profile))
+        floor = kth_highest(rough[: len(rough) // 8 + 8 * ranking.room], ranking.room)  # best sellers lead
+        codes = (rough > floor - slack).nonzero()[0]
+        totals = np.einsum("nf,f->n", self.of_items.take(codes, axis=0), profile)
+        ranking.add_best(codes, totals.astype(np.float64), "taste", explain)
 
     def deviations(self, rated: NDArray[np.integer], known: Floats, codes: NDArray[np.integer]) -> Floats:
         """q_i . p_u for these items, with p_u from a ridge regression on the customer's known deviations."""
@@ -79,4 +100,10 @@ class Als(Method):
     @cached_property
     def _background(self) -> Floats:
         factors = self.of_items.astype(np.float64)
-        return factors.T @ factors + self._ridge * np.eye(factors.shape[1])
+        return np.asfortranarray(factors.T @ factors + self._ridge * np.eye(factors.shape[1]))
+
+    @cached_property
+    def _rounding(self) -> float:
+        """Bounds what rounding can do to the order of two scores, for a profile of length 1."""
+        longest = np.linalg.norm(self.of_items, axis=1).max()
+        return float(4 * self.of_items.shape[1] * np.finfo(np.float32).eps * longest)

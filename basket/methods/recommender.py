@@ -140,18 +140,20 @@ class Recommender:
         if segments is None:
             segments = self.artifacts.load(Segments).of(customer) if has_segments else ()
         history, disliked = histories.of(customer), histories.disliked(customer)
-        owned = [*history.items.tolist(), *today, *ignore]
+        owned: Any = [*history.items.tolist(), *today, *ignore] if today or ignore else history.items
         ranking = self._start(k, filters, owned, disliked)
         ranking.pin(())
-        sources = history.without(ignore).sources(histories.source_limit)
+        past = history.without(ignore).sources(histories.source_limit)
         unwanted = {}
         if disliked:
+            strongest = past.weights.item(past.weights.argmax()) if past else 1.0
             unwanted = dict.fromkeys(
-                (c for c in disliked if c not in ignore), max(sources.values(), default=1.0)
+                [c for c in disliked if c not in ignore] if ignore else disliked, strongest
             )
         row = customer if customer is not None and histories.tells_of(customer) else None
+        sources: Sources = past
         if today:
-            sources = dict(sources.items()) | {code: sources.get(code, 0) + today[code] for code in today}
+            sources = dict(past.items()) | {code: past.get(code, 0) + today[code] for code in today}
         query = Query(sources, customer=row, disliked=unwanted, segments=segments, community=community)
         self._score(ranking, using, query, for_customer=True)
         if using == DEFAULT_METHOD and row is None and has_segments and ranking.room:
@@ -221,7 +223,7 @@ class Recommender:
         if filters.across is not None:
             closed = np.concatenate((np.array(closed, np.intp), self.sharing(filters.across, sources)))
         if len(unwanted):
-            closed = np.concatenate((np.array(closed, np.intp), unwanted))
+            closed = np.concatenate((np.asarray(closed, np.intp), unwanted))
         if filters.reranks:
             cosines = self.artifacts.load(ContentBased).cosines if self.artifacts.has(ContentBased) else None
             return Reranking(self.candidates, k, filters, closed, cosines)

@@ -17,7 +17,7 @@ from basket.ranking.stock import Stock, stock_of
 from basket.settings.conditions import Condition
 from basket.settings.lookup import Filters
 
-Codes = list[int] | NDArray[np.intp]
+Codes = list[int] | NDArray[np.integer]
 
 _AT_A_LOSS = 0.001
 
@@ -86,9 +86,12 @@ class CandidateFilter:
             return f"No product passes; relax several of {', '.join(counts)}." if len(counts) > 1 else None
         return f"No product passes; relax {best}, without which {counts[best]:,} would pass."
 
-    def ruled_out_by(self, sources: Iterable[int]) -> list[int]:
+    def ruled_out_by(self, sources: Iterable[int] | Codes) -> Codes:
         """The sources, their own variants, and the items blocked for them."""
-        codes, variants = list(sources), self.items.variants
+        variants = self.items.variants
+        if isinstance(sources, np.ndarray):
+            return self.ruled_out_by(sources.tolist()) if self.rivals or variants else sources
+        codes = list(sources)
         if not (self.rivals or variants):
             return codes
         related = [other for code in codes for other in self.rivals.get(code, ())]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from basket.data.csr import row_numbers, spans
 from basket.ranking.customer_key import CustomerKey
 from basket.ranking.recommendation import Reason
-from basket.ranking.sources import Sources, StoredSources
+from basket.ranking.sources import StoredSources
 from basket.ranking.tables import StoredRows, Tables
 from basket.settings.ids import id_text
 
@@ -47,9 +47,10 @@ class History(msgspec.Struct):
         columns: tuple[Any, ...] = (self.items, self.count, self.interest, self.boost, self.habit, self.again)
         return History(self.orders, *(column[kept] for column in columns))
 
-    def sources(self, limit: int) -> Sources:
-        interest = self.interest[:limit]
-        weights = _source_weights(interest, np.zeros(len(interest), np.intp))
+    def sources(self, limit: int) -> StoredSources:
+        weights = self.interest[:limit].astype(np.float64)
+        if len(weights):  # added up in the order in which a table of all customers does
+            weights *= _PAST_WEIGHT / max(np.add.accumulate(weights).item(-1), _PAST_WEIGHT)
         return StoredSources(self.items[:limit], weights)
 
     def lift(self, totals: NDArray[np.float64], cart_size: int) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -113,15 +114,20 @@ class CustomerHistories:
         span = self.purchases.span(row)
         if limit is not None and span.stop - span.start > limit:
             span = slice(span.start, span.start + limit)
-        return History(self._orders[row], *[column[span] for column in self._columns.values()])
+        items, count, interest, boost, habit, again = self._columns.values()
+        return History(
+            self._orders[row], items[span], count[span], interest[span], boost[span], habit[span], again[span]
+        )
 
     def disliked(self, row: int | None) -> list[int]:
-        return [] if row is None else self._disliked_items[self._disliked.span(row)].tolist()
+        if row is None or not len(items := self._disliked_items):
+            return []
+        return items[self._disliked.span(row)].tolist()
 
     def tells_of(self, row: int) -> bool:
         """Whether the customer has bought or rated anything."""
-        bought, disliked = self.purchases.span(row), self._disliked.span(row)
-        return bought.stop > bought.start or disliked.stop > disliked.start
+        bought = self.purchases.span(row)
+        return bought.stop > bought.start or bool(self.disliked(row))
 
     def source_items(self, row: int) -> list[int]:
         return self._columns["item"][self.purchases.span(row)][: self.source_limit].tolist()
@@ -138,11 +144,9 @@ class CustomerHistories:
         starts = self.purchases.starts[rows]
         ends = np.minimum(self.purchases.ends[rows], starts + self.source_limit)
         places, entries = row_numbers(ends - starts), spans(starts, ends)
-        return (
-            places,
-            self._columns["item"][entries],
-            _source_weights(self._columns["interest"][entries], places),
-        )
+        interest = self._columns["interest"][entries]
+        shares = _PAST_WEIGHT / np.maximum(np.bincount(places, interest), _PAST_WEIGHT)
+        return places, self._columns["item"][entries], interest * shares[places]
 
     def all_chances(self, rows: Numbers) -> tuple[Numbers, Numbers, Floats]:
         places, entries = self.purchases.entries_of(rows)
@@ -171,7 +175,3 @@ class CustomerHistories:
     @cached_property
     def _disliked_items(self) -> Numbers:
         return self._disliked.entries["item"].to_numpy()
-
-
-def _source_weights(interest: NDArray[np.float32], customers: Numbers) -> Floats:
-    return interest * (_PAST_WEIGHT / np.maximum(np.bincount(customers, interest), _PAST_WEIGHT))[customers]

@@ -17,7 +17,7 @@ class StoredSources(Sources):
     """A customer's sources, which stay arrays unless a method reads them one by one."""
 
     def __init__(self, codes: NDArray[np.integer], weights: NDArray[np.float64]) -> None:
-        self.codes, self.weights = codes, weights
+        self.codes, self.weights = codes.astype(np.intp), weights
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -39,16 +39,23 @@ class StoredSources(Sources):
         return dict(zip(self, self.weights.tolist(), strict=True))
 
 
+def of_interest(sources: Sources) -> NDArray[np.integer]:
+    """The codes of those with a weight above 0."""
+    if type(sources) is StoredSources:
+        return sources.codes[sources.weights > 0.0]
+    return np.array([code for code, weight in sources.items() if weight > 0], np.intp)
+
+
 def weighted_rows(
     table: NeighbourTable, sources: Sources
 ) -> tuple[NDArray[np.intp], NDArray[np.float64], list[slice] | None]:
     """The neighbours in the sources' rows, end to end, their weights times their source's, and the rows'
     spans if it took them one by one."""
     if type(sources) is StoredSources:
-        rows = sources.codes.astype(np.intp)
-        starts, ends = table.starts[rows], table.ends[rows]
-        entries, factors = spans(starts, ends), sources.weights.repeat(ends - starts)
-        return table.neighbours[entries].astype(np.intp), table.weights[entries] * factors, None
+        starts, ends = table.starts[sources.codes], table.ends[sources.codes]
+        entries, weights = spans(starts, ends), sources.weights.repeat(ends - starts)
+        weights *= table.weights[entries]
+        return table.neighbours[entries].astype(np.intp), weights, None
     slices, (neighbours, stored) = table.spans_of(sources), table.views
     weights, interests = joined(stored, slices), list(sources.values())
     if interests.count(1.0) < len(interests):

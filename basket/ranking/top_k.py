@@ -11,16 +11,23 @@ from numpy.typing import NDArray
 
 from basket.data.csr import row_numbers
 
+_LEAST = float(np.finfo(np.float64).smallest_subnormal)
+_LONG = 1024  # partitioning crawls through such an array if it is mostly zeros
 _SORTED_WHOLE = 32  # with more candidates than this to spare, it pays to drop the low ones first
 
 
 def best_places(items: NDArray[Any], scores: NDArray[np.float64], k: int, id_order: NDArray[Any]) -> Any:
     """Those of the `k` best."""
-    # Partitioning crawls through a long array that is mostly zeros.
-    candidates = scores if len(scores) < 1024 else scores[(scores > 0).nonzero()[0]]
-    floor = _kth_highest(candidates, k) if 0 < k < len(candidates) else 0.0
-    places = (scores >= floor if floor > 0 else scores > 0.0).nonzero()[0]
+    floor = kth_highest(scores, k)
+    places = (scores >= floor if floor > 0.0 else scores > 0.0).nonzero()[0]
     return places[np.lexsort((id_order[items[places]], -scores[places]))[:k]]
+
+
+def highest(scores: NDArray[np.float64], k: int) -> NDArray[np.float64]:
+    """Just the `k` best scores."""
+    best = scores[scores >= max(kth_highest(scores, k), _LEAST)]
+    best.sort()
+    return best[: -k - 1 : -1].copy()  # a view would take other code in NumPy, with other last digits
 
 
 def best_places_by_row(
@@ -32,17 +39,22 @@ def best_places_by_row(
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """Rows and positions, row after row. Each row has its own `k`, and may get more: the caller cuts."""
     sizes = np.diff(offsets)
-    floors = np.full(len(sizes), np.finfo(np.float64).smallest_subnormal)
+    floors = np.full(len(sizes), _LEAST)
     long = np.flatnonzero((k > 0) & (sizes > k + _SORTED_WHOLE))
     bounds = zip(offsets[long].tolist(), offsets[long + 1].tolist(), k[long].tolist(), strict=True)
-    floors[long] = np.maximum(floors[long], [_kth_highest(scores[a:b], own) for a, b, own in bounds])
+    floors[long] = np.maximum(floors[long], [kth_highest(scores[a:b], own) for a, b, own in bounds])
     places = np.flatnonzero(scores >= floors.repeat(sizes))
     rows = row_numbers(np.diff(places.searchsorted(offsets)))
     order = np.lexsort((id_order[items[places]], -scores[places], rows))
     return rows[order], places[order]
 
 
-def _kth_highest(scores: NDArray[np.float64], k: int) -> float:
+def kth_highest(scores: NDArray[np.floating], k: int) -> float:
+    """It may be 0 where no more than `k` scores are above that."""
+    if len(scores) >= _LONG and 2 * np.count_nonzero(scores == 0.0) > len(scores):
+        scores = scores[(scores > 0.0).nonzero()[0]]
+    if not 0 < k < len(scores):
+        return 0.0
     partly_sorted = scores.copy()
     partly_sorted.partition(-k)
     return partly_sorted.item(-k)

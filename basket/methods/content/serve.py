@@ -1,7 +1,8 @@
 """Recommendations from what the catalogue says of products, which serve those that few have bought."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from math import sqrt
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from basket.ranking.recommendation import Reason
 from basket.ranking.scorer import Scored, Scorer, add_up
 from basket.ranking.sources import Sources
 from basket.ranking.tables import NeighbourTable, StoredRows, Tables, joined, pack
-from basket.ranking.top_k import best_places
+from basket.ranking.top_k import best_places, highest
 from basket.settings.methods import DEFAULT_SCORE
 
 Floats = NDArray[np.float64]
@@ -56,9 +57,8 @@ class ContentBased(Method):
         self._items, self._bought_with = items, bought_with
         self._by_item, self._by_word = StoredRows(tables, "words"), StoredRows(tables, "words.holders")
         self._words, self._weights = (self._by_item.entries[name].to_numpy() for name in ("word", "weight"))
-        self._postings, self._posting_weights = (
-            self._by_word.entries[name].to_numpy() for name in ("item", "weight")
-        )
+        self._postings, weights = (self._by_word.entries[name].to_numpy() for name in ("item", "weight"))
+        self._postings_by_word = self._postings.data, weights.data
         self._can_lend, self._frequencies = np.asarray(bought_with.evidence) >= ENOUGH, self._by_word.sizes
 
     @classmethod
@@ -114,7 +114,7 @@ class ContentBased(Method):
             return
         text = (leaders or self.leaders)(sources)
         scale = (ENOUGH - evidence) / max(evidence, 1) * best_own / (self._best(text, sources) or 1)
-        both, led_by_own = own.plus(text._replace(scores=text.scores * scale), self._items)
+        both, led_by_own = own.plus(Scored(text.codes, text.scores * scale, text.explain), self._items)
         if len(ranking.add_best(both.codes, both.scores, "content", both.explain)):
             run, bought = ranking.runs[-1], led_by_own()
             run.kinds = ["similar" if code in bought else "content" for code in run.codes]
@@ -158,36 +158,49 @@ class ContentBased(Method):
     def _scored(self, sources: Sources) -> Scored:
         """What is described like the sources, and what is bought with the closest such products."""
         codes, cosines = self._alike(sources)
-        others, id_order = cosines * self._all_but(sources).take(codes), self._items.id_order
-        closest = best_places(codes, others, LENDERS, id_order)
-        lenders = best_places(codes, others * self._can_lend[codes], LENDERS, id_order)
+        others = self._without(list(sources), codes, cosines)
+        lenders = best_places(codes, others * self._can_lend[codes], LENDERS, self._items.id_order)
         # Where the closest products cannot lend, those further off do not take over their shares.
-        shares = BORROWED * cosines[lenders] ** _SHARPNESS / (cosines[closest] ** _SHARPNESS).sum()
+        shares = (
+            BORROWED * cosines[lenders] ** _SHARPNESS / np.add.reduce(highest(others, LENDERS) ** _SHARPNESS)
+        )
         borrowed = zip(codes[lenders].tolist(), shares.tolist(), strict=True)
         alike = Scored(codes, cosines, partial(self._reasons, sources))
         return Scorer(self._items, self._bought_with, dict(borrowed)).scored().plus(alike, self._items)[0]
 
     def _best(self, scored: Scored, sources: Sources) -> float:
         """The highest score of another product, whatever the filters; 0 if none is above that."""
-        own = (each for code in sources for each in self._items.variants.get(code, (code,)))
-        return float((scored.scores * self._all_but(own).take(scored.codes)).max(initial=0))
+        own = [each for code in sources for each in self._items.variants.get(code, (code,))]
+        others = self._without(own, scored.codes, scored.scores)
+        return max(others.item(others.argmax()), 0.0) if len(others) else 0.0
 
-    def _all_but(self, codes: Iterable[int]) -> NDArray[np.bool_]:
+    def _without(self, some: list[int], codes: NDArray[np.intp], scores: Floats) -> Floats:
+        """The scores, with 0 for some items."""
+        if len(some) == 1:
+            return scores * (codes != some[0])
         others = np.ones(len(self._items), bool)
-        others.put(list(codes), False)
-        return others
+        others.put(some, False)
+        return scores * others[codes]
 
     def _alike(self, sources: Sources) -> tuple[NDArray[np.intp], Floats]:
         """The items that share a word with the sources, and their cosines with the sources' mean vector."""
+        words, profile = self._profile(sources)
+        holding, (postings, weights) = self._by_word.spans_of(words.tolist()), self._postings_by_word
+        products = joined(weights, holding) * profile.repeat(self._frequencies.take(words))
+        _, codes, totals = add_up(joined(postings, holding).astype(np.intp), products, self._items)
+        found = (totals > 0.0).nonzero()[0]
+        cosines = totals[found] / sqrt(profile.dot(profile))
+        return codes[found], cosines.round(12)  # so that equal cosines tie
+
+    def _profile(self, sources: Sources) -> tuple[NDArray[np.integer], Floats]:
+        """The sources' words, ascending, and the sum of their weighted vectors."""
+        if len(sources) == 1:
+            ((code, interest),) = sources.items()
+            span = self._by_item.span(code)
+            return self._words[span], self._weights[span] * interest
         entries, sizes = self._entries(list(sources))
         words, place = np.unique(self._words[entries], return_inverse=True)
-        profile = np.bincount(place, self._weights[entries] * np.repeat(list(sources.values()), sizes))
-        holding = self._by_word.spans_of(words.tolist())
-        products = joined(self._posting_weights.data, holding) * profile.repeat(self._frequencies[words])
-        _, codes, totals = add_up(joined(self._postings.data, holding).astype(np.intp), products, self._items)
-        found = (totals > 0).nonzero()[0]
-        cosines = totals[found] / np.linalg.norm(profile)
-        return codes[found], cosines.round(12)  # so that equal cosines tie
+        return words, np.bincount(place, self._weights[entries] * np.repeat(list(sources.values()), sizes))
 
     def _vectors(self, codes: Sequence[int], words: NDArray[np.integer]) -> Floats:
         """A row for each product, with a column for each of these sorted words alone."""
@@ -203,10 +216,11 @@ class ContentBased(Method):
 
     def _reasons(self, sources: Sources, codes: list[int]) -> list[Reason]:
         seeds, items = list(sources), self._items
+        like = [Reason(f"described like {items.labels[seed]}", because=items.ids[seed]) for seed in seeds]
+        if len(seeds) == 1:
+            return like * len(codes)
         closest = []
         for first in range(0, len(codes), _AT_ONCE):
             cosines = self.cosines(codes[first : first + _AT_ONCE], seeds)
             closest += (cosines * list(sources.values())).argmax(axis=1).tolist()
-        return [
-            Reason(f"described like {items.labels[seeds[n]]}", because=items.ids[seeds[n]]) for n in closest
-        ]
+        return [like[number] for number in closest]

@@ -24,7 +24,7 @@ _SPELLINGS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon":
 _STAND_IN = "\x1f"  # for a separator of several characters, which no CSV parser takes
 _WRAPPED = re.compile(r'"((?:[^"]|"")*+)"[,;\t ]*\n?')
 _CSV_LIMIT = threading.RLock()
-_REMARKS = ("@", "#", "%")  # how SPMF starts a line that is no basket
+REMARKS = ("@", "#", "%")  # how SPMF starts a line that is no basket
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,8 @@ class Dialect:
     def split(self, line: pl.Expr) -> pl.Expr:
         """The fields of lines without quotes."""
         if self.numeric:
-            remark = line.str.contains(f"^\\s*[{''.join(_REMARKS)}]")
-            # SPMF writes utilities after a colon, and -1 and -2 between the steps of a sequence.
+            remark = line.str.contains(f"^\\s*[{''.join(REMARKS)}]")
+            # SPMF writes figures after a colon, and -1 and -2 between the steps of a sequence.
             line = pl.when(~remark).then(line.str.replace_all(r":.*|\s-[12]\b|\t", " "))
         return line.str.strip_chars(" " if self.numeric else self.separator + " ").str.split(self.separator)
 
@@ -83,6 +83,11 @@ def long_fields() -> Iterator[None]:
             yield
         finally:
             csv.field_size_limit(limit)
+
+
+def item_names(content: str) -> dict[str, str]:
+    """Id -> name, from SPMF's lines such as `@ITEM=1=apple`."""
+    return dict(re.findall(r"^@ITEM=(\d+)=(.*)", content, re.MULTILINE)) if "@ITEM" in content else {}
 
 
 def _unwrapped(line: str) -> str:
@@ -127,9 +132,9 @@ def _merit(separator: str, lines: list[str], settings: ReadSettings) -> tuple[in
 
 def _numbers_start(lines: list[str]) -> int | None:
     """The line from which all holds whole numbers between spaces, but for remarks."""
-    if any(re.search(r"[,;|]", line) for line in lines[5:8] if not line.lstrip().startswith(_REMARKS)):
+    if any(re.search(r"[,;|]", line) for line in lines[5:8] if not line.lstrip().startswith(REMARKS)):
         return None
-    data = [n for n, line in enumerate(lines) if line.strip() and not line.lstrip().startswith(_REMARKS)]
+    data = [n for n, line in enumerate(lines) if line.strip() and not line.lstrip().startswith(REMARKS)]
     other = [n for n in data if not re.fullmatch(r"(?:[\d\s]|-[12] ?)++(:[\d\s:.-]*)?", lines[n])]
     start = other[-1] + 1 if other else 0
     body = [lines[n].strip() for n in data if n >= start]

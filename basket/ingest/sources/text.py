@@ -11,7 +11,7 @@ import polars as pl
 from basket.errors import InputError
 from basket.ingest import headers
 from basket.ingest.sources import grid
-from basket.ingest.sources.dialect import MAX_LINE, Dialect, find_dialect, long_fields
+from basket.ingest.sources.dialect import MAX_LINE, Dialect, find_dialect, item_names, long_fields
 from basket.ingest.sources.text_file import HEAD, TextFile
 from basket.ingest.table import ROW, SAMPLE_ROWS, SURPLUS, SourceTable, check_width, numbered_columns
 from basket.settings.reading import ReadSettings
@@ -149,7 +149,7 @@ def _list_table(text: TextFile, dialect: Dialect, lead: list[str]) -> SourceTabl
     leading = [pl.col("item").list.get(n, null_on_oob=True).alias(name) for n, name in enumerate(lead)]
     rows = fields.select(*leading, pl.col("item").list.slice(len(lead))) if lead else fields
     table = SourceTable.of(text.name, rows, has_header=bool(lead), from_cells=True)
-    if names := dict(re.findall(r"^@ITEM=(\d+)=(.*)", content, re.MULTILINE) if "@ITEM" in text.head else ()):
+    if names := item_names(content):
         name = pl.col("item").replace_strict(names, default=None).alias("name")
         return table.reshaped(
             lambda rows: rows.with_row_index(ROW).explode("item", empty_as_null=True).with_columns(name),

@@ -1,9 +1,12 @@
 """Mining beside pyfim, rusket and mlxtend, on the five FIMI sets and on inputs of other shapes.
 
-    python -m benchmarks.mining [itemsets rules closed maximal shapes refusals counts] [--sets chess retail]
+    python -m benchmarks.mining [inputs itemsets rules closed maximal shapes refusals counts] [--sets chess]
 
-Each tool gets a process of its own for each set, with the data loaded in its own form. A time is the best
-of a few calls that each return the whole result. Memory is the peak above that of the loaded process.
+`inputs` is like for like: basket and pyfim start from the same lists or frame, and each time includes all
+conversion. A time is the best of a few calls that each return the whole result.
+
+The other tasks time mining alone. Each tool gets a process of its own for each set, with the data loaded in
+its own form, which for pyfim is the lists. Memory is the peak above that of the loaded process.
 The column `write` is the floor: the time to fill as many bytes as basket's result has, on all cores.
 """
 
@@ -13,6 +16,7 @@ import multiprocessing
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any, NamedTuple
@@ -63,6 +67,19 @@ CASES = {
     },
 }
 CASES["maximal"] = CASES["closed"]
+# At the first count, reading is most of the work. The others are those of the itemsets.
+CASES["inputs"] = {
+    name: (high, *CASES["itemsets"][name][:2])
+    for name, high in {
+        "retail": 88,
+        "T10I4D100K": 500,
+        "chess": 2560,
+        "mushroom": 2440,
+        "connect": 64180,
+    }.items()
+}
+FORMS = ("lists", "polars", "pandas", "no options")
+"""The frames' columns are named with `order=` and `item=`. The last is the polars frame, left to `read`."""
 PEERS = {
     "itemsets": ("pyfim", "rusket", "mlxtend"),
     "rules": ("pyfim",),
@@ -214,6 +231,61 @@ def compare(task: str, names: list[str], peers: list[str], calls: int) -> None:
     )
 
 
+def from_inputs(name: str, as_text: bool, calls: int) -> list[dict[str, tuple[float, float]]]:
+    """For each case and form, the seconds of basket and of pyfim."""
+    import fim
+
+    lists: list[list[Any]] = load(name)
+    if as_text:
+        lists = [[f"sku-{item}" for item in items] for items in lists]
+    orders = np.arange(len(lists)).repeat(list(map(len, lists)))
+    frame = pl.DataFrame({"order_id": orders, "product_id": [item for items in lists for item in items]})
+    pandas, named = frame.to_pandas(), {"order": "order_id", "item": "product_id"}
+    sources = dict(zip(FORMS, [(lists, {}), (frame, named), (pandas, named), (frame, {})], strict=True))
+
+    def as_lists(source: Any) -> Any:
+        """pandas' own `groupby(...).agg(list)` takes several times as long as the way through polars."""
+        lines = pl.from_pandas(source) if source is pandas else source
+        return lines.group_by("order_id").agg("product_id")["product_id"].to_list()
+
+    def mine(count: int, source: Any, options: dict[str, str]) -> pl.DataFrame:
+        return basket.frequent_itemsets(basket.read(source, **options), min_count=count)
+
+    gc.disable()
+    listing = {form: timed(partial(as_lists, sources[form][0]), calls)[0] for form in FORMS[1:]}
+    found = []
+    for count in CASES["inputs"][name]:
+        theirs, expected = timed(partial(fim.eclat, lists, supp=-count, report="a"), calls)
+        digest, times = (len(expected), sum(row[1] for row in expected)), {}
+        del expected
+        for form, source in sources.items():
+            mine(count, *source)  # load the kernels
+            own, table = timed(partial(mine, count, *source), calls)
+            counts = table["count"].filter(table["count"] < len(lists))
+            if (len(counts), counts.sum()) != digest:
+                raise RuntimeError(f"The results differ on {name} at {count}, from {form}")
+            times[form] = own, theirs + listing.get(form, 0)
+        found.append(times)
+    return found
+
+
+def compare_inputs(names: list[str], calls: int) -> None:
+    print("\ninputs: milliseconds of basket / pyfim, conversion included")
+    print(f"{'':28}", *(f"{form:>22}" for form in FORMS))
+    ratios: dict[str, list[float]] = {form: [] for form in FORMS}
+    for name, ids in product(names, ("integer", "text")):
+        runs = isolated(from_inputs, name, ids == "text", calls)
+        for count, times in zip(CASES["inputs"][name], runs, strict=True):
+            cells = (
+                f"{1e3 * own:.1f} / {1e3 * theirs:.0f} {theirs / own:5.1f}x" for own, theirs in times.values()
+            )
+            print(f"{f'{name} @{count}, {ids}':28}", *(f"{cell:>22}" for cell in cells), flush=True)
+            for form, (own, theirs) in times.items():
+                ratios[form].append(theirs / own)
+    for form, found in ratios.items():
+        print(f"{form}: {geometric_mean(found):.1f}x pyfim (geometric mean), lowest {min(found):.1f}x")
+
+
 def refuse(function: str, **options: Any) -> str:
     baskets, started = basket.read(load("mushroom")), time.perf_counter()
     try:
@@ -247,7 +319,7 @@ def isolated(function: Callable[..., Any], *arguments: Any, **options: Any) -> A
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", nargs="*", default=[*CASES, "refusals", "counts"])
+    parser.add_argument("tasks", nargs="*", default=["inputs", *PEERS, "refusals", "counts"])
     parser.add_argument("--sets", nargs="+")
     parser.add_argument("--peers", nargs="+", default=PEERS["itemsets"])
     parser.add_argument("--calls", type=int, default=3)
@@ -262,12 +334,11 @@ def main() -> None:
         elif task == "counts":
             check_counts()
         else:
-            compare(
-                task,
-                [name for name in CASES[task] if name in (asked.sets or [name])],
-                asked.peers,
-                asked.calls,
-            )
+            names = [name for name in CASES[task] if name in (asked.sets or [name])]
+            if task == "inputs":
+                compare_inputs(names, asked.calls)
+            else:
+                compare(task, names, asked.peers, asked.calls)
 
 
 if __name__ == "__main__":

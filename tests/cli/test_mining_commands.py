@@ -130,8 +130,8 @@ def test_utility_lists_the_sets_that_bring_the_most(run, orders):
 
 
 def test_utility_says_when_one_large_order_makes_the_top(run, tmp_path):
-    lines = [f"{order},{item},1" for order in range(100) for item in ("tea", "mug")]
+    lines = [f"{order},{line}" for order in range(100) for line in ("tea,1", "mug,2")]
     lines += [f"100,part-{item},90" for item in range(6)]
     (tmp_path / "orders.csv").write_text("\n".join(["order,item,price", *lines]))
-    assert "--min-count 4 shows" in run("utility", tmp_path / "orders.csv", "--top-k", 5).err
-    assert "large orders" not in run("utility", tmp_path / "orders.csv", "--top-k", 5, "--min-count", 4).err
+    assert "--min-count 3 shows" in run("utility", tmp_path / "orders.csv", "--top-k", 5).err
+    assert "large orders" not in run("utility", tmp_path / "orders.csv", "--top-k", 5, "--min-count", 3).err

@@ -25,6 +25,8 @@ class Plan(NamedTuple):
 
 def plan_tables(tables: list[SourceTable], context: Context) -> list[tuple[SourceTable, Plan]]:
     """A folder or workbook may hold other things beside orders: notes, products, a summary."""
+    if context.settings.shape == "sequences":  # which one machine has turned into another shape by now
+        raise SettingError("The shape sequences cannot be read on a cluster; read it on one machine.")
     planned: list[tuple[SourceTable, Plan]] = []
     failures: list[BasketError] = []
     models: dict[tuple[Any, ...], Plan] = {}
@@ -76,6 +78,7 @@ def record_plans(plans: list[Plan], context: Context) -> None:
     context.clean = plans[0].clean
     context.keeps_empty = all(_counts_empty_rows(plan.table) for plan in plans)
     context.modified = {number: plan.table.modified for number, plan in enumerate(plans)}
+    context.steps = [plan.table.steps for plan in plans if plan.table.steps is not None]
     context.report.sources = [plan.table.name for plan in plans]
     for plan in {id(plan.roles): plan for plan in plans}.values():  # tables may share their roles
         _record_roles(plan, context.report)

@@ -11,6 +11,7 @@ from basket.ingest.assembly import assemble, find_returns, gather_ratings, gathe
 from basket.ingest.cleaning.reasons import find_drops
 from basket.ingest.cleaning.sales import find_items, group, parse, product_votes, understand
 from basket.ingest.context import Context
+from basket.ingest.sequences import with_steps
 from basket.ingest.statistics import finish_report, make_catalogue
 from basket.ingest.streaming import stream
 from basket.settings.reading import ReadSettings
@@ -53,7 +54,7 @@ def _read(source: Any, context: Context) -> Baskets:
         ratings = ratings.with_columns(code=pl.Series(code_of).gather(ratings["code"])).sort(
             "customer", "code"
         )
-    return Baskets(
+    baskets = Baskets(
         packed.offsets,
         packed.codes,
         catalogue,
@@ -64,6 +65,7 @@ def _read(source: Any, context: Context) -> Baskets:
         ratings,
         sales.newcomers,
     )
+    return with_steps(baskets, context.steps) if context.steps else baskets
 
 
 def _refuse_settings(settings: ReadSettings) -> None:

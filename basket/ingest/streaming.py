@@ -18,6 +18,7 @@ from basket.ingest.lines import FORMAT, HAS_ORDER, SOURCE, Lines, role_of
 from basket.ingest.numbering import Numbering, Rows, Runs, is_own_key, row_hash
 from basket.ingest.planning import Plan, plan_table, plan_tables, record_plans
 from basket.ingest.sample import SampleColumn
+from basket.ingest.sequences import as_sequences
 from basket.ingest.sources import blaming, open_tables, with_second_try
 from basket.ingest.sources.memory import ListTable
 from basket.ingest.table import ROW, SAMPLE_ROWS, SURPLUS, SourceTable
@@ -51,7 +52,8 @@ def stream(source: Any, context: Context, samples: Sequence[pl.DataFrame] = ()) 
         return fitting
 
     plans = []
-    with open_tables(source, context.settings) as found:
+    with open_tables(source, context.settings) as opened:
+        found = as_sequences(opened, context)
         first_rows = {table.name: table.sample for table in found}
         tables = [table.sampled_as(samples) for table in found]
         for number, (table, plan) in enumerate(plan_tables(tables, context)):

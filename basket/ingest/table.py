@@ -47,6 +47,8 @@ class SourceTable:
     """Reads the source again, slowly and leniently, should its later rows break with the sample."""
     as_lists: Callable[[], "SourceTable"] | None = None
     """Reads a text file again with each line as one list, however long its later lines are."""
+    steps: pl.DataFrame | None = None
+    """Where each basket is a step of a sequence: its `customer` and `time`."""
 
     @classmethod
     def of(cls, name: str, source: pl.LazyFrame | pl.DataFrame, **facts: Any) -> "SourceTable":

@@ -60,8 +60,8 @@ class ReadSettings(Settings):
     segments: tuple[str, ...] = ()
     """Further columns to keep with each order."""
 
-    shape: Literal["lines", "baskets", "matrix"] | None = None
-    """What a row is: an order line, a list of items, or a row of a one-hot matrix."""
+    shape: Literal["lines", "baskets", "matrix", "sequences"] | None = None
+    """What a row is: an order line, a list of items, a row of a one-hot matrix, or a sequence or a click."""
     header: bool | None = None
     """Whether the file names its columns."""
     separator: str | None = None

@@ -17,6 +17,7 @@ from basket.ingest.sources.attributes import attribute_table
 from basket.ingest.sources.documents import is_json, json_table
 from basket.ingest.sources.listing import BY_A_JOB, File, is_data, list_files, no_data
 from basket.ingest.sources.memory import memory_table
+from basket.ingest.sources.spmf_sequences import spmf_sequences
 from basket.ingest.sources.spmf_utility import utility_table
 from basket.ingest.sources.text import text_table
 from basket.ingest.sources.text_file import TextFile
@@ -114,7 +115,8 @@ class _Opener:
         text = TextFile(path, name, self.settings.encoding, self.scratch)
         if is_json(text.head):
             return [json_table(text)]
-        return [attribute_table(text, self.settings) or utility_table(text) or self._text(text)]
+        table = attribute_table(text, self.settings) or utility_table(text)
+        return [table or spmf_sequences(text, self.settings) or self._text(text)]
 
     def _text(self, text: TextFile) -> SourceTable:
         """Of many files with one header, one gives the full sample."""

@@ -20,6 +20,8 @@ from basket.jit.collector import collector_paused
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _NEXT = re.compile(r"\S")
+_LISTS = re.compile(r'\s*\[(?:\s*(?:"[^"\n]*"|\d++)\s*,?)++\]\s*\n\s*\[')
+"""JSON Lines, of which each is a list of items."""
 _BLOCK = 1 << 18
 _SPARE_FIELDS = 200
 
@@ -27,6 +29,7 @@ _SPARE_FIELDS = 200
 def is_json(head: str) -> bool:
     """Also below a stray first line, so that the parser refuses it and no record is taken for a basket."""
     starts = re.match(r'\s*(\{\s*["}]|\[\s*([\[{]|\]\s*$))', head)
+    starts = starts or _LISTS.match(head)
     return bool(starts or re.match(r'(?:(?:#|//).*\n)+\s*\[?\s*\{\s*"', head))
 
 

@@ -1,8 +1,9 @@
 """Frames, sparse matrices and lists."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from numbers import Integral, Real
 from typing import Any
 
@@ -14,6 +15,7 @@ from basket.data.series import take
 from basket.errors import InputError
 from basket.ingest.numbering import Numbers
 from basket.ingest.sources.records import Evener
+from basket.ingest.sources.steps import step_orders
 from basket.ingest.table import ROW, SAMPLE_ROWS, SourceTable, numbered_columns
 from basket.settings.reading import ReadSettings, label_name
 
@@ -52,7 +54,7 @@ def memory_table(source: Any, settings: ReadSettings) -> SourceTable:
         if set(map(type, rows)) == {dict}:
             rows = evener.even(rows)[0]
         return SourceTable.of(_NAME, _frame(rows), in_memory=True).noting(*evener.notes)
-    return _list_table(rows)
+    return _sequence_table(rows) if settings.shape == "sequences" else _list_table(rows)
 
 
 def _is_one_hot(cells: Any) -> bool:
@@ -126,30 +128,65 @@ def _matrix_table(cells: Any, ids: pl.Series) -> SourceTable:
 
 
 def _list_table(rows: list[Any]) -> SourceTable:
+    return _basket_table(*_numbered(rows)).noting(shape="baskets")
+
+
+def _sequence_table(rows: list[Any]) -> SourceTable:
+    """A step is an item, or a list of items. An empty sequence counts, as one empty step."""
+    from basket.ingest.list_numbering import number_lists
+
+    if found := number_lists(rows):
+        lengths, numbers, ids = found.sizes, found.numbers, _ids(found.items)
+        lengths, numbers, ids = _without_empty(lengths, numbers, ids)
+        table = _line_table(np.arange(len(numbers), dtype=np.int32), numbers, ids)
+    else:
+        if any(isinstance(row, Set) for row in rows):
+            raise InputError("A sequence is a set here, which has no order; give each as a list of steps.")
+        rows = [row or [()] for row in _as_lists(rows, "sequence")]
+        lengths, steps = np.fromiter(map(len, rows), np.int64), list(chain.from_iterable(rows))
+        kinds = set(map(type, steps))
+        if alone := {
+            kind for kind in kinds if issubclass(kind, str | bytes) or not issubclass(kind, Iterable)
+        }:
+            steps = [(step,) if type(step) in alone else step for step in steps]
+        table = _basket_table(*_numbered(steps))
+    return replace(table, steps=step_orders(lengths)).noting(shape="baskets")
+
+
+def _numbered(rows: list[Any]) -> tuple[Any, Any, pl.Series]:
     from basket.ingest.list_numbering import number_lists, one_by_one  # which files do without
 
     found = number_lists(rows)
     if found is None and (lists := _as_lists(rows)) is not rows:
         rows, found = lists, number_lists(lists)
     sizes, numbers, items = found or one_by_one(rows)
-    return _basket_table(sizes, numbers, _ids(items)).noting(shape="baskets")
+    return sizes, numbers, _ids(items)
 
 
-def _as_lists(rows: list[Any]) -> list[Any]:
+def _as_lists(rows: list[Any], noun: str = "basket") -> list[Any]:
     kinds = set(map(type, rows))
     if wrong := [kind for kind in kinds if issubclass(kind, str | bytes) or not issubclass(kind, Iterable)]:
-        raise InputError(f"A basket is of type {wrong[0].__name__}; give each basket as a list of items.")
+        raise InputError(f"A {noun} is of type {wrong[0].__name__}; give each {noun} as a list of items.")
     if kinds <= {list, tuple}:
         return rows
     return [row.tolist() if hasattr(row, "tolist") else list(row) for row in rows]
 
 
 def _basket_table(sizes: Any, numbers: Any, ids: pl.Series) -> SourceTable:
-    """`numbers` are places in `ids`. An empty basket stands as one blank line, so that it counts."""
-    if not sizes.all():
-        numbers = np.insert(numbers, starts(sizes)[:-1][sizes == 0], len(ids))
-        sizes, ids = np.maximum(sizes, 1), ids.extend_constant(None, 1)
-    row = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
+    """`numbers` are places in `ids`."""
+    sizes, numbers, ids = _without_empty(sizes, numbers, ids)
+    return _line_table(np.arange(len(sizes), dtype=np.int32).repeat(sizes), numbers, ids)
+
+
+def _without_empty(sizes: Any, numbers: Any, ids: pl.Series) -> tuple[Any, Any, pl.Series]:
+    """An empty list stands as one blank line, so that it counts."""
+    if sizes.all():
+        return sizes, numbers, ids
+    numbers = np.insert(numbers, starts(sizes)[:-1][sizes == 0], len(ids))
+    return np.maximum(sizes, 1), numbers, ids.extend_constant(None, 1)
+
+
+def _line_table(row: Numbers, numbers: Any, ids: pl.Series) -> SourceTable:
     numbers, ids = numbers.astype(np.int32, copy=False), ids.alias("item")
     lines = pl.DataFrame({ROW: row.view(np.uint32), "item": numbers.view(np.uint32)})
     return ListTable(
@@ -175,7 +212,10 @@ def _ids(values: list[Any]) -> pl.Series:
         return pl.Series(values, dtype=pl.String)
     if kinds != {int}:
         if wrong := [kind for kind in kinds if issubclass(kind, list | tuple | set | frozenset | dict)]:
-            raise InputError(f"An item is a {wrong[0].__name__} here; give each item as text or a number.")
+            raise InputError(
+                f"An item is a {wrong[0].__name__} here; give each item as text or a number, or read lists "
+                'of steps with shape="sequences".'
+            )
         values = [_plain(value) for value in values]
         kinds = set(map(type, values)) - {type(None)}
     if kinds == {int} or kinds == {float}:

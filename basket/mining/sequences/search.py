@@ -93,7 +93,12 @@ class SequenceSearch:
         offsets = allocate(len(events.offsets), np.int32)
         total = _keep_frequent(events.arrays, frequent, address(cells), address(event_of), address(offsets))
 
-        arrays = {"roles": self.roles, "items": cells, "event_of": event_of, "starts": offsets}
+        arrays: dict[str, NDArray[Any]] = {
+            "roles": self.roles,
+            "items": cells,
+            "event_of": event_of,
+            "starts": offsets,
+        }
         arrays |= {"stops": histories.stop, "owners": histories.owner, "bounds": histories.bounds}
         # Filters may pass so few patterns that a search would never end.
         most_seen = max(min(200 * query.max_rows, 10 * max(query.max_rows, MAX_ROWS)), 2_000_000)

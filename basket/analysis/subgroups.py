@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from basket.analysis.differences import Floats, Rows
 from basket.data import Baskets
+from basket.data.any_baskets import OF_RECORDS
 from basket.data.csr import starts
 from basket.errors import SettingError, TooManyRowsError
 from basket.measures.rules import measure
@@ -60,7 +61,8 @@ def split(baskets: Baskets, rows: Iterable[Rows], settings: RuleSettings) -> Ite
     that the settings name, so that many small subgroups cost no more than the whole."""
     constraints = settings.containing, settings.without, settings.antecedent, settings.consequent
     named = [code for items in constraints for code in codes_of(baskets, items)]
-    lean = replace(baskets, catalogue=baskets.catalogue.select("item", "name", "count"))
+    columns = "item", "name", "count", *(OF_RECORDS if baskets.are_records else ())
+    lean = replace(baskets, catalogue=baskets.catalogue.select(columns))
     lean = lean if settings.measures else lean.only()
     for part in map(lean.take, rows):
         kept = part.counts > 0

@@ -29,8 +29,8 @@ def changes(
     from basket.analysis.changes import rule_changes
 
     given = read_saved(rules)
-    baskets = read_orders(files, reading, output.output, level)
-    others = read_orders(later, reading, output.output, level) if later else None
+    baskets = read_orders(files, reading, output.output, level, or_records=True)
+    others = read_orders(later, reading, output.output, level, or_records=True) if later else None
     with progress("Comparing periods"):
         table = rule_changes(baskets, others, given, **settings.options())
     catalogue = baskets.catalogue.select("item", "name")

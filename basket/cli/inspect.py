@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 _BEST_SELLERS = 10
 _SHOWN_NAMES = 20
 _SHOWN_TYPES = 10
+_SHOWN_VALUES = 5
+_FLAGS = {field.name: f"--{field.name}" for field in fields(ReadSettings)}
 
 
 def inspect(
@@ -36,7 +38,7 @@ def inspect(
     from basket.data.product_types import type_examples
 
     logging.getLogger("basket").setLevel(logging.WARNING)  # the short form would say it all twice
-    baskets = read_orders(files, reading, output=None)
+    baskets = read_orders(files, reading, output=None, or_records=True)
     if job is not None:
         from basket.jobs.first_job import write_job
 
@@ -51,6 +53,9 @@ def inspect(
         found = msgspec.to_builtins(report) | {"sizes": _sizes(baskets), "best_sellers": best.to_dicts()}
         print_json(found | {"types": types.to_dicts()})
         return
+    if baskets.are_records:
+        _print_records(baskets)
+        return
     _print_overview(baskets)
     _print_choices(report)
     _print_lines(report)
@@ -58,6 +63,31 @@ def inspect(
     print()
     print_table(best.select(column for column in best if column.count()), title="Best sellers")
     _print_types(baskets, types.rows())
+    _print_notes(report)
+
+
+def _print_records(baskets: "Baskets") -> None:
+    report = baskets.report
+    rows: list[tuple[object, ...]] = []
+    print(
+        plain(f"Source: {_some_of(report.sources)}"),
+        *report.summary()[: -len(report.notes) or None],
+        sep="\n",
+    )
+    by_column = baskets.catalogue.partition_by("column", as_dict=True)
+    for name, reading in report.fields.items():
+        if (items := by_column.get((name,))) is None:
+            rows.append((name, reading, None, None, None))
+            continue
+        missing = len(baskets) - int(items["count"].sum())
+        rows.append((name, reading, items.height, missing, "; ".join(items["value"].head(_SHOWN_VALUES))))
+    _print_rows("Columns", ("column", "read", "values", "missing", "commonest"), rows)
+    print("--bins and --outcome set the ranges; --exclude-items leaves out a column, --keep-items keeps one.")
+    _print_layout(report)
+    _print_notes(report)
+
+
+def _print_notes(report: "Report") -> None:
     if report.notes:
         print("\nNotes", *(plain(f"- {note}") for note in report.notes), sep="\n")
 
@@ -106,16 +136,19 @@ def _print_overview(baskets: "Baskets") -> None:
 
 
 def _print_choices(report: "Report") -> None:
-    flags = {field.name: f"--{field.name}" for field in fields(ReadSettings)}
-    by_role = flags | dict.fromkeys(("till", "store"), "--order") | {"aliases": "--item", "clock": "--time"}
+    by_role = _FLAGS | dict.fromkeys(("till", "store"), "--order") | {"aliases": "--item", "clock": "--time"}
     by_role |= dict.fromkeys(("cancelled", "voided", "returned", "kind", "event"), "--no-clean")
     _print_rows(
         "Columns", ("role", "column", "override"), [(r, c, by_role.get(r)) for r, c in report.columns.items()]
     )
     if report.unused:
         print(plain(f"Not used: {_some_of(report.unused)}; --segments keeps one with the orders."))
+    _print_layout(report)
+
+
+def _print_layout(report: "Report") -> None:
     _print_rows(
-        "Layout", ("choice", "taken", "override"), [(k, v, flags.get(k)) for k, v in report.layout.items()]
+        "Layout", ("choice", "taken", "override"), [(k, v, _FLAGS.get(k)) for k, v in report.layout.items()]
     )
 
 

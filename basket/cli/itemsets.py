@@ -28,7 +28,7 @@ def itemsets(
     from basket.mining.itemsets import frequent_itemsets
     from basket.mining.ranking import rank_itemsets
 
-    baskets = without_outsize(read_orders(files, reading, output.output), max_order_size)
+    baskets = without_outsize(read_orders(files, reading, output.output, or_records=True), max_order_size)
     with progress("Mining itemsets"):
         table = frequent_itemsets(baskets, **sorted_by(settings, sort).options())
         ranked = rank_itemsets(table, output.wanted, by=sort)

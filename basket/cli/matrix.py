@@ -26,7 +26,7 @@ def matrix(
     from basket.exports.matrices import check_matrix_name, write_matrix
 
     check_matrix_name(output, money)
-    baskets = read_orders(files, reading, output, level)
+    baskets = read_orders(files, reading, output, level, or_records=True)
     with progress("Writing the matrix"):
         written = write_matrix(baskets, output, money)
     say(f"Wrote {len(baskets):,} baskets by {baskets.n_items:,} items to {', '.join(map(str, written))}.")

@@ -25,6 +25,10 @@ def without_outsize(baskets: Baskets, largest: int | None) -> Baskets:
 
     if largest is not None and largest < 1:
         raise SettingError(f"--max-order-size is {largest}; give 1 or more.")
+    if baskets.are_records:
+        if largest is not None:
+            raise SettingError("--max-order-size is for orders, and these are records; use --max-len.")
+        return baskets
     if not (outsize := outsize_orders(baskets, largest)):
         return baskets
     if largest is None:
@@ -46,7 +50,7 @@ def explain_empty(
     options = settings.options() | {"min_support": None, "min_count": 1, "top_k": 10, "measures": ()}
     if options.get("kind") == "maximal":
         options["kind"] = "closed"
-    if options.get("fdr") is not None:
+    if options.get("fdr") not in (None, 1):
         return say(
             f"No rule passes at --fdr {options['fdr']:g}; leave it out to see the rules that may be chance."
         )
@@ -57,7 +61,7 @@ def explain_empty(
         counts = [1]
     if counts:
         asked = settings.given_count(len(baskets))
-        need = f"in {asked:,} of the {len(baskets):,} baskets" if asked else "often enough"
+        need = f"in {asked:,} of the {len(baskets):,} {baskets.noun}" if asked else "often enough"
         return say(
             f"No {noun} occurs {need}; the most frequent is in {counts[0]:,}. Try --min-count {counts[-1]}."
         )

@@ -16,15 +16,24 @@ if TYPE_CHECKING:
 
 
 def read_orders(
-    files: tuple[Path, ...], reading: ReadSettings, output: Path | None, level: str | None = None
+    files: tuple[Path, ...],
+    reading: ReadSettings,
+    output: Path | None,
+    level: str | None = None,
+    *,
+    or_records: bool = False,
 ) -> Baskets:
-    """With a `level`, each item is replaced by its category or brand."""
+    """With a `level`, each item is replaced by its category or brand.
+
+    Without `or_records`, a table of records is taken only where the settings ask for one.
+    """
     from basket.ingest import read
 
     check_spared(files, reading, output)
     with progress("Reading the orders"):
         baskets = read(list(files), **reading.options())
-    if level is None:
+    baskets.require_orders(or_records or reading.asks_for_records)
+    if level is None or (level == "item" and baskets.are_records):
         return baskets
     from basket.analysis.categories import roll_up
 

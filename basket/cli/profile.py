@@ -17,7 +17,7 @@ def profile(
     """Show how many itemsets and rules each threshold gives."""
     from basket.mining.profile import support_profile
 
-    baskets = read_orders(files, reading, output.output)
+    baskets = read_orders(files, reading, output.output, or_records=True)
     with progress("Counting"):
         table = support_profile(baskets, **settings.options())
     replace(output, top=output.top or table.height or None).show(table)

@@ -26,7 +26,7 @@ def remeasure(
     from basket.mining import remeasure as measuring
 
     given = read_saved(table)
-    baskets = read_orders(files, reading, output.output)
+    baskets = read_orders(files, reading, output.output, or_records=True)
     with progress("Counting"):
         measured = measuring.remeasure(given, baskets, measures)
     output.show(measured, baskets.catalogue)

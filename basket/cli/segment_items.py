@@ -24,7 +24,7 @@ def segment_items(
     """
     from basket.analysis import segment_items
 
-    baskets = read_orders(files, with_segment(reading, by), output.output)
+    baskets = read_orders(files, with_segment(reading, by), output.output, or_records=True)
     with progress("Comparing segments"):
         table = segment_items.segment_items(baskets, by, level, **settings.options())
     output.show(table, baskets.catalogue if level == "item" else None)

@@ -26,7 +26,7 @@ def segments(
     from basket.analysis.segments import segment_rules
 
     given = read_saved(rules)
-    baskets = read_orders(files, with_segment(reading, by), output.output, level)
+    baskets = read_orders(files, with_segment(reading, by), output.output, level, or_records=True)
     with progress("Comparing segments"):
         table = segment_rules(baskets, by, given, **settings.options())
     unprinted = "lift", "antecedent_count", "orders", "count_elsewhere", "q_value"

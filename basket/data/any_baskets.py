@@ -11,9 +11,13 @@ from numpy.typing import NDArray
 
 from basket.data.partitions import Partitions
 from basket.data.report import Report
+from basket.errors import InputError
 
 if TYPE_CHECKING:
     from basket.data.baskets import Baskets
+
+OF_RECORDS = ("column", "value", "candidates")
+"""What the catalogue of records adds. `candidates` is the number of ranges among which an outcome chose."""
 
 
 class AnyBaskets(ABC):
@@ -52,8 +56,27 @@ class AnyBaskets(ABC):
             .top_k(3, by="count")
             .sort("count", descending=True)
         )
-        sellers = f"; best sellers {', '.join(map(repr, best['item']))}" if best.height else ""
-        return f"<Baskets: {len(self):,} baskets of {self.n_items:,} items{sellers}>"
+        leading = "commonest" if self.are_records else "best sellers"
+        sellers = f"; {leading} {', '.join(map(repr, best['item']))}" if best.height else ""
+        return f"<Baskets: {len(self):,} {self.noun} of {self.n_items:,} items{sellers}>"
+
+    @property
+    def are_records(self) -> bool:
+        """Whether each basket is a row of a table, and each item a `value` of a `column`."""
+        return set(OF_RECORDS) <= set(self.untyped_catalogue.columns)
+
+    def require_orders(self, asked_for_records: bool) -> None:
+        """For what only a shop asks: a file of customers or products that it gives by mistake is refused."""
+        if self.are_records and not asked_for_records:
+            raise InputError(
+                f"{self.report.sources[0]} is a table of records, and this needs orders; name the columns "
+                "with --order and --item, or give --shape records."
+            )
+
+    @property
+    def noun(self) -> str:
+        """What messages call them."""
+        return "rows" if self.are_records else "baskets"
 
     @property
     def untyped_catalogue(self) -> pl.DataFrame:

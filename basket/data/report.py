@@ -25,6 +25,10 @@ class Report(msgspec.Struct, kw_only=True):
     """Role -> the column taken for it; several are joined with `+`."""
     unused: list[str] = []
     """The columns that have no role."""
+    fields: dict[str, str] = {}
+    """For records: column -> how it was read, or why it was left out."""
+    bins: dict[str, list[float]] = {}
+    """For records: column -> the edges of its ranges. `read` takes this back, to cut other rows alike."""
     lines_read: int = 0
     lines_kept: int = 0
     dropped: dict[str, int] = {}
@@ -51,17 +55,21 @@ class Report(msgspec.Struct, kw_only=True):
     def summary(self) -> list[str]:
         """The short form, a sentence a line."""
         found = f"{_some(self.baskets, 'basket')} of {_some(self.items, 'item')}"
+        noun = "row" if self.fields else "line"
+        if self.fields:
+            used = _some(len(self.fields) - len(self.unused), "column")
+            found = f"{_some(self.items, 'item')} in {used}"
         if self.customers:
             found += f" from {_some(self.customers, 'customer')}"
         if self.first and self.last:
             found += f", {self.first:%Y-%m-%d} to {self.last:%Y-%m-%d}"
-        lines = [f"Read {_some(self.lines_read, 'line')}: {found}."]
+        lines = [f"Read {_some(self.lines_read, noun)}: {found}."]
         if self.columns:
             taken = ", ".join(f"{role} = {column}" for role, column in self.columns.items())
             lines.append(f"Columns: {taken}.")
         if self.dropped:
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.items())
-            lines.append(f"Dropped {_some(self.lines_read - self.lines_kept, 'line')}: {reasons}.")
+            lines.append(f"Dropped {_some(self.lines_read - self.lines_kept, noun)}: {reasons}.")
         return ["".join(c if c.isprintable() else " " for c in line) for line in lines + self.notes]
 
     def __str__(self) -> str:

@@ -11,7 +11,10 @@ from basket.ingest.assembly import assemble, find_returns, gather_ratings, gathe
 from basket.ingest.cleaning.reasons import find_drops
 from basket.ingest.cleaning.sales import find_items, group, parse, product_votes, understand
 from basket.ingest.context import Context
+from basket.ingest.records import hold_records, read_records, with_plain_types
 from basket.ingest.sequences import with_steps
+from basket.ingest.sources import open_tables
+from basket.ingest.sources.memory import memory_table
 from basket.ingest.statistics import finish_report, make_catalogue
 from basket.ingest.streaming import stream
 from basket.settings.reading import ReadSettings
@@ -22,6 +25,7 @@ def read(source: Any, **options: Any) -> Baskets:
 
     `source` is a path, several paths, a folder, a polars, pandas or Arrow frame, a sparse matrix, or a
     list of lists. `options` are the fields of `ReadSettings`, such as `order=`, `item=` or `since=`.
+    With `shape="records"`, each row of a table is a basket of items such as `plan=basic`.
     """
     settings = ReadSettings.of(options)
     if isinstance(source, AnyBaskets):
@@ -39,7 +43,14 @@ def log_report(report: Report) -> None:
 
 
 def _read(source: Any, context: Context) -> Baskets:
-    lines = stream(source, context)
+    settings = context.settings
+    with open_tables(with_plain_types(source) if settings.asks_for_records else source, settings) as tables:
+        if hold_records(tables, settings):
+            if not settings.asks_for_records and (plain := with_plain_types(source)) is not source:
+                tables = [memory_table(plain, settings)]
+            return read_records(tables, context)
+        lines = stream(tables, context)
+    del tables  # they may hold a copy of the source
     parse(lines, context)
     items = find_items(lines.products, product_votes(lines), context)
     group(lines, context)

@@ -72,7 +72,7 @@ def _choices(baskets: Baskets) -> dict[str, str]:
     if "aliases" in found:
         found["item"] += "+" + found["aliases"]
     found["currency"] = report.currency or ""  # the setting names a currency, and the role its column
-    if found.get("shape") not in ("lines", "baskets", "matrix"):
+    if found.get("shape") not in ("lines", "baskets", "matrix", "records"):
         found.pop("shape", None)
     return {f.name: found[f.name] for f in fields(ReadSettings) if found.get(f.name)}
 

@@ -26,6 +26,7 @@ def read_orders(job: OrdersJob) -> Baskets:
         files = [scratch.query(job.source.query)] if job.source.query else map(scratch.file, job.source.files)
         baskets = read(list(files), **job.read.options() | scratch.side_files(job))
     scratch.name_origins(baskets.report, job)
+    baskets.require_orders(job.read.asks_for_records)
     return baskets
 
 

@@ -52,7 +52,7 @@ class Itemsets:
         self.baskets, self.settings, self.total = baskets, settings, len(baskets)
         self.only_grows = settings.kind != "maximal"
         self.measures = chosen_measures(settings.measures, baskets, of_rules=False)
-        self.covers = Covers(baskets)
+        self.covers, self._one_of = Covers(baskets), constraints.one_of
         self.source = source_of(
             constraints.narrow(baskets),
             constraints.allowed(baskets.n_items),
@@ -65,11 +65,13 @@ class Itemsets:
         return None if found is None else found.rows
 
     def table(self, min_count: int) -> pl.DataFrame | None:
-        if not self.measures:
+        if not (self.measures or self._one_of):
             return self.frame(min_count, self.baskets.ids)
         table = self.frame(min_count, all_codes(self.baskets.n_items))
         if table is None:
             return None
+        for values in self._one_of:
+            table = table.filter(pl.col("items").list.eval(pl.element().is_in(values)).list.any())
         table = with_itemset_measures(table, self.measures, self.covers)
         return table.with_columns(looked_up("items", self.baskets.ids))
 

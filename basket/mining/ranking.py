@@ -17,9 +17,11 @@ def rank_itemsets(itemsets: pl.DataFrame, k: int | None = None, by: str = "count
 def rank_rules(rules: pl.DataFrame, k: int | None = None, by: str = "count") -> pl.DataFrame:
     """The highest in the column `by` first, or the lowest p-value; only the first `k`, if given."""
     key = (pl.col(by) * (-1 if by == "fisher_p" else 1)).cast(pl.Float64).fill_nan(None)
+    # Where each side has two values, a rule and its opposite share their phi. The rarer case says more.
+    key, ties = (key.round(12), [-pl.col("lift")]) if by == "phi" else (key, [])
     table = _contenders(rules, key, k).with_columns(pl.col(SIDES).list.eval(SORTED))
     size = pl.col("antecedent").list.len() + pl.col("consequent").list.len()
-    keys = -key, -pl.col("count"), -pl.col("confidence"), size, *SIDES
+    keys = -key, *ties, -pl.col("count"), -pl.col("confidence"), size, *SIDES
     return table.sort(*keys, nulls_last=True)[:k]
 
 

@@ -1,5 +1,6 @@
 """Measure given rules on baskets: the formulas of four counts, customers and money."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -29,6 +30,8 @@ def remeasure(table: pl.DataFrame, baskets: Baskets, measures: Any = ()) -> pl.D
     table = as_polars(table)
     coded, covers = in_codes(table, baskets)
     sides = coded.columns
+    if baskets.are_records:
+        _warn_of_other_ranges(table.select(sides), baskets)
     names = chosen_measures(
         RuleSettings.of({"measures": measures}).measures, baskets, of_rules=len(sides) == 2
     )
@@ -39,6 +42,18 @@ def remeasure(table: pl.DataFrame, baskets: Baskets, measures: Any = ()) -> pl.D
     else:
         measured = with_measures(recounted(coded, covers), names, covers).select(*BASIC[2:], *names)
     return table.select(sides).hstack(measured)
+
+
+def _warn_of_other_ranges(sides: pl.DataFrame, baskets: Baskets) -> None:
+    """Each table has quantiles of its own, so a range of one is seldom an item of another."""
+    items = {item for side in sides for item in side.explode().unique().cast(pl.String)}
+    lacking = (
+        item for item in sorted(items - {*baskets.code_of}) if item.partition("=")[0] in baskets.report.bins
+    )
+    if (item := next(lacking, None)) is not None:
+        logging.getLogger("basket").warning(
+            f"No row has {item!r}, as its column was cut at other edges; read both tables with the same bins."
+        )
 
 
 def as_polars(table: Any) -> Any:

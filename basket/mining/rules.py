@@ -1,13 +1,15 @@
 """`association_rules`."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.data import AnyBaskets
+from basket.data import AnyBaskets, check_baskets
 from basket.data.product_types import groups_at, warn_without_types
 from basket.errors import SettingError
 from basket.mining import rule_generation
@@ -17,12 +19,13 @@ from basket.mining.covers import Covers
 from basket.mining.lattice import DEEPEST, Lattice
 from basket.mining.mirrors import fold_mirrored
 from basket.mining.ranking import rank_rules
+from basket.mining.record_rules import STRENGTH, is_open, report_choice, short_rules
 from basket.mining.remeasure import BASIC, chosen_measures, with_measures
 from basket.mining.rule_generation import RuleGenerator, Wanted
 from basket.mining.search import UNBOUNDED, SearchQuery
 from basket.mining.sharded_search import find
 from basket.mining.significance import significant
-from basket.mining.thresholds import answer
+from basket.mining.thresholds import READABLE_ROWS, answer, lowest_fitting, noise_floor, refusal
 from basket.settings.mining import MAX_ROWS, SIDES, RuleSettings
 
 
@@ -32,13 +35,15 @@ def association_rules(
     """Every rule that reaches the thresholds, in search order.
 
     The columns are `antecedent`, `consequent`, `count`, `support`, `confidence` and `lift`.
+    For records with no threshold, it gives the short rules that pass `fdr` and `drop_redundant`. Those, and
+    any others of records under `fdr`, come strongest first.
 
     min_support, min_count: the threshold for both sides together. With neither, one is chosen and reported.
     min_confidence, min_lift: inclusive, like the others; 0 by default.
     top_k: just the k most frequent, ranked.
     min_len, max_len, max_consequent: bounds on the items of both sides, and on those of the right.
     containing, without: items that must all be there, and that must not.
-    antecedent, consequent: allow only these items on that side.
+    antecedent, consequent: allow only these items on that side; in records also a column, as "churn=*".
     across: "type", "category" or "brand": only rules whose two sides share none.
     measures: names of further columns, or "all".
     fdr, drop_redundant, fold_mirrored: keep fewer and truer rules.
@@ -47,7 +52,27 @@ def association_rules(
     if "support" in getattr(baskets, "columns", ()):
         raise SettingError("Rules are mined from the baskets; pass those in place of their itemsets.")
     settings = RuleSettings.of({"min_support": min_support, "min_confidence": min_confidence, **options})
+    check_baskets(baskets, split=True)
+    if baskets.are_records and (is_open(settings) or (settings.fdr is not None and settings.top_k is None)):
+        return _strongest_first(baskets, settings)
     return answer(Rules(baskets, settings), settings)
+
+
+def _strongest_first(records: AnyBaskets, settings: RuleSettings) -> pl.DataFrame:
+    unasked = [] if STRENGTH in chosen_measures(settings.measures, records) else [STRENGTH]
+    given = replace(settings, measures=(*settings.measures, STRENGTH))
+    if not is_open(given):
+        return rank_rules(answer(Rules(records, given), given), by=STRENGTH).drop(unasked)
+    min_count = noise_floor(len(records))
+    chosen, fits = short_rules(records, given, min_count)
+    rules = Rules(records, chosen)
+    if not fits:
+        min_count = lowest_fitting(lambda count: rules.size(count, chosen.max_rows), min_count, len(records))
+    if (table := rules.table(min_count)) is None:
+        raise refusal(rules, chosen, min_count)
+    strongest = rank_rules(table, min(READABLE_ROWS, given.max_rows), by=STRENGTH)
+    report_choice(chosen, min_count, table.height, strongest.height)
+    return strongest.drop(unasked)
 
 
 class Rules:
@@ -98,7 +123,11 @@ class Rules:
         table = rules.frame(all_codes(self.baskets.n_items), sides=True)
         if settings.fdr is None or settings.fdr == 1:
             return table
-        return table.filter(significant(table, self.covers, min_count, settings.fdr, settings.drop_redundant))
+        return table.filter(
+            significant(
+                table, self.covers, self.constraints, min_count, settings.fdr, settings.drop_redundant
+            )
+        )
 
     def excess(self, min_count: int) -> str:
         query = SearchQuery(min_count, self._most_itemsets, max_len=self.settings.max_len or UNBOUNDED)
@@ -134,7 +163,7 @@ class Rules:
             min(settings.min_len, UNBOUNDED),
             min(settings.max_consequent or DEEPEST, DEEPEST),
             settings.drop_redundant,
-            len(self.constraints.containing),
+            self.constraints.required,
             min(limit, UNBOUNDED),
             self._groups is not None,
         )
@@ -143,13 +172,13 @@ class Rules:
 
     def _roles(self) -> NDArray[np.int32]:
         constraints = self.constraints
-        is_free = not (constraints.antecedent or constraints.consequent or constraints.containing)
+        is_free = not (constraints.antecedent or constraints.consequent or constraints.required)
         if is_free and self._groups is None:
             return np.zeros(0, np.int32)
         roles = np.zeros(self.baskets.n_items, np.int32)
         roles[list(constraints.antecedent) or slice(None)] |= rule_generation.MAY_LEFT
         roles[list(constraints.consequent) or slice(None)] |= rule_generation.MAY_RIGHT
-        roles[list(constraints.containing)] |= rule_generation.REQUIRED
+        roles[list(chain(constraints.containing, *constraints.one_of))] |= rule_generation.REQUIRED
         if self._groups is not None:
             roles |= self._groups.astype(np.int32) << rule_generation.GROUP_SHIFT
         return roles

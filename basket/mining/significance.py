@@ -6,6 +6,7 @@ counts as a test with p = 1.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from math import comb, log
 from typing import Any
 
@@ -16,8 +17,10 @@ from numpy.typing import NDArray
 from basket.data.chunking import map_chunks
 from basket.measures.fisher import log_tails
 from basket.mining.columns import looked_up
+from basket.mining.constraints import Constraints
 from basket.mining.covers import Covers
 from basket.mining.null_model import Strata, log_p_values, meetings
+from basket.mining.record_null import KnownRows, log_weights
 from basket.mining.repeats import Repeats
 from basket.mining.rest import most_meetings
 
@@ -28,10 +31,12 @@ _BATCH = 50_000
 _CHUNK = 2000
 """Rules whose figures, one a stratum, fit the processor's cache."""
 _FOUND = "count", "customers", "design_effect"
+_PARTS = "among", "left", "right"
+"""A test asks whether `left` goes with `right` in the baskets that hold `among`."""
 
 
 def significant(
-    rules: pl.DataFrame, covers: Covers, min_count: int, fdr: float, each_item: bool
+    rules: pl.DataFrame, covers: Covers, constraints: Constraints, min_count: int, fdr: float, each_item: bool
 ) -> NDArray[np.bool_]:
     """Which of the rules, in item codes and with the counts of their sides, are discoveries.
 
@@ -40,16 +45,28 @@ def significant(
     baskets = covers.baskets
     if rules.is_empty() or fdr == 0:
         return np.zeros(rules.height, bool)
-    weights = _log_possible_rules(rules, int((baskets.counts >= min_count).sum()))
+    tests: list[Callable[[pl.DataFrame], Floats]] = [partial(_against_habits, len(baskets))]
+    if baskets.are_records:
+        weights, known = log_weights(rules, baskets, constraints, min_count), KnownRows(covers)
+        tests += [lambda rules: _among_known_rows(known, _whole(rules))] * known.has_gaps
+        against_simpler = partial(_among_known_rows, known)
+    else:
+        weights, strata = (
+            _log_possible_rules(rules, int((baskets.counts >= min_count).sum())),
+            Strata(baskets),
+        )
+        tests.append(partial(_against_null_model, covers, strata))
+        against_simpler = partial(_against_simpler_rules, covers, strata)
+    tests += [partial(_weakest_item, against_simpler)] * each_item
     counts = rules.select("count", "antecedent_count", "consequent_count").to_numpy().T
     log_p = log_tails(counts[0], counts[1], counts[2], len(baskets))
-    strata, rules = Strata(baskets), _with_repeats(rules, _discoveries(log_p + weights, fdr), covers)
+    rules = _with_repeats(rules, _discoveries(log_p + weights, fdr), covers)
     # Each test can only raise p, so it is spent on the rules that have passed so far.
-    for test in (_against_habits, _against_null_model, _against_simpler_rules)[: 2 + each_item]:
+    for test in tests:
         passing = np.flatnonzero(_discoveries(log_p + weights, fdr))
         for start in range(0, len(passing), _BATCH):
             rows = passing[start : start + _BATCH]
-            log_p[rows] = np.maximum(log_p[rows], test(rules[rows], covers, strata))
+            log_p[rows] = np.maximum(log_p[rows], test(rules[rows]))
     return _discoveries(log_p + weights, fdr)
 
 
@@ -78,21 +95,21 @@ def _with_repeats(rules: pl.DataFrame, wanted: NDArray[np.bool_], covers: Covers
     return rules.with_columns(customers=found[0], design_effect=found[1])
 
 
-def _against_habits(rules: pl.DataFrame, covers: Covers, strata: Strata) -> Floats:
+def _against_habits(baskets: int, rules: pl.DataFrame) -> Floats:
     """The plain test, but for repeat customers. It needs no pass over the baskets."""
     left, right = rules.select("antecedent_count", "consequent_count").cast(pl.Float64).to_numpy().T
-    total = np.full(rules.height, strata.total)
+    total = np.full(rules.height, baskets)
     return _by_chunk(_log_p, rules.select(_FOUND).to_numpy(), left, right, total, left * right / total)
 
 
-def _against_null_model(rules: pl.DataFrame, covers: Covers, strata: Strata) -> Floats:
+def _against_null_model(covers: Covers, strata: Strata, rules: pl.DataFrame) -> Floats:
     def test(found: Floats, most: Floats, left: Floats, right: Floats, rarest: NDArray[np.int64]) -> Floats:
         rates = strata.rates(left, rarest[:, 0]), strata.rates(right, rarest[:, 1])
         expected = np.minimum(meetings(left, right, *rates, strata.size).sum(1), most)
         return _log_p(found, left.sum(1), right.sum(1), np.full(len(found), strata.total), expected)
 
-    left, right = sides = rules.columns[:2]
-    most = most_meetings(rules.select(among=pl.col(left).list.head(0), left=left, right=right), covers)
+    sides = rules.columns[:2]
+    most = most_meetings(_whole(rules).select(_PARTS), covers)
     histograms = _histograms([rules[side] for side in sides], covers, strata)
     rarest = rules.select(
         looked_up(side, covers.baskets.untyped_catalogue["count"]).list.min() for side in sides
@@ -100,27 +117,41 @@ def _against_null_model(rules: pl.DataFrame, covers: Covers, strata: Strata) -> 
     return _by_chunk(test, rules.select(_FOUND).to_numpy(), most, *histograms, rarest.to_numpy())
 
 
-def _against_simpler_rules(rules: pl.DataFrame, covers: Covers, strata: Strata) -> Floats:
-    """The weakest item on the left, each tested among the baskets that hold the others."""
-
+def _against_simpler_rules(covers: Covers, strata: Strata, tests: pl.DataFrame) -> Floats:
     def test(found: Floats, most: Floats, left: Floats, among: Floats, right: Floats) -> Floats:
         rates = strata.rates_among(left, among), strata.rates_among(right, among)
         expected = np.minimum(meetings(left, right, *rates, np.inf).sum(1), most)
         return _log_p(found, left.sum(1), right.sum(1), among.sum(1), expected)
 
+    most = most_meetings(tests.select(_PARTS), covers)
+    sets = tests["antecedent"], tests["among"], tests["among"].list.concat(tests["consequent"])
+    return _by_chunk(test, tests.select(_FOUND).to_numpy(), most, *_histograms(sets, covers, strata))
+
+
+def _among_known_rows(known: KnownRows, tests: pl.DataFrame) -> Floats:
+    left, right, total = known.margins(tests)
+    return _by_chunk(_log_p, tests.select(_FOUND).to_numpy(), left, right, total, left * right / total)
+
+
+def _whole(rules: pl.DataFrame) -> pl.DataFrame:
+    """The test of one side against the other, in all baskets."""
+    return rules.with_columns(among=pl.col("antecedent").list.head(0), left="antecedent", right="consequent")
+
+
+def _weakest_item(test: Callable[[pl.DataFrame], Floats], rules: pl.DataFrame) -> Floats:
+    """Each item on the left is tested among the baskets that hold the others."""
     numbered, antecedent = rules.with_row_index(), pl.col("antecedent").list
     tests = pl.concat(
         numbered.filter(antecedent.len() > max(position, 1)).with_columns(
             among=antecedent.head(position).list.concat(antecedent.slice(position + 1)),
             left=antecedent.slice(position, 1),
+            right="consequent",
         )
         for position in range(rules.select(antecedent.len().max()).item())
     )
-    most = most_meetings(tests.select("among", "left", right="consequent"), covers)
-    sets = tests["antecedent"], tests["among"], tests["among"].list.concat(tests["consequent"])
-    tested = _by_chunk(test, tests.select(_FOUND).to_numpy(), most, *_histograms(sets, covers, strata))
     log_p = np.full(rules.height, -np.inf)
-    np.maximum.at(log_p, tests["index"].to_numpy(), tested)
+    if tests.height:
+        np.maximum.at(log_p, tests["index"].to_numpy(), test(tests))
     return log_p
 
 

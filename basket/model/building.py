@@ -76,7 +76,10 @@ def read_with(source: Any, kind: type[S], options: dict[str, Any]) -> tuple[AnyB
     }
     settings = cast(S, kind.of({name: options[name] for name in own if name in options}))
     check_settings(settings)
-    return read(source, **{name: value for name, value in options.items() if name not in own}), settings
+    given = {name: value for name, value in options.items() if name not in own}
+    baskets = read(source, **given)
+    baskets.require_orders(baskets is source or ReadSettings.of(given).asks_for_records)
+    return baskets, settings
 
 
 def check_settings(settings: BuildSettings | StudySettings) -> None:

@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 
 from basket.errors import SettingError
 from basket.settings.base import Settings
+from basket.settings.bins import parse_bins, spell_bins
 from basket.settings.ids import id_text
 from basket.settings.lookup import several
 
@@ -60,8 +61,9 @@ class ReadSettings(Settings):
     segments: tuple[str, ...] = ()
     """Further columns to keep with each order."""
 
-    shape: Literal["lines", "baskets", "matrix", "sequences"] | None = None
-    """What a row is: an order line, a list of items, a row of a one-hot matrix, or a sequence or a click."""
+    shape: Literal["lines", "baskets", "matrix", "records", "sequences"] | None = None
+    """What a row is: an order line, a list of items, a row of a one-hot matrix, a record, or a sequence or
+    a click."""
     header: bool | None = None
     """Whether the file names its columns."""
     separator: str | None = None
@@ -95,11 +97,17 @@ class ReadSettings(Settings):
     exclude_customers: tuple[str, ...] = ()
     """Customers to leave out; * stands for any text."""
     keep_items: tuple[str, ...] = ()
-    """Items to keep although they look like fees."""
+    """Items to keep although they look like fees; for records, columns that look like ids."""
     keep_customers: tuple[str, ...] = ()
     """Customers to keep although their id looks like a guest's."""
     clean: bool | None = None
     """Drop fees and cancellations, and merge spellings; by default on, but for lists and named frames."""
+
+    bins: tuple[str, ...] = ()
+    """For records, how numbers are cut: a number of ranges, or a column's, as age=5, or its edges, as
+    age=30,40."""
+    outcome: str | None = None
+    """For records, the column to explain. Numbers are cut where that best separates its values."""
 
     rating: str | None = None
     """Column with a customer's rating of the item."""
@@ -116,8 +124,15 @@ class ReadSettings(Settings):
             raise SettingError(f"order and item both name the column {self.item!r}; give each its own.")
         if self.margin is not None and not 0 < self.margin <= 1:
             raise SettingError("The margin is a share of revenue above 0, such as 0.3 or 30%.")
+        parse_bins(self.bins)
+        if self.asks_for_records and self.shape not in (None, "records"):
+            raise SettingError(f"bins and outcome are for records, not {self.shape}; leave them out.")
         if self.separator == "":
             raise SettingError("The separator is empty; give one such as ';', or 'tab' or 'space'.")
+
+    @property
+    def asks_for_records(self) -> bool:
+        return self.shape == "records" or bool(self.bins) or self.outcome is not None
 
     @property
     def names_labels(self) -> bool:
@@ -137,7 +152,9 @@ class ReadSettings(Settings):
                 plain[name] = "+".join(str(label_name(each)) for each in value)
             elif name in COLUMN_ROLES:
                 plain[name] = label_name(value)
-            elif name in ("since", "until") and value is not None:
+            elif name == "bins":
+                plain[name] = spell_bins(value)
+            elif name in ("since", "until", "outcome") and value is not None:
                 plain[name] = str(value)
         return replace(super().of(plain), **frames)
 

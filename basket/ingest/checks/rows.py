@@ -41,9 +41,8 @@ def are_lists(choice: Choice) -> Fault | None:
     is_surveyed = len(places) <= _MOST_ANSWERS and values_repeat
     is_full = full >= 0.9 * len(rows) and width > 1
     if is_surveyed or (is_full and (values_repeat or (keep_their_place and not is_sparse))):
-        return Fault(
-            "it is a table of records, whose values mean nothing without their columns", ("shape",), fix
-        )
+        cause = "it is a table of records, whose values mean nothing without their columns"
+        return Fault(cause, ("shape",), f"give --shape records, or {fix}")
     figures = sum(any(map(_FIGURE.fullmatch, row)) and not all(map(_FIGURE.fullmatch, row)) for row in rows)
     if figures > 0.8 * len(rows):
         return Fault("its rows hold dates or sums of money beside the items", ("shape",), fix)

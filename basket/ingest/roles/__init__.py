@@ -127,7 +127,7 @@ def _require_orders(choice: Choice) -> None:
     if not choice["item"] and not choice["name"]:
         raise NoOrdersError(
             f"{table.name} has no column of products among {shown}; "
-            "export the order lines, or name the column with --item."
+            "export the order lines, name the column with --item, or give --shape records."
         )
     if choice["rating"] and not choice["customer"]:
         raise InputError(

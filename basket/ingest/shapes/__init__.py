@@ -18,6 +18,8 @@ from basket.settings.reading import ReadSettings
 
 def possible_shapes(table: SourceTable, settings: ReadSettings) -> Iterator[SourceTable]:
     """The table's lines in each shape that it may have, the likeliest first. There is always one."""
+    if settings.asks_for_records:  # on one machine, `read` does not come here with them
+        raise InputError("A table of records cannot be read on a cluster; read it on one machine.")
     is_filled = table.sample.select(pl.any_horizontal(pl.all().is_not_null(), False).any()).item()
     if table.inner is None and is_filled:
         table = take_leading_fields(table, settings)

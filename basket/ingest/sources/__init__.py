@@ -35,6 +35,9 @@ _GLANCE = 100
 @contextmanager
 def open_tables(source: Any, settings: ReadSettings) -> Iterator[list[SourceTable]]:
     """The tables of a source. They can be read until the block ends, as some lie in scratch files."""
+    if isinstance(source, list) and source and isinstance(source[0], SourceTable):  # they are open already
+        yield source
+        return
     with blaming("The source"):
         files = list_files(source)
     if files is None:

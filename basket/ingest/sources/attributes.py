@@ -189,6 +189,7 @@ def _table(
     features = [n for n in features if n in flags or _OF_AN_ORDER.isdisjoint(headers.roles_of(names[n]))]
     items = flags | {n for n in features if counts and not attributes[n].values}
     are_baskets = len(items) > 1 and 3 * len(items) >= 2 * len(features) and settings.item is None
+    are_baskets &= not settings.asks_for_records
     others = [n for n in range(len(names)) if not are_baskets or n not in items]
     if len(others) * len(rows) > _MOST_CELLS:
         raise InputError(f"{name} has too many attributes that are no items; keep those that say yes or no.")

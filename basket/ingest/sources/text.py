@@ -77,7 +77,7 @@ def _is_list(names: list[str], rows: grid.Rows, dialect: Dialect, settings: Read
     """Whether each line has as many fields as its basket has items."""
     rows = [row for row in rows if any(row)]
     widths = [len(row) for row in rows]
-    if settings.shape in ("lines", "matrix") or not rows:
+    if settings.shape in ("lines", "matrix") or settings.asks_for_records or not rows:
         return False
     if names:  # a header such as `id,items` above lines that run on
         last = len(names) - 1

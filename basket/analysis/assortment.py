@@ -21,7 +21,8 @@ def came_and_went(baskets: Baskets, period: NDArray[np.integer]) -> NDArray[np.b
     hour = (
         baskets.orders["time"].dt.epoch("s").fill_null(0) // 3600 + pl.Series(period, dtype=pl.Int64) * 2**32
     )
-    moment = np.searchsorted(hour.unique().sort().to_numpy(), hour.to_numpy())
+    hours = hour.unique().sort()
+    moment = hour.replace_strict(hours, np.arange(len(hours)), return_dtype=pl.Int64).to_numpy()
     orders = np.bincount(moment, period < 2)
     up_to = orders.cumsum()
     extremes = CSR.of(baskets).extremes(np.where(period < 2, moment, np.nan))

@@ -28,6 +28,8 @@ _VISITS_A_TASK = 100_000_000
 _LONG = 16
 """A basket with this many times the items of a group is searched for them, not read through."""
 
+Ints = NDArray[np.int64]
+Codes = NDArray[np.uint32]
 Labels = Callable[[Baskets], NDArray[np.int64]]
 """Gives each basket of a partition its label."""
 
@@ -108,32 +110,6 @@ def _distinct(sets: pl.Series) -> tuple[_Sets, NDArray[np.int64]]:
     return _Sets(CSRArrays(bounds, items), groups), places
 
 
-class _CoverInput(NamedTuple):
-    baskets: CSRArrays
-    by_item: CSRArrays
-    """Their inverted index."""
-    amounts: NDArray[np.float32]
-    labels: NDArray[np.int64]
-    orders: NDArray[np.int64]
-    """Where labels are customers: label -> its baskets."""
-
-
-class _CoverScratch(NamedTuple):
-    """A thread's scratch arrays."""
-
-    slot: NDArray[np.int64]
-    """Item -> its bitset in this group. Bitset 0 takes all other items."""
-    members: NDArray[np.int64]
-    """Bitset -> its item."""
-    bits: NDArray[np.int64]
-    labels: NDArray[np.int64]
-    """Those of the anchor's baskets, side by side: each is read once for every set that it holds."""
-    latest: NDArray[np.int64]
-    """Label -> the last set in which it was seen, plus 1."""
-    times: NDArray[np.int64]
-    """Label -> how often it was seen in that set."""
-
-
 class _IndexedBaskets:
     """No customer is in two partitions, so every count adds up over them."""
 
@@ -158,7 +134,7 @@ class _IndexedBaskets:
         elif labels:
             labelled = labels(baskets)
         amounts = baskets.values.get(column, _NO_AMOUNTS)
-        rows = _CoverInput(CSRArrays(baskets.offsets, baskets.codes), self._index, amounts, labelled, orders)
+        rows = baskets.offsets, baskets.codes.view(np.uint32), *self._index, amounts, labelled, orders
 
         # No group has more items than cells, and all of them are in the catalogue before its anchor.
         bounds, items = sets.rows
@@ -168,13 +144,13 @@ class _IndexedBaskets:
         words = int((slots * ((holding + 63) >> 6)).max())
 
         sizes = baskets.n_items, baskets.n_items + 1, words, int(holding.max()), len(orders), len(orders)
-        scratch = per_thread(lambda: _CoverScratch(*(np.zeros(size, np.int64) for size in sizes)))
+        scratch = per_thread(lambda: [np.zeros(size, np.int64) for size in sizes])
 
         # Groups are dealt out like cards, so that each task has its share of the best sellers.
         threads = threads_for(len(result), _SETS_A_THREAD)
         n_tasks = threads * (1 + int(np.diff(sets.groups) @ holding) // _VISITS_A_TASK)
         parallel_map(
-            lambda task: _cover(rows, sets, mode, scratch(), result, task, n_tasks),
+            lambda task: _cover(*rows, bounds, items, sets.groups, mode, *scratch(), result, task, n_tasks),
             range(min(n_tasks, len(anchors))),
             threads=threads,
         )
@@ -183,29 +159,71 @@ class _IndexedBaskets:
 
 @kernel
 def _cover(
-    rows: _CoverInput,
-    sets: _Sets,
+    offsets: Ints,
+    codes: Codes,
+    firsts: Ints,
+    holding: Codes,
+    amounts: NDArray[np.float32],
+    labels: Ints,
+    orders: Ints,
+    bounds: Ints,
+    items: Ints,
+    groups: Ints,
     mode: int,
-    scratch: _CoverScratch,
+    slot: Ints,
+    members: Ints,
+    bits: Ints,
+    own_labels: Ints,
+    latest: Ints,
+    times: Ints,
     result: NDArray[np.float64],
     task: int,
     n_tasks: int,
 ) -> None:
-    bounds, items, slot = sets.rows.offsets, sets.rows.codes, scratch.slot
-    offsets, codes = rows.baskets.offsets, rows.baskets.codes
-    for group in range(task, len(sets.groups) - 1, n_tasks):
-        first, last = sets.groups[group], sets.groups[group + 1]
+    """The arrays come singly, since numba would count a reference each time it took one from a tuple.
+
+    offsets, codes, firsts, holding: the baskets, and their inverted index.
+    orders: where labels are customers, label -> its baskets.
+    bounds, items, groups: the `_Sets`.
+    slot, members: item -> its bitset in this group, and back. Bitset 0 takes all other items.
+    own_labels: those of the anchor's baskets, side by side, as each is read once for every set that it holds.
+    latest, times: label -> the last set in which it was seen, plus 1, and how often it was seen there.
+    """
+    for group in range(task, len(groups) - 1, n_tasks):
+        first, last = groups[group], groups[group + 1]
         anchor, slots = items[bounds[first + 1] - 1], 1
         for cell in range(bounds[first], bounds[last]):
             if not slot[items[cell]]:
-                slot[items[cell]], scratch.members[slots], slots = slots, items[cell], slots + 1
-        words = _fill_bitsets(rows, scratch, anchor, slots)
+                slot[items[cell]], members[slots], slots = slots, items[cell], slots + 1
+        start, baskets = firsts[anchor], firsts[anchor + 1] - firsts[anchor]
+        words = (baskets + 63) >> 6
+        for word in range(slots * words):
+            bits[word] = 0
+        for position in range(baskets if len(labels) else 0):
+            own_labels[position] = labels[holding[start + position]]
+
+        # A bitset for each item of the group, over the anchor's baskets.
+        for position in range(baskets):
+            word, bit = position >> 6, 1 << (position & 63)
+            bits[slot[anchor] * words + word] |= bit
+            if slots == 2:
+                continue
+            look_ahead(offsets, codes, holding, start + position)
+            cell, stop = offsets[holding[start + position]], offsets[holding[start + position] + 1]
+            if stop - cell > _LONG * slots:
+                for number in range(1, slots):
+                    if codes[_place(codes, cell, stop, members[number])] == members[number]:
+                        bits[number * words + word] |= bit
+                continue
+            while codes[np.uint64(cell)] < anchor:
+                bits[np.uint64(slot[codes[np.uint64(cell)]] * words + word)] |= bit
+                cell += 1
 
         for row in range(first, last):
             for word in range(words):
                 covered = -1
                 for cell in range(bounds[row], bounds[row + 1]):
-                    covered &= scratch.bits[slot[items[cell]] * words + word]
+                    covered &= bits[slot[items[cell]] * words + word]
                 if mode == _COUNT:
                     result[row, 0] += popcount(covered)
                     continue
@@ -213,54 +231,26 @@ def _cover(
                     position = 64 * word + lowest_bit(covered)
                     covered &= covered - 1
                     if mode == _HISTOGRAM:
-                        result[row, scratch.labels[position]] += 1
+                        result[row, own_labels[position]] += 1
                     elif mode == _BUYERS:
-                        buyer = scratch.labels[position]
-                        before = scratch.times[buyer] * (scratch.latest[buyer] == row + 1)
-                        scratch.latest[buyer], scratch.times[buyer] = row + 1, before + 1
+                        buyer = own_labels[position]
+                        before = times[buyer] * (latest[buyer] == row + 1)
+                        latest[buyer], times[buyer] = row + 1, before + 1
                         result[row, 0] += before == 0
                         result[row, 1] += 2 * before + 1
-                        result[row, 2] += rows.orders[buyer]
+                        result[row, 2] += orders[buyer]
                     else:
-                        basket = rows.by_item.codes[rows.by_item.offsets[anchor] + position]
-                        start, stop = offsets[basket], offsets[basket + 1]
+                        basket = holding[start + position]
                         for cell in range(bounds[row], bounds[row + 1]):
-                            result[row, 0] += rows.amounts[_place(codes, start, stop, items[cell])]
+                            result[row, 0] += amounts[
+                                _place(codes, offsets[basket], offsets[basket + 1], items[cell])
+                            ]
         for number in range(1, slots):
-            slot[scratch.members[number]] = 0
+            slot[members[number]] = 0
 
 
 @inline
-def _fill_bitsets(rows: _CoverInput, scratch: _CoverScratch, anchor: int, slots: int) -> int:
-    """A bitset for each item of the group, over the anchor's baskets. Returns their length in words."""
-    offsets, codes, slot, bits = rows.baskets.offsets, rows.baskets.codes, scratch.slot, scratch.bits
-    firsts, holding = rows.by_item.offsets, rows.by_item.codes
-    first, baskets = firsts[anchor], firsts[anchor + 1] - firsts[anchor]
-    words = (baskets + 63) >> 6
-    for word in range(slots * words):
-        bits[word] = 0
-    for position in range(baskets if len(rows.labels) else 0):
-        scratch.labels[position] = rows.labels[holding[first + position]]
-    for position in range(baskets):
-        word, bit = position >> 6, 1 << (position & 63)
-        bits[slot[anchor] * words + word] |= bit
-        if slots == 2:
-            continue
-        look_ahead(offsets, codes, holding, first + position)
-        cell, stop = offsets[holding[first + position]], offsets[holding[first + position] + 1]
-        if stop - cell > _LONG * slots:
-            for number in range(1, slots):
-                if codes[_place(codes, cell, stop, scratch.members[number])] == scratch.members[number]:
-                    bits[number * words + word] |= bit
-            continue
-        while codes[cell] < anchor:
-            bits[slot[codes[cell]] * words + word] |= bit
-            cell += 1
-    return words
-
-
-@inline
-def _place(codes: NDArray[np.int32], start: int, stop: int, item: int) -> int:
+def _place(codes: Codes, start: int, stop: int, item: int) -> int:
     """Where the item is in the basket `codes[start:stop]`, if it is there."""
     length = stop - start
     while length > 1:

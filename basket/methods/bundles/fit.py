@@ -2,7 +2,6 @@
 
 from functools import partial
 from math import log
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,33 +12,24 @@ from basket.data.csr import CSR, starts
 from basket.data.ids import id_order, owners
 from basket.data.product_types import groups_at
 from basket.data.shards import ItemRows, Shard, by_item
-from basket.jit.threads import parallel_map, per_thread, thread_count
 from basket.methods.base import Fitted
-from basket.methods.bundles.partners import (
-    NOBODY,
-    PARTNERS,
-    Criteria,
-    OrderIndex,
-    PartnerScratch,
-    find_partners,
-)
+from basket.methods.bundles.partners import NOBODY, PARTNERS, Chance, best_partners, subset_counts
 from basket.methods.fitting.training_set import TrainingSet
 from basket.mining.columns import list_series, looked_up
 from basket.mining.covers import Covers
 from basket.mining.null_model import Strata
 from basket.ranking.tables import pack
 from basket.settings.rule_table import RuleTableSettings
+from basket.similarity.pairs import PairCounter, Pairs
 
 MOST_COMPANIONS = 4
 _MIN_COUNT = 3
-_MIN_EXCESS = 1.25
 _FALSE_BUNDLES = 0.05
 """At most this share of the items gets a partner by luck."""
 _ALTERNATIVES = 4
 """Bundles kept of each size above a pair, for when a filter or the stock rules out the best."""
 _SHARE_OF_BEST = 0.1
 """A larger bundle must occur this often, relative to the item's best pair."""
-_BATCH = 4096
 
 
 def fit(training: TrainingSet, settings: RuleTableSettings, earlier: Fitted) -> Fitted:
@@ -95,21 +85,18 @@ def _candidates(baskets: AnyBaskets, min_customers: int) -> pl.DataFrame:
     counts = baskets.partitions.total(
         lambda part: CSR.of(part).per_item_and_label(strata.of(part), len(strata))[items].astype(np.float64)
     )
-    criteria = Criteria(
-        min_count=_MIN_COUNT,
-        min_customers=min_customers,
-        min_excess=_MIN_EXCESS,
+    chance = Chance(
         log_p=log(_FALSE_BUNDLES / len(items)),
-        sold=sold,
-        total=len(baskets),
+        total=float(len(baskets)),
+        sold=sold.astype(np.float64),
         row_of=np.cumsum(sold >= _MIN_COUNT) - 1,
         counts=counts,
         rates=strata.rates(counts, sold[items]),
         sizes=strata.size,
     )
     shards = by_item(baskets.partitions.map(_by_customer), sold)
-    ties, types = id_order(baskets).astype(np.int64), groups_at(baskets.catalogue)
-    table = pl.concat(shards.gather(partial(_of_shard, criteria, ties, types)))
+    of_shard = partial(_of_shard, chance, min_customers, id_order(baskets), groups_at(baskets.catalogue))
+    table = pl.concat(shards.gather(of_shard))
     table = table.sort("item", "across", -pl.col("size"), -pl.col("count"), "mask")
     if table["across"].any():
         table = table.unique(["item", "companions"], keep="first", maintain_order=True)
@@ -125,36 +112,34 @@ def _by_customer(part: Baskets) -> ItemRows:
 
 
 def _of_shard(
-    criteria: Criteria, ties: NDArray[np.int64], types: NDArray[np.int64], shard: Shard
+    chance: Chance, min_customers: int, ties: NDArray[np.uint32], types: NDArray[np.int64], shard: Shard
 ) -> pl.DataFrame:
-    assert shard.rows.owners is not None
-    orders = OrderIndex(*shard.rows.arrays, *shard.rows.inverted(), shard.rows.owners)
-    items = shard.items.start + np.flatnonzero(
-        criteria.sold[shard.items.start : shard.items.stop] >= _MIN_COUNT
-    )
+    owner = shard.rows.owners
+    assert owner is not None
+    counter, any_repeat = PairCounter(shard.rows, _MIN_COUNT), (owner[1:] == owner[:-1]).any()
+    weights = np.zeros(len(owner))
 
-    scratch = per_thread(partial(PartnerScratch.of, len(ties)))
-
-    def partners_of(batch: NDArray[np.int64], groups: NDArray[np.int64]) -> tuple[NDArray[Any], ...]:
-        partners = np.full((len(batch), PARTNERS), NOBODY)
-        together = np.zeros((len(batch), 1 << PARTNERS), np.int32)
-        find_partners(orders, criteria, ties, groups, batch, scratch(), partners, together)
+    def bundles(items: NDArray[np.uint32], partners: NDArray[np.int64], across: bool) -> pl.DataFrame:
         paired = partners[:, 0] != NOBODY
-        return batch[paired], partners[paired], together[paired]
+        together = subset_counts(counter, owner, items[paired], partners[paired], min_customers)
+        return _best_subsets(items[paired], partners[paired], together).with_columns(across=across)
 
-    def mine(batch: NDArray[np.int64]) -> pl.DataFrame:
-        found = paired, partners, _ = partners_of(batch, np.arange(len(ties)))
-        own_type = (types[partners] == types[paired, None]).sum(axis=1)
-        spares = partners_of(paired[(partners[:, -1] != NOBODY) & (own_type >= PARTNERS // 2)], types)
-        return pl.concat(_best_subsets(*each).with_columns(across=each is spares) for each in (found, spares))
+    def mine(pairs: Pairs) -> pl.DataFrame:
+        items, buyers = pairs.seeds, counter.weigh(pairs, owner, weights)[0] if any_repeat else pairs.counts
+        allowed = buyers >= min_customers
+        partners = best_partners(pairs, allowed, chance, ties)
+        found = [bundles(items, partners, across=False)]
+        own_type = (types[partners] == types[items, None]).sum(axis=1)
+        if (lacking := (partners[:, -1] != NOBODY) & (own_type >= PARTNERS // 2)).any():
+            allowed &= pairs.per_pair(lacking) & (types[pairs.neighbours] != pairs.per_pair(types[items]))
+            found.append(bundles(items, best_partners(pairs, allowed, chance, ties), across=True))
+        return pl.concat(found)
 
-    # Every n-th item goes to one batch, so that each batch has its share of the best sellers.
-    batches = thread_count() * (len(items) // _BATCH + 1)
-    return pl.concat(parallel_map(mine, [items[first::batches].copy() for first in range(batches)]))
+    return pl.concat(counter.map(mine, shard.items))
 
 
 def _best_subsets(
-    items: NDArray[np.int64], partners: NDArray[np.int64], together: NDArray[np.int32]
+    items: NDArray[np.uint32], partners: NDArray[np.int64], together: NDArray[np.int32]
 ) -> pl.DataFrame:
     """Every pair, and the most frequent bundles of each larger size."""
     sizes = np.bitwise_count(np.arange(1 << PARTNERS))

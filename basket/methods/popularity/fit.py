@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from scipy.special import log_ndtr
 
 from basket.analysis.differences import q_values
+from basket.data.chunking import row_chunks
 from basket.data.csr import starts
 from basket.measures.scores import above_chance, llr
 from basket.methods.base import Fitted
@@ -22,6 +23,7 @@ _LATEST_DAYS, _LATEST_ORDERS = 14, 100  # and a trend's
 _EARLIER = 5  # a trend looks back this many times its window
 _FALSE_TRENDS = 0.05  # the false-discovery rate
 _STOPPED_DAYS = 90
+_ORDERS_AT_ONCE = 1 << 15
 
 
 def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitted:
@@ -90,13 +92,15 @@ def _in_windows(recent_days: int, latest_days: int, part: Purchases) -> Floats:
 def _squared_surpluses(latest_days: int, share: float, part: Purchases) -> Floats:
     """By code, summed over customers: the square of their latest orders beyond the `share` that is due."""
 
-    def of_chunk(chunk: Purchases) -> Floats:
-        orders = np.flatnonzero(chunk.age < _EARLIER * latest_days)
-        surplus, places = (chunk.age[orders] < latest_days) - share, np.arange(len(orders))
-        by_customer = csr_array((surplus, (chunk.owners[orders], places)), shape=(len(chunk), len(orders)))
-        return (by_customer @ chunk.by_order.take(orders).matrix(np.float64(1))).power(2).sum(0)
-
-    return sum(part.by_chunk(of_chunk), np.zeros(part.baskets.n_items))
+    orders = np.flatnonzero(part.age < _EARLIER * latest_days)
+    surplus, firsts = (part.age[orders] < latest_days) - share, np.unique(orders.searchsorted(part.firsts))
+    squares = np.zeros(part.baskets.n_items)
+    for owners, rows in row_chunks(firsts, _ORDERS_AT_ONCE):
+        bounds, size = firsts[owners.start : owners.stop + 1] - rows.start, rows.stop - rows.start
+        by_customer = csr_array((surplus[rows], np.arange(size), bounds), shape=(len(bounds) - 1, size))
+        sums = by_customer @ part.by_order.take(orders[rows]).matrix(np.float64(1))
+        squares += np.bincount(sums.indices, sums.data**2, len(squares))
+    return squares
 
 
 def _rise(

@@ -40,9 +40,9 @@ SHAPES = {
 }
 
 
-def write_shop(path: Path, shape: Shape, lines: int, items: int, enormous: str | None = None) -> None:
-    """As CSV or Parquet, by the suffix. `enormous` adds an "order" of every item, or such a "customer"."""
-    frames = (_export(each, shape) for each in chain(_slices(shape, lines, items), _outlier(enormous, items)))
+def write_shop(path: Path, shape: Shape, lines: int, items: int, outsize: str | None = None) -> None:
+    """As CSV or Parquet, by the suffix. `outsize` adds an "order" of every item, or such a "customer"."""
+    frames = (_export(each, shape) for each in chain(_slices(shape, lines, items), _outlier(outsize, items)))
     unfinished = path.with_suffix(".unfinished")
     with unfinished.open("wb") as file:
         if path.suffix == ".csv":

@@ -1,7 +1,7 @@
 """Time and peak memory of whole commands on large synthetic shops: `python -m benchmarks.scale`.
 
 By default it builds each shape of shop from 1, 5 and 10 million lines. `--lines 10e6 100e6` goes further.
-`--enormous` instead adds one order, or one customer, with every item, and times three commands on each.
+`--outsize` instead adds one order, or one customer, with every item, and times three commands on each.
 `--beside PATH` runs each build from another checkout too, such as an earlier release, and gives ratios.
 """
 
@@ -36,13 +36,13 @@ class Run(NamedTuple):
         )
 
 
-def shop_file(options: argparse.Namespace, shape: str, lines: int, enormous: str | None = None) -> Path:
+def shop_file(options: argparse.Namespace, shape: str, lines: int, outsize: str | None = None) -> Path:
     """Written by another process, since a command's peak memory starts from that of its parent."""
-    name = "-".join(filter(None, (shape, str(lines), str(options.items), enormous)))
+    name = "-".join(filter(None, (shape, str(lines), str(options.items), outsize)))
     path = options.folder / f"{name}.{options.format}"
     if not path.exists():
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            pool.submit(write_shop, path, SHAPES[shape], lines, options.items, enormous).result()
+            pool.submit(write_shop, path, SHAPES[shape], lines, options.items, outsize).result()
     return path
 
 
@@ -82,7 +82,7 @@ def growth(options: argparse.Namespace) -> None:
                 print(f"  beside {other}: {sooner:.2f}x sooner, in {memory:.2f} of the memory", flush=True)
 
 
-def enormous(options: argparse.Namespace) -> None:
+def outsize(options: argparse.Namespace) -> None:
     for kind in (None, "order", "customer"):
         path = shop_file(options, "web", int(min(options.lines)), kind)
         results = {
@@ -92,7 +92,7 @@ def enormous(options: argparse.Namespace) -> None:
             "per customer": measure("-c", _SIMILAR, path, "customer"),
         }
         figures = (f"{name} {run}" for name, run in results.items())
-        print(f"{'one enormous ' + kind if kind else 'as it is'}: {'; '.join(figures)}", flush=True)
+        print(f"{'one outsize ' + kind if kind else 'as it is'}: {'; '.join(figures)}", flush=True)
 
 
 if __name__ == "__main__":
@@ -102,7 +102,7 @@ if __name__ == "__main__":
     parser.add_argument("--items", type=int, default=100_000)
     parser.add_argument("--format", choices=("parquet", "csv"), default="parquet")
     parser.add_argument("--folder", type=Path, help="keep the order files here, for the next run")
-    parser.add_argument("--enormous", dest="run", action="store_const", const=enormous, default=growth)
+    parser.add_argument("--outsize", dest="run", action="store_const", const=outsize, default=growth)
     parser.add_argument("--beside", type=Path, help="another checkout, which the same Python can run")
     parser.add_argument("--rounds", type=int, default=1, help="take the quickest of this many builds")
     options = parser.parse_args()

@@ -15,6 +15,8 @@ from basket.jit.threads import parallel_map, threads_for
 
 AHEAD = 24
 """A row is fetched this many rows before it is read."""
+_LINE, _FETCHED = 16, 160
+"""Codes in a line of the cache, and those of a row that are fetched. By then the processor reads ahead."""
 _ENTRIES_A_THREAD = 2_000_000
 
 
@@ -45,8 +47,11 @@ def look_ahead(
     if place + 2 * AHEAD < len(rows):
         prefetch(offsets.ctypes.data + 8 * rows[np.uint64(place + 2 * AHEAD)])
         soon = np.uint64(rows[np.uint64(place + AHEAD)])
-        prefetch(codes.ctypes.data + 4 * offsets[soon])
-        prefetch(codes.ctypes.data + 4 * offsets[soon + np.uint64(1)] - 4)
+        first, last = offsets[soon], offsets[soon + np.uint64(1)] - 1
+        prefetch(codes.ctypes.data + 4 * first)
+        prefetch(codes.ctypes.data + 4 * last)
+        for cell in range(first + _LINE, min(last, first + _FETCHED), _LINE):
+            prefetch(codes.ctypes.data + 4 * cell)
 
 
 @kernel

@@ -37,13 +37,15 @@ def count_pairs(
     bounds: Offsets,
     neighbours: Codes,
     counts: Codes,
-) -> None:
-    """For each seed, walk its groups and their items.
+) -> int:
+    """For each seed, walk its groups and their items. Stop when the next might not fit; say how many did.
 
     `counters` is all zero before and after, and its length a multiple of 64.
     """
     end = 0
     for row, seed in enumerate(seeds):
+        if end + len(counters) >= len(neighbours):
+            return row
         places = range(item_offsets[seed], item_offsets[seed + 1])
         found, found_counts = neighbours[end:], counts[end:]
         kept = np.uint64(0)
@@ -81,6 +83,7 @@ def count_pairs(
                 kept += np.uint64(count >= min_count)
         end += int(np.int64(kept))
         bounds[row + 1] = end
+    return len(seeds)
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,11 +15,13 @@ from basket.errors import SettingError
 from basket.jit.threads import parallel_map, per_thread
 from basket.measures import scores
 from basket.similarity import kernels
-from basket.similarity.weighing import weigh_pairs
+from basket.similarity.weighing import HITS, weigh_pairs
 
 T = TypeVar("T")
 
 _BLOCK = 1 << 17  # pairs
+_TASKS, _TASK_WORK, _TASK_SEEDS = 32, 1 << 23, 4096
+"""Seeds are shared out in this many tasks, or more if those would have more work or seeds than this."""
 
 
 @dataclass(frozen=True)
@@ -97,34 +100,42 @@ class PairCounter:
 
         `added` is by code, and says how many pairs `use` may add to a seed's.
         """
-        n_items = len(self.work)
-        room = starts(np.minimum(self.work + added, n_items)[seeds.start : seeds.stop])
+        n_counters = len(self.work) + -len(self.work) % 64
+        size = int(np.clip(self.work[seeds.start : seeds.stop].sum() // _TASKS, _BLOCK, _TASK_WORK))
+        costs = np.maximum(self.work + added * size // _BLOCK, size // _TASK_SEEDS)
         source = (self.item_offsets, self.item_groups, self.work, self.offsets, self.codes, self.min_count)
 
         @per_thread
         def scratch() -> list[NDArray[np.uint32]]:
-            counters = np.zeros(n_items + -n_items % 64, np.uint32)
-            return [counters, *np.empty((2, _BLOCK + n_items + 1), np.uint32)]
+            return [np.zeros(n_counters, np.uint32), *np.empty((2, _BLOCK + n_counters), np.uint32)]
 
-        def count(rows: slice) -> T:
-            counters, neighbours, counts = scratch()
-            block = np.arange(seeds.start + rows.start, seeds.start + rows.stop, dtype=np.uint32)
-            bounds = np.zeros(len(block) + 1, np.int64)
-            kernels.count_pairs(block, *source, counters, bounds, neighbours, counts)
-            return use(Pairs(block, bounds, neighbours[: bounds[-1]], counts[: bounds[-1]]))
+        def count(rows: slice) -> list[T]:
+            (counters, neighbours, counts), used = scratch(), list[T]()
+            waiting = np.arange(seeds.start + rows.start, seeds.start + rows.stop, dtype=np.uint32)
+            while len(waiting) or not used:
+                bounds = np.zeros(len(waiting) + 1, np.int64)
+                done = kernels.count_pairs(waiting, *source, counters, bounds, neighbours, counts)
+                block, waiting, end = waiting[:done], waiting[done:], bounds[done]
+                used.append(use(Pairs(block, bounds[: done + 1], neighbours[:end], counts[:end])))
+            return used
 
-        return parallel_map(count, [rows for rows, _ in row_chunks(room, _BLOCK)])
+        tasks = [rows for rows, _ in row_chunks(starts(costs[seeds.start : seeds.stop]), size)]
+        return list(chain.from_iterable(parallel_map(count, tasks)))
 
     def weigh(
         self, pairs: Pairs, owners: NDArray[np.uint32], weights: NDArray[np.float64]
     ) -> tuple[NDArray[np.uint32], NDArray[np.float64]]:
         """Each pair's number of different owners, and its groups' total weight. `owners` must ascend."""
-        slots = np.zeros(len(self.work), np.uint32)
-        weighted = np.zeros(len(pairs.counts) + 1)
-        last_owner, buyers = np.zeros((2, len(weighted)), np.uint32)
+        scratch = np.zeros(len(self.work), np.uint32), np.empty(len(self.work) + HITS, np.uint64)
+        weighted, (last_owner, buyers) = (
+            np.zeros(len(pairs.counts)),
+            np.zeros((2, len(pairs.counts)), np.uint32),
+        )
         source = (self.item_offsets, self.item_groups, self.offsets, self.codes, owners, weights)
-        weigh_pairs(pairs.seeds, *source, slots, pairs.bounds, pairs.neighbours, last_owner, buyers, weighted)
-        return buyers[1:], weighted[1:]
+        weigh_pairs(
+            pairs.seeds, *source, *scratch, pairs.bounds, pairs.neighbours, last_owner, buyers, weighted
+        )
+        return buyers, weighted
 
 
 def _users_score(formula: scores.Formula, both: NDArray[np.float64], *others: Any) -> NDArray[np.float64]:

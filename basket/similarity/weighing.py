@@ -3,12 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.data.inverted_index import AHEAD, look_ahead
+from basket.data.inverted_index import look_ahead
 from basket.jit.decorators import kernel
 from basket.jit.machine import prefetch
 
 Offsets = NDArray[np.int64]
 Codes = NDArray[np.uint32]
+
+HITS = 1024
 
 
 @kernel
@@ -21,6 +23,7 @@ def weigh_pairs(
     owners: Codes,
     weights: NDArray[np.float64],
     slots: Codes,
+    hits: NDArray[np.uint64],
     bounds: Offsets,
     neighbours: Codes,
     last_owner: Codes,
@@ -29,24 +32,29 @@ def weigh_pairs(
 ) -> None:
     """For each pair of a block, count the different owners of its groups and add up the groups' weights.
 
-    Pair `p` is written at `p + 1`; place 0 takes the pairs that are not in the block. `slots` is all zero
-    before and after. An owner's groups must be adjacent, so that a change of owner means a new one.
+    `slots` has each pair's place plus 1, and is all zero before and after. An owner's groups must be adjacent,
+    so that a change of owner means a new one. Meetings are first listed in `hits`, which takes no branch
+    and gives owners and weights time to arrive in the cache; it has room for `HITS` and one whole group.
     """
     for row, seed in enumerate(seeds):
         for pair in range(bounds[row], bounds[row + 1]):
             slots[neighbours[pair]] = pair + 1
-        for place in range(item_offsets[seed], item_offsets[seed + 1]):
-            look_ahead(offsets, codes, item_groups, place)
-            soon = item_groups[min(place + AHEAD, len(item_groups) - 1)]
-            prefetch(owners.ctypes.data + 4 * soon)
-            prefetch(weights.ctypes.data + 8 * soon)
-            group = item_groups[place]
-            owner, weight = owners[group] + 1, weights[group]
-            for entry in range(np.uint64(offsets[group]), np.uint64(offsets[group + 1])):
-                slot = slots[codes[entry]]
-                if slot:
-                    buyers[slot] += last_owner[slot] != owner
-                    last_owner[slot] = owner
-                    weighted[slot] += weight
+        place, stop = item_offsets[seed], item_offsets[seed + 1]
+        while place < stop and bounds[row] < bounds[row + 1]:
+            found = np.uint64(0)
+            while place < stop and found < HITS:
+                look_ahead(offsets, codes, item_groups, place)
+                group, place = item_groups[place], place + 1
+                prefetch(owners.ctypes.data + 4 * group)
+                prefetch(weights.ctypes.data + 8 * group)
+                for entry in range(np.uint64(offsets[group]), np.uint64(offsets[group + 1])):
+                    slot = slots[codes[entry]]
+                    hits[found] = np.uint64(group) << np.uint64(32) | slot
+                    found += np.uint64(slot > 0)
+            for hit in range(found):
+                at, group = np.uint32(hits[hit] - np.uint64(1)), np.uint32(hits[hit] >> np.uint64(32))
+                buyers[at] += last_owner[at] != owners[group] + 1
+                last_owner[at] = owners[group] + 1
+                weighted[at] += weights[group]
         for pair in range(bounds[row], bounds[row + 1]):
             slots[neighbours[pair]] = 0

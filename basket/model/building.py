@@ -10,9 +10,11 @@ from threadpoolctl import threadpool_limits
 from basket.analysis.findings import findings_tables
 from basket.data import AnyBaskets, Baskets
 from basket.errors import InputError, SettingError, unknown
+from basket.jit.memory import release_memory
 from basket.jit.threads import side_by_side
 from basket.measures.scores import formula_named
 from basket.methods.base import Fitted, Method
+from basket.methods.fitting.sample import with_lots
 from basket.methods.fitting.shared_codes import with_shared_codes
 from basket.methods.fitting.training_set import TrainingSet
 from basket.methods.registry import METHODS, method_for
@@ -50,12 +52,18 @@ def build(source: Any, out: Folder | None = None, **options: Any) -> Model:
     baskets, settings = read_with(source, BuildSettings, options)
     erasures = Erasures() if out is None else erasures_file(out).read()
     baskets = without_erased(baskets, erasures)
-    version = fit(merge_variants(baskets) if settings.merge_variants else baskets, settings, to_publish=True)
+    products = baskets.catalogue
+    baskets = merge_variants(baskets) if settings.merge_variants else baskets
+    baskets = with_lots(baskets) if isinstance(baskets, Baskets) else baskets
+    training = _training_set(baskets, settings)
+    del baskets  # the training set has its own copy
+    version = _fit(training, settings, to_publish=True)
+    del training
     if out is not None and (meanwhile := erasures_file(out).read()) != erasures:
         version, _ = without_customers(version, meanwhile.among(version.tables["histories.rows"]["text"]))
     version = protected(version, settings.histories)
     if settings.merge_variants:
-        variants = variant_table(baskets.catalogue, version.tables["catalogue"])
+        variants = variant_table(products, version.tables["catalogue"])
         version = replace(version, tables={**version.tables, "variants": variants})
     for sentence in version.info["choices"]:
         _log.info(sentence)
@@ -95,10 +103,19 @@ def check_settings(settings: BuildSettings | StudySettings) -> None:
 
 def fit(baskets: AnyBaskets, settings: BuildSettings, to_publish: bool = False) -> Version:
     """A version that is only measured needs no findings for the report, and always has its histories."""
+    return _fit(_training_set(baskets, settings), settings, to_publish)
+
+
+def _training_set(baskets: AnyBaskets, settings: BuildSettings) -> TrainingSet:
     if not baskets.counts.any():
         raise InputError("There is no order with an item to learn from; check the source and its filters.")
     baskets = with_shared_codes(baskets) if isinstance(baskets, Baskets) else baskets
-    training = TrainingSet(baskets, settings.min_customers)
+    return TrainingSet(baskets, settings.min_customers)
+
+
+def _fit(training: TrainingSet, settings: BuildSettings, to_publish: bool) -> Version:
+    release_memory()
+    baskets = training.baskets
     _check_against(training, settings)
     methods, stored_settings = _to_fit(training, settings), msgspec.to_builtins(settings.options())
     if not to_publish or training.ratings is not None or settings.wanted:
@@ -109,12 +126,14 @@ def fit(baskets: AnyBaskets, settings: BuildSettings, to_publish: bool = False) 
         for method in methods:
             if method.mines == mines:
                 fitted |= method.fit(training, settings, fitted)
+                release_memory()
         return fitted
 
     def mine() -> Fitted:
         mined = fit_each(mines=True)
         findings = findings_tables(training.covers, mined.tables["rules"]) if to_publish else {}
-        del training.covers  # its index is as large as the orders
+        del training.covers
+        release_memory()
         return mined | Fitted(findings)
 
     # Mining may refuse a given threshold, and the user should not have to wait for the rest to hear of it.

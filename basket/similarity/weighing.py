@@ -32,9 +32,9 @@ def weigh_pairs(
 ) -> None:
     """For each pair of a block, count the different owners of its groups and add up the groups' weights.
 
-    `slots` has each pair's place plus 1, and is all zero before and after. An owner's groups must be adjacent,
-    so that a change of owner means a new one. Meetings are first listed in `hits`, which takes no branch
-    and gives owners and weights time to arrive in the cache; it has room for `HITS` and one whole group.
+    `slots` has each pair's place plus 1, and is all zero before and after. An owner's groups must be
+    adjacent, so that a change of owner means a new one. Meetings are first listed in `hits`, which has room
+    for `HITS` and one whole group. That takes no branch, and gives owners and weights time to be fetched.
     """
     for row, seed in enumerate(seeds):
         for pair in range(bounds[row], bounds[row + 1]):

@@ -216,9 +216,9 @@ def test_an_erased_customer_stays_away(run, shop, monkeypatch):
 
 
 def test_an_erasure_holds_for_orders_in_parts_and_during_a_build(run, shop, monkeypatch):
-    fit = building.fit
+    fit = building._fit
     basket.build("orders.csv", "model", tune=False, histories="none")
-    monkeypatch.setattr(building, "fit", lambda *a, **k: (run("erase", "model", JANE), fit(*a, **k))[1])
+    monkeypatch.setattr(building, "_fit", lambda *a, **k: (run("erase", "model", JANE), fit(*a, **k))[1])
     assert not basket.build("orders.csv", "model", tune=False).knows_customer(JANE.lower())
 
     write_job("plain", {})

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from basket.data.chunking import chunks
+from basket.data.chunking import map_chunks
 from basket.data.csr import CSR
 from basket.methods.blend.adjustment import Adjustment, Signals
 from basket.methods.ease.solver import Ease, Gram
-from basket.methods.fitting.pair_lists import Cooccurrences, PairLists, PairRanking
+from basket.methods.fitting.pair_lists import Cooccurrences, PairRanking
 from basket.methods.fitting.purchases import Floats, Purchases, Weighting
 from basket.methods.fitting.training_set import TrainingSet
 from basket.ranking.tables import pack
@@ -60,21 +60,25 @@ class PairSignals:
             values[places] = regressed.clip(0)
             return values + damped(weighted, pairs.per_pair(as_source[pairs.seeds]), pairs.neighbours)
 
-        (lists,) = orders.best([PairRanking(strength, _FOR)], weighting)
-        self.lists: PairLists = lists.followed_by(*ease.most_negative(_AGAINST))
-        items, neighbours = self.lists.items, self.lists.neighbours
-        self.sizes, self._training, self._log_sold = (
-            self.lists.sizes(training.n_items),
-            training,
-            np.log(sold),
-        )
-        self._within = ease.covers(items) & ease.covers(neighbours)
-        self._regressed = (self.lists.weighted * alone[items]).astype(np.float32)
-        self._regressed[self._within] = ease.of(items[self._within], neighbours[self._within])
-        regressed, favours = self._regressed, self.lists.counts > 0
-        counted = damped(self.lists.weighted, as_source[items], neighbours)
-        self._values = np.array([counted, regressed.clip(0) * favours, regressed * ~favours], np.float32)
+        (lists,) = orders.best([PairRanking(strength, _FOR, ease.most_negative(_AGAINST))], weighting)
+        self.lists, self.sizes = lists, lists.sizes(training.n_items)
+        self._training, self._log_sold = training, np.log(sold)
+        self._within = np.empty(len(lists.items), bool)
+        self._counted, self._regressed = np.empty((2, len(lists.items)), np.float32)
+
+        def fill(some: slice) -> None:
+            items, neighbours, weighted = lists.items[some], lists.neighbours[some], lists.weighted[some]
+            self._counted[some] = damped(weighted, as_source.take(items), neighbours)
+            self._regressed[some] = weighted * alone.take(items)
+            self._within[some] = within = ease.covers(items) & ease.covers(neighbours)
+            self._regressed[some][within] = ease.of(items[within], neighbours[within])
+
+        map_chunks(fill, len(lists.items))
+
+    def _values(self, entries: slice | NDArray[np.int64]) -> list[NDArray[np.float32]]:
         """The damped count, EASE's weight if above 0, and EASE's weight if below."""
+        regressed, favours = self._regressed[entries], self.lists.counts[entries] > 0
+        return [self._counted[entries], regressed.clip(0) * favours, regressed * ~favours]
 
     def signals(self, entries: slice | NDArray[np.int64]) -> Signals:
         """Those of some entries. A large shop's features would take gigabytes all at once."""
@@ -102,13 +106,16 @@ class PairSignals:
             "neighbour's short trend": lambda: facts.short_trend[neighbours],
             "neighbour's long trend": lambda: facts.long_trend[neighbours],
         }
-        return Signals.of(list(self._values[:, entries]), features)
+        return Signals.of(self._values(entries), features)
 
     def weights(self, adjustment: Adjustment) -> Floats:
-        weights = self._values.sum(axis=0, dtype=np.float64)
-        if adjustment.fitted:
-            for chunk in chunks(len(weights)):
-                weights[chunk] = adjustment(self.signals(chunk)).sum(axis=0, dtype=np.float64)
+        weights = np.empty(len(self._counted))
+
+        def fill(some: slice) -> None:
+            parts = adjustment(self.signals(some)) if adjustment.fitted else self._values(some)
+            weights[some] = np.sum(parts, axis=0, dtype=np.float64)
+
+        map_chunks(fill, len(weights))
         return weights
 
     def table(self, weights: Floats) -> dict[str, pl.DataFrame]:

@@ -23,6 +23,8 @@ from basket.settings.rule_table import RuleTableSettings
 from basket.similarity.pairs import PairCounter, Pairs
 
 MOST_COMPANIONS = 4
+_MASKS = 1 << PARTNERS
+"""A byte's bits say which of an item's partners are in a bundle."""
 _MIN_COUNT = 3
 _FALSE_BUNDLES = 0.05
 """At most this share of the items gets a partner by luck."""
@@ -97,10 +99,10 @@ def _candidates(baskets: AnyBaskets, min_customers: int) -> pl.DataFrame:
     shards = by_item(baskets.partitions.map(_by_customer), sold)
     of_shard = partial(_of_shard, chance, min_customers, id_order(baskets), groups_at(baskets.catalogue))
     table = pl.concat(shards.gather(of_shard))
-    table = table.sort("item", "across", -pl.col("size"), -pl.col("count"), "mask")
     if table["across"].any():
+        table = table.sort("item", maintain_order=True)
         table = table.unique(["item", "companions"], keep="first", maintain_order=True)
-    return table.select("item", "companions", "count", "across")
+    return table
 
 
 def _by_customer(part: Baskets) -> ItemRows:
@@ -141,23 +143,22 @@ def _of_shard(
 def _best_subsets(
     items: NDArray[np.uint32], partners: NDArray[np.int64], together: NDArray[np.int32]
 ) -> pl.DataFrame:
-    """Every pair, and the most frequent bundles of each larger size."""
-    sizes = np.bitwise_count(np.arange(1 << PARTNERS))
-    chosen = [np.tile(np.flatnonzero(sizes == 1), (len(items), 1))]
-    for size in range(2, MOST_COMPANIONS + 1):
+    """Item by item, the most frequent bundles of each size from the largest down, and then every pair."""
+    sizes, chosen = np.bitwise_count(np.arange(_MASKS)), []
+    for size in range(MOST_COMPANIONS, 0, -1):
         masks = np.flatnonzero(sizes == size)
-        chosen.append(masks[np.argsort(-together[:, masks], axis=1, kind="stable")[:, :_ALTERNATIVES]])
-    masks = np.hstack(chosen)
-    counts = np.take_along_axis(together, masks, axis=1)
-    common = (sizes[masks] == 1) | (counts >= _SHARE_OF_BEST * counts[:, :1])
-    row, column = np.nonzero(common & (counts >= _MIN_COUNT))
-    masks = masks[row, column]
-    members = partners[row][(masks[:, None] >> np.arange(PARTNERS) & 1).astype(bool)]
-    companions = list_series("companions", starts(sizes[masks]), members.astype(np.int32))
+        keys = np.sort(masks - together.take(masks, axis=1) * np.int64(_MASKS))  # by count, then by mask
+        chosen.append(keys[:, : _ALTERNATIVES if size > 1 else PARTNERS])
+    keys = np.hstack(chosen)
+    counts, masks = -(keys >> PARTNERS), keys.astype(np.uint8)
+    common = (sizes[masks] == 1) | (counts >= _SHARE_OF_BEST * together[:, 1:2])
+    kept = common & (counts >= _MIN_COUNT)
+    masks, per_item = masks[kept], kept.sum(axis=1)
+    is_member = np.unpackbits(masks, bitorder="little").view(bool)
+    members = partners.astype(np.int32).repeat(per_item, axis=0).ravel()[is_member]
     columns = {
-        "item": items[row].astype(np.int32),
-        "count": counts[row, column],
-        "mask": masks,
-        "size": sizes[masks].astype(np.int8),
+        "item": items.astype(np.int32).repeat(per_item),
+        "companions": list_series("companions", starts(sizes[masks]), members),
+        "count": counts[kept].astype(np.int32),
     }
-    return pl.DataFrame(columns).with_columns(companions)
+    return pl.DataFrame(columns)

@@ -80,6 +80,11 @@ def best_excess(
     if groups is not None:
         work, own_type = np.bincount(groups, work * (groups > 0)), np.zeros(groups.max() + 1, np.int64)
         own_type[groups] = products.types
+        if not groups.any():
+            nothing, none = np.zeros(1), np.zeros(0, np.uint32)
+            return Excesses(
+                np.zeros(2, np.int64), np.zeros(1, np.int64), nothing, nothing, none, nothing[:0], none
+            )
     shards = by_item(training.partitions.map(partial(_rows, groups)), work.astype(np.int64))
     blocks = chain.from_iterable(shards.gather(partial(_of_shard, products, depth, own_type)))
     sizes, *columns = map(np.concatenate, zip(*blocks, strict=True))

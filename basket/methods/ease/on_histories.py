@@ -35,8 +35,7 @@ def history_ease_table(training: TrainingSet, ridge: float) -> dict[str, pl.Data
         weights[places] = regressed
         return weights
 
-    (lists,) = histories.best([PairRanking(weight, _FOR)])
-    lists = lists.followed_by(*ease.most_negative(_AGAINST))
+    (lists,) = histories.best([PairRanking(weight, _FOR, ease.most_negative(_AGAINST))])
     entries = {
         "neighbour": lists.neighbours.view(np.int32),
         "weight": lists.values,

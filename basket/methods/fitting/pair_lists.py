@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import chain
+from operator import is_
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.data.chunking import CHUNK
 from basket.data.csr import CSR, starts
 from basket.data.shards import ItemRows, Shard, by_item
+from basket.jit.memory import release_memory
 from basket.methods.fitting.purchases import Floats, Ints, Purchases, Weighting
 from basket.methods.fitting.training_set import Pairing, TrainingSet
 from basket.similarity.outsize import LARGE, OutsizeGroups
@@ -24,6 +28,8 @@ class PairRanking(NamedTuple):
     value: Callable[[Pairs, NDArray[Any]], Floats]
     """From pairs and their weighted counts. Only a pair above 0 is listed."""
     depth: int
+    last: tuple[Codes, Codes, NDArray[np.floating]] | None = None
+    """Items, ascending, with neighbours and values that are added to the ends of their lists."""
 
 
 class PairLists(NamedTuple):
@@ -39,25 +45,31 @@ class PairLists(NamedTuple):
     weighted: NDArray[Any]
 
     @classmethod
-    def joined(cls, blocks: Sequence["PairLists"]) -> "PairLists":
-        """A column that is `counts` itself in every block stays so, and takes no memory of its own."""
-        counts = np.concatenate([block.counts for block in blocks])
+    def joined(cls, blocks: list["PairLists"]) -> "PairLists":
+        """Empties `blocks`, which are freed a column at a time.
 
-        def column(parts: tuple[NDArray[Any], ...]) -> NDArray[Any]:
-            is_counts = all(part is block.counts for part, block in zip(parts, blocks, strict=True))
-            return counts if is_counts else np.concatenate(parts)
-
-        return cls(*map(column, zip(*blocks, strict=True)))
+        A column that is `counts` itself in every block stays so, and takes no memory of its own.
+        """
+        columns: dict[str, Any] = dict(zip(cls._fields, zip(*blocks, strict=True), strict=True))
+        own = [name for name in columns if not all(map(is_, columns[name], columns["counts"]))]
+        blocks.clear()
+        for name in [*own, "counts"]:
+            columns[name] = np.concatenate(columns[name])
+            if len(columns[name]) > CHUNK:
+                release_memory()
+        return cls(**{name: columns[name if name in own else "counts"] for name in columns})
 
     def sizes(self, n_items: int) -> Ints:
-        return np.bincount(self.items, minlength=n_items)
+        return np.diff(self.items.searchsorted(np.arange(n_items + 1, dtype=np.uint32)))
 
     def followed_by(self, items: Codes, neighbours: Codes, values: NDArray[np.floating]) -> "PairLists":
-        """With these pairs, which count 0, at the ends of their items' lists. `items` ascend."""
+        """With these pairs, which count 0, at the ends of their items' lists."""
         places = self.items.searchsorted(items, "right")
-        added = (items, neighbours, values, 0, 0, 0, 0)
-        columns: Iterable[tuple[Any, Any]] = zip(self, added, strict=True)
-        return PairLists(*(np.insert(old, places, new) for old, new in columns))
+        counts = np.insert(self.counts, places, 0)
+        columns: Iterable[tuple[Any, Any]] = zip(self, (items, neighbours, values, 0, 0, 0, 0), strict=True)
+        return PairLists(
+            *(counts if old is self.counts else np.insert(old, places, new) for old, new in columns)
+        )
 
 
 class Cooccurrences:
@@ -90,9 +102,10 @@ class Cooccurrences:
         rows = partial(_rows, self._per, weighting, self._training.n_customers > 0, self._max_order_size)
         shards = by_item(self._training.partitions.map(rows), self.whole_counts)
         by_shard = shards.gather(partial(_best_of_shard, rankings, self._training.pairing, self.largest))
-        if len(by_shard) == 1:
-            return by_shard[0]
-        return [PairLists.joined(lists) for lists in zip(*by_shard, strict=True)]
+        del shards
+        blocks = [list(chain.from_iterable(each)) for each in zip(*by_shard, strict=True)]
+        del by_shard
+        return list(map(PairLists.joined, blocks))
 
 
 def _groups(per: str, part: Purchases) -> CSR:
@@ -152,7 +165,8 @@ def _without_outsize(apart: OutsizeGroups, weights: Floats | None) -> tuple[CSR,
 
 def _best_of_shard(
     rankings: Sequence[PairRanking], pairing: Pairing, largest: int, shard: Shard
-) -> list[PairLists]:
+) -> list[tuple[PairLists, ...]]:
+    """For each ranking, its lists block by block."""
     groups, owners, weights = shard.rows, shard.rows.owners, shard.rows.weights
     counted, whole_counts = _without_outsize(OutsizeGroups(groups, groups.sizes > largest), weights)
     counter = PairCounter(counted, pairing.min_customers)
@@ -163,7 +177,7 @@ def _best_of_shard(
         if owners is not None and weights is not None:
             buyers, weighted = counter.weigh(pairs, owners, weights)
             allowed = allowed & (buyers >= pairing.min_customers)
-        for value, depth in rankings:
+        for value, depth, last in rankings:
             values = value(pairs, weighted)
             if allowed is not True:
                 values *= allowed
@@ -172,6 +186,10 @@ def _best_of_shard(
             weighed = (kept.counts,) * 2 if owners is None else (buyers[at], weighted[at])
             figures: tuple[Any, ...] = values[at], kept.counts, whole_counts(kept), *weighed
             lists.append(PairLists(kept.per_pair(kept.seeds), kept.neighbours, *figures))
+            if last is not None and len(pairs.seeds):
+                first, end = last[0].searchsorted(pairs.seeds[[0, -1]] + np.array([0, 1], np.uint32))
+                if first < end:
+                    lists[-1] = lists[-1].followed_by(*(column[first:end] for column in last))
         return lists
 
-    return [PairLists.joined(blocks) for blocks in zip(*counter.map(best_of_block, shard.items), strict=True)]
+    return list(zip(*counter.map(best_of_block, shard.items), strict=True))

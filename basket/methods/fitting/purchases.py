@@ -60,11 +60,12 @@ class Purchases:
     @classmethod
     def of(cls, baskets: Baskets, calendar: Calendar) -> "Purchases":
         baskets = by_customer(baskets, calendar)
-        owner = owners(baskets, by_text=True)
+        customer = baskets.orders["customer"]
+        firsts = (customer != customer.shift()).fill_null(True).arg_true().to_numpy().astype(np.int64)
         needed = replace(
             baskets, values={}, orders=baskets.orders.drop("order", LOT, strict=False), places=None
         )
-        return cls(needed, starts(np.bincount(owner)), calendar.ages(baskets.orders["time"]), calendar)
+        return cls(needed, np.append(firsts, len(baskets)), calendar.ages(baskets.orders["time"]), calendar)
 
     def __len__(self) -> int:
         return len(self.firsts) - 1

@@ -4,7 +4,7 @@ Work that is handed to the partitions may run on another machine, so it must not
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
 from operator import iadd
 from typing import TypeVar
@@ -17,7 +17,7 @@ from basket.data import AnyBaskets, Baskets
 from basket.data.calendar import Calendar
 from basket.data.ids import id_order
 from basket.data.product_types import groups_at, level_columns
-from basket.methods.fitting.purchases import Floats, Ints, Purchases, Weighting
+from basket.methods.fitting.purchases import Floats, Ints, Purchases, Weighting, by_customer
 from basket.mining.covers import Covers
 from basket.similarity.pairs import Pairs
 
@@ -59,8 +59,15 @@ class ItemFacts:
 
 
 class TrainingSet:
+    """A shop in memory is sorted by customer once, and all methods share that copy."""
+
     def __init__(self, baskets: AnyBaskets, min_customers: int) -> None:
-        self.baskets, self.n_items, self.calendar = baskets, baskets.n_items, Calendar.of(baskets)
+        self.n_items, self.calendar = baskets.n_items, Calendar.of(baskets)
+        if isinstance(baskets, Baskets):
+            baskets = by_customer(baskets, self.calendar)
+        self.covers = Covers(baskets)
+        """For the methods that mine. It alone holds the lines' money, and an index as large as the orders."""
+        self.baskets = replace(baskets, values={}) if isinstance(baskets, Baskets) else baskets
         self.pairing = Pairing(min_customers, id_order(baskets), _products(baskets.catalogue))
         self.partitions = baskets.partitions.map(partial(Purchases.of, calendar=self.calendar)).kept()
         self.n_customers = self.partitions.total(lambda part: len(part.customers))
@@ -89,14 +96,9 @@ class TrainingSet:
             lambda part: np.array([part.by_order.per_item(part.weights(each)) for each in weightings])
         )
 
-    @cached_property
-    def covers(self) -> Covers:
-        """Counts itemsets in all orders. The methods that mine share its index."""
-        return Covers(self.baskets)
-
     def up_to(self, largest: int | None) -> AnyBaskets:
         """For mining: the orders of at most this many items."""
-        baskets = self.baskets
+        baskets = self.covers.baskets
         return baskets if largest is None else baskets.recoded(baskets.catalogue, Baskets.only).up_to(largest)
 
     @cached_property

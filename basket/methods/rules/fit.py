@@ -32,7 +32,7 @@ _ROOM = 4
 def fit(training: TrainingSet, settings: RuleTableSettings, earlier: Fitted) -> Fitted:
     """Ordinary orders decide what is kept. Every count that is stored is over all orders."""
     choices: list[str] = []
-    baskets, covers = training.baskets, training.covers
+    baskets, covers = training.covers.baskets, training.covers
     if outsize := outsize_orders(baskets, settings.max_order_size):
         choices.append(f"{outsize}, so they cannot create a rule or bundle; they still count in its figures.")
     largest = outsize.largest if outsize else None

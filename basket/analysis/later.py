@@ -24,12 +24,13 @@ def sequential_rules(baskets: Baskets, min_support: float | None = None, **optio
     """What customers buy after a pattern of orders; clear rules first, by leverage.
 
     The `antecedent` is a list of steps, as in `frequent_sequences`, and the `consequent` one item of a later
-    order. The other columns are those of `bought_later`, which gives the rules of two items.
+    order. The other columns are those of `bought_later`, which gives the rules of two items. A longer rule
+    is clear only if its lift is clearly above those of the rules within it.
 
     max_len: the most items, with the consequent.
     max_gap: the most days from one step to the next, and to the consequent.
     consecutive: no order may lie between two steps.
-    repeats: also list a consequent that is in its antecedent.
+    repeats: also list rules that hold an item twice.
     alpha: the false-discovery rate at which a rule is clear.
     antecedent, consequent: allow only these items on that side.
     min_support, min_count, min_confidence, top_k, max_rows: as in `association_rules`, of customers.

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import betainc
 
 from basket.analysis.differences import Floats
+from basket.analysis.shorter_rules import lifts_to_beat
 from basket.data.csr import CSR, CSRArrays, starts
 from basket.jit.decorators import inline, kernel
 from basket.jit.threads import parallel_map, per_thread, thread_count
@@ -79,17 +80,20 @@ class Lifts:
         self._trials = _Trials(owner, histories.time, stratum, weight, weight, after, end)
         self._earlier, self._later, self._stop, self._sizes = earlier, later, stop, sizes
 
-    def of(self, antecedents: Paths, later: Places) -> Floats:
+    def of(self, antecedents: Paths, later: Places) -> tuple[Floats, Floats, Floats, Floats]:
         """For each rule: the customers who came back after the antecedent, the days that those who bought the
-        consequent waited in all, the lift, and ln of the chance of so many hits."""
-        measures, shapes = np.empty((4, len(later))), _shapes(antecedents)
+        consequent waited in all, the lift, and ln of the chance of so many hits if the rule is no
+        better than a shorter one."""
+        sums, shapes = np.empty((6, len(later))), _shapes(antecedents)
         for shape in np.flatnonzero(np.bincount(shapes)).tolist():
             trials = self._trials._replace(exposure=self._trials.weight * self._ways(shape))
             rules = np.flatnonzero(shapes == shape)
             for rows, ranges, orders in ends_of(antecedents.take(rules), self._earlier, self._stop):
-                customers, wait, *sums = self._sums(trials, ranges, orders, later[rules[rows]]).T
-                measures[:, rules[rows]] = customers, wait / DAY, sums[1] / sums[2], _log_p(*sums)
-        return measures
+                sums[:, rules[rows]] = self._sums(trials, ranges, orders, later[rules[rows]]).T
+        customers, wait, weights, hits, expected, squares = sums
+        lift = hits / expected
+        log_p = _log_p(weights, hits, expected, squares, lifts_to_beat(antecedents, later, lift))
+        return customers, wait / DAY, lift, log_p
 
     def _ways(self, shape: int) -> Floats:
         """Order -> how likely it is to complete an antecedent of this shape, by the sizes of orders."""
@@ -148,12 +152,15 @@ def _strata(following: Numbers, sizes: Numbers, time: Numbers) -> Numbers:
     return starts(runs)[kind] + rank * runs[kind] // orders[kind]
 
 
-def _log_p(trials: Floats, hits: Floats, expected: Floats, squares: Floats) -> Floats:
+def _log_p(trials: Floats, hits: Floats, expected: Floats, squares: Floats, to_beat: Floats) -> Floats:
     """The binomial tail, with the counts divided by the design effect (Rao and Scott, 1992): the squared
     residuals of customers, over those that as many independent trials would have."""
     rate, misses = np.minimum(expected / trials, 1 - 1e-9), np.maximum(trials - hits, 0)
     effect = np.maximum(squares / (hits * (1 - rate) ** 2 + misses * rate**2), 1e-9)
-    p = np.where(hits > expected * (1 + 1e-9), betainc(hits / effect, misses / effect + 1, rate), 1.0)
+    rate = np.minimum(rate * to_beat, 1 - 1e-9)
+    p = np.where(
+        hits > expected * to_beat * (1 + 1e-9), betainc(hits / effect, misses / effect + 1, rate), 1.0
+    )
     return np.log(np.maximum(p, np.finfo(float).tiny))
 
 

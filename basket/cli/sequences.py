@@ -28,5 +28,9 @@ def sequences(
     output.show(ranked, baskets.catalogue, total=table.height)
     if table.is_empty():
         say("No sequence qualifies; --top-k 10 with no threshold shows the most frequent that there are.")
-    elif output.is_printed and (ranked["sequence"].list.len() == 1).sum() > ranked.height / 2:
-        say("Most of these are a single step; --min-steps 2 shows only what follows something.")
+    elif output.is_printed:
+        patterns = [[item for step in steps for item in step] for steps in ranked["sequence"].to_list()]
+        if (ranked["sequence"].list.len() == 1).sum() > ranked.height / 2:
+            say("Most of these are a single step; --min-steps 2 shows only what follows something.")
+        elif sum(len(set(items)) < len(items) for items in patterns) > ranked.height / 2:
+            say("Most of these hold an item twice; --no-repeats leaves such patterns out.")

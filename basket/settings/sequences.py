@@ -51,8 +51,10 @@ class SequenceSettings(StepSettings):
     """closed: no longer pattern that holds it has the same count."""
     min_len: int = 1
     """Fewest items in all steps."""
-    min_steps: int = 1
-    """Fewest steps; 2 leaves out what one order holds."""
+    min_steps: int | None = None
+    """Fewest steps; 1, or 2 where the threshold is chosen, which leaves out what one order holds."""
+    repeats: bool = True
+    """Allow an item in several steps of a pattern."""
     containing: tuple[str, ...] = ()
     """Items that must all be there, by id or name."""
     without: tuple[str, ...] = ()
@@ -61,7 +63,7 @@ class SequenceSettings(StepSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.check_at_least(1, "min_steps")
-        if self.max_len is not None and self.min_steps > self.max_len:
+        if self.max_len is not None and (self.min_steps or 1) > self.max_len:
             raise SettingError(f"min_steps {self.min_steps} is above max_len {self.max_len}; change one.")
 
 

@@ -47,9 +47,13 @@ def test_constraints_equal_filtering(gaps):
 
     everything = [(row, [item for step in row[0] for item in step]) for row in rules(repeats=True)]
     for options, keeps in (
-        ({}, lambda row, items: row[1] not in items),
+        ({}, lambda row, items: len({*items, row[1]}) > len(items)),
         ({"repeats": True, "consequent": 4}, lambda row, items: row[1] == 4),
-        ({"antecedent": [0, 2], "consequent": 1}, lambda row, items: {*items} <= {0, 2} and row[1] == 1),
+        (
+            {"antecedent": [0, 2], "consequent": 1},
+            lambda row, items: sorted([*items, row[1]]) in ([0, 1], [1, 2], [0, 1, 2]) and row[1] == 1,
+        ),
+        ({"repeats": True, "min_confidence": 0.6}, lambda row, items: row[4] >= 0.6),
         (
             {"repeats": True, "min_confidence": 0.5, "max_len": 3},
             lambda row, items: row[4] >= 0.5 > len(items) - 2,
@@ -87,3 +91,15 @@ def test_a_planted_rule_of_three_steps_comes_first():
     assert table.row(0)[:2] == ([["i01"], ["i02"]], "i08")
     assert table["lift"][0] > 2
     assert set(table.drop_nulls()["consequent"]) == {"i08"}
+
+
+def test_a_longer_rule_that_adds_nothing_is_not_clear():
+    cells, customer, day = regulars(1, items=8, mixed=True)
+    order = np.lexsort((day, customer))
+    cells, customer, day = cells[order], customer[order], day[order]
+    follows = np.roll(cells[:, 1], 1) & (np.roll(customer, 1) == customer)
+    ink = np.random.default_rng(1).random(len(day)) < np.where(follows, 0.8, 0.02)
+    baskets = shop(np.column_stack([cells, ink]), customer=customer, day=day)
+    table = basket.sequential_rules(baskets, consecutive=True)
+    assert table.filter(pl.col("lift") > 1.5, pl.col("count") > 50).height > 3
+    assert [row[:2] for row in table.drop_nulls().rows()] == [([["i01"]], "i08")]

@@ -48,6 +48,7 @@ def test_limits_equal_filtering(kind):
         ({"min_len": 3, "max_len": 4}, lambda pattern: 3 <= naive.length(pattern) <= 4),
         ({"max_len": 1}, lambda pattern: naive.length(pattern) == 1),
         ({"min_steps": 3}, lambda pattern: len(pattern) >= 3),
+        ({"repeats": False}, lambda pattern: len(set().union(*pattern)) == naive.length(pattern)),
         ({"containing": [1, 3]}, lambda pattern: {1, 3} <= set().union(*pattern)),
     ):
         table = basket.frequent_sequences(baskets, min_count=3, kind=kind, **options)
@@ -82,7 +83,9 @@ def test_a_runaway_is_refused_with_a_threshold_that_fits_and_none_is_needed(capl
     with pytest.raises(TooManyRowsError, match="more than 5,000 sequences") as refusal:
         basket.frequent_sequences(baskets, min_count=2, max_rows=5000)
     assert 500 < basket.frequent_sequences(baskets, min_count=refusal.value.min_count).height <= 5000
-    assert 1000 < basket.frequent_sequences(baskets).height <= 10_000
+    chosen = basket.frequent_sequences(baskets)
+    assert 1000 < chosen.height <= 10_000
+    assert chosen["sequence"].list.len().min() == 2
     assert "Chose min_count" in caplog.text
 
 
@@ -104,3 +107,14 @@ def test_a_table_comes_back_from_a_file(suffix, tmp_path):
     basket.write_table(table, tmp_path / f"table.{suffix}")
     back = read_table(tmp_path / f"table.{suffix}")
     assert (back.rows(), back["sequence"].dtype) == (table.rows(), pl.List(pl.List(pl.String)))
+
+
+@pytest.mark.parametrize("shape", [(60, 4, 9), (200, 90, 12)])
+def test_equals_rusket(shape):
+    rusket = pytest.importorskip("rusket")
+    lists = [[min(items) for _, items in history] for history in random_histories(3, *shape)]
+    theirs = rusket.PrefixSpan(lists, 4).mine()
+    table = basket.frequent_sequences(basket.read(lists, shape="sequences"), min_count=4)
+    patterns = (naive.as_pattern([item] for item in items) for items in theirs["sequence"])
+    assert as_dict(table) == dict(zip(patterns, theirs["support"], strict=True))
+    assert table.height > 100

@@ -61,7 +61,7 @@ def search_tasks(
 @inline
 def _grow(state: State, entry: int, count: int, places: int, size: int) -> None:
     """Find the patterns that start with this entry. Each turn of the loop visits one."""
-    masks, packed_at = Masks(0, 0, 0, 0, 0, 0, 0, 0, 0, 0), _NEVER  # the length of the packed pattern
+    masks, packed_at = Masks(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0), _NEVER  # the length of the packed pattern
     length, free, ends, is_condensed = 1, state.arena, 0, state.kind == CLOSED
     while has_room(state, free, 0):
         push(state, length - 1, entry)
@@ -79,7 +79,7 @@ def _grow(state: State, entry: int, count: int, places: int, size: int) -> None:
                 top = count_children(state, places, size, entry >> 1, goes_on, free)
                 if goes_on and top > free:
                     children = _count_of(free, top)
-                    if entry & 1 or state.rules or not masks_pay(state, children, count):
+                    if entry & 1 or not masks_pay(state, children, count):
                         list_places(state, free, top)
                     elif has_room(state, top + 4 * children + 4, 0):
                         masks, packed_at = pack(state, places, size, entry >> 1, free, top), length
@@ -89,7 +89,10 @@ def _grow(state: State, entry: int, count: int, places: int, size: int) -> None:
                 top = join(state, masks, ends, places, size, entry, goes_on, free)
             if state.status != RUNNING:
                 return
-            if not (_report_class(state, length, places, size, free, top) and goes_on):
+            returning = count
+            if state.min_confidence and free < top:
+                returning = _returning(state, masks.sources * (length >= packed_at), places, size)
+            if not (_report_class(state, length, returning, free, top) and goes_on):
                 top = free
 
         frame = int64s(state.stack + 24 * length)
@@ -98,7 +101,8 @@ def _grow(state: State, entry: int, count: int, places: int, size: int) -> None:
             child = frame[_NEXT]
             if child < frame[_TOP]:
                 frame[_NEXT] = next_child(child)
-                if int32s(state.roles)[int32s(child)[ENTRY] >> 1] & LEADS:
+                item = int32s(child)[ENTRY] >> 1
+                if int32s(state.roles)[item] & LEADS and _may_add(state, length, item):
                     break
             elif length == 1:
                 return
@@ -129,24 +133,43 @@ def _count_of(child: int, top: int) -> int:
 
 
 @inline
-def _report_class(state: State, length: int, places: int, size: int, child: int, top: int) -> bool:
-    """Report the children of the path, but for closed ones. Returns whether there may be more below them."""
+def _may_add(state: State, length: int, item: int) -> bool:
+    is_new = True
+    for position in range(0 if state.repeats else length):
+        is_new &= int32s(state.path)[position] >> 1 != item
+    return is_new
+
+
+@inline
+def _returning(state: State, sources: int, places: int, size: int) -> int:
+    """The customers who have an event after these places. Packed places need their `sources`."""
     returning, latest, owners = 0, -1, int32s(state.owners)
-    for place in range(size if state.rules and child < top else 0):
-        event = int32s(places)[place]
+    for place in range(size):
+        event = int32s(sources)[int32s(places)[place]] if sources else int32s(places)[place]
         returning += owners[event] != latest and event + 1 < int32s(state.bounds)[owners[event] + 1]
         latest = int64(owners[event])
-    # What follows a longer antecedent follows this one as well, unless that is too long ago.
-    leads_further = not state.rules or state.has_gaps != 0
+    return returning
+
+
+@inline
+def _report_class(state: State, length: int, returning: int, child: int, top: int) -> bool:
+    """Report the children of the path, but for closed ones. Returns whether there may be more below them."""
+    steps = 0
+    for position in range(length if state.min_steps > 1 else 0):
+        steps += 1 - (int32s(state.path)[position] & 1)
+    # What follows a longer antecedent follows this one as well, unless that is too long ago. And if nothing
+    # follows a step, nothing follows a larger one.
+    leads_further = state.has_gaps != 0 if state.rules else state.min_steps <= max(steps, 1)
     while child < top and state.status == RUNNING:
         entry, count = int64(int32s(child)[ENTRY]), int64(int32s(child)[COUNT])
-        is_wanted = state.kind != CLOSED
+        is_wanted = _may_add(state, length, entry >> 1)
         if state.rules:
-            is_wanted = not entry & 1 and int32s(state.roles)[entry >> 1] & FOLLOWS != 0
+            is_wanted &= not entry & 1 and int32s(state.roles)[entry >> 1] & FOLLOWS != 0
             leads_further |= is_wanted
-            is_wanted &= count / returning >= state.min_confidence
-            for position in range(0 if state.repeats else length):
-                is_wanted &= int32s(state.path)[position] >> 1 != entry >> 1
+            is_wanted &= count / max(returning, 1) >= state.min_confidence
+        else:
+            leads_further |= is_wanted and not entry & 1
+            is_wanted &= state.kind != CLOSED
         if is_wanted:
             push(state, length, entry)
             _report(state, length + 1, count)

@@ -31,6 +31,8 @@ class Masks(NamedTuple):
     """int32 by event."""
     stops: int
     """int32 by event: where its history ends."""
+    sources: int
+    """int32 by event: its number before the packing."""
     held: int
     """For each word of members, an int64 by event: the members in it."""
     later: int
@@ -81,11 +83,11 @@ def pack(state: State, places: int, size: int, last: int, first: int, top: int) 
 
     words, events, stride = (members + 63) // 64, total + 2, aligned(total // 8 + 16)
     owners = top + 4 * members
-    held = aligned(owners + 8 * events)
+    stops, sources, held = owners + 4 * events, owners + 8 * events, aligned(owners + 12 * events)
     bitsets = held + 8 * words * events
     later = bitsets + members * stride
     masks = Masks(
-        top, owners, owners + 4 * events, held, later, bitsets, later + bitsets - held, words, events, stride
+        top, owners, stops, sources, held, later, bitsets, later + bitsets - held, words, events, stride
     )
     if has_room(state, masks.places + 4 * customers + 4, 0):
         clear(held, later - held)
@@ -100,7 +102,7 @@ def _fill(state: State, masks: Masks, total: int) -> None:
     for cell in range(total):
         source, member = kept[cell] >> 32, kept[cell] & LOW
         event, previous = event + (source != previous), source
-        owners[event] = owner_of[source]
+        owners[event], int32s(masks.sources)[event] = owner_of[source], source
         int64s(masks.held)[(member >> 6) * masks.events + event] |= 1 << (member & 63)
         int64s(masks.bitsets + member * masks.stride)[event >> 6] |= 1 << (event & 63)
     owners[0] = owners[event + 1] = -1

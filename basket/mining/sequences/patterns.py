@@ -1,6 +1,7 @@
 """`frequent_sequences`."""
 
 import logging
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,13 +32,18 @@ def frequent_sequences(baskets: Baskets, min_support: float | None = None, **opt
     top_k: just the k most frequent, ranked.
     kind: "all" or "closed".
     min_len, max_len: bounds on the number of items in all steps.
-    min_steps: the fewest steps.
+    min_steps: the fewest steps; 1, or 2 where the threshold is chosen.
+    repeats: whether an item may be in several steps.
     max_gap: the most days from one step to the next.
     consecutive: no order may lie between two steps.
     containing, without: items that must all be there, and that are left out of the orders.
     max_rows: a larger result is refused with a threshold that fits.
     """
     settings = SequenceSettings.of({"min_support": min_support, **options})
+    given = {settings.min_support, settings.min_count, settings.top_k, settings.min_steps} - {None}
+    if not given and settings.max_len != 1:
+        settings = replace(settings, min_steps=2)
+        logging.getLogger("basket").info("Patterns of one step are left out; min_steps 1 lists them.")
     return answer(Sequences(baskets, settings), settings.mining)
 
 
@@ -63,7 +69,8 @@ class Sequences:
             events = events.keeping(np.bincount(owner[events.codes == item], minlength=self.total)[owner] > 0)
         roles = np.full(baskets.n_items, LEADS, np.int32)
         roles[list(constraints.containing)] |= REQUIRED
-        options = {"required": len(constraints.containing), "min_steps": min(settings.min_steps, UNBOUNDED)}
+        options = {"required": len(constraints.containing), "repeats": settings.repeats}
+        options["min_steps"] = min(settings.min_steps or 1, UNBOUNDED)
         self.search = SequenceSearch(histories, events, events.inverted(), roles, options)
         # Under a limit on gaps, a longer pattern may have other customers, so the search cannot tell.
         limits_gaps = settings.max_gap is not None or settings.consecutive

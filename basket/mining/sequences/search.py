@@ -43,6 +43,13 @@ class Paths(NamedTuple):
         rest = Paths(self.offsets - np.arange(len(self.offsets)), np.delete(self.entries, lasts))
         return rest, self.entries[lasts] >> 1
 
+    def without(self, position: int) -> "Paths":
+        """The patterns without their item at this position, which they all have."""
+        gone, entries = self.offsets[:-1] + position, self.entries.copy()
+        following = gone[gone + 1 < self.offsets[1:]] + 1
+        entries[following] &= entries[following - 1] | ~1  # it opens the step, if the other did
+        return Paths(self.offsets - np.arange(len(self.offsets)), np.delete(entries, gone))
+
     def as_steps(self, name: str, ids: pl.Series) -> pl.Series:
         """For each pattern a list of steps, each a list of ids."""
         opens = self.entries & 1 == 0

@@ -28,7 +28,7 @@ _FURTHER = (
     "min_steps",
     "required",  # the number of such items
     "rules",
-    "repeats",  # whether a rule's consequent may be in its antecedent
+    "repeats",  # whether an item may be in several steps
     "most_seen",
     # Addresses of the histories, as in `Histories`, with only their frequent items. All are of int32.
     "roles",  # by item

@@ -15,7 +15,7 @@ from basket.settings.spark import SparkSettings
 from basket.spark.partitions import SparkPartitions
 from basket.spark.session import PARTITIONS, spark_session
 from tests.examples import run_page
-from tests.mining import naive
+from tests.mining import naive, naive_sequences
 from tests.service.conftest import running
 
 CHECKOUT = Path(__file__).parents[2]
@@ -177,3 +177,17 @@ def test_an_executor_reads_a_jobs_query(spark, tmp_path):
 
 def test_the_page_of_the_manual(spark, tmp_path):
     run_page("docs/spark.md", tmp_path, spark=spark)
+
+
+def test_sequences_of_several_items_a_step_equal_sparks_prefixspan(spark):
+    from pyspark.ml.fpm import PrefixSpan
+
+    histories = naive_sequences.random_histories(0, 64, 10, 6, 3)
+    lists = [[sorted(items) for _, items in history] for history in histories]
+    frame = frame_of(spark, pl.DataFrame({"sequence": lists})).coalesce(1)
+    theirs = (
+        PrefixSpan(minSupport=4 / 64, maxPatternLength=100).findFrequentSequentialPatterns(frame).collect()
+    )
+    ours = naive_sequences.as_dict(basket.frequent_sequences(basket.read(lists, shape="sequences"), 4 / 64))
+    assert ours == {naive_sequences.as_pattern(steps): count for steps, count in theirs}
+    assert any(len(pattern) > 2 and max(map(len, pattern)) > 1 for pattern in ours)

@@ -11,15 +11,13 @@ from numpy.typing import NDArray
 from basket.data.chunking import chunks, row_chunks
 from basket.data.csr import CSR
 from basket.jit.decorators import kernel
-from basket.jit.machine import at_least, popcount
+from basket.jit.machine import RANKED, rank
 from basket.jit.threads import parallel_map, threads_for
 
 _CHUNK = 1 << 17
-_WORTH_A_THREAD = 100_000
+_WORTH_A_THREAD = 200_000
 _APART = 16
 """Room around a thread's counts, so that no two threads write to one cache line."""
-_BLOCK = 64
-"""The codes that `at_least` compares at once."""
 _LONG_ROW = 512
 """From here on, a sort is quicker than to compare each code with all others."""
 
@@ -119,13 +117,14 @@ def _recode_all(
 ) -> None:
     def recode(some: NDArray[np.int64]) -> None:
         start, end = some[0], some[-1]
-        given, before = np.empty(end - start + _BLOCK, np.int32), values[:, start:end].copy()
-        _recode(some, codes, values, new, given, before)
+        given, places = np.empty((2, end - start + RANKED), np.int32)
+        if not _recode(some, codes, values, new, given, places, values[:, start:end].copy()):
+            return
         for row in np.flatnonzero(some[1:] - some[:-1] >= _LONG_ROW):
             entries = slice(some[row], some[row + 1])
             if len(values):
-                values[:, entries] = values[:, entries][:, np.argsort(new[codes[entries]])]
-            codes[entries] = np.sort(new[codes[entries]])
+                values[:, entries] = values[:, entries][:, np.argsort(codes[entries])]
+            codes[entries].sort()
 
     size = min(_CHUNK, offsets[-1] // threads_for(offsets[-1], _WORTH_A_THREAD) + 1)
     parallel_map(recode, [offsets[rows.start : rows.stop + 1] for rows, _ in row_chunks(offsets, size)])
@@ -177,28 +176,33 @@ def _recode(
     values: NDArray[np.float32],
     new: NDArray[np.int32],
     given: NDArray[np.int32],
+    places: NDArray[np.int32],
     before: NDArray[np.float32],
-) -> None:
-    """Sorts all but the long rows by their new codes, in place, with their values.
+) -> int:
+    """Gives the entries their new codes, and sorts all but the long rows. Returns how many those are.
 
-    An entry's place follows from how many codes of its row are at least as high. Vectors count them, which
-    spares the mispredicted branches of a sort. `given` has room for the codes and a further block, and
+    An entry's place follows from how many codes of its row are lower. Vectors count them, which spares the
+    mispredicted branches of a sort. `given` and `places` have room for the entries and a further vector, and
     `before` is a copy of the values.
     """
-    first = offsets[0]
-    for entry in range(offsets[-1] - first):
+    first, entries, long_rows = offsets[0], offsets[-1] - offsets[0], 0
+    for entry in range(entries):
         given[entry] = new[np.uint32(codes[np.uint64(first + entry)])]
+    given_at, places_at = np.int64(given.ctypes.data), np.int64(places.ctypes.data)
     for row in range(len(offsets) - 1):
-        start, size = offsets[row] - first, offsets[row + 1] - offsets[row]
-        if size >= _LONG_ROW:
+        start, end = offsets[row] - first, offsets[row + 1] - first
+        if end - start >= _LONG_ROW:
+            long_rows += 1
+            for entry in range(start, end):
+                places[entry] = entry
             continue
-        row_at, blocks, in_last = given.ctypes.data + 4 * start, size >> 6, (1 << (size & 63)) - 1
-        for entry in range(start, start + size):
-            code = given[np.uint64(entry)]
-            higher = popcount(at_least(row_at + 4 * _BLOCK * blocks, code) & in_last)
-            for block in range(blocks):
-                higher += popcount(at_least(row_at + 4 * _BLOCK * block, code))
-            place = np.uint64(first + start + size - higher)
-            codes[place] = code
-            for column in range(len(values)):
-                values[column, place] = before[column, entry]
+        entry = start
+        while entry < end:  # what is written past the row's end, the next row overwrites
+            rank(places_at + 4 * entry, given_at + 4 * entry, given_at + 4 * start, end - start, start)
+            entry += RANKED
+    for entry in range(entries):
+        codes[np.uint64(first + places[entry])] = given[entry]
+    for column in range(len(values)):
+        for entry in range(entries):
+            values[column, np.uint64(first + places[entry])] = before[column, entry]
+    return long_rows

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from basket.data import Baskets
 from basket.data.chunking import count_codes, map_chunks
 from basket.data.packing import Packed, pack
+from basket.data.series import frame_of
 from basket.ingest.cleaning.currency import in_one_currency
 from basket.ingest.cleaning.drop_log import KEPT
 from basket.ingest.cleaning.line_values import deduct, line_values
@@ -46,7 +47,7 @@ def assemble(sales: Sales, drops: Drops, refunds: pl.DataFrame | None) -> Assemb
     kept = drops.reason_codes == KEPT
     total, dropped, shown = len(lines), _dropped(sales, drops), _shown(sales, drops)
     orders, basket_of_header = _orders(sales, drops, kept)
-    if not dropped and np.array_equal(basket_of_header, np.arange(len(basket_of_header))):
+    if not dropped and (basket_of_header == np.arange(len(basket_of_header), dtype=np.int32)).all():
         basket = lines.order_header
     else:
         basket = look_up(basket_of_header, lines.order_header, kept)
@@ -152,17 +153,17 @@ def _shown(sales: Sales, drops: Drops) -> Mask:
 def _orders(sales: Sales, drops: Drops, kept: Mask) -> tuple[pl.DataFrame, Numbers]:
     """One row for each basket that counts, and each order header's row. Frees the order headers."""
     lines, basket, baskets = sales.lines, sales.lines.basket, sales.lines.baskets
-    if sales.context.keeps_empty:
+    if sales.context.keeps_empty or not drops.log.given():
         counting = drops.log.is_kept("order_header", len(basket))
-    elif kept.all():
-        counting = np.ones(len(basket), bool)
     else:
         counting = np.zeros(len(basket), bool)
         map_chunks(lambda chunk: counting.put(lines.order_header[chunk][kept[chunk]], True), len(kept))
-    used = np.zeros(baskets, bool)
-    used[basket[counting]] = True
-    size = int(np.count_nonzero(used))
-    row = np.where(counting, (np.cumsum(used, dtype=np.int32) - 1)[basket], -1)
+    size, row = baskets, basket
+    if not counting.all():
+        used = np.zeros(baskets, bool)
+        used[basket[counting]] = True
+        size = int(np.count_nonzero(used))
+        row = np.where(counting, (np.cumsum(used, dtype=np.int32) - 1)[basket], -1)
     columns = _order_columns(lines.order_headers, sales.context.report.columns)
     del lines.order_headers
     for name in [name for name in columns if name not in ("order", "customer", "time", POSITION)]:
@@ -174,7 +175,7 @@ def _orders(sales: Sales, drops: Drops, kept: Mask) -> tuple[pl.DataFrame, Numbe
             columns[name] = first_of_group(columns[name], row, size)
         elif size < baskets:
             columns[name] = columns[name].filter(counting)
-    return pl.DataFrame(columns), row
+    return frame_of(**columns), row
 
 
 def _order_columns(headers: pl.DataFrame, roles: dict[str, str]) -> dict[str, pl.Series]:

@@ -12,14 +12,16 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.data.chunking import map_chunks
+from basket.data.chunking import chunks
 from basket.data.csr import starts
 from basket.ingest.numbering import MIXER, Keys, Numbering, Numbers, Rows
 from basket.jit.decorators import kernel
 from basket.jit.machine import int64s
 from basket.jit.memory import allocate
+from basket.jit.threads import parallel_map, threads_for
 
 _CHUNK, _GLANCE = 1 << 15, 100
+_WORTH_A_THREAD = 200_000
 _PLAIN = {int, str, float, bool, type(None)}
 _PADDING = bytes(8)
 """Follows the lists, as the kernel reads eight bytes at a time."""
@@ -49,7 +51,11 @@ class NumberedLists(NamedTuple):
 
 
 def number_lists(lists: list[Any]) -> NumberedLists | None:
-    """None unless they are lists or tuples of plain text and numbers."""
+    """None unless they are lists, tuples or sets of plain text and numbers.
+
+    An object that is written just as an earlier plain item is, such as an enum's member after its own value,
+    counts as that item.
+    """
     sizes = np.empty(len(lists), np.int64)
 
     def find_keys(rows: slice) -> Keys:
@@ -64,7 +70,9 @@ def number_lists(lists: list[Any]) -> NumberedLists | None:
 
     try:
         some = lists[:: len(lists) // _GLANCE + 1]
-        parts = map_chunks(find_keys, len(lists), _CHUNK * len(some) // (sum(map(len, some)) + 1) + 1)
+        usual = (sum(map(len, some)) + 1) / max(len(some), 1)
+        threads = threads_for(int(usual * len(lists)), _WORTH_A_THREAD)
+        parts = parallel_map(find_keys, chunks(len(lists), int(_CHUNK / usual) + 1), threads=threads)
         numbers, firsts = _numbered(parts)
         offsets = starts(sizes)
         rows = offsets.searchsorted(firsts, "right") - 1

@@ -135,7 +135,7 @@ def is_own_key(dtypes: Sequence[pl.DataType]) -> bool:
 
 def as_keys(column: pl.Series) -> Keys:
     """Of a column of hashes, or one that `is_own_key`."""
-    numbers = column.to_physical()
+    numbers = column if column.dtype.is_integer() else column.to_physical()
     if numbers.has_nulls():
         numbers = numbers.cast(pl.Int64, wrap_numerical=True).fill_null(_NO_NUMBER)
     keys = numbers.to_numpy()

@@ -10,6 +10,7 @@ from basket.ingest.headers import MAIN_ROLES
 from basket.ingest.roles import NoOrdersError, Roles, find_column
 from basket.ingest.sample import SampleColumn
 from basket.ingest.sources import blaming, with_second_try
+from basket.ingest.sources.memory import ListTable
 from basket.ingest.table import SourceTable
 from basket.ingest.weighing import best_reading
 from basket.settings.conditions import Condition
@@ -57,6 +58,8 @@ def _record_files(tables: list[SourceTable], read: set[str | None], report: Repo
 
 
 def plan_table(table: SourceTable, settings: ReadSettings) -> Plan:
+    if given := _given_plan(table, settings):
+        return given
     choice, clean, checks = best_reading(table, settings)
     table, notes = choice.table, choice.notes
     roles = {role: columns for role, columns in choice.roles.items() if columns}
@@ -71,6 +74,20 @@ def plan_table(table: SourceTable, settings: ReadSettings) -> Plan:
             level = "head" if _is_of_order(column, table, roles) else "line"
             roles[f"{level}:{condition.column}"] = [column]
     return Plan(table.noting(*notes), roles, clean, checks)
+
+
+def _given_plan(table: SourceTable, settings: ReadSettings) -> Plan | None:
+    """Lists leave nothing to choose. Nor does a frame of just the order and item that the caller names."""
+    if not table.in_memory or not {"order", "item"}.issuperset(settings.given):
+        return None
+    names = [name for name in (settings.order, settings.item) if name is not None]
+    if isinstance(table, ListTable):
+        return None if names else Plan(table, table.roles, False, {})
+    if table.inner is not None or len(names) < 2 or sorted(names) != sorted(table.columns):
+        return None
+    if not all(column.count() and not column.dtype.is_nested() for column in table.sample):
+        return None
+    return Plan(table.noting(shape="lines"), {"order": names[:1], "item": names[1:]}, False, {})
 
 
 def record_plans(plans: list[Plan], context: Context) -> None:

@@ -32,7 +32,6 @@ def read(source: Any, **options: Any) -> Baskets:
         _refuse_settings(settings)
         return source  # type: ignore[return-value]
     baskets = _read(source, Context(settings=settings))
-    baskets.ids  # noqa: B018 (built now, so that no miner's time includes it)
     log_report(baskets.report)
     return baskets
 
@@ -80,6 +79,5 @@ def _read(source: Any, context: Context) -> Baskets:
 
 
 def _refuse_settings(settings: ReadSettings) -> None:
-    for name, value in settings.options().items():
-        if value is not None and not (isinstance(value, tuple) and not value):
-            raise SettingError(f"These baskets are read already; pass {name}= to the call that reads them.")
+    for name in settings.given:
+        raise SettingError(f"These baskets are read already; pass {name}= to the call that reads them.")

@@ -51,6 +51,8 @@ class SampleColumn:
         if self.series.dtype.is_nested():
             return [None] * len(self.series)
         cells, blanks = self.series.cast(pl.String).to_list(), set(BLANKS)
+        if self.series.dtype.is_integer():
+            return cells
         return [None if cell is None or (text := cell.strip()) in blanks else text for cell in cells]
 
     @cached_property
@@ -68,6 +70,11 @@ class SampleColumn:
     @property
     def repeats(self) -> bool:
         return len(self.distinct) < len(self.filled)
+
+    @property
+    def repeated(self) -> int:
+        """The values that stand in several rows."""
+        return len(self.distinct) - list(self.distinct.values()).count(1)
 
     @property
     def recurs(self) -> bool:

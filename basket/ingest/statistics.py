@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from basket.data import Report
 from basket.data.packing import best_sellers
 from basket.data.product_types import STATED_TYPE
-from basket.data.series import repeated, take
+from basket.data.series import frame_of, repeated, take
 from basket.errors import InputError
 from basket.ingest.cleaning.items import Items
 from basket.ingest.cleaning.selection import matches
@@ -103,7 +103,7 @@ def make_catalogue(
         "count": stats.counts,
         "number": np.arange(table.height, dtype=np.uint32),
     }
-    table = pl.DataFrame(table.to_dict() | figures)
+    table = frame_of(**table.to_dict() | figures)
     if "cost" in stats.sums:
         paid = pl.Series(stats.sums["cost"], nan_to_null=True)
         each = (paid / pl.Series(stats.sums["quantity"])).round(6).fill_nan(None)
@@ -111,7 +111,8 @@ def make_catalogue(
             cost=pl.coalesce("^cost$", each), margin=(pl.col("revenue") - paid).round(6)
         )
     sold = take(table, best_sellers(stats.counts)[: np.count_nonzero(stats.counts)])
-    others = take(table, np.flatnonzero(stats.shown & (stats.counts == 0)))
+    never_sold = np.flatnonzero(stats.shown & (stats.counts == 0))
+    others = take(table, never_sold) if len(never_sold) else table.clear()
     if (unsold := items.unsold) is not None:
         for name in {"item", "name"} & set(unsold.columns):
             unsold = unsold.filter(~matches(unsold[name], context.settings.exclude_items))
@@ -122,7 +123,8 @@ def make_catalogue(
         others = pl.concat([others, unsold], how="diagonal").sort("item")
     catalogue = pl.concat([sold, others], rechunk=True) if others.height else sold
     code_of = np.zeros(table.height + 1, np.int32)
-    code_of[catalogue["number"].fill_null(table.height).to_numpy()] = np.arange(catalogue.height)
+    number = catalogue["number"] if unsold is None else catalogue["number"].fill_null(table.height)
+    code_of[number.to_numpy()] = np.arange(catalogue.height)
     _remark_on_items(sold, context)
     if STATED_TYPE not in catalogue.columns:
         catalogue = catalogue.hstack([repeated(None, pl.String, catalogue.height).alias(STATED_TYPE)])

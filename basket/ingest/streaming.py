@@ -30,7 +30,7 @@ _RECURRING_ROLES = {"customer", "status", "currency", "country", "store", "chann
 _TEXT = pl.String | pl.Categorical | pl.Enum | pl.Null
 _KEYS = ("\x01head", "\x01product", "\x01figure")
 _BATCH, _LOADED_BATCH = 100_000, 1 << 22
-_WORTH_THREADS = 150_000
+_WORTH_THREADS = 300_000
 _GLANCE = 1000
 _CLOCK = r"\d?\d:\d\d[:.\d]*(?: ?[AaPp][Mm])?"
 

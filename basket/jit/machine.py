@@ -21,6 +21,8 @@ if CHECKING:
 
 LANES = 4
 """64-bit words in a vector."""
+RANKED = 16
+"""The numbers that `rank` takes at once."""
 OVERRUN = 64
 """Bytes past its end that a roomy `copy` may read and write."""
 
@@ -183,6 +185,26 @@ def at_least(builder: Any, address: Any, least: Any) -> Any:
     numbers = _load(builder, address, ir.VectorType(ir.IntType(32), 64))
     bar = _spread(builder, builder.trunc(least, ir.IntType(32)), 64)
     return builder.bitcast(builder.icmp_signed(">=", numbers, bar), _WORD)
+
+
+@_operation(None)
+def rank(builder: Any, target: Any, some: Any, among: Any, size: Any, lowest: Any) -> None:
+    """For each of `RANKED` 32-bit integers: `lowest`, plus how many of `size` (1 or more) others are less."""
+    kind = ir.VectorType(ir.IntType(32), RANKED)
+    numbers, first = _load(builder, some, kind), _spread(builder, builder.trunc(lowest, kind.element), RANKED)
+    before, loop, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
+    builder.branch(loop)
+    builder.position_at_end(loop)
+    done, so_far = builder.phi(_WORD), builder.phi(kind)
+    other = _load(builder, builder.add(among, builder.shl(done, _WORD(2))), kind.element)
+    is_less = builder.icmp_signed("<", _spread(builder, other, RANKED), numbers)
+    total, further = builder.add(so_far, builder.zext(is_less, kind)), builder.add(done, _WORD(1))
+    for phi, initial, following in ((done, _WORD(0), further), (so_far, first, total)):
+        phi.add_incoming(initial, before)
+        phi.add_incoming(following, loop)
+    builder.cbranch(builder.icmp_signed("<", further, size), loop, after)
+    builder.position_at_end(after)
+    _store(builder, target, total)
 
 
 @_operation(None)

@@ -56,7 +56,13 @@ def parallel_map(
     """
     waiting = deque(enumerate(chunks))
     results: list[Any] = [None] * len(waiting)
-    firsts = [waiting.popleft() for _ in range(min(threads or thread_count(), len(waiting)))]
+    threads = min(threads or thread_count(), len(waiting))
+    if threads == 1 and not stop:
+        for number, chunk in waiting:
+            checkpoint()
+            results[number] = work(chunk)
+        return results
+    firsts = [waiting.popleft() for _ in range(threads)]
     cancelled = Event()
     inherited = (*_cancelled.get(), cancelled)
 

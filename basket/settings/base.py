@@ -43,16 +43,17 @@ class Settings:
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
         """Check a caller's keywords against the fields and their types."""
-        known = [field.name for field in fields(cls)]
+        known = cls.__dataclass_fields__
         for name in options:
             if name not in known:
-                raise unknown("setting", name, known)
-        for field in fields(cls):
+                raise unknown("setting", name, list(known))
+        given = [known[name] for name in options]
+        for field in given:
             choices = get_args(field.type) if get_origin(field.type) is Literal else ()
             if choices and options.get(field.name, choices[0]) not in choices:
                 raise unknown(field.name, options[field.name], choices)
         values = msgspec.to_builtins(dict(options), enc_hook=_plain)
-        for field in fields(cls):
+        for field in given:
             value = values.get(field.name)
             if field.type in (int, int | None) and isinstance(value, float) and value.is_integer():
                 values[field.name] = int(value)  # as in max_rows=1e8

@@ -135,6 +135,14 @@ class ReadSettings(Settings):
         return self.shape == "records" or bool(self.bins) or self.outcome is not None
 
     @property
+    def given(self) -> list[str]:
+        """The names of the options that are set."""
+        options = vars(self).items()
+        return [
+            name for name, value in options if not (value is None or (isinstance(value, tuple) and not value))
+        ]
+
+    @property
     def names_labels(self) -> bool:
         """Whether a column is named by an integer label."""
         return any(re.search(r"(^|\+)\[\d+\]($|\+)", getattr(self, role) or "") for role in COLUMN_ROLES)

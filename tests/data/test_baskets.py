@@ -26,6 +26,7 @@ def test_codes_start_at_the_best_seller_and_ascend_in_each_basket(lines):
 @pytest.mark.parametrize("shuffled", [False, True])
 def test_many_pieces_with_empty_and_huge_baskets(monkeypatch, threads, shuffled):
     monkeypatch.setenv("BASKET_THREADS", threads)
+    monkeypatch.setattr("basket.data.packing._WORTH_A_THREAD", 100_000)
     random = np.random.default_rng(0)
     basket = np.concatenate([random.integers(0, 90_000, 200_000), np.full(140_000, 777)])
     basket = basket if shuffled else np.sort(basket)

@@ -19,15 +19,17 @@ def group_orders(headers: pl.DataFrame, is_sale: Mask | None, context: Context) 
     """
     keys, labels, placed = [], [], pl.lit(False)
     if parts := of_role(headers, "order"):
-        orders = OrderKeys(headers[parts], number_rows(headers[parts])[0])
+        ids = pl.DataFrame([headers[name] for name in parts])
+        orders = OrderKeys(ids, number_rows(ids)[0])
         order, number = orders if is_sale is None else tell_apart(headers, orders, is_sale, context)
         label = order.to_series() if order.width == 1 else _joined(order, headers[parts[-1]])
         if not label.null_count():
-            return _grouping(number, label.is_null(), label.alias(LABEL))
+            return _grouping(number, repeated(False, pl.Boolean, headers.height), label.alias(LABEL))
         keys, labels, placed = [pl.lit(label)], [label.alias(LABEL)], pl.lit(label).is_not_null()
     if ROW in headers.columns:
         if not keys and len(context.modified) == 1 and not headers[ROW].has_nulls():
-            return _grouping(number_rows(headers[[ROW]])[0], repeated(False, pl.Boolean, headers.height))
+            number = number_rows(headers[ROW].to_frame())[0]
+            return _grouping(number, repeated(False, pl.Boolean, headers.height))
         alone = ~placed & pl.col(ROW).is_not_null()
         keys += [pl.when(alone).then(name) for name in (SOURCE, ROW)]
         placed |= alone

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from basket.data.series import repeated, take
+from basket.data.series import frame_of, repeated, take
 from basket.errors import InputError
 from basket.ingest.cleaning.values import as_ids, blank_where, first_of_group, has_rounded, without_rounded
 from basket.ingest.headers import PRODUCT_FACTS
@@ -59,9 +59,7 @@ def identify(products: pl.DataFrame, votes: Votes, clean: bool, are_codes: bool)
     may_vary = clean and not are_codes and name is None and bool(ids) and _may_be_names(ids[0])
     lines = votes() if may_vary or products.columns != ["item"] else np.zeros(products.height, np.int64)
     nothing = repeated(None, pl.String, products.height)
-    rows = pl.DataFrame(
-        {"item": ids[0] if ids else nothing, "name": nothing if name is None else name, "lines": lines}
-    )
+    rows = frame_of(item=ids[0] if ids else nothing, name=nothing if name is None else name, lines=lines)
     if clean or not ids:
         rows = _merge_spellings(rows, has_names=name is not None, may_be_names=may_vary)
     if rows["item"].dtype == pl.String and (rows["item"].str.len_bytes() > MAX_ID_LENGTH).any():
@@ -76,7 +74,7 @@ def identify(products: pl.DataFrame, votes: Votes, clean: bool, are_codes: bool)
         for role, values in {"name": rows["name"], **facts}.items()
     }
     usual["name"] = _without_one_offs(usual["name"], rows["name"], number, lines)
-    table = pl.DataFrame({"item": distinct, **usual})
+    table = frame_of(item=distinct, **usual)
     if len(ids) > 1:
         table = table.with_columns(aliases=aliases(ids[1:], number, table["item"]))
     return Items(table, number, rows["item" if name is None else "name"].cast(pl.String))
@@ -84,7 +82,11 @@ def identify(products: pl.DataFrame, votes: Votes, clean: bool, are_codes: bool)
 
 def _ranked(ids: pl.Series) -> tuple[pl.Series, Numbers]:
     """The distinct ids in order, and each id's place among them; -1 for a blank."""
-    number = ids.rank("dense").cast(pl.Int32).fill_null(0).to_numpy() - 1
+    if ids.dtype == pl.Int64 and not ids.has_nulls():  # the usual numbers need no query
+        number = np.unique(ids.to_numpy(), return_inverse=True)[1].astype(np.int32)
+    else:
+        ranks = ids.rank("dense")
+        number = (ranks.fill_null(0) if ranks.has_nulls() else ranks).to_numpy().astype(np.int32) - 1
     rows = np.empty(number.max(initial=-1) + 2, np.uint32)
     rows[number] = np.arange(len(ids))
     return take(ids, rows[:-1]), number

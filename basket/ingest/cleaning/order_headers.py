@@ -26,7 +26,7 @@ def tidy_order_headers(headers: pl.DataFrame, context: Context) -> pl.DataFrame:
         lambda: [as_ids(headers[name], context.clean) for name in of_role(headers, *_ID_ROLES)],
         lambda: _customers(headers, context.clean).alias("customer"),
         lambda: order_times(headers, context).alias("time"),
-        in_turn=headers.height < _MANY,
+        in_turn=headers.height < _MANY or not of_role(headers, "customer", "time"),
     )
     for column in (column for column in ids if role_of(column.name) == "order" and context.clean):
         if (

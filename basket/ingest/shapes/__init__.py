@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import polars as pl
-
 from basket.errors import InputError
 from basket.ingest import headers
 from basket.ingest.sample import SampleColumn
@@ -20,7 +18,7 @@ def possible_shapes(table: SourceTable, settings: ReadSettings) -> Iterator[Sour
     """The table's lines in each shape that it may have, the likeliest first. There is always one."""
     if settings.asks_for_records:  # on one machine, `read` does not come here with them
         raise InputError("A table of records cannot be read on a cluster; read it on one machine.")
-    is_filled = table.sample.select(pl.any_horizontal(pl.all().is_not_null(), False).any()).item()
+    is_filled = any(column.count() for column in table.sample)
     if table.inner is None and is_filled:
         table = take_leading_fields(table, settings)
         table = unnest(table, settings) or table
@@ -68,4 +66,4 @@ def _orders_repeat(table: SourceTable, settings: ReadSettings) -> bool:
     ):
         keys = [SampleColumn.joining(*(SampleColumn(table.sample[name]) for name in visit))]
     filled = [key for key in keys if key.filled]  # of several ids, one may restart
-    return bool(filled) and all(len(key.groups) > 0.15 * len(key.distinct) for key in filled)
+    return bool(filled) and all(key.repeated > 0.15 * len(key.distinct) for key in filled)

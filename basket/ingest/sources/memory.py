@@ -112,7 +112,8 @@ def _pandas_column(column: Any) -> pl.Series:
             return _frame([{"cell": record.get(column.name)} for record in even]).to_series()
     # Arrow would make bytes of a UUID, and records or numbers of the others.
     if not kind.startswith("interval") and type(first).__name__ not in ("UUID", "Interval"):
-        with suppress(TypeError, ValueError, NotImplementedError):  # mixed types, as `read_excel` leaves them
+        # Types may be mixed, as `read_excel` leaves them, and numbers too long.
+        with suppress(TypeError, ValueError, NotImplementedError, OverflowError):
             return pl.Series(pl.from_pandas(column))
     return _ids(column.astype(object).where(column.notna(), None).tolist())
 
@@ -204,6 +205,16 @@ def _line_table(row: Numbers, numbers: Any, ids: pl.Series) -> SourceTable:
 
 def _ids(values: list[Any]) -> pl.Series:
     """Whole numbers stay numbers and text stays text; a mixture becomes text. NaN is a blank."""
+    try:
+        return _of_one_type(values)
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"The text {error.object[:40]!a} holds bytes that were not decoded; "
+            "read its file with the right encoding."
+        ) from None
+
+
+def _of_one_type(values: list[Any]) -> pl.Series:
     with suppress(TypeError):  # mostly they are all of one type
         if values and isinstance(values[0], str):
             return pl.Series(values, dtype=pl.String)
@@ -227,7 +238,7 @@ def _ids(values: list[Any]) -> pl.Series:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Integral):
+    if isinstance(value, Integral | np.bool_):
         return int(value)
     if isinstance(value, Real):
         number = float(value)

@@ -14,7 +14,7 @@ from basket.errors import SettingError
 from basket.mining.constraints import codes_of
 from basket.mining.search.worker import UNBOUNDED, Found, SearchQuery
 from basket.mining.sequences.histories import Histories
-from basket.mining.sequences.search import SequenceSearch
+from basket.mining.sequences.search import ADVISED_ROWS, SequenceSearch
 from basket.mining.sequences.state import FOLLOWS, LEADS
 from basket.mining.thresholds import answer
 from basket.settings.sequences import LaterSettings, SequelSettings, SequentialRuleSettings
@@ -104,7 +104,7 @@ class _Sequels:
         self.lifts = Lifts(histories, self.search.index, events.keeping(follows).inverted(), first_time)
 
     def ranked(self) -> pl.DataFrame:
-        table = answer(self, self.settings.mining)
+        table = answer(self, self.settings.mining, ADVISED_ROWS if self.max_len > 2 else None)
         if self.settings.top_k:
             return table
         return table.sort(pl.col("q_value").is_null(), -leverage(), -pl.col("count"), *self.sides)
@@ -132,7 +132,7 @@ class _Sequels:
         )
 
     def excess(self, min_count: int) -> str:
-        return self.search.gave_up or f"more than {self.settings.max_rows:,} {self.noun}"
+        return self.search.excess(f"more than {self.settings.max_rows:,} {self.noun}")
 
     def most_frequent(self, table: pl.DataFrame, k: int) -> pl.DataFrame:
         return table.sort(-pl.col("count"), -pl.col("confidence"), *self.sides)[:k]

@@ -37,8 +37,11 @@ class Question(Protocol):
     def most_frequent(self, table: pl.DataFrame, k: int) -> pl.DataFrame: ...
 
 
-def answer(question: Question, settings: MiningSettings) -> pl.DataFrame:
-    """The result at the given threshold, or at one that is chosen and reported."""
+def answer(question: Question, settings: MiningSettings, advised_rows: int | None = None) -> pl.DataFrame:
+    """The result at the given threshold, or at one that is chosen and reported.
+
+    Where rows are slow to count, a refusal names a threshold that gives `advised_rows` at most.
+    """
     min_count = settings.given_count(question.total)
     if settings.top_k is not None and question.only_grows:
         return _top(question, settings, settings.top_k, min_count)
@@ -46,7 +49,7 @@ def answer(question: Question, settings: MiningSettings) -> pl.DataFrame:
         min_count = _choose(question, settings)
     table = question.table(min_count)
     if table is None:
-        raise refusal(question, settings, min_count)
+        raise refusal(question, settings, min_count, advised_rows)
     return table if settings.top_k is None else question.most_frequent(table, settings.top_k)
 
 
@@ -116,12 +119,16 @@ def _top(question: Question, settings: MiningSettings, k: int, floor: int | None
         room = min(8 * room, settings.max_rows)
 
 
-def refusal(question: Question, settings: MiningSettings, asked: int) -> TooManyRowsError:
-    limit, total = settings.max_rows, question.total
+def refusal(
+    question: Question, settings: MiningSettings, asked: int, advised_rows: int | None = None
+) -> TooManyRowsError:
+    problem = f"A min_count of {asked:,} gives {question.excess(asked)}"
+    limit, total = min(settings.max_rows, advised_rows or settings.max_rows), question.total
     fitting = lowest_fitting(
         lambda count: None if count == asked else question.size(count, limit), asked, total, slack=0.05
     )
-    problem = f"A min_count of {asked:,} gives {question.excess(asked)}"
+    if asked < total < fitting and question.size(total, settings.max_rows) is not None:
+        fitting = total
     otherwise = f"set {question.narrowed_by}, or raise max_rows"
     if fitting > total:
         return TooManyRowsError(f"{problem}, as does any other; {otherwise}.")

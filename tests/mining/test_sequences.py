@@ -5,6 +5,7 @@ import pytest
 import basket
 from basket.errors import TooManyRowsError
 from basket.mining.search import worker
+from basket.mining.sequences import search
 from tests.mining import naive_sequences as naive
 from tests.mining.naive_sequences import as_baskets, as_dict, random_histories
 
@@ -87,6 +88,19 @@ def test_a_runaway_is_refused_with_a_threshold_that_fits_and_none_is_needed(capl
     assert 1000 < chosen.height <= 10_000
     assert chosen["sequence"].list.len().min() == 2
     assert "Chose min_count" in caplog.text
+
+
+def test_samples_refuse_what_is_far_too_large_and_nothing_that_fits(monkeypatch):
+    baskets = as_baskets(random_histories(0, 200, 8, 14, 2))
+    whole = basket.frequent_sequences(baskets, min_count=8)
+    monkeypatch.setattr(search, "_QUICK_ROWS", 100)
+    assert basket.frequent_sequences(baskets, min_count=8, max_rows=whole.height).equals(whole)
+    assert whole.height > 5000
+    with pytest.raises(
+        TooManyRowsError, match="more than 1,000,000,000 sequences, by an estimate"
+    ) as refusal:
+        basket.frequent_sequences(as_baskets(random_histories(0, 50, 5, 90)), min_count=2, max_rows=10**9)
+    assert 2 < refusal.value.min_count <= 50
 
 
 def test_a_search_that_filters_would_never_end_is_refused():

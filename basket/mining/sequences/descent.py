@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from basket.data.csr import CSRArrays
 from basket.jit.decorators import inline, kernel, step
 from basket.jit.machine import int32s, int64, int64s
-from basket.mining.search.bitsets import aligned
+from basket.mining.search.bitsets import LOW, aligned
 from basket.mining.search.tasks import finish_task, take_task
 from basket.mining.search.trail import CLOSED, RUNNING, TOO_MANY, has_room, push, record
 from basket.mining.sequences.closure import DEAD_END, IS_CLOSED, closure
@@ -31,9 +31,11 @@ from basket.mining.sequences.state import (
     next_child,
 )
 
-_NEXT, _TOP, _ENDS = range(3)
-"""What the stack holds of a class: its next child, its end, and on bitsets the ends of its prefix."""
+_NEXT, _TOP, _ENDS, _WEIGHT = range(4)
+"""What the stack holds of a class: its next child, its end, and its prefix's ends on bitsets and weight."""
 _NEVER = 1 << 40
+_SAMPLED_BELOW = 6
+"""A sample has all short patterns whose count is this many times the threshold."""
 
 
 @kernel
@@ -50,7 +52,7 @@ def search_tasks(
     while take_task(state, shared, len(tasks)):
         start, item = state.trail, roots[state.task]
         first, stop = index.offsets[item], index.offsets[item + 1]
-        state.seen = 0
+        state.seen, state.weight, state.random = 0, 1, state.sample << 32 | state.task
         _grow(state, 2 * item, counts[item], int64(index.codes.ctypes.data + 4 * first), stop - first)
         if state.status != RUNNING:
             return state.status
@@ -95,21 +97,22 @@ def _grow(state: State, entry: int, count: int, places: int, size: int) -> None:
             if not (_report_class(state, length, returning, free, top) and goes_on):
                 top = free
 
-        frame = int64s(state.stack + 24 * length)
-        frame[_NEXT], frame[_TOP], frame[_ENDS] = free, top, ends
+        frame = int64s(state.stack + 32 * length)
+        frame[_NEXT], frame[_TOP], frame[_ENDS], frame[_WEIGHT] = free, top, ends, state.weight
         while True:  # to the next child, of this class or of one above
             child = frame[_NEXT]
             if child < frame[_TOP]:
                 frame[_NEXT] = next_child(child)
                 item = int32s(child)[ENTRY] >> 1
-                if int32s(state.roles)[item] & LEADS and _may_add(state, length, item):
+                leads = int32s(state.roles)[item] & LEADS != 0 and _may_add(state, length, item)
+                if leads and (not state.sample or _is_drawn(state, length, child, frame[_WEIGHT])):
                     break
             elif length == 1:
                 return
             else:
                 packed_at = _NEVER if length == packed_at else packed_at
                 length -= 1
-                frame = int64s(state.stack + 24 * length)
+                frame = int64s(state.stack + 32 * length)
 
         header = int32s(child)
         entry, count, size = int64(header[ENTRY]), int64(header[COUNT]), int64(header[SIZE])
@@ -130,6 +133,15 @@ def _count_of(child: int, top: int) -> int:
     while child < top:
         child, children = next_child(child), children + 1
     return children
+
+
+@inline
+def _is_drawn(state: State, length: int, child: int, parents_weight: int) -> bool:
+    """Russian roulette: rare and long patterns are many, so one that is searched stands for others."""
+    rarity = max(_SAMPLED_BELOW * state.min_count / int32s(child)[COUNT], 1.0) ** 4
+    state.weight = max(int64(min(rarity * 1.25 ** min(max(length - 8, 0), 60), 1e8)), parents_weight)
+    state.random = state.random * 6364136223846793005 + 1442695040888963407
+    return (state.random >> 32 & LOW) * state.weight < parents_weight << 32
 
 
 @inline
@@ -173,7 +185,7 @@ def _report_class(state: State, length: int, returning: int, child: int, top: in
         if is_wanted:
             push(state, length, entry)
             _report(state, length + 1, count)
-        child, state.seen = next_child(child), state.seen + 1
+        child, state.seen = next_child(child), state.seen + state.weight
     if state.seen > state.most_seen:
         state.status = TOO_MANY
     return leads_further
@@ -192,4 +204,6 @@ def _report(state: State, length: int, count: int) -> None:
                 int64s(state.marks)[entry >> 1], required = state.stamp, required + 1
         if steps < state.min_steps or required < state.required:
             return
+    before = state.rows
     record(state, length, int64(0), count)
+    state.rows += (state.rows - before) * (state.weight - 1)

@@ -14,7 +14,7 @@ from basket.mining.ranking import rank_sequences
 from basket.mining.search import trail
 from basket.mining.search.worker import UNBOUNDED, SearchQuery
 from basket.mining.sequences.histories import Histories, Numbers
-from basket.mining.sequences.search import Paths, SequenceSearch
+from basket.mining.sequences.search import ADVISED_ROWS, Paths, SequenceSearch
 from basket.mining.sequences.state import LEADS, REQUIRED
 from basket.mining.sequences.subsumption import not_subsumed
 from basket.mining.thresholds import answer
@@ -44,7 +44,7 @@ def frequent_sequences(baskets: Baskets, min_support: float | None = None, **opt
     if not given and settings.max_len != 1:
         settings = replace(settings, min_steps=2)
         logging.getLogger("basket").info("Patterns of one step are left out; min_steps 1 lists them.")
-    return answer(Sequences(baskets, settings), settings.mining)
+    return answer(Sequences(baskets, settings), settings.mining, ADVISED_ROWS)
 
 
 class Sequences:
@@ -75,14 +75,20 @@ class Sequences:
         # Under a limit on gaps, a longer pattern may have other customers, so the search cannot tell.
         limits_gaps = settings.max_gap is not None or settings.consecutive
         self.sifts = settings.kind == "closed" and limits_gaps
+        self._sizes: dict[tuple[int, int], int | None] = {}
         self.kind = trail.CLOSED if settings.kind == "closed" and not limits_gaps else trail.ALL
 
     def size(self, min_count: int, limit: int) -> int | None:
         if self.sifts:
             patterns = self._patterns(min_count, limit, max(4 * limit, 100_000))
             return None if patterns is None else len(patterns[1])
-        found = self.search.run(self._query(min_count, limit), record=False)
-        return None if found is None else found.rows
+        if (min_count, limit) not in self._sizes:
+            # Closed patterns are slow to find at a low count, and are too many if they are at a higher one.
+            is_slow = self.kind == trail.CLOSED and 2 * min_count <= self.total
+            may_fit = not is_slow or self.size(2 * min_count, limit) is not None
+            found = self.search.run(self._query(min_count, limit), record=False) if may_fit else None
+            self._sizes[min_count, limit] = None if found is None else found.rows
+        return self._sizes[min_count, limit]
 
     def table(self, min_count: int) -> pl.DataFrame | None:
         limit = self.settings.max_rows
@@ -95,7 +101,7 @@ class Sequences:
 
     def excess(self, min_count: int) -> str:
         many = f"more than {self.settings.max_rows:,} sequences{', closed or not' * self.sifts}"
-        return self.search.gave_up or many
+        return self.search.excess(many)
 
     def most_frequent(self, table: pl.DataFrame, k: int) -> pl.DataFrame:
         return rank_sequences(table, k)

@@ -1,7 +1,7 @@
 """Run the search for sequences on all cores, and write out what it finds."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,12 @@ _CELLS_TO_SEARCH = 2_000
 """The work that is worth another thread."""
 _ITEMS_A_ROW = 20
 """A result may have this many items for each row that it may have."""
+ADVISED_ROWS = 100_000
+"""Each pattern takes a join, so a threshold that gives more is slow to find."""
+_QUICK_ROWS = 300_000
+"""Before a search goes past these, samples estimate its size."""
+_SAMPLES, _MARGIN = 3, 2
+"""It is given up if so many in a row put it at so many times its limit."""
 
 
 class Paths(NamedTuple):
@@ -74,6 +80,7 @@ class SequenceSearch:
     """Fields of the state."""
     gave_up: str | None = None
     """What there was too much of in the last search, if not of rows."""
+    _is_estimate: bool = False
 
     @cached_property
     def counts(self) -> Numbers:
@@ -92,6 +99,30 @@ class SequenceSearch:
 
         `later_counts` are the customers of each item in `events`, where those are not the `counts`.
         """
+        # Filters may pass so few patterns that a search would never end.
+        most_seen = min(
+            max(min(200 * query.max_rows, 10 * max(query.max_rows, MAX_ROWS)), 2_000_000), 1 << 50
+        )
+        search = partial(self._search, later_counts=later_counts)
+        # Pairs are counted a class at a time, which is quick at any size.
+        if query.max_rows > _QUICK_ROWS and query.max_len > 2:
+            if found := search(replace(query, max_rows=_QUICK_ROWS), 10 * _QUICK_ROWS, record):
+                return found
+            wider = replace(query, max_rows=_MARGIN * query.max_rows)
+            if not any(search(wider, _MARGIN * most_seen, sample=seed + 1) for seed in range(_SAMPLES)):
+                self.gave_up = self.gave_up and f"more than {most_seen:,} sequences to search through"
+                self._is_estimate = True
+                return None
+        return search(query, most_seen, record)
+
+    def _search(
+        self,
+        query: SearchQuery,
+        most_seen: int,
+        record: bool = False,
+        sample: int = 0,
+        later_counts: Numbers | None = None,
+    ) -> Found | None:
         histories, events = self.histories, self.events
         roots = np.flatnonzero(self.counts >= query.min_count)
         frequent = (self.counts if later_counts is None else later_counts) >= query.min_count
@@ -107,10 +138,8 @@ class SequenceSearch:
             "starts": offsets,
         }
         arrays |= {"stops": histories.stop, "owners": histories.owner, "bounds": histories.bounds}
-        # Filters may pass so few patterns that a search would never end.
-        most_seen = max(min(200 * query.max_rows, 10 * max(query.max_rows, MAX_ROWS)), 2_000_000)
         fields = {"has_gaps": histories.has_gaps, "several": total > np.count_nonzero(np.diff(offsets))}
-        fields |= {"most_seen": min(most_seen, 1 << 60), **self.options}
+        fields |= {"most_seen": most_seen, "sample": sample, **self.options}
         workers, memory = [], []
         for _ in range(threads_for(total, _CELLS_TO_SEARCH)):
             worker = Worker(query, max(items, self._longest + 2), record=record, fields=SEQUENCE_STATE)
@@ -118,7 +147,7 @@ class SequenceSearch:
             own = {
                 "tallies": np.zeros(6 * items, np.int32),
                 "marks": np.zeros(items, np.int64),
-                "stack": allocate(3 * self._longest + 6, np.int64),
+                "stack": allocate(4 * self._longest + 8, np.int64),
                 "met": allocate(2 * items + self._longest + 64, np.int32),
                 "scratch": allocate(3 * len(offsets) + total + 1, np.int64),
             }
@@ -129,12 +158,16 @@ class SequenceSearch:
 
         found = run_tasks(workers, search_tasks, len(roots), roots, self.counts, self.index)
         most_items = _ITEMS_A_ROW * max(query.max_rows, MAX_ROWS)
-        self.gave_up = None
+        self.gave_up, self._is_estimate = None, False
         if any(worker.state["seen"] > most_seen for worker in workers):
             self.gave_up = f"more than {most_seen:,} sequences to search through"
-        elif found and found.tasks["cells"].sum() > most_items:
+        elif found and not sample and found.tasks["cells"].sum() > most_items:
             self.gave_up = f"sequences of more than {most_items:,} items in all"
         return found if found and found.rows <= query.max_rows and not self.gave_up else None
+
+    def excess(self, of_rows: str) -> str:
+        """Why the last search gave None."""
+        return (self.gave_up or of_rows) + ", by an estimate" * self._is_estimate
 
     def written(self, found: Found) -> tuple[Paths, Numbers]:
         """The patterns of a trail, and their counts."""

@@ -30,6 +30,7 @@ _FURTHER = (
     "rules",
     "repeats",  # whether an item may be in several steps
     "most_seen",
+    "sample",  # 0 for a full search, or else the seed of one that estimates its size
     # Addresses of the histories, as in `Histories`, with only their frequent items. All are of int32.
     "roles",  # by item
     "items",  # by cell: the items of all events, end to end
@@ -41,12 +42,14 @@ _FURTHER = (
     # Addresses of this thread's memory.
     "tallies",  # three int32 an entry, all 0 between classes
     "marks",  # an int64 an item, none above `stamp`
-    "stack",  # three int64 for each entry of the path
+    "stack",  # four int64 for each entry of the path
     "met",  # room for all entries, and for 64 counts
     "scratch",
     # Progress.
     "stamp",
     "seen",  # frequent patterns in this task, wanted or not
+    "weight",  # in a sample, the patterns that the current one stands for
+    "random",
     "spans",  # in `scratch`, of the class that is being counted on rows
     "spanned",  # the cells in those
 )

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.data.chunking import chunks, row_chunks
+from basket.data.chunking import chunks, count_codes, row_chunks
 from basket.data.csr import CSR
 from basket.jit.decorators import kernel
 from basket.jit.machine import RANKED, rank
+from basket.jit.memory import allocate
 from basket.jit.threads import parallel_map, threads_for
 
 _CHUNK = 1 << 17
@@ -94,6 +95,16 @@ def pack(
     return Packed(
         offsets, codes[:size], items, dict(zip(values, sums[:, :size], strict=True)), ranking, counts[ranking]
     )
+
+
+def pack_apart(item: NDArray[Any], items: int, number_of: NDArray[Any]) -> Packed:
+    """As `pack`, where each line is a basket."""
+    used = count_codes(item, len(number_of))
+    counts = np.bincount(number_of[used > 0], used[used > 0], items).astype(np.int64)
+    ranking = best_sellers(counts)
+    code_of = np.argsort(ranking).astype(np.int32)[number_of] if items else number_of.astype(np.int32)
+    codes = code_of.take(item, out=allocate(len(item), np.int32), mode="wrap")
+    return Packed(np.arange(len(item) + 1), codes, items, {}, ranking, counts[ranking])
 
 
 def best_sellers(counts: NDArray[np.int64]) -> NDArray[np.int64]:

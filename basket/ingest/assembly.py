@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from basket.data import Baskets
 from basket.data.chunking import count_codes, map_chunks
-from basket.data.packing import Packed, pack
+from basket.data.packing import Packed, pack, pack_apart
 from basket.data.series import frame_of
 from basket.ingest.cleaning.currency import in_one_currency
 from basket.ingest.cleaning.drop_log import KEPT
@@ -47,7 +47,11 @@ def assemble(sales: Sales, drops: Drops, refunds: pl.DataFrame | None) -> Assemb
     kept = drops.reason_codes == KEPT
     total, dropped, shown = len(lines), _dropped(sales, drops), _shown(sales, drops)
     orders, basket_of_header = _orders(sales, drops, kept)
-    if not dropped and (basket_of_header == np.arange(len(basket_of_header), dtype=np.int32)).all():
+    first, last, customers = orders["time"].min(), orders["time"].max(), _customers(orders["customer"])
+    if steps := sales.context.steps:
+        orders, customers = steps.orders, steps.sequences
+        basket = steps.numbers()[kept] if dropped else steps.of_line
+    elif not dropped and (basket_of_header == np.arange(len(basket_of_header), dtype=np.int32)).all():
         basket = lines.order_header
     else:
         basket = look_up(basket_of_header, lines.order_header, kept)
@@ -63,20 +67,22 @@ def assemble(sales: Sales, drops: Drops, refunds: pl.DataFrame | None) -> Assemb
         values = line_values(sales, item, kept)
         returned = deduct(refunds, values, kept) if "returns" in dropped else None
     del lines.value_row
-    packed = pack(basket, item, orders.height, items, number_of, **values)
+    if basket is None:
+        packed = pack_apart(item, items, number_of)
+    else:
+        packed = pack(basket, item, orders.height, items, number_of, **values)
     summed = ["revenue", "cost", "quantity"] if "cost" in values else ["revenue"] * bool(values)
     sums = {name: count_codes(item, items, values.get(name)).astype(np.float64) for name in summed}
     del basket, item, values
-    counts, customers = np.empty_like(packed.counts), orders["customer"]
+    counts = np.empty_like(packed.counts)
     counts[packed.ranking] = packed.counts
-    first, last = orders["time"].min(), orders["time"].max()
     stats = ReadStatistics(
         lines=total,
         dropped=dropped,
         counts=counts,
         shown=shown,
         baskets=orders.height,
-        customers=count_distinct(customers.drop_nulls().hash().to_numpy()) if customers.count() else 0,
+        customers=customers,
         first=first,  # type: ignore[arg-type]
         last=last,  # type: ignore[arg-type]
         sums=sums,
@@ -123,6 +129,10 @@ def gather_ratings(sales: Sales, drops: Drops) -> pl.DataFrame | None:
         "liked": liked[rows],
     }
     return pl.DataFrame(columns)
+
+
+def _customers(ids: pl.Series) -> int:
+    return count_distinct(ids.drop_nulls().hash().to_numpy()) if ids.count() else 0
 
 
 def _value_column(lines: Lines, name: str) -> NDArray[np.float64]:

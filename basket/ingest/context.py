@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-import polars as pl
-
 from basket.data import Report
 from basket.errors import BasketError
+from basket.ingest.table import Steps
 from basket.settings.reading import ReadSettings
 
 Evidence = TypeVar("Evidence")
@@ -30,8 +29,7 @@ class Context:
     """Whether a basket without items counts, as an empty list does."""
     modified: dict[int, float] = field(default_factory=dict)
     """A table's number -> when its file was written."""
-    steps: list[pl.DataFrame] = field(default_factory=list)
-    """Those of each table, where baskets are the steps of sequences."""
+    steps: Steps | None = None
 
     def decide(self, question: str, evidence: Evidence, rule: Callable[[list[Evidence]], Choice]) -> Choice:
         """A choice that the steps act on."""

@@ -95,7 +95,6 @@ def record_plans(plans: list[Plan], context: Context) -> None:
     context.clean = plans[0].clean
     context.keeps_empty = all(_counts_empty_rows(plan.table) for plan in plans)
     context.modified = {number: plan.table.modified for number, plan in enumerate(plans)}
-    context.steps = [plan.table.steps for plan in plans if plan.table.steps is not None]
     context.report.sources = [plan.table.name for plan in plans]
     for plan in {id(plan.roles): plan for plan in plans}.values():  # tables may share their roles
         _record_roles(plan, context.report)

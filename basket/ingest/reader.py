@@ -12,7 +12,6 @@ from basket.ingest.cleaning.reasons import find_drops
 from basket.ingest.cleaning.sales import find_items, group, parse, product_votes, understand
 from basket.ingest.context import Context
 from basket.ingest.records import hold_records, read_records, with_plain_types
-from basket.ingest.sequences import with_steps
 from basket.ingest.sources import open_tables
 from basket.ingest.sources.memory import memory_table
 from basket.ingest.statistics import finish_report, make_catalogue
@@ -64,7 +63,7 @@ def _read(source: Any, context: Context) -> Baskets:
         ratings = ratings.with_columns(code=pl.Series(code_of).gather(ratings["code"])).sort(
             "customer", "code"
         )
-    baskets = Baskets(
+    return Baskets(
         packed.offsets,
         packed.codes,
         catalogue,
@@ -75,7 +74,6 @@ def _read(source: Any, context: Context) -> Baskets:
         ratings,
         sales.newcomers,
     )
-    return with_steps(baskets, context.steps) if context.steps else baskets
 
 
 def _refuse_settings(settings: ReadSettings) -> None:

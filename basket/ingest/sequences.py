@@ -1,12 +1,12 @@
 """The shape `sequences`: a row is a whole sequence, or one event of a log, such as a click."""
 
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from basket.data import Baskets
 from basket.errors import SettingError
 from basket.ingest.context import Context
 from basket.ingest.roles import find_column
@@ -14,7 +14,7 @@ from basket.ingest.sample import SampleColumn
 from basket.ingest.shapes.log import holds_orders, log_as_orders
 from basket.ingest.sources import blaming
 from basket.ingest.sources.steps import steps_table
-from basket.ingest.table import SourceTable
+from basket.ingest.table import SourceTable, Steps
 from basket.settings.reading import ReadSettings
 
 
@@ -25,9 +25,12 @@ def as_sequences(tables: list[SourceTable], context: Context) -> list[SourceTabl
     if is_asked:
         tables = [_from_lists(table, settings) or table for table in tables]
         context.settings = replace(settings, shape=None)
-    if taken := [table for table in tables if table.steps is not None]:
+    if taken := [table for table in tables if table.steps]:
         context.settings = replace(context.settings, item=None)
-        found = taken
+        context.steps = reduce(Steps.followed_by, [table.steps for table in taken if table.steps])
+        context.report.layout["shape"] = "sequences"
+        context.note("Each sequence is read as a customer, and each of its steps as a basket.")
+        found = [replace(table, is_member=False) for table in taken]
     elif is_asked and not any(holds_orders(table, settings) for table in tables):
         log = max(tables, key=lambda table: table.sample.height)
         taken = [table for table in tables if table.columns == log.columns]
@@ -39,20 +42,6 @@ def as_sequences(tables: list[SourceTable], context: Context) -> list[SourceTabl
             raise SettingError(f"{named[0]} does not hold sequences as {taken[0].name} does; read it apart.")
         context.note(f"No sequences were found in {', '.join(table.name for table in others[:5])}.")
     return found
-
-
-def with_steps(baskets: Baskets, steps: list[pl.DataFrame]) -> Baskets:
-    """Baskets that were read from lists, with the customers and times of their tables' `steps`."""
-    parts, customers = [], 0
-    for own in steps:
-        parts.append(own.with_columns(pl.col("customer") + customers) if customers else own)
-        customers += own["customer"][-1] if own.height else 0
-    orders, report = pl.concat(parts, rechunk=True), baskets.report
-    if orders.height != len(baskets):
-        raise SettingError("Lists of steps have no dates or customers to select by; leave that option out.")
-    report.layout["shape"], report.customers = "sequences", customers
-    report.notes.append("Each sequence is read as a customer, and each of its steps as a basket.")
-    return replace(baskets, orders=orders)
 
 
 def _stacked(tables: list[SourceTable]) -> SourceTable:

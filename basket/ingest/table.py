@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from basket.errors import InputError
 
@@ -16,6 +18,27 @@ ROW = "\x01row"
 """The number of the source's row, where one row is a whole order."""
 SURPLUS = "\x01surplus"
 """What a line of text holds beyond its last column."""
+
+
+class Steps(NamedTuple):
+    """Where lists are sequences, their steps are the baskets."""
+
+    orders: pl.DataFrame
+    """The `customer` and `time` of each step."""
+    of_line: NDArray[np.int32] | None = None
+    """None if each line is a step."""
+
+    def numbers(self) -> NDArray[np.int32]:
+        return np.arange(self.orders.height, dtype=np.int32) if self.of_line is None else self.of_line
+
+    @property
+    def sequences(self) -> int:
+        return self.orders["customer"][-1] if self.orders.height else 0
+
+    def followed_by(self, more: "Steps") -> "Steps":
+        orders = [self.orders, more.orders.with_columns(pl.col("customer") + self.sequences)]
+        of_line = np.append(self.numbers(), more.numbers() + self.orders.height)
+        return Steps(pl.concat(orders, rechunk=True), of_line)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,8 +70,7 @@ class SourceTable:
     """Reads the source again, slowly and leniently, should its later rows break with the sample."""
     as_lists: Callable[[], "SourceTable"] | None = None
     """Reads a text file again with each line as one list, however long its later lines are."""
-    steps: pl.DataFrame | None = None
-    """Where each basket is a step of a sequence: its `customer` and `time`."""
+    steps: Steps | None = None
 
     @classmethod
     def of(cls, name: str, source: pl.LazyFrame | pl.DataFrame, **facts: Any) -> "SourceTable":

@@ -132,3 +132,9 @@ def test_orders_stay_orders():
 def test_refusals(source, options, message, tmp_path):
     with pytest.raises(BasketError, match=message):
         basket.read(written(tmp_path, source) if isinstance(source, str) else source, **options)
+
+
+def test_items_are_left_out_of_steps():
+    baskets = basket.read(VISITS, shape="sequences", exclude_items="s*")
+    assert histories(baskets) == [[["home"], [], [], ["cart"]], [["home"], ["hats"]], [[], ["cart"], []]]
+    assert basket.read([], shape="sequences").orders.is_empty()

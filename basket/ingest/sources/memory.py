@@ -16,7 +16,7 @@ from basket.errors import InputError
 from basket.ingest.numbering import Numbers
 from basket.ingest.sources.records import Evener
 from basket.ingest.sources.steps import step_orders
-from basket.ingest.table import ROW, SAMPLE_ROWS, SourceTable, numbered_columns
+from basket.ingest.table import ROW, SAMPLE_ROWS, SourceTable, Steps, numbered_columns
 from basket.settings.reading import ReadSettings, label_name
 
 _NAME = "The input"
@@ -137,21 +137,17 @@ def _sequence_table(rows: list[Any]) -> SourceTable:
     from basket.ingest.list_numbering import number_lists
 
     if found := number_lists(rows):
-        lengths, numbers, ids = found.sizes, found.numbers, _ids(found.items)
-        lengths, numbers, ids = _without_empty(lengths, numbers, ids)
-        table = _line_table(np.arange(len(numbers), dtype=np.int32), numbers, ids)
-    else:
-        if any(isinstance(row, Set) for row in rows):
-            raise InputError("A sequence is a set here, which has no order; give each as a list of steps.")
-        rows = [row or [()] for row in _as_lists(rows, "sequence")]
-        lengths, steps = np.fromiter(map(len, rows), np.int64), list(chain.from_iterable(rows))
-        kinds = set(map(type, steps))
-        if alone := {
-            kind for kind in kinds if issubclass(kind, str | bytes) or not issubclass(kind, Iterable)
-        }:
-            steps = [(step,) if type(step) in alone else step for step in steps]
-        table = _basket_table(*_numbered(steps))
-    return replace(table, steps=step_orders(lengths)).noting(shape="baskets")
+        table = _basket_table(found.sizes, found.numbers, _ids(found.items))
+        return replace(table, steps=Steps(step_orders(np.maximum(found.sizes, 1)))).noting(shape="baskets")
+    if any(isinstance(row, Set) for row in rows):
+        raise InputError("A sequence is a set here, which has no order; give each as a list of steps.")
+    rows = [row or [()] for row in _as_lists(rows, "sequence")]
+    lengths, steps = np.fromiter(map(len, rows), np.int64), list(chain.from_iterable(rows))
+    kinds = set(map(type, steps))
+    if alone := {kind for kind in kinds if issubclass(kind, str | bytes) or not issubclass(kind, Iterable)}:
+        steps = [(step,) if type(step) in alone else step for step in steps]
+    table = _basket_table(*_numbered(steps))
+    return replace(table, steps=Steps(step_orders(lengths), table.row)).noting(shape="baskets")
 
 
 def _numbered(rows: list[Any]) -> tuple[Any, Any, pl.Series]:
@@ -173,21 +169,12 @@ def _as_lists(rows: list[Any], noun: str = "basket") -> list[Any]:
     return [row.tolist() if hasattr(row, "tolist") else list(row) for row in rows]
 
 
-def _basket_table(sizes: Any, numbers: Any, ids: pl.Series) -> SourceTable:
-    """`numbers` are places in `ids`."""
-    sizes, numbers, ids = _without_empty(sizes, numbers, ids)
-    return _line_table(np.arange(len(sizes), dtype=np.int32).repeat(sizes), numbers, ids)
-
-
-def _without_empty(sizes: Any, numbers: Any, ids: pl.Series) -> tuple[Any, Any, pl.Series]:
-    """An empty list stands as one blank line, so that it counts."""
-    if sizes.all():
-        return sizes, numbers, ids
-    numbers = np.insert(numbers, starts(sizes)[:-1][sizes == 0], len(ids))
-    return np.maximum(sizes, 1), numbers, ids.extend_constant(None, 1)
-
-
-def _line_table(row: Numbers, numbers: Any, ids: pl.Series) -> SourceTable:
+def _basket_table(sizes: Any, numbers: Any, ids: pl.Series) -> ListTable:
+    """`numbers` are places in `ids`. An empty basket stands as one blank line, so that it counts."""
+    if not sizes.all():
+        numbers = np.insert(numbers, starts(sizes)[:-1][sizes == 0], len(ids))
+        sizes, ids = np.maximum(sizes, 1), ids.extend_constant(None, 1)
+    row = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
     numbers, ids = numbers.astype(np.int32, copy=False), ids.alias("item")
     lines = pl.DataFrame({ROW: row.view(np.uint32), "item": numbers.view(np.uint32)})
     return ListTable(

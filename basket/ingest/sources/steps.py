@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from basket.data.csr import starts
 from basket.errors import InputError
-from basket.ingest.table import ROW, SourceTable
+from basket.ingest.table import ROW, SourceTable, Steps
 
 DAY = 86_400_000_000  # in microseconds
 MOST_DAYS = 100_000_000
@@ -50,6 +50,6 @@ def steps_table(
     if names:
         lines = lines.with_columns(name=pl.col("item").replace_strict(names, default=None))
     roles = {column: [column] for column in lines.columns[1:]}
-    steps = step_orders(lengths, days)
+    steps = Steps(step_orders(lengths, days), row.view(np.int32))
     table = SourceTable.of(name, lines, in_memory=True, inner=frozenset(roles), roles=roles, steps=steps)
     return table.noting(shape="baskets")

@@ -1,7 +1,7 @@
 """`offers`: which discounts on a pair of products could pay."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,16 +11,15 @@ from numpy.typing import NDArray
 from basket.analysis.assortment import launched_and_ended
 from basket.analysis.categories import at_level
 from basket.analysis.differences import Floats
-from basket.analysis.matrices import incidence
 from basket.analysis.money import earnings
 from basket.data import Baskets, check_baskets
+from basket.data.csr import CSR
 from basket.data.product_types import groups_at, warn_without_types
 from basket.errors import SettingError
 from basket.mining.columns import list_series
 from basket.mining.covers import Covers
 from basket.settings.decisions import OfferSettings
-
-_BLOCK = 256
+from basket.similarity.pairs import PairCounter, Pairs
 
 
 def offers(baskets: Baskets, discount: float = 0.1, level: str = "item", **options: Any) -> pl.DataFrame:
@@ -64,7 +63,7 @@ def offers(baskets: Baskets, discount: float = 0.1, level: str = "item", **optio
 
     eligible &= ~is_ended & ~np.isnan(margin)
     best = pl.int_range(pl.len()).over("item") < settings.companions
-    pairs = pl.concat(ranked(block).filter(best) for block in _pairs(products, eligible, kind, settings))
+    pairs = _pairs(products, eligible, kind, settings.min_count, lambda block: ranked(block).filter(best))
     codes = pairs.select("item", "companion").to_numpy().ravel()
     customers, squares, _ = Covers(products).buyers(list_series("", np.arange(0, len(codes) + 1, 2), codes))
     table = ranked(pairs.with_columns(customers=customers.astype(np.int64), variance=squares))
@@ -116,19 +115,25 @@ def _unit_money(items: Baskets, product_of: NDArray[np.int64], n: int) -> tuple[
 
 
 def _pairs(
-    products: Baskets, eligible: NDArray[np.bool_], kind: NDArray[np.int64], settings: OfferSettings
-) -> Iterator[pl.DataFrame]:
-    """Block by block, the frequent pairs of different kinds, and their count by chance at these sizes."""
-    codes = np.flatnonzero(eligible)
-    holds = incidence(products)[:, codes]
-    by_item, counts = holds.T.tocsr(), products.counts[codes]
+    products: Baskets,
+    eligible: NDArray[np.bool_],
+    kind: NDArray[np.int64],
+    min_count: int,
+    choose: Callable[[pl.DataFrame], pl.DataFrame],
+) -> pl.DataFrame:
+    """The frequent pairs of different kinds, and their count by chance at these sizes.
+
+    `choose` thins them out, a few items at a time.
+    """
+    orders, counts = CSR.of(products), products.counts
     # The lines beside an item, as a share of all lines but its own.
-    room = by_item @ (products.sizes - 1) / np.maximum(len(products.codes) - counts, 1)
-    for first in range(0, max(len(codes), 1), _BLOCK):
-        together = (by_item[first : first + _BLOCK] @ holds).tocoo()
-        kept = together.data >= settings.min_count
-        one, other, count = together.row[kept] + first, together.col[kept], together.data[kept]
-        pairs = pl.DataFrame({"item": codes[one], "companion": codes[other]}).with_columns(
-            count=count.astype(np.int64), expected=room[one] * counts[other], variance=count
-        )
-        yield pairs.filter(kind[codes[one]] != kind[codes[other]])
+    room = orders.per_item(orders.sizes - 1) / np.maximum(len(orders.codes) - counts, 1)
+
+    def of_block(pairs: Pairs) -> pl.DataFrame:
+        pairs = pairs.keeping(pairs.per_pair(kind[pairs.seeds]) != kind[pairs.neighbours])
+        one, other, count = pairs.per_pair(pairs.seeds), pairs.neighbours, pairs.counts
+        table = pl.DataFrame({"item": one, "companion": other, "count": count}).cast(pl.Int64)
+        return choose(table.with_columns(expected=room[one] * counts[other], variance=count.astype(float)))
+
+    counter = PairCounter(orders.keeping(eligible[orders.codes]), min_count)
+    return pl.concat(counter.map(of_block, range(np.flatnonzero(eligible).max(initial=-1) + 1)))

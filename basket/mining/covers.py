@@ -51,7 +51,14 @@ class Covers:
 
         Baskets of one partition may have their labels as an array.
         """
-        return self._sum(sets, _HISTOGRAM, labels if callable(labels) else lambda _: labels, width)
+        table, places = self.distinct_histograms(sets, labels, width)
+        return table[places]
+
+    def distinct_histograms(
+        self, sets: pl.Series, labels: Labels | NDArray[np.int64], width: int
+    ) -> tuple[NDArray[np.float64], Ints]:
+        """The `histogram` of each different set, and each row's place among those."""
+        return self._distinct_sums(sets, _HISTOGRAM, labels if callable(labels) else lambda _: labels, width)
 
     def customers(self, sets: pl.Series) -> NDArray[np.int64]:
         """How many different customers bought the set. A guest's order is one customer."""
@@ -74,13 +81,17 @@ class Covers:
             return by_item[sets.list.first().to_numpy()]
         return self._sum(sets, _MONEY, column=name)[:, 0]
 
-    def _sum(
-        self, sets: pl.Series, mode: int, labels: Labels | None = None, width: int = 1, column: str = ""
-    ) -> NDArray[np.float64]:
+    def _sum(self, sets: pl.Series, mode: int, width: int = 1, column: str = "") -> NDArray[np.float64]:
+        sums, places = self._distinct_sums(sets, mode, None, width, column)
+        return sums[places]
+
+    def _distinct_sums(
+        self, sets: pl.Series, mode: int, labels: Labels | None, width: int, column: str = ""
+    ) -> tuple[NDArray[np.float64], Ints]:
         if sets.is_empty():
-            return np.zeros((0, width))
+            return np.zeros((0, width)), np.arange(0)
         distinct, places = _distinct(sets)
-        return self._partitions.total(lambda part: part.sum(distinct, mode, labels, width, column))[places]
+        return self._partitions.total(lambda part: part.sum(distinct, mode, labels, width, column)), places
 
 
 class _Sets(NamedTuple):

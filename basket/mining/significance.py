@@ -28,7 +28,7 @@ Floats = NDArray[np.float64]
 
 _BATCH = 50_000
 """Rules that are counted in one pass over the baskets."""
-_CHUNK = 2000
+_CHUNK = 1000
 """Rules whose figures, one a stratum, fit the processor's cache."""
 _FOUND = "count", "customers", "design_effect"
 _PARTS = "among", "left", "right"
@@ -103,29 +103,32 @@ def _against_habits(baskets: int, rules: pl.DataFrame) -> Floats:
 
 
 def _against_null_model(covers: Covers, strata: Strata, rules: pl.DataFrame) -> Floats:
-    def test(found: Floats, most: Floats, left: Floats, right: Floats, rarest: NDArray[np.int64]) -> Floats:
+    def test(found: Floats, most: Floats, places: NDArray[np.int64], rarest: NDArray[np.int64]) -> Floats:
+        left, right = histograms[places.T]
         rates = strata.rates(left, rarest[:, 0]), strata.rates(right, rarest[:, 1])
         expected = np.minimum(meetings(left, right, *rates, strata.size).sum(1), most)
         return _log_p(found, left.sum(1), right.sum(1), np.full(len(found), strata.total), expected)
 
     sides = rules.columns[:2]
     most = most_meetings(_whole(rules).select(_PARTS), covers)
-    histograms = _histograms([rules[side] for side in sides], covers, strata)
+    histograms, places = _histograms([rules[side] for side in sides], covers, strata)
     rarest = rules.select(
         looked_up(side, covers.baskets.untyped_catalogue["count"]).list.min() for side in sides
     )
-    return _by_chunk(test, rules.select(_FOUND).to_numpy(), most, *histograms, rarest.to_numpy())
+    return _by_chunk(test, rules.select(_FOUND).to_numpy(), most, places, rarest.to_numpy())
 
 
 def _against_simpler_rules(covers: Covers, strata: Strata, tests: pl.DataFrame) -> Floats:
-    def test(found: Floats, most: Floats, left: Floats, among: Floats, right: Floats) -> Floats:
+    def test(found: Floats, most: Floats, places: NDArray[np.int64]) -> Floats:
+        left, among, right = histograms[places.T]
         rates = strata.rates_among(left, among), strata.rates_among(right, among)
         expected = np.minimum(meetings(left, right, *rates, np.inf).sum(1), most)
         return _log_p(found, left.sum(1), right.sum(1), among.sum(1), expected)
 
     most = most_meetings(tests.select(_PARTS), covers)
     sets = tests["antecedent"], tests["among"], tests["among"].list.concat(tests["consequent"])
-    return _by_chunk(test, tests.select(_FOUND).to_numpy(), most, *_histograms(sets, covers, strata))
+    histograms, places = _histograms(sets, covers, strata)
+    return _by_chunk(test, tests.select(_FOUND).to_numpy(), most, places)
 
 
 def _among_known_rows(known: KnownRows, tests: pl.DataFrame) -> Floats:
@@ -155,10 +158,13 @@ def _weakest_item(test: Callable[[pl.DataFrame], Floats], rules: pl.DataFrame) -
     return log_p
 
 
-def _histograms(columns: Sequence[pl.Series], covers: Covers, strata: Strata) -> Floats:
-    """By column, row and stratum, from one pass over the baskets."""
+def _histograms(
+    columns: Sequence[pl.Series], covers: Covers, strata: Strata
+) -> tuple[Floats, NDArray[np.int64]]:
+    """By different set and stratum, from one pass over the baskets; and by row and column, the set."""
     sets = pl.concat([column.rename("set") for column in columns])
-    return covers.histogram(sets, strata.of, len(strata)).reshape(len(columns), -1, len(strata))
+    histograms, places = covers.distinct_histograms(sets, strata.of, len(strata))
+    return histograms, places.reshape(len(columns), -1).T
 
 
 def _by_chunk(test: Callable[..., Floats], *columns: NDArray[Any]) -> Floats:

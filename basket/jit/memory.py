@@ -1,7 +1,5 @@
-"""Memory for kernels to fill, and its return to the system."""
+"""Memory for kernels to fill."""
 
-import ctypes
-import sys
 from typing import Any
 
 import numpy as np
@@ -24,10 +22,3 @@ def address(array: NDArray[Any]) -> int:
     if CHECKING:
         note_arena(array)
     return array.ctypes.data
-
-
-def release_memory() -> None:
-    """After a step that has freed many arrays: Arrow and glibc would keep their pages for later."""
-    pa.default_memory_pool().release_unused()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)

@@ -17,6 +17,7 @@ from basket.ingest.sources.attributes import attribute_table
 from basket.ingest.sources.documents import is_json, json_table
 from basket.ingest.sources.listing import BY_A_JOB, File, is_data, list_files, no_data
 from basket.ingest.sources.memory import memory_table
+from basket.ingest.sources.parquet import scan_parquet
 from basket.ingest.sources.spmf_sequences import spmf_sequences
 from basket.ingest.sources.spmf_utility import utility_table
 from basket.ingest.sources.text import text_table
@@ -112,7 +113,7 @@ class _Opener:
         if start.startswith(b"SQLite f"):
             raise InputError(f"{name} is an SQLite database; {BY_A_JOB}.")
         if start.startswith(b"PAR1"):
-            return [SourceTable.of(name, pl.scan_parquet(path, glob=False)).noting(format="Parquet")]
+            return [SourceTable.of(name, scan_parquet(path)).noting(format="Parquet")]
         if start.startswith(b"ARROW1"):
             return [SourceTable.of(name, pl.scan_ipc(path, glob=False)).noting(format="Arrow")]
         text = TextFile(path, name, self.settings.encoding, self.scratch)

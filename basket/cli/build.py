@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from basket.cli.flags import BUILDING, Orders, Reading
 from basket.cli.output import OUTPUT, plain, print_json, progress, say
 from basket.errors import ModelError, for_shell
+from basket.jit.allocator import tune_for_builds
 from basket.settings.building import BuildSettings
 from basket.settings.reading import ReadSettings
 
@@ -33,6 +34,7 @@ def build(
     json
         Print what was read, chosen and measured as JSON.
     """
+    tune_for_builds()
     from basket.model import building
 
     started = time.perf_counter()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from basket.cli.output import plain, print_json
 from basket.errors import BasketError
+from basket.jit.allocator import tune_for_builds
 
 _log = logging.getLogger("basket")
 
@@ -40,6 +41,7 @@ def run(
     json
         Print the record of a run that succeeds as JSON.
     """
+    tune_for_builds()
     from basket.jobs import run_job
 
     for handler in _log.handlers:

@@ -84,10 +84,11 @@ class CSR:
 
     def per_item_and_label(self, labels: NDArray[np.integer], width: int) -> NDArray[np.int64]:
         """By code and by label below `width`: the rows with that label that hold the item."""
-        counts, sizes = np.zeros(self.n_items * width, np.int64), self.sizes
-        for rows, entries in row_chunks(self.offsets, IN_CACHE):
-            np.add.at(counts, self.codes[entries] * np.int64(width) + labels[rows].repeat(sizes[rows]), 1)
-        return counts.reshape(-1, width)
+        from basket.data.inverted_index import tally
+
+        counts = np.zeros((self.n_items, width), np.int64)
+        tally(*self.arrays, np.asarray(labels, np.int64), counts)
+        return counts
 
     def extremes(self, per_row: NDArray[np.floating]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Code -> the least and the greatest over the rows that hold the item. NaN is passed over."""

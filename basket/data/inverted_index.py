@@ -80,6 +80,19 @@ def add_up(
 
 
 @kernel
+def tally(
+    offsets: NDArray[np.int64],
+    codes: NDArray[np.uint32],
+    labels: NDArray[np.int64],
+    counts: NDArray[np.int64],
+) -> None:
+    """Count each row for its items, in the column of its label."""
+    for row in range(len(offsets) - 1):
+        for cell in range(offsets[row], offsets[row + 1]):
+            counts[codes[cell], labels[row]] += 1
+
+
+@kernel
 def widen(
     offsets: NDArray[np.int64],
     codes: NDArray[np.uint32],

@@ -27,11 +27,14 @@ class Fitted:
     info: Info = field(default_factory=Info)
     choices: list[str] = field(default_factory=list)
     """Sentences on what was chosen from the data, which the build prints and stores."""
+    passed_on: dict[str, Any] = field(default_factory=dict)
+    """For later steps of the build alone."""
 
     def __or__(self, later: "Fitted") -> "Fitted":
         neighbours = self.info.get("neighbours", {}) | later.info.get("neighbours", {})
         info: Info = {**self.info, **later.info, "neighbours": neighbours}
-        return Fitted(self.tables | later.tables, info, self.choices + later.choices)
+        choices, passed_on = self.choices + later.choices, self.passed_on | later.passed_on
+        return Fitted(self.tables | later.tables, info, choices, passed_on)
 
     @property
     def customers(self) -> pl.Series:
@@ -62,6 +65,11 @@ class Method:
 
     def __init_subclass__(cls) -> None:
         cls.using = vars(cls).get("using", (cls.name,))
+
+    @staticmethod
+    def prepare(training: "TrainingSet", settings: "BuildSettings") -> Fitted:
+        """Runs before any method's `fit`, while memory holds no tables yet. Each `fit` gets the result."""
+        return Fitted()
 
     @staticmethod
     def fit(training: "TrainingSet", settings: "BuildSettings", earlier: Fitted) -> Fitted:

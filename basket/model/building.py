@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from basket.analysis.findings import findings_tables
 from basket.data import AnyBaskets, Baskets
 from basket.errors import InputError, SettingError, unknown
-from basket.jit.memory import release_memory
+from basket.jit.allocator import release_memory
 from basket.jit.threads import side_by_side
 from basket.measures.scores import formula_named
 from basket.methods.base import Fitted, Method
@@ -57,6 +57,7 @@ def build(source: Any, out: Folder | None = None, **options: Any) -> Model:
     baskets = with_lots(baskets) if isinstance(baskets, Baskets) else baskets
     training = _training_set(baskets, settings)
     del baskets  # the training set has its own copy
+    release_memory()
     version = _fit(training, settings, to_publish=True)
     del training
     if out is not None and (meanwhile := erasures_file(out).read()) != erasures:
@@ -114,7 +115,6 @@ def _training_set(baskets: AnyBaskets, settings: BuildSettings) -> TrainingSet:
 
 
 def _fit(training: TrainingSet, settings: BuildSettings, to_publish: bool) -> Version:
-    release_memory()
     baskets = training.baskets
     _check_against(training, settings)
     methods, stored_settings = _to_fit(training, settings), msgspec.to_builtins(settings.options())
@@ -122,11 +122,12 @@ def _fit(training: TrainingSet, settings: BuildSettings, to_publish: bool) -> Ve
         settings = replace(settings, histories="plain")  # methods learn from them, even if they are not kept
 
     def fit_each(mines: bool) -> Fitted:
-        fitted = Fitted()
-        for method in methods:
-            if method.mines == mines:
-                fitted |= method.fit(training, settings, fitted)
-                release_memory()
+        fitted, own = Fitted(), [method for method in methods if method.mines == mines]
+        for method in own:
+            fitted |= method.prepare(training, settings)
+        for method in own:
+            release_memory()
+            fitted |= method.fit(training, settings, fitted)
         return fitted
 
     def mine() -> Fitted:

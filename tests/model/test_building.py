@@ -154,3 +154,11 @@ def test_a_failed_build_leaves_the_folder_as_it_was(tmp_path):
     assert basket.load(tmp_path / "model").version.id == first
     with pytest.raises(ModelError, match="no part of a model"):
         basket.build([["a"]], tmp_path)
+
+
+def test_a_customers_table_is_the_same_whether_or_not_it_shares_the_pass_of_also_bought():
+    shared, alone = (
+        basket.build(shop(), per=per, tune=False).version.tables for per in ("customer", "basket")
+    )
+    assert shared["discovery"].height > 0
+    assert all(shared[name].equals(alone[name]) for name in ("discovery", "discovery.rows"))

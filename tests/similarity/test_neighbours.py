@@ -59,6 +59,13 @@ def test_long_rows_are_cut_best_first_with_ties_by_id(formula, k):
     assert lists_in(table) == naive(lists, formula, k, 1)
 
 
+def test_a_task_with_more_pairs_than_a_block_hands_out_several(monkeypatch):
+    whole = basket.similar_items(shop(), min_count=1)
+    monkeypatch.setattr("basket.similarity.pairs._BLOCK", 2)
+    monkeypatch.setattr("basket.similarity.pairs._TASKS", 3)
+    assert basket.similar_items(shop(), min_count=1).equals(whole)
+
+
 def test_the_thread_count_changes_nothing(monkeypatch):
     baskets = baskets_of(np.random.default_rng(0).integers(3000, size=(2000, 30)).tolist())
     tables = []

@@ -17,7 +17,8 @@ from basket.methods.blend.history_tables import history_tables, joined
 from basket.methods.blend.pair_signals import PairSignals, Recipe
 from basket.methods.blend.tuning import Parameters, Tuner, usual_recipe
 from basket.methods.cooccurrence import fit as cooccurrence
-from basket.methods.ease.on_histories import history_ease_table
+from basket.methods.ease.on_histories import history_ease
+from basket.methods.fitting.pair_lists import FROM_HISTORIES, Cooccurrences, PairTable
 from basket.methods.fitting.purchases import Purchases
 from basket.methods.fitting.sample import on_sample, sample, sample_share
 from basket.methods.fitting.splits import Carts, split
@@ -33,7 +34,7 @@ from basket.settings.methods import DEFAULT_METHOD, DEFAULT_SCORE
 _HELD_OUT = 0.2
 _MIN_ORDERS = 300  # fewer leave too little to tune or measure on
 _TUNING_LINES = 2_500_000  # more would teach its few dozen parameters nothing new
-_SIDE_BY_SIDE_LINES = 2_000_000  # with more, each table keeps the cores busy, and memory would add up
+_SIDE_BY_SIDE_ORDERS = 5_000_000  # with more, each table keeps the cores busy, and memory would add up
 _MIN_CHECKS, _MAX_CHECKS = 20, 3000
 
 
@@ -79,15 +80,23 @@ class Tuned:
         return [*sentences, f"Expected hit rate (a cart's missing item is among ten): {rates} ({cases})."]
 
 
-def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitted:
+def prepare(training: TrainingSet, settings: BuildSettings) -> Fitted:
+    """Tune, so that the pairs in histories can be counted once, for this method and for co-occurrence."""
     tuned = _tune(training, settings)
+    wanted = [history_ease(training, tuned.blend.history_ridge)] if training.n_customers else []
+    return Fitted(passed_on={"tuned": tuned, FROM_HISTORIES: wanted})
+
+
+def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitted:
+    tuned: Tuned = earlier.passed_on["tuned"]
     info: Info = {
         "neighbours": {DEFAULT_METHOD: WORDING["basket"]},
         "discovery": WORDING["customer" if training.ratings is None else "fan"],
         "blend": tuned.info(),
         "expected": tuned.expected,
     }
-    return Fitted(_tables(training, tuned.blend, settings.histories != "none"), info, tuned.sentences())
+    tables = _tables(training, tuned.blend, settings.histories != "none", earlier.passed_on[FROM_HISTORIES])
+    return Fitted(tables, info, tuned.sentences())
 
 
 def _tune(training: TrainingSet, settings: BuildSettings) -> Tuned:
@@ -98,7 +107,9 @@ def _tune(training: TrainingSet, settings: BuildSettings) -> Tuned:
     return replace(tuned, share=sample_share(training.baskets, _TUNING_LINES))
 
 
-def _tables(training: TrainingSet, blend: Parameters, histories: bool) -> dict[str, pl.DataFrame]:
+def _tables(
+    training: TrainingSet, blend: Parameters, histories: bool, wanted: list[PairTable]
+) -> dict[str, pl.DataFrame]:
     """Without `histories`, their tables are empty."""
     facts, nobody = training.item_facts, np.arange(0)
 
@@ -110,11 +121,12 @@ def _tables(training: TrainingSet, blend: Parameters, histories: bool) -> dict[s
         return pairs.table(pairs.weights(blend.pairs))
 
     def for_customers() -> dict[str, pl.DataFrame]:
-        ease = history_ease_table(training, blend.history_ridge) if training.n_customers else {}
+        ease = Cooccurrences(training, "customer").tables(wanted) if wanted else {}
         return ease | joined(training.partitions.gather(of_part))
 
-    in_turn = training.baskets.counts.sum() > _SIDE_BY_SIDE_LINES
-    carts, customers = side_by_side(for_carts, for_customers, in_turn=in_turn)
+    carts, customers = side_by_side(
+        for_carts, for_customers, in_turn=len(training.baskets) > _SIDE_BY_SIDE_ORDERS
+    )
     return carts | customers
 
 

@@ -15,7 +15,6 @@ from basket.methods.ease.solver import Ease, Gram
 from basket.methods.fitting.pair_lists import Cooccurrences, PairRanking
 from basket.methods.fitting.purchases import Floats, Purchases, Weighting
 from basket.methods.fitting.training_set import TrainingSet
-from basket.ranking.tables import pack
 from basket.similarity.pairs import Pairs
 
 GROWTH = 0.01
@@ -119,6 +118,4 @@ class PairSignals:
         return weights
 
     def table(self, weights: Floats) -> dict[str, pl.DataFrame]:
-        entries = {"neighbour": self.lists.neighbours.view(np.int32), "weight": weights}
-        entries["count"] = self.lists.whole_counts
-        return pack("neighbours.blend", self.sizes, entries, total=self._training.baskets.counts)
+        return self.lists.packed("neighbours.blend", weights, self._training.baskets.counts)

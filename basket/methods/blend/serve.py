@@ -15,6 +15,7 @@ class Blend(Method):
     name = DEFAULT_METHOD
     customer_tables = ("histories", "disliked")
     tables = ("neighbours.blend", *customer_tables)
+    prepare = fit_in("basket.methods.blend.fit:prepare")
     fit = fit_in("basket.methods.blend.fit:fit")
 
     @classmethod

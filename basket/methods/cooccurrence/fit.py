@@ -1,17 +1,17 @@
 """The stored tables of the four-count scores. One pass over the pairs fills them all."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import starmap
 
 import numpy as np
 import polars as pl
 
 from basket.measures import scores
 from basket.methods.base import Fitted
-from basket.methods.fitting.pair_lists import Cooccurrences, PairRanking
+from basket.methods.fitting.pair_lists import FROM_HISTORIES, Cooccurrences, PairLists, PairRanking, PairTable
 from basket.methods.fitting.training_set import TrainingSet
 from basket.mining.outsize import outsize_orders
 from basket.ranking.info import WORDING
-from basket.ranking.tables import pack
 from basket.settings.building import BuildSettings
 from basket.settings.methods import DEFAULT_SCORE
 from basket.settings.similarity import OrderFilter
@@ -30,8 +30,11 @@ def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitt
         training = TrainingSet(recent, settings.min_customers)
     names = (DEFAULT_SCORE, *settings.scores)
     formulas = {f"neighbours.{name}": scores.formula_named(name) for name in names}
-    tables = neighbour_tables(training, formulas, per, settings.depth, max_order_size=largest)
-    return Fitted(tables, {"neighbours": dict.fromkeys(names, wording)}, choices)
+    waiting, others = earlier.passed_on.get(FROM_HISTORIES, []), []
+    if (per, largest, settings.neighbour_days) == ("customer", None, None):  # then it counts all histories
+        waiting, others = [], waiting
+    tables = neighbour_tables(training, formulas, per, settings.depth, max_order_size=largest, others=others)
+    return Fitted(tables, {"neighbours": dict.fromkeys(names, wording)}, choices, {FROM_HISTORIES: waiting})
 
 
 def _choices(training: TrainingSet, per: str, largest: int | None) -> list[str]:
@@ -75,26 +78,23 @@ def neighbour_tables(
     depth: int,
     total: int | None = None,
     max_order_size: int | None = None,
+    others: Sequence[PairTable] = (),
 ) -> dict[str, pl.DataFrame]:
     """A table under each name of `formulas`, of the pairs that enough different customers bought.
 
     `total` stands in for the number of orders or customers. A row's `total` is over all of those, and its
-    `counted` over the ones that its weights come from.
+    `counted` over the ones that its weights come from. The `others` are filled in the same pass.
     """
     counted = Cooccurrences(training, per, max_order_size)
     counts, size = counted.counts.astype(np.float64), total or counted.total
 
-    def ranking(formula: scores.Formula) -> PairRanking:
-        return PairRanking(lambda pairs, _: pairs.score(formula, counts, counts, size), depth)
+    def table(name: str, formula: scores.Formula) -> PairTable:
+        def frames(lists: PairLists) -> dict[str, pl.DataFrame]:
+            weights = lists.values / size if formula in _ABSOLUTE else lists.values
+            return lists.packed(name, weights, counted.whole_counts, counted=counted.counts)
 
-    tables: dict[str, pl.DataFrame] = {}
-    for name, lists in zip(formulas, counted.best(list(map(ranking, formulas.values()))), strict=True):
-        entries = {
-            "neighbour": lists.neighbours.view(np.int32),
-            "weight": lists.values / size if formulas[name] in _ABSOLUTE else lists.values,
-            "count": lists.whole_counts,
-        }
-        tables |= pack(
-            name, lists.sizes(training.n_items), entries, total=counted.whole_counts, counted=counted.counts
+        return PairTable(
+            PairRanking(lambda pairs, _: pairs.score(formula, counts, counts, size), depth), frames
         )
-    return tables
+
+    return counted.tables([*starmap(table, formulas.items()), *others])

@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 from basket.data.csr import CSR
 from basket.methods.ease.solver import Ease, Gram
 from basket.methods.fitting.history_sums import history_sums
-from basket.methods.fitting.pair_lists import Cooccurrences, PairRanking
+from basket.methods.fitting.pair_lists import Cooccurrences, PairLists, PairRanking, PairTable
 from basket.methods.fitting.purchases import Floats, Purchases
 from basket.methods.fitting.training_set import TrainingSet
-from basket.ranking.tables import pack
 from basket.similarity.pairs import Pairs
 
 USUAL_RIDGE = 500.0
@@ -25,7 +24,7 @@ _FOR, _AGAINST = 80, 30  # entries an item keeps
 _BEYOND_EASE = 0.1  # outside the best sellers, a pair weighs this share of its regression on one item alone
 
 
-def history_ease_table(training: TrainingSet, ridge: float) -> dict[str, pl.DataFrame]:
+def history_ease(training: TrainingSet, ridge: float) -> PairTable:
     histories, ease = Cooccurrences(training, "customer"), Ease(history_gram(training, _EASE_ITEMS), ridge)
     alone = _BEYOND_EASE / (histories.counts + ridge)
 
@@ -35,13 +34,10 @@ def history_ease_table(training: TrainingSet, ridge: float) -> dict[str, pl.Data
         weights[places] = regressed
         return weights
 
-    (lists,) = histories.best([PairRanking(weight, _FOR, ease.most_negative(_AGAINST))])
-    entries = {
-        "neighbour": lists.neighbours.view(np.int32),
-        "weight": lists.values,
-        "count": lists.whole_counts,
-    }
-    return pack("discovery", lists.sizes(training.n_items), entries, total=histories.whole_counts)
+    def frames(lists: PairLists) -> dict[str, pl.DataFrame]:
+        return lists.packed("discovery", lists.values, total=histories.whole_counts)
+
+    return PairTable(PairRanking(weight, _FOR, ease.most_negative(_AGAINST)), frames)
 
 
 def history_gram(training: TrainingSet, size: int) -> Gram:

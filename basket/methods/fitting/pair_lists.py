@@ -7,18 +7,23 @@ from operator import is_
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from basket.data.chunking import CHUNK
 from basket.data.csr import CSR, starts
 from basket.data.shards import ItemRows, Shard, by_item
-from basket.jit.memory import release_memory
+from basket.jit.allocator import release_memory
 from basket.methods.fitting.purchases import Floats, Ints, Purchases, Weighting
 from basket.methods.fitting.training_set import Pairing, TrainingSet
+from basket.ranking.tables import pack
 from basket.similarity.outsize import LARGE, OutsizeGroups
 from basket.similarity.pairs import PairCounter, Pairs
 
 Codes = NDArray[np.uint32]
+
+FROM_HISTORIES = "from histories"
+"""In `Fitted.passed_on`: the `PairTable`s over all histories that no method has counted yet."""
 
 _LARGE_PAIRS, _LARGE_PAIRS_AN_ENTRY = 5e8, 300
 """No group may have more pairs than the first. All large ones together may, by the second."""
@@ -62,6 +67,11 @@ class PairLists(NamedTuple):
     def sizes(self, n_items: int) -> Ints:
         return np.diff(self.items.searchsorted(np.arange(n_items + 1, dtype=np.uint32)))
 
+    def packed(self, name: str, weights: Floats, total: Ints, **per_item: Any) -> dict[str, pl.DataFrame]:
+        """As a neighbour table. `total` has an entry for each item."""
+        entries = {"neighbour": self.neighbours.view(np.int32), "weight": weights, "count": self.whole_counts}
+        return pack(name, self.sizes(len(total)), entries, total=total, **per_item)
+
     def followed_by(self, items: Codes, neighbours: Codes, values: NDArray[np.floating]) -> "PairLists":
         """With these pairs, which count 0, at the ends of their items' lists."""
         places = self.items.searchsorted(items, "right")
@@ -70,6 +80,13 @@ class PairLists(NamedTuple):
         return PairLists(
             *(counts if old is self.counts else np.insert(old, places, new) for old, new in columns)
         )
+
+
+class PairTable(NamedTuple):
+    """A table that has yet to be counted."""
+
+    ranking: PairRanking
+    frames: Callable[[PairLists], dict[str, pl.DataFrame]]
 
 
 class Cooccurrences:
@@ -96,6 +113,11 @@ class Cooccurrences:
             counts = training.partitions.total(partial(_counts_within, per, self.largest, max_order_size))
             self.counts, self.total = counts[:-1], int(counts[-1])
             self.n_outsize = sum(totals) - self.total
+
+    def tables(self, wanted: Sequence[PairTable]) -> dict[str, pl.DataFrame]:
+        """From one pass over the pairs."""
+        found = zip(wanted, self.best([table.ranking for table in wanted]), strict=True)
+        return {name: frame for table, lists in found for name, frame in table.frames(lists).items()}
 
     def best(self, rankings: Sequence[PairRanking], weighting: Weighting | None = None) -> list[PairLists]:
         """The lists of each ranking, from one pass over the pairs."""

@@ -15,7 +15,7 @@ from basket.data.calendar import Calendar
 from basket.data.chunking import row_chunks
 from basket.data.csr import CSR, spans, starts
 from basket.data.ids import owners
-from basket.jit.threads import parallel_map, thread_count
+from basket.jit.threads import parallel_map, side_by_side, thread_count
 
 T = TypeVar("T")
 Floats = NDArray[np.float64]
@@ -26,7 +26,9 @@ _CHUNKS_AT_ONCE = 4  # each takes up to half a gigabyte
 
 def by_customer(baskets: Baskets, calendar: Calendar) -> Baskets:
     """In the order of `Purchases`, with `places` that restore their own. If they are so, no copy."""
-    owner, age = owners(baskets, by_text=True), calendar.ages(baskets.orders["time"])
+    owner, age = side_by_side(
+        lambda: owners(baskets, by_text=True), lambda: calendar.ages(baskets.orders["time"])
+    )
     if ((owner[1:] > owner[:-1]) | ((owner[1:] == owner[:-1]) & (age[1:] <= age[:-1]))).all():
         return baskets
     rows = np.argsort(-age, kind="stable")
@@ -59,7 +61,11 @@ class Purchases:
 
     @classmethod
     def of(cls, baskets: Baskets, calendar: Calendar) -> "Purchases":
-        baskets = by_customer(baskets, calendar)
+        return cls.of_sorted(by_customer(baskets, calendar), calendar)
+
+    @classmethod
+    def of_sorted(cls, baskets: Baskets, calendar: Calendar) -> "Purchases":
+        """From the result of `by_customer`."""
         customer = baskets.orders["customer"]
         firsts = (customer != customer.shift()).fill_null(True).arg_true().to_numpy().astype(np.int64)
         needed = replace(

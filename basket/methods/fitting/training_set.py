@@ -63,13 +63,14 @@ class TrainingSet:
 
     def __init__(self, baskets: AnyBaskets, min_customers: int) -> None:
         self.n_items, self.calendar = baskets.n_items, Calendar.of(baskets)
+        self.pairing = Pairing(min_customers, id_order(baskets), _products(baskets.catalogue))
+        self.baskets, purchases = baskets, Purchases.of
         if isinstance(baskets, Baskets):
-            baskets = by_customer(baskets, self.calendar)
+            baskets, purchases = by_customer(baskets, self.calendar), Purchases.of_sorted
+            self.baskets = replace(baskets, values={})
         self.covers = Covers(baskets)
         """For the methods that mine. It alone holds the lines' money, and an index as large as the orders."""
-        self.baskets = replace(baskets, values={}) if isinstance(baskets, Baskets) else baskets
-        self.pairing = Pairing(min_customers, id_order(baskets), _products(baskets.catalogue))
-        self.partitions = baskets.partitions.map(partial(Purchases.of, calendar=self.calendar)).kept()
+        self.partitions = baskets.partitions.map(partial(purchases, calendar=self.calendar)).kept()
         self.n_customers = self.partitions.total(lambda part: len(part.customers))
         self.ratings = baskets.ratings if isinstance(baskets, Baskets) else None
 

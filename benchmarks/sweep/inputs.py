@@ -4,6 +4,7 @@ import gzip
 import json
 import pickle
 import random
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from benchmarks.sweep import invented
 SIZES = {"warm-up": 0.2, "small": 1, "large": 10}
 QUESTIONS = 200
 RATING_METHODS = ("als", "item_cosine")
+PLATFORMS = ("shopify", "woocommerce", "magento")
 _JOB = """
 model = "out/model"
 source = { database = "sqlite:///orders.db", query = "SELECT * FROM lines" }
@@ -135,6 +137,36 @@ def _write_ratings(shop: Inputs) -> None:
     invented.ratings(shop.lines()).write_csv(shop.folder / "ratings.csv")
 
 
+def _write_product_exports(shop: Inputs) -> None:
+    for platform in PLATFORMS:
+        invented.product_export(shop.shape, platform).write_csv(shop.folder / f"{platform}.csv")
+
+
+def _write_shop_model(shop: Inputs) -> None:
+    """With costs, links and pictures."""
+    catalogue = shop.file("shopify.csv")
+    basket.build(shop.file("orders.csv"), shop.folder / "shop-model", catalogue=catalogue, tune=False)
+
+
+def _write_experiment(shop: Inputs) -> None:
+    """It is running. Each order has a visitor of its own, who was shown a list for each line."""
+    from basket.experiments import lifecycle
+    from basket.experiments.events import Event, EventRows
+    from basket.experiments.state import DAY, Experiment, now
+    from basket.experiments.store import EventStore
+
+    folder, started = shutil.copytree(shop.file("model"), shop.folder / "experiment-model"), now() - DAY
+    state, rows, events = lifecycle.start(folder, Experiment(started=started, holdout=0.2)), EventRows(), []
+    orders = shop.lines().group_by("order_id").agg("sku", pl.col("unit_price").sum())
+    for order, items, money in orders.iter_rows():
+        rows.add_exposure(state, order, started)
+        events += [Event("shown", order, item, "product") for item in items]
+        events.append(Event("purchase", order, order=order, revenue=money))
+    rows.add_events(state, events, now(), keyed=True)
+    with EventStore(folder, None) as store:
+        store.write(rows)
+
+
 def _build(source: str, name: str, **options: Any) -> Any:
     return lambda shop: basket.build(shop.file(source), shop.folder / name, **options)
 
@@ -150,6 +182,9 @@ _MAKERS = {
     "ratings.csv": _write_ratings,
     "promotions.csv": lambda shop: invented.promotions(shop.shape).write_csv(shop.folder / "promotions.csv"),
     "model": _build("orders.csv", "model"),
+    " ".join(f"{platform}.csv" for platform in PLATFORMS): _write_product_exports,
+    "shop-model": _write_shop_model,
+    "experiment-model": _write_experiment,
     "views-model": _build("events.csv", "views-model", tune=False),
     "ratings-model": _build("ratings.csv", "ratings-model", methods=RATING_METHODS, tune=False),
 }

@@ -96,6 +96,26 @@ def promotions(shape: Shape) -> pl.DataFrame:
     return pl.select(sku=pl.concat([skus] * 5), start=start, end=start + pl.duration(days=6))
 
 
+def product_export(shape: Shape, platform: str) -> pl.DataFrame:
+    """As the platform writes it, before any link is set. A product costs 30% to 80% of its price."""
+    sku, name, category, price = (listed := products(shape)).get_columns()
+    page = name.str.to_lowercase().str.replace_all(" ", "-")
+    cost = (price * np.random.default_rng(5).uniform(0.3, 0.8, len(price))).round(2)
+    columns = {
+        "shopify": {"Handle": page, "Title": name, "Type": category, "Variant SKU": sku}
+        | {"Variant Price": price, "Cost per item": cost, "Image Src": "https://shop.example/" + page},
+        "woocommerce": {"SKU": sku, "Name": name, "Cross-sells": None, "Upsells": None},
+        "magento": {
+            "sku": sku,
+            "name": name,
+            "product_online": 1,
+            "crosssell_skus": None,
+            "upsell_skus": None,
+        },
+    }
+    return listed.select(**columns[platform])
+
+
 def _families(count: int) -> Numbers:
     return np.arange(count) % (count // _FAMILY)
 

@@ -3,6 +3,7 @@
 from benchmarks.sweep.case import Beside, Case, floor, peer
 from benchmarks.sweep.cases.mining import COUNT, TAIL_COUNT
 from benchmarks.sweep.commands import command, script
+from benchmarks.sweep.inputs import PLATFORMS
 
 _READS_ORDERS = floor("polars starts and reads the file", script("read_files.py", "<orders.csv"))
 _READS_MODEL = floor("polars starts and reads the model", script("read_files.py", "<model"))
@@ -52,6 +53,10 @@ CASES = [
     Case("remeasure", command("remeasure <rules.csv <orders.csv -o >rules.csv"), _READS_ORDERS),
     Case("run", command("run <job.toml"), _READS_ORDERS, "kiosk"),
     _on_model("recommend", "recommend <model --item {item}"),
+    _on_model("recommend-complements", "recommend <model --item {item} --lookup complements"),
+    _on_model("recommend-alternatives", "recommend <model --item {item} --lookup alternatives"),
+    _on_model("recommend-across", "recommend <model --item {item} --across type"),
+    _on_model("recommend-margin", "recommend <shop-model --item {item} --prefer-margin 1"),
     Case(
         "predict",
         command("predict <ratings-model --customer {customer} --item {item}"),
@@ -62,6 +67,15 @@ CASES = [
     _on_model("export", "export <model -o >tables"),
     _on_model("export-sqlite", "export <model -o sqlite:///{out}/shop.db"),
     _on_model("export-elasticsearch", "export <model also-bought --format elasticsearch -o >bulk.ndjson"),
+    _on_model("export-email", "export <shop-model email --shop-url https://shop.example -o >email.csv"),
+    *(
+        _on_model(
+            f"export-{name}",
+            f"export <shop-model --format {name} --catalogue <{name}.csv --replace-links -o >links.csv",
+        )
+        for name in PLATFORMS
+    ),
+    Case("experiment-results", command("experiment results <<experiment-model <orders.csv"), _READS_ORDERS),
     _on_model("merchandise", "merchandise feed <<model <stock.csv"),
     _on_model("versions", "versions list <model"),
     _on_model("erase", "erase <<model {customer}"),

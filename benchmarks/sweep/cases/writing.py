@@ -10,10 +10,10 @@ import polars as pl
 
 import basket
 from benchmarks.sweep.calls import Call, file, on
-from benchmarks.sweep.case import Case, floor
+from benchmarks.sweep.case import Beside, Case, floor
 from benchmarks.sweep.cases.mining import ours
 from benchmarks.sweep.cases.reading import encoder
-from benchmarks.sweep.inputs import Inputs
+from benchmarks.sweep.inputs import PLATFORMS, Inputs
 
 Write = Callable[[pl.DataFrame, Path], Any]
 
@@ -72,6 +72,28 @@ def _as_page(tables: list[pl.DataFrame], path: Path) -> None:
     path.write_text(get_plotlyjs() + "".join(table.write_json() for table in tables))
 
 
+def _import_file(platform: str) -> Case:
+    def prepare(shop: Inputs) -> Callable[[], Any]:
+        options = {"format": platform, "catalogue": shop.file(f"{platform}.csv"), "replace_links": True}
+        return partial(basket.export, shop.model("shop-model"), shop.output(f"{platform}.csv"), **options)
+
+    return Case(f"export-{platform}", Call(prepare), _ITEM_LISTS)
+
+
+def _email_feed(shop: Inputs) -> Callable[[], Any]:
+    model, path = shop.model("shop-model"), shop.output("email.csv")
+    return partial(basket.export, model, path, "email", shop_url="https://shop.example")
+
+
+def _lists_written(table: str) -> Beside:
+    def prepare(shop: Inputs) -> Callable[[], Any]:
+        make, path = getattr(shop.model("shop-model"), table), shop.output("lists.csv")
+        return lambda: make().write_csv(path)
+
+    return floor(f"{table}(), written", Call(prepare))
+
+
+_ITEM_LISTS = _lists_written("item_table")
 _ENCODER = encoder(sparse=False)
 
 CASES = [
@@ -85,6 +107,8 @@ CASES = [
         on(file("rules.csv"), _read_table),
         floor("polars.read_csv", on(file("rules.csv"), pl.read_csv)),
     ),
+    *map(_import_file, PLATFORMS),
+    Case("export-email", Call(_email_feed), _lists_written("customer_table")),
     Case("to-sparse", ours("to_sparse"), encoder(sparse=True)),
     Case("to-one-hot", ours("to_one_hot"), _ENCODER, one_hot=True),
     Case("to-one-hot-pandas", ours("to_one_hot", "pandas"), _ENCODER, one_hot=True),

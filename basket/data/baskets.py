@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
@@ -14,12 +14,14 @@ from basket.data.any_baskets import AnyBaskets
 from basket.data.chunking import count_codes
 from basket.data.csr import take_rows
 from basket.data.ids import owners
-from basket.data.packing import Values, pack
 from basket.data.partitions import Partitions
 from basket.data.product_types import with_types
 from basket.data.report import Report
 from basket.errors import SettingError
 from basket.jit.forks import needs_polars
+
+if TYPE_CHECKING:
+    from basket.data.packing import Values
 
 
 class _TypedOnFirstUse:
@@ -54,7 +56,7 @@ class Baskets(AnyBaskets):
     are `listed`, and those that never sold come last, with a count of 0."""
     orders: pl.DataFrame  # type: ignore[misc]
     """One row a basket: `customer` (null for a guest), `time`, and where known `order` and segments."""
-    values: Values = field(default_factory=dict)
+    values: "Values" = field(default_factory=dict)
     """A number for each entry of `codes`: the net `revenue`, and beside it where known the `quantity`, the
     `cost` of those units (NaN where it is not), and the money that a `discount` took off."""
     views: "Baskets | None" = None
@@ -71,6 +73,8 @@ class Baskets(AnyBaskets):
     @classmethod
     def from_lines(cls, basket: NDArray[np.integer], item: pl.Series, total: int) -> Self:
         """From each line's basket number (below `total`) and item id."""
+        from basket.data.packing import pack  # which loads the compiler, as no lookup may
+
         ids = item.unique().sort()
         number = item.cast(pl.Enum(ids)).to_physical() if ids.dtype == pl.String else ids.search_sorted(item)
         packed = pack(basket, number.to_numpy(), total, len(ids))
@@ -156,7 +160,7 @@ class Baskets(AnyBaskets):
         return [items[start:end] for start, end in pairwise(bounds)]
 
 
-def money_of_items(codes: NDArray[np.int32], values: Values, n_items: int) -> dict[str, pl.Series]:
+def money_of_items(codes: NDArray[np.int32], values: "Values", n_items: int) -> dict[str, pl.Series]:
     """The catalogue's `revenue` and, where costs are known, `margin`."""
     known: list[str] = [name for name in ("revenue", "cost") if name in values]
     sums = {name: np.bincount(codes, values[name], n_items) for name in known}

@@ -25,14 +25,16 @@ from basket.ranking.histories import CART_MEMORY
 from basket.ranking.merchandising import Merchandising
 from basket.ranking.query import Query
 from basket.ranking.ranking import Ranking
+from basket.ranking.recommendation import RankedRun
 from basket.ranking.reranking import Reranking
-from basket.ranking.scorer import Scorer
+from basket.ranking.scorer import Scorer, SideBySide
 from basket.ranking.sources import Sources
 from basket.ranking.tables import NeighbourTable
 from basket.settings.lookup import Filters
 from basket.settings.methods import DEFAULT_METHOD, DEFAULT_SCORE
 
 _DEFAULTS = (DEFAULT_SCORE, DEFAULT_METHOD)
+_NO_FILTERS = Filters()
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,25 @@ class Recommender:
         else:
             self._score(ranking, using, Query(sources))
         return ranking.backfill(sources)
+
+    def complete_carts(self, carts: Sequence[Sources], k: list[int]) -> list[RankedRun | None]:
+        """`complete_cart` under no option, for two or more guests at once.
+
+        None for a list that takes more than the blend's sums: pins, text or a fallback.
+        """
+        artifacts, candidates, evidence = self.artifacts, self.candidates, self._evidence
+        if candidates.pinned_everywhere:
+            return [None] * len(carts)
+        scorer = SideBySide(artifacts.items, artifacts.neighbours(DEFAULT_METHOD), carts)
+        runs = scorer.runs(candidates.open_to(_NO_FILTERS), list(map(candidates.ruled_out_by, carts)), k)
+        return [
+            run
+            if len(run.codes) == wanted
+            and candidates.pins.keys().isdisjoint(cart)
+            and (evidence is None or sum(map(evidence.__getitem__, cart)) >= ENOUGH)
+            else None
+            for run, cart, wanted in zip(runs, carts, k, strict=True)
+        ]
 
     def for_customer(
         self,

@@ -18,7 +18,7 @@ from basket.methods.knn.serve import UserKnn, predictors
 from basket.methods.recommender import Recommender
 from basket.ranking.batches import Numbers
 from basket.ranking.ranking import Ranking
-from basket.ranking.recommendation import Reason
+from basket.ranking.recommendation import with_counts
 from basket.settings.ids import id_text
 from basket.settings.lookup import LOOKUPS, Filters, Lookup
 from basket.settings.methods import DEFAULT_METHOD, DEFAULT_SCORE
@@ -133,7 +133,7 @@ class _ListTable:
                 columns["score"] += run.scores
                 columns["kind"] += run.kinds
                 if self._reasons:
-                    columns["reason"] += map(Reason.with_counts, run.explained())
+                    columns["reason"] += with_counts(run.explained())
         return pl.DataFrame(columns, schema={name: _SCHEMA[name] for name in columns})
 
     def _finished(self, rows: pl.DataFrame) -> pl.DataFrame:

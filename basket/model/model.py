@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 from weakref import WeakSet
 
 import polars as pl
@@ -22,6 +22,7 @@ from basket.model.state import read_merchandising
 from basket.model.store import Folder, Version, open_version
 from basket.ranking import Recommendations
 from basket.ranking.merchandising import Merchandising
+from basket.ranking.ranking import Ranking
 from basket.settings.ids import id_text
 from basket.settings.lookup import several
 from basket.settings.methods import DEFAULT_METHOD, DEFAULT_SCORE
@@ -49,6 +50,8 @@ class Model(ProductFacts):
     Where a lookup takes several ids, a dict of id -> weight does too.
     """
 
+    _listed = staticmethod(Ranking.recommendations)
+
     def __init__(self, version: Version, merchandising: Merchandising | None = None) -> None:
         super().__init__(version, merchandising or Merchandising())
         _models.add(self)
@@ -62,7 +65,7 @@ class Model(ProductFacts):
             if len(self.separated([id_text(item)])) > 1:
                 nothing.advice = "A bundle is for one item; for several, complete a cart."
             return nothing
-        return self._recommender.bought_together(code, k, wanted).recommendations([])
+        return self._listed(self._recommender.bought_together(code, k, wanted), [])
 
     def also_bought(
         self, item: Any, k: int = 10, using: str = DEFAULT_SCORE, **filters: Any
@@ -71,7 +74,7 @@ class Model(ProductFacts):
         asked = self._asked()
         seeds = asked.sources([item])
         ranking = self._recommender.also_bought(seeds, length(k), narrowing(filters), using)
-        return ranking.recommendations(asked.unknown)
+        return self._listed(ranking, asked.unknown)
 
     def complete_cart(
         self,
@@ -100,7 +103,7 @@ class Model(ProductFacts):
         ranking = self._recommender.complete_cart(
             cart, length(k), narrowing(filters), using, row, today, gifts, merge == "intersect"
         )
-        return ranking.recommendations(asked.unknown)
+        return self._listed(ranking, asked.unknown)
 
     def for_customer(
         self,
@@ -137,7 +140,7 @@ class Model(ProductFacts):
             self._segments(segment, row, asked),
             [member for member in members if member is not None],
         )
-        return ranking.recommendations(asked.unknown)
+        return self._listed(ranking, asked.unknown)
 
     def buy_again(
         self, customer: Any, k: int = 10, *, bought: Any = (), ignore: Any = (), **filters: Any
@@ -147,14 +150,14 @@ class Model(ProductFacts):
         gifts, today = asked.gifts(ignore), asked.sources(bought, BOUGHT)
         row = self._artifacts.histories.find(customer)
         ranking = self._recommender.buy_again(row, length(k), narrowing(filters), today, gifts)
-        return ranking.recommendations(asked.unknown)
+        return self._listed(ranking, asked.unknown)
 
     def complements(self, item: Any, k: int = 5, **filters: Any) -> Recommendations:
         """What goes with the item: products of other types, one of each, by what is bought beyond chance."""
         asked = self._asked()
         seeds = asked.sources([item])
-        return self._recommender.complements(seeds, length(k), narrowing(filters)).recommendations(
-            asked.unknown
+        return self._listed(
+            self._recommender.complements(seeds, length(k), narrowing(filters)), asked.unknown
         )
 
     def alternatives(
@@ -166,18 +169,18 @@ class Model(ProductFacts):
         """
         asked, artifacts = self._asked(), self._artifacts
         ranking = self._recommender.alternatives(asked.sources(viewed), length(k), narrowing(filters), price)
-        found = ranking.recommendations(asked.unknown)
+        found = self._listed(ranking, asked.unknown)
         if not (artifacts.items.has_types or self.has_views):
             found.advice = NO_TYPES
         return found
 
     def best_sellers(self, k: int = 10, **filters: Any) -> Recommendations:
         """The items in most recent orders."""
-        return self._recommender.best_sellers(length(k), narrowing(filters)).recommendations([])
+        return self._listed(self._recommender.best_sellers(length(k), narrowing(filters)), [])
 
     def trending(self, k: int = 10, **filters: Any) -> Recommendations:
         """The items whose share of orders has risen most clearly."""
-        return self._recommender.trending(length(k), narrowing(filters)).recommendations([])
+        return self._listed(self._recommender.trending(length(k), narrowing(filters)), [])
 
     @needs_polars
     def rules_for(self, item: Any, k: int = 10, **filters: Any) -> pl.DataFrame:
@@ -266,19 +269,19 @@ class Model(ProductFacts):
     def knows_customer(self, customer: Any) -> bool:
         return self._artifacts.histories.find(customer) is not None
 
-    def with_merchandising(self, merchandising: Merchandising) -> "Model":
+    def with_merchandising(self, merchandising: Merchandising) -> Self:
         """The same tables under other stock, prices, blocks and pins."""
-        model = Model(self.version, merchandising)
+        model = type(self)(self.version, merchandising)
         model._artifacts = self._artifacts
         return model
 
-    def with_parts(self, parts: Mapping[str, HybridPart]) -> "Model":
+    def with_parts(self, parts: Mapping[str, HybridPart]) -> Self:
         """The same model, whose hybrids may name these parts too."""
         model = self.with_merchandising(self.merchandising)
         model._recommender = replace(self._recommender, methods=self._recommender.methods.with_parts(parts))
         return model
 
-    def warm(self) -> "Model":
+    def warm(self) -> Self:
         """Read now all tables that lookups use, each of which is otherwise read when it is first needed."""
         self._recommender.warm()
         _ = self.version.tables["rules.directed"]

@@ -67,7 +67,8 @@ class Ranking:
             found = places.tolist()
             if asked != codes:
                 found = picker(asked)(dict(zip(codes, found, strict=True)))
-            return table.reasons([source], [span], found, items.labels, items.ids)
+            entries = [span.start + place for place in found]
+            return table.reasons([source] * len(found), entries, items.labels, items.ids)
 
         self.add(codes, table.weights[span][places].tolist(), "similar", explain)
 
@@ -120,7 +121,7 @@ class Ranking:
         return self
 
     def recommendations(self, unknown: Sequence[Any] = ()) -> Recommendations:
-        candidates, result = self._candidates, Recommendations()
+        candidates, result = self._candidates, self.outline(unknown)
         stock = candidates.stock
         for run in self.runs:
             pick = picker(run.codes)
@@ -136,8 +137,13 @@ class Ranking:
                 repeat(run),
                 count(),
             )
+        return result
+
+    def outline(self, unknown: Sequence[Any] = ()) -> Recommendations:
+        """All but the entries, for a reader of `runs`."""
+        result = Recommendations()
         result.unknown, result.runs = unknown, self.runs
-        if not result:
+        if not self.runs:
             result.advice = self._candidates.advice(self._filters, self._closed)
         return result
 

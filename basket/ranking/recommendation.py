@@ -1,12 +1,12 @@
 """What a lookup returns."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import Any, NamedTuple
 
 import msgspec
 
-_PERCENTS = ("under 1%", *(f"{percent}%" for percent in range(1, 101)))
+_SHARES = (" under 1% of the ", *(f" {percent}% of the " for percent in range(1, 101)))
 
 
 class Reason(msgspec.Struct, frozen=True, gc=False):
@@ -18,13 +18,19 @@ class Reason(msgspec.Struct, frozen=True, gc=False):
     what: str = ""
     because: Any = None
 
-    def with_counts(self) -> str:
-        return f"{self.lead} {self.count:,} of the {self.total:,} {self.what}" if self.total else self.lead
 
-    def without_counts(self) -> str:
-        if not self.total:
-            return self.lead
-        return f"{self.lead} {_PERCENTS[100 * self.count // self.total]} of the {self.what}"
+def with_counts(reasons: Iterable[Reason]) -> list[str]:
+    return [
+        f"{each.lead} {each.count:,} of the {each.total:,} {each.what}" if each.total else each.lead
+        for each in reasons
+    ]
+
+
+def without_counts(reasons: Iterable[Reason]) -> list[str]:
+    return [
+        f"{each.lead}{_SHARES[100 * each.count // each.total]}{each.what}" if each.total else each.lead
+        for each in reasons
+    ]
 
 
 Explain = Callable[[list[int]], list[Reason]]
@@ -111,12 +117,12 @@ class Recommendation(msgspec.Struct, eq=False, gc=False):
     @property
     def reason(self) -> str:
         """Such as "in 784 of the 1,013 orders with X"."""
-        return self._run.explained()[self._place].with_counts()
+        return with_counts([self._run.explained()[self._place]])[0]
 
     @property
     def public_reason(self) -> str:
         """The reason with no absolute count, such as "in 77% of the orders with X"."""
-        return self._run.explained()[self._place].without_counts()
+        return without_counts([self._run.explained()[self._place]])[0]
 
     @property
     def because(self) -> Any:

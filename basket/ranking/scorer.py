@@ -1,33 +1,39 @@
 """The scorer of every item-to-item method: add up the weighted rows of the source items."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from basket.data.csr import starts
+from basket.ranking.candidates import Codes
 from basket.ranking.histories import History
 from basket.ranking.items import ItemIndex
 from basket.ranking.ranking import Ranking
-from basket.ranking.recommendation import Explain, Reason, explained_by
-from basket.ranking.sources import Sources, weighted_rows
+from basket.ranking.recommendation import Explain, RankedRun, Reason, explained_by
+from basket.ranking.sources import Sources, StoredSources, located, weighted_rows
 from basket.ranking.tables import NeighbourTable, picker
+from basket.ranking.top_k import best_places_by_row
 
 
-def add_up(codes: NDArray[np.intp], weights: NDArray[Any], items: ItemIndex) -> tuple[NDArray[Any], ...]:
+def add_up(
+    codes: NDArray[np.intp], weights: NDArray[Any], items: ItemIndex, lists: int = 1
+) -> tuple[NDArray[Any], ...]:
     """Each entry's slot, each slot's item, and each slot's total. All entries of an item share one slot.
 
     A few entries are their own slots, of which the unused ones hold 0; so the work does not grow with the
-    catalogue.
+    catalogue. Those of several `lists` always are.
     """
     every, count = items.codes, len(codes)
     if not count:
         return codes, codes, np.zeros(0)  # which bincount would give as integers
-    if 2 * count >= len(every):
+    if lists == 1 and 2 * count >= len(every):
         return codes, every, np.bincount(codes, weights, len(every))
-    last_entry = np.empty(len(every), np.intp)
-    last_entry[codes] = every[:count]  # of repeated indices, the last one stays
+    last_entry = np.empty(lists * len(every), np.intp)
+    last_entry[codes] = every[:count] if lists == 1 else np.arange(count)  # of repeats, the last one stays
     slots = last_entry[codes]
     return slots, codes, np.bincount(slots, weights, count)
 
@@ -55,6 +61,7 @@ class Scorer:
     """The sources' rows laid end to end, and each item's total. With a history, its items follow at 0."""
 
     __slots__ = ("_codes", "_history", "_items", "_sources", "_spans", "_sums", "_table", "_weights")
+    _lists = 1
 
     def __init__(
         self,
@@ -101,15 +108,57 @@ class Scorer:
     def _drivers(self, codes: list[int]) -> list[Reason]:
         """For each item, the counts of the source that added most to its total."""
         items, table, neighbours = self._items, self._table, self._codes
-        wanted = np.zeros(len(items.codes), bool)
+        wanted = np.zeros(self._lists * len(items.codes), bool)
         wanted.put(codes, True)
         entries = wanted[neighbours].nonzero()[0]
         if len(entries) > len(codes):
             entries = entries[self._weights[entries].argsort(kind="stable")]
         heaviest = dict(zip(neighbours[entries].tolist(), entries.tolist()))  # noqa: B905 (strict is slower)
-        sources, (labels, ids) = list(self._sources), table.names or (items.labels, items.ids)
-        spans = self._spans or table.spans_of(sources)
-        return table.reasons(sources, spans, picker(codes)(heaviest), labels, ids)
+        labels, ids = table.names or (items.labels, items.ids)
+        return table.reasons(
+            *located(table, self._sources, self._spans, picker(codes)(heaviest)), labels, ids
+        )
+
+
+class SideBySide(Scorer):
+    """Two or more lists in one pass, as NumPy's cost for each call outweighs the work for a short one.
+
+    Each list has a copy of the catalogue to itself: its codes follow those of the list before.
+    """
+
+    def __init__(self, items: ItemIndex, table: NeighbourTable, lists: Sequence[Sources]) -> None:
+        self._items, self._table, self._lists = items, table, len(lists)
+        rows = np.array([code for sources in lists for code in sources], np.intp)
+        self._sources = StoredSources(rows, np.array([each for own in lists for each in own.values()]))
+        self._neighbours, self._weights, self._spans = weighted_rows(table, self._sources)
+        firsts = list(accumulate(map(len, lists), initial=0))
+        self._offsets = starts(table.ends[rows] - table.starts[rows])[firsts]
+        self._shifts = range(0, len(lists) * len(items), len(items))
+        self._codes = np.array(self._shifts).repeat(self._offsets[1:] - self._offsets[:-1])
+        self._codes += self._neighbours
+        self._sums = add_up(self._codes, self._weights, items, len(lists))
+
+    def runs(self, is_open: NDArray[np.bool_], closed: Sequence[Codes], k: list[int]) -> list[RankedRun]:
+        """Each list's `k` best of the open items, but for its `closed` ones, with their reasons."""
+        shifts, totals = self._shifts, self._sums[2]
+        allowed = np.tile(is_open, len(k))
+        allowed.put([shift + code for shift, own in zip(shifts, closed, strict=True) for code in own], False)
+        numbers, places = best_places_by_row(
+            self._offsets, self._neighbours, totals * allowed[self._codes], np.array(k), self._items.id_order
+        )
+        codes, scores = self._neighbours[places].tolist(), totals[places].tolist()
+        reasons, bounds = self._drivers(self._codes[places].tolist()), numbers.searchsorted(range(len(k) + 1))
+        runs = []
+        for shift, most, (first, end) in zip(shifts, k, pairwise(bounds.tolist()), strict=True):
+            own = slice(first, end := min(end, first + most))
+            explain = partial(self._shifted_drivers, shift)
+            runs.append(
+                RankedRun(codes[own], scores[own], ["similar"] * (end - first), explain, reasons[own])
+            )
+        return runs
+
+    def _shifted_drivers(self, shift: int, codes: list[int]) -> list[Reason]:
+        return self._drivers([shift + code for code in codes])
 
 
 def _either(some: set[int], for_those: Explain, for_the_rest: Explain, codes: list[int]) -> list[Reason]:

@@ -1,6 +1,7 @@
 """The items that a lookup starts from, and their rows of a table."""
 
-from collections.abc import ItemsView, Iterator, Mapping, ValuesView
+from bisect import bisect_right
+from collections.abc import ItemsView, Iterator, Mapping, Sequence, ValuesView
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +15,7 @@ Sources = Mapping[int, float]
 
 
 class StoredSources(Sources):
-    """A customer's sources, which stay arrays unless a method reads them one by one."""
+    """A customer's sources, or many carts', which stay arrays unless a method reads them one by one."""
 
     def __init__(self, codes: NDArray[np.integer], weights: NDArray[np.float64]) -> None:
         self.codes, self.weights = codes.astype(np.intp), weights
@@ -54,10 +55,30 @@ def weighted_rows(
     if type(sources) is StoredSources:
         starts, ends = table.starts[sources.codes], table.ends[sources.codes]
         entries, weights = spans(starts, ends), sources.weights.repeat(ends - starts)
-        weights *= table.weights[entries]
-        return table.neighbours[entries].astype(np.intp), weights, None
+        weights *= table.weights.take(entries)
+        return table.neighbours.take(entries).astype(np.intp), weights, None
     slices, (neighbours, stored) = table.spans_of(sources), table.views
     weights, interests = joined(stored, slices), list(sources.values())
     if interests.count(1.0) < len(interests):
         weights = weights * np.array(interests).repeat([each.stop - each.start for each in slices])
     return joined(neighbours, slices).astype(np.intp), weights, slices
+
+
+def located(
+    table: NeighbourTable, sources: Sources, slices: list[slice] | None, places: Sequence[int]
+) -> tuple[list[int], list[int]]:
+    """For places among `weighted_rows`: their sources, and their entries in the table."""
+    if slices is None:
+        assert type(sources) is StoredSources
+        ends, wanted = table.ends[sources.codes], np.array(places, np.intp)
+        bounds = (ends - table.starts[sources.codes]).cumsum()
+        numbers = bounds.searchsorted(wanted, "right")
+        return sources.codes[numbers].tolist(), (wanted + (ends - bounds)[numbers]).tolist()
+    codes, limits, shifts, limit, rows, entries = list(sources), [], [], 0, [], []
+    for span in slices:
+        shifts.append(shift := span.start - limit)
+        limits.append(limit := span.stop - shift)
+    for place in places:
+        rows.append(codes[number := bisect_right(limits, place)])
+        entries.append(place + shifts[number])
+    return rows, entries

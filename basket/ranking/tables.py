@@ -4,7 +4,6 @@ One is stored as two frames: `<name>` has the entries, and `<name>.rows` each ro
 are read as views, so that processes which map the same files share them.
 """
 
-from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from operator import itemgetter
@@ -100,19 +99,12 @@ class NeighbourTable(StoredRows):
         counted = self.rows.get_column("counted", default=self.rows["total"])
         return (counted.to_numpy() * (self.sizes > 0)).data
 
-    def reasons(
-        self, rows: list[int], spans: list[slice], places: Iterable[int], labels: ByRow, ids: ByRow
-    ) -> list[Reason]:
-        """For entries by their places in these rows, laid end to end."""
-        lead, counts, totals, what = self._lead, self._counts, self._totals, self._what
-        ends, shifts, end, reasons = [], [], 0, []
-        for span in spans:
-            shifts.append(shift := span.start - end)
-            ends.append(end := span.stop - shift)
-        for place in places:
-            row = rows[at := bisect_right(ends, place)]
-            if (count := counts[place + shifts[at]]) or self.uncounted is None:
-                reasons.append(Reason(lead, count, totals[row], what + labels[row], ids[row]))
-            else:
-                reasons.append(self.uncounted(row))
-        return reasons
+    def reasons(self, rows: list[int], entries: list[int], labels: ByRow, ids: ByRow) -> list[Reason]:
+        """For entries of the table, each of which is in the row beside it."""
+        lead, totals, what, uncounted = self._lead, self._totals, self._what, self.uncounted
+        return [
+            Reason(lead, count, totals[row], what + labels[row], ids[row])
+            if count or uncounted is None
+            else uncounted(row)
+            for row, count in zip(rows, picker(entries)(self._counts))  # noqa: B905 (strict is slower)
+        ]

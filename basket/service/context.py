@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from basket.model import Model
 from basket.service.keys import Keys
 from basket.service.live import Live
 from basket.service.lockstep import Lockstep
 from basket.service.metrics import Metrics
 from basket.service.problems import RefusalError
+from basket.service.product_json import ProductJson
 from basket.service.recorder import Recorder
+from basket.service.served_model import ServedModel
 from basket.settings.serving import ServeSettings
 
 
@@ -29,7 +30,8 @@ class Service:
 
 class RequestContext(msgspec.Struct, gc=False):
     service: Service
-    model: Model
+    model: ServedModel
+    products: ProductJson
     path_values: list[str]
     keyed: bool
     """The request carries a right key."""

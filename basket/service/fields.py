@@ -7,10 +7,8 @@ from basket.errors import SettingError, unknown
 from basket.model import Model
 from basket.service.context import RequestContext
 from basket.service.problems import RefusalError
+from basket.service.product_json import Shown
 from basket.settings.conditions import Condition
-
-Shown = tuple[str, ...]
-"""The names of the fields that go out."""
 
 _USUAL = ("name", "price", "url", "image")
 _TAKEN = {"id", "variant", "score", "kind", "fallback", "reason"}
@@ -22,13 +20,13 @@ def chosen_fields(context: RequestContext, asked: Sequence[str]) -> Shown:
     A public field that the catalogue lacks is null, so that a page outlives a change of catalogue.
     Where variants are merged, the id of the one that is shown always goes out.
     """
+    if not asked and (usual := context.products.usual_fields.get(context.keyed)) is not None:
+        return usual
     columns = context.model.fields
     ids: Shown = ("variant",) if "variant" in columns else ()
     if not asked:
-        for name in _USUAL:
-            if name in columns and context.sees_field(name):
-                ids += (name,)
-        return ids
+        ids += tuple(name for name in _USUAL if name in columns and context.sees_field(name))
+        return context.products.usual_fields.setdefault(context.keyed, ids)
     parts = (part for text in asked for part in ([text] if text in columns else text.split(",")))
     names = [name for name in dict.fromkeys(parts) if name not in _TAKEN]
     for name in names:
@@ -52,9 +50,3 @@ def check_conditions(context: RequestContext, conditions: Sequence[str]) -> None
 
 def rows_of(model: Model, ids: Sequence[Any]) -> list[int]:
     return [row for row in map(model.resolve, ids) if row is not None]
-
-
-def products(model: Model, rows: Sequence[int], fields: Sequence[str]) -> list[Any]:
-    """The id and fields of each catalogue row."""
-    columns = model.field_values(("item", *fields), rows)
-    return [dict(zip(("id", *fields), values, strict=True)) for values in zip(*columns, strict=True)]

@@ -13,6 +13,8 @@ from basket.errors import BasketError, ModelError
 from basket.model import Model, state, store
 from basket.model.store_files import replacing
 from basket.service.cache import ReplyCache
+from basket.service.product_json import ProductJson
+from basket.service.served_model import ServedModel
 
 T = TypeVar("T")
 
@@ -21,9 +23,10 @@ _log = logging.getLogger("basket")
 
 
 class Snapshot(NamedTuple):
-    """What a request is answered from. Each has a cache of its own, so no reply outlives its sources."""
+    """What a request is answered from. Each has caches of its own, so no reply outlives its sources."""
 
-    model: Model
+    model: ServedModel
+    products: ProductJson
     replies: ReplyCache
 
 
@@ -94,17 +97,18 @@ class Live:
             gc.collect()  # a refused request's traceback may still hold the old model, and so its files
             shutil.rmtree(self._scratch / serving, ignore_errors=True)  # what is mapped stays readable
 
-    def _serve(self, model: Model) -> None:
+    def _serve(self, model: ServedModel) -> None:
         merchandising = self.merchandising.get()
-        self._snapshot = Snapshot(model.with_merchandising(merchandising), ReplyCache(self._cache_bytes))
+        model = model.with_merchandising(merchandising)
+        self._snapshot = Snapshot(model, ProductJson(model), ReplyCache(self._cache_bytes))
         self._applied = merchandising
 
 
-def open_shared(folder: Path, version: str | None, scratch: Path) -> Model:
+def open_shared(folder: Path, version: str | None, scratch: Path) -> ServedModel:
     """A model on memory that all workers share, once it has shown that it answers."""
     version = version or store.current_id(folder)
     try:
-        model = Model(store.open_version(folder, version, unpack_to=scratch, quick=True)).warm()
+        model = ServedModel(store.open_version(folder, version, unpack_to=scratch, quick=True)).warm()
         _try_lookups(model)
     except Exception as error:
         shutil.rmtree(scratch / version, ignore_errors=True)
@@ -125,8 +129,9 @@ def open_shared(folder: Path, version: str | None, scratch: Path) -> Model:
 def _try_lookups(model: Model) -> None:
     for item in model.catalogue["item"].head(1):
         for found in model.bought_together(item), model.also_bought(item), model.complete_cart([item]):
-            for recommendation in found:
-                recommendation.to_dict()
+            for run in found.runs:
+                model.field_values(("item", "name", "price"), run.codes)
+                run.explained()
 
 
 def _last_good(scratch: Path) -> str:

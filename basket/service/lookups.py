@@ -15,9 +15,10 @@ from basket.errors import SettingError
 from basket.model import Model
 from basket.ranking import Recommendations
 from basket.service.context import RequestContext
-from basket.service.fields import Shown, check_conditions, chosen_fields
+from basket.service.fields import check_conditions, chosen_fields
 from basket.service.limits import MAX_IDS, Conditions, Count, Id, Ids, Money, Names, Text, Visitor, Weights
 from basket.service.problems import RefusalError
+from basket.service.product_json import Shown
 from basket.service.replies import Answer, BundleAnswer, answer
 from basket.service.visitors import in_arm
 from basket.settings.lookup import LOOKUPS, Filters, ItemFilters, Lookup
@@ -93,19 +94,28 @@ def request_type(name: str, fields: list[Any], k: int = 10, filters: Any = Filte
     return msgspec.defstruct(name, every, kw_only=True, forbid_unknown_fields=True, **config)
 
 
-REQUESTS = {
-    name: request_type(
-        name.title().replace("-", ""),
-        [*_SUBJECTS[lookup.subject], *map(_KEYWORDS.get, lookup.keywords), ("visitor", Visitor, None)],
+def _request_for(lookup: Lookup) -> Any:
+    keywords = [_KEYWORDS[name] for name in lookup.keywords]
+    options = {name: default for name, _, default in (*_filter_fields(Filters), *keywords)}
+    return request_type(
+        lookup.name.title().replace("-", ""),
+        [*_SUBJECTS[lookup.subject], *keywords, ("visitor", Visitor, None)],
         lookup.k,
         tag_field="lookup",
-        tag=name,
-        namespace={"__doc__": f"{lookup.title}\n\n{lookup.about}", "declared": lookup},
+        tag=lookup.name,
+        gc=False,
+        namespace={
+            "__doc__": f"{lookup.title}\n\n{lookup.about}",
+            "declared": lookup,
+            "method": lookup.method,
+            "options_of": attrgetter(*options),
+            "usual_options": tuple(options.values()),
+        },
     )
-    for name, lookup in LOOKUPS.items()
-}
+
+
+REQUESTS = {name: _request_for(lookup) for name, lookup in LOOKUPS.items()}
 _DEFAULTS = [(name, default) for name, _, default in _filter_fields(Filters)]
-_FILTERS_OF, _NO_FILTERS = attrgetter(*dict(_DEFAULTS)), tuple(dict(_DEFAULTS).values())
 
 
 def look_up(context: RequestContext, asked: Any) -> Answer:
@@ -117,15 +127,21 @@ def _answer(context: RequestContext, asked: Any) -> Answer:
     return reply_with(context, asked, *find(context, asked))
 
 
+def has_no_options(asked: Any) -> bool:
+    """No filter or keyword of its lookup is given."""
+    return asked.options_of(asked) == asked.usual_options
+
+
 def find(context: RequestContext, asked: Any) -> tuple[Recommendations, Shown]:
     """The list, and the fields to show of it."""
     lookup, model = asked.declared, context.model
-    customer = getattr(asked, "customer", None)
-    if customer is not None:
+    if has_no_options(asked) and lookup.subject != "customer":
+        fields = chosen_fields(context, asked.fields)
+        return getattr(model, asked.method)(*_subject(lookup, asked), asked.k), fields
+    if getattr(asked, "customer", None) is not None:
         context.require_key("A lookup for a customer", "customer")
-    fields = chosen_fields(context, asked.fields)
-    filters = {} if _FILTERS_OF(asked) == _NO_FILTERS else given_filters(context, asked)
-    subject, keywords = _subject(model, lookup, asked), _keywords(model, lookup, asked)
+    fields, filters = chosen_fields(context, asked.fields), given_filters(context, asked)
+    subject, keywords = _subject(lookup, asked), _keywords(model, lookup, asked)
     if "price" in keywords and not context.sees_field("price"):
         context.require_key("A comparison of non-public prices", "price")
     try:
@@ -171,12 +187,16 @@ def filter_refusal(model: Model, filters: dict[str, Any], error: SettingError) -
     return RefusalError(400, str(error))
 
 
-def _subject(model: Model, lookup: Lookup, asked: Any) -> tuple[Any, ...]:
+def cart_of(asked: Any) -> list[Any]:
+    if len(cart := asked.item + asked.items) > MAX_IDS:
+        raise RefusalError(400, f"The cart has over {MAX_IDS} items; send the latest ones.", "items")
+    return cart
+
+
+def _subject(lookup: Lookup, asked: Any) -> tuple[Any, ...]:
     """The arguments before `k`."""
     if lookup.subject == "cart":
-        if len(cart := asked.item + asked.items) > MAX_IDS:
-            raise RefusalError(400, f"The cart has over {MAX_IDS} items; send the latest ones.", "items")
-        return (cart,)
+        return (cart_of(asked),)
     return (getattr(asked, lookup.parameter),) if lookup.parameter else ()
 
 
@@ -201,6 +221,6 @@ def _with_bundle(
     shown: Any = {"id": facts["item"]} | {name: facts.get(name) for name in fields if name != "variant"}
     if not facts["on_sale"]:
         shown["available"] = False
-    ids = [item, *(each.item for each in found)]
+    ids = [item, *context.model.field_values(["item"], [code for run in found.runs for code in run.codes])[0]]
     total = context.model.total_price(ids) if len(ids) > 1 and context.sees_field("price") else None
     return {**reply, "item": shown, "total_price": total}

@@ -16,10 +16,10 @@ from msgspec.structs import replace
 
 from basket.experiments.events import MAX_VISITOR_LENGTH
 from basket.experiments.state import Assignment
-from basket.model import Model
 from basket.service.cache import UNROUTED, Reply
 from basket.service.context import RequestContext, Service
 from basket.service.cors import Cors
+from basket.service.live import Snapshot
 from basket.service.problems import problem_reply
 from basket.service.router import Router
 
@@ -45,7 +45,7 @@ class Middleware:
             method = "GET"  # the server leaves out the body
         token = _bearer(given) if (given := headers.get("authorization")) else None
         cors = self._cors if self._cors and (origin := headers.get("origin")) else None
-        model, replies = service.live.snapshot()
+        snapshot = service.live.snapshot()
 
         is_hit = False
         if cors and method == "OPTIONS":
@@ -53,16 +53,16 @@ class Middleware:
         elif token is None and method == "GET" and path in self._router.cached:
             visitor = _VISITOR.search(query) if "visitor=" in query else None
             key, assignment = self._key_by_arm(path, visitor) if visitor else ((path, query), None)
-            if (cached := replies.get(key)) is None:
-                reply = await self._route(method, path, query, protocol, model, token)
+            if (cached := snapshot.replies.get(key)) is None:
+                reply = await self._route(method, path, query, protocol, snapshot, token)
                 if reply.etag or (assignment and reply.status == 200):
-                    replies.put(key, len(query), reply)
+                    snapshot.replies.put(key, len(query), reply)
             else:
                 reply, is_hit = cached, True
                 if assignment and reply.exposes:
                     service.recorder.expose(assignment)
         else:
-            reply = await self._route(method, path, query, protocol, model, token)
+            reply = await self._route(method, path, query, protocol, snapshot, token)
 
         if cors:
             reply = reply.with_headers(cors.headers(origin))
@@ -80,7 +80,7 @@ class Middleware:
         return (path, rest, len(state.experiments), experiment, is_control), assignment
 
     async def _route(
-        self, method: str, path: str, query: str, protocol: Any, model: Model, token: str | None
+        self, method: str, path: str, query: str, protocol: Any, snapshot: Snapshot, token: str | None
     ) -> Reply:
         keys, route = self._service.keys, UNROUTED
         keyed = token is not None and keys.accept(token)
@@ -88,7 +88,9 @@ class Middleware:
             route, path_values = self._router.match(path)
             endpoint = self._router.endpoint(route, method)
             wrong_key = token is not None and not keyed and bool(keys)
-            context = RequestContext(self._service, model, path_values, keyed, wrong_key)
+            context = RequestContext(
+                self._service, snapshot.model, snapshot.products, path_values, keyed, wrong_key
+            )
             answer = await endpoint.answer(context, query, protocol)
         except Exception as error:
             return replace(problem_reply(error), route=route).with_headers(_PRIVATE)

@@ -1,7 +1,5 @@
 """What a lookup answers."""
 
-from collections.abc import Callable
-from functools import lru_cache
 from itertools import repeat
 from typing import Annotated, Any, NotRequired, TypedDict
 
@@ -10,9 +8,9 @@ from msgspec import Meta
 
 from basket.experiments.state import Arm
 from basket.ranking import Recommendations
-from basket.ranking.recommendation import Reason
+from basket.ranking.recommendation import with_counts, without_counts
 from basket.service.context import RequestContext
-from basket.service.fields import Shown
+from basket.service.product_json import Shown
 
 ModelVersion = Annotated[str, Meta(description="The version of the model that answered.")]
 _ONLY_FALLBACKS = {"fallback"}
@@ -66,20 +64,30 @@ class BundleAnswer(Answer):
     ]
 
 
+class _ReplyEntry(msgspec.Struct, gc=False):
+    """A `Recommended`, in the form that is made and encoded soonest."""
+
+    id: msgspec.Raw
+    score: float
+    kind: str
+    fallback: bool
+    reason: str
+
+
 def answer(context: RequestContext, found: Recommendations, fields: Shown) -> Answer:
     """Public scores are rounded, as the full digits of a ratio would give away the counts behind it."""
-    model, counts, entry = context.model, context.sees_counts, _entry_type(fields)
+    counts = context.sees_counts
     entries: list[Any] = []
     kinds: set[str] = set()
     for run in found.runs:
         kinds.update(run.kinds)
         entries += map(
-            entry,
-            *model.field_values(("item", *fields), run.codes),
+            _ReplyEntry,
+            context.products.of(run.codes, fields),
             run.scores if counts else rounded(run.scores),
             run.kinds,
             map("fallback".__eq__, run.kinds) if "fallback" in kinds else repeat(False),
-            map(Reason.with_counts if counts else Reason.without_counts, run.explained()),
+            (with_counts if counts else without_counts)(run.explained()),
         )
     kinds.discard("pinned")
     fallback = kinds == _ONLY_FALLBACKS if kinds else bool(found.unknown)
@@ -89,22 +97,11 @@ def answer(context: RequestContext, found: Recommendations, fields: Shown) -> An
         "recommendations": entries,
         "fallback": fallback,
         "unknown": list(found.unknown),
-        "model": model.version.id,
+        "model": context.model.version.id,
     }
     if found.advice:
         reply["advice"] = found.advice
     return reply
-
-
-@lru_cache(maxsize=64)
-def _entry_type(fields: Shown) -> Callable[..., Any]:
-    """Makes a `Recommended` from its values in order. A Struct is made and encoded sooner than a dict."""
-    keys = ("id", *fields, "score", "kind", "fallback", "reason")
-    attributes = {f"field_{number}": key for number, key in enumerate(keys)}
-    try:
-        return msgspec.defstruct("Entry", list(attributes), rename=attributes, gc=False)
-    except ValueError:  # msgspec takes no key that JSON must escape
-        return lambda *values: dict(zip(keys, values, strict=True))
 
 
 def rounded(scores: list[float]) -> list[float]:

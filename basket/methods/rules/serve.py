@@ -72,6 +72,4 @@ class AssociationRules(Method):
         antecedent = self._antecedent_items[self._antecedents.span(rule)].tolist()
         label = " and ".join(self._items.labels[code] for code in antecedent)
         rarest = self._items.ids[max(antecedent)]
-        return self._consequents.reasons(
-            [rule], [slice(entry, entry + 1)], [0], {rule: label}, {rule: rarest}
-        )[0]
+        return self._consequents.reasons([rule], [entry], {rule: label}, {rule: rarest})[0]

@@ -11,8 +11,9 @@ from basket.errors import SettingError
 from basket.model.search import search
 from basket.service.context import RequestContext
 from basket.service.endpoint import endpoint
-from basket.service.fields import chosen_fields, products, rows_of
+from basket.service.fields import chosen_fields, rows_of
 from basket.service.lookups import Fields, Item, K, filter_refusal, given_filters, request_type
+from basket.service.product_json import products
 from basket.service.replies import ModelVersion, Product
 from basket.settings.lookup import LOOKUPS, ItemFilters
 from basket.settings.mining import SIDES

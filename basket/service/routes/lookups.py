@@ -11,9 +11,10 @@ from msgspec import Meta
 
 from basket.service.context import RequestContext
 from basket.service.endpoint import Endpoint, RawBody, endpoint
+from basket.service.fields import chosen_fields
 from basket.service.limits import MAX_BATCH
 from basket.service.lockstep import Steps
-from basket.service.lookups import REQUESTS, find, look_up, reply_with
+from basket.service.lookups import REQUESTS, cart_of, find, has_no_options, look_up, reply_with
 from basket.service.problems import RefusalError
 from basket.service.replies import Answer, BundleAnswer, ModelVersion
 from basket.settings.lookup import LOOKUPS, Lookup
@@ -45,17 +46,15 @@ def _look_up(context: RequestContext, asked: Any) -> Awaitable[RawBody]:
 
 
 def _steps(context: RequestContext, asked: Any) -> Steps[RawBody]:
-    if asked.visitor is None:
+    if asked.visitor is not None:
+        return RawBody.of(look_up(context, asked))
+    if asked.declared.subject == "cart" and has_no_options(asked):
+        fields = chosen_fields(context, asked.fields)
+        found = yield from context.model.cart_among_others(cart_of(asked), asked.k)
+    else:
         found, fields = find(context, asked)
         yield
-        for run in found.runs:
-            run.explained()
-        yield
-        answer = reply_with(context, asked, found, fields)
-    else:
-        answer = look_up(context, asked)
-    yield
-    return RawBody.of(answer)
+    return RawBody.of(reply_with(context, asked, found, fields))
 
 
 def _routes(lookup: Lookup) -> list[Endpoint]:

@@ -98,7 +98,7 @@ async def call(context: RequestContext, asked: Call) -> Answer:
     columns = _output_columns(context, recommender)
     reply: Any = _answer(context, recommender, subject, asked, columns)
     if columns.get("title") == "name":
-        reply = msgspec.to_builtins(reply)
+        reply = msgspec.json.decode(msgspec.json.encode(reply))
         for entry in reply["recommendations"]:
             entry["title"] = entry["name"] if "name" in columns else entry.pop("name")
     return reply

@@ -56,6 +56,8 @@ _OTHERS: dict[str, Callable[[], Lists]] = {
     "clicks": partial(_clicks, 100_000, 5000, 8),
     "clicks-small-site": partial(_clicks, 200_000, 17, 5),
     "clicks-long": partial(_clicks, 5000, 500, 60),
+    "clicks-large-site": partial(_clicks, 30_000, 50_000, 15),
+    "60-letters": partial(_letters, 20_000, 60, 25),
     "4-letters": partial(_letters, 1000, 4, 40),
     "20-letters": partial(_letters, 500, 20, 200),
 }

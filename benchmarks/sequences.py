@@ -34,7 +34,7 @@ from benchmarks.sequence_data import load
 CASES: dict[str, list[Any]] = {
     "clicks": [1000, 100, (20, 2)],
     "clicks-small-site": [2000, 200],
-    "retail": [500, 30],
+    "retail": [500, 100],
     "T10I4D100K": [500, 50],
     "online-retail": [100],
     "complete-journey-100": [20],
@@ -44,6 +44,12 @@ CASES: dict[str, list[Any]] = {
     "20-letters": [499],
     "chess": [2500],
     "mushroom": [2000],
+    # These were added after the last change to the search.
+    "groceries": [100, 5],
+    "connect": [66_000],
+    "complete-journey": [400],
+    "clicks-large-site": [300, 30],
+    "60-letters": [600],
 }
 REFUSALS = {"retail": 2, "movielens": 5, "4-letters": 10}
 

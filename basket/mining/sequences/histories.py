@@ -104,7 +104,6 @@ def _limit_gaps(time: Numbers, longest: int, stop: Places) -> None:
 def _count_customers(index: CSRArrays, owner: Places, counts: Numbers) -> None:
     for row in range(len(counts)):
         count, latest = 0, -1
-        for place in range(index.offsets[row], index.offsets[row + 1]):
-            count += owner[index.codes[place]] != latest
-            latest = int(owner[index.codes[place]])
+        for event in index.codes[index.offsets[row] : index.offsets[row + 1]]:
+            count, latest = count + (owner[event] != latest), int(owner[event])
         counts[row] = count

@@ -12,14 +12,17 @@ from typing import NamedTuple
 
 from basket.jit.bit_counts import count_bits
 from basket.jit.decorators import inline, step
-from basket.jit.machine import at_least, clear, int32s, int64, int64s, lowest_bit, popcount
+from basket.jit.machine import at_least, clear, int32s, int64, int64s, lowest_bit, popcount, prefetch
 from basket.mining.search.bitsets import LOW, aligned
 from basket.mining.search.rows import DROPPED
 from basket.mining.search.trail import has_room
-from basket.mining.sequences.state import ENTRY, HEADER_BYTES, State, add_child, next_child
+from basket.mining.sequences.rows import AHEAD
+from basket.mining.sequences.state import ENTRY, HEADER_BYTES, MEMBER, State, add_child, next_child
 
 _MOST_WORDS = 1 << 21
 """In a packing of over 64 members."""
+_FEW_CHILDREN, _DENSE = 6, 3
+"""A pass for each child pays if they are so few, or hold a customer in so many."""
 
 
 class Masks(NamedTuple):
@@ -71,6 +74,9 @@ def pack(state: State, places: int, size: int, last: int, first: int, top: int) 
     cells, event_of, starts = int32s(state.items), int32s(state.event_of), int32s(state.starts)
     kept, total, seen, customers = int64s(state.scratch), 0, 0, 0
     for place in range(size):
+        soon = starts[int32s(places)[min(place + AHEAD, size - 1)]]
+        prefetch(state.items + 4 * soon)
+        prefetch(state.event_of + 4 * soon)
         event = int32s(places)[place]
         start, stop = max(starts[event], seen), starts[int32s(state.stops)[event]]
         for cell in range(start, stop):
@@ -161,8 +167,9 @@ def join(
                 words[customer] = later[events[customer]]
         count_bits(state.met, state.scratch, size)
         frequent = rest = at_least(state.met, state.min_count)
-        if not has_room(state, top + popcount(frequent) * (HEADER_BYTES + 4 * size), 0):
+        if not has_room(state, top + popcount(frequent) * (HEADER_BYTES + 4 * size), 4):
             return first
+        start, children, total = top, 0, 0
         while rest:
             bit, rest = lowest_bit(rest), rest & rest - 1
             item, count = int32s(masks.items)[64 * word + bit], counts[bit]
@@ -171,10 +178,26 @@ def join(
             else:
                 counts[bit] = (top + HEADER_BYTES - first) >> 2  # from here on, the cursor of its list
                 top = add_child(top, 64 * word + bit, 2 * item + joins, count, count * listed)
-        for customer in range(size if frequent and listed else 0):
-            rest, event = words[customer] & frequent, int64(events[customer])
-            while rest:
-                bit, rest = lowest_bit(rest), rest & rest - 1
-                int32s(first)[counts[bit]] = event
-                counts[bit] += 1
+                children, total = children + 1, total + count
+        if listed and (children - _FEW_CHILDREN) * size <= _DENSE * total:
+            _sift(state.scratch, places, size, start, top)
+        elif listed:
+            for customer in range(size):
+                rest, event = words[customer] & frequent, int64(events[customer])
+                while rest:
+                    bit, rest = lowest_bit(rest), rest & rest - 1
+                    int32s(first)[counts[bit]] = event
+                    counts[bit] += 1
     return top
+
+
+@inline
+def _sift(words: int, places: int, size: int, child: int, top: int) -> None:
+    """Fill each child's list in a pass of its own, with no branch on the data."""
+    while child < top:
+        bit, cursor, end = int32s(child)[MEMBER] & 63, child + HEADER_BYTES, next_child(child)
+        following = int32s(end)[0]  # which the pass may overwrite
+        for customer in range(size):
+            int32s(cursor)[0] = int32s(places)[customer]
+            cursor += 4 * (int64s(words)[customer] >> bit & 1)
+        int32s(end)[0], child = following, end

@@ -4,11 +4,13 @@ A pattern's places are all the events at which it can end, ascending, as in SPAD
 """
 
 from basket.jit.decorators import step
-from basket.jit.machine import int32s, int64
+from basket.jit.machine import int32s, int64, prefetch
 from basket.mining.search.trail import has_room
 from basket.mining.sequences.state import ENTRY, HEADER_BYTES, State, add_child, next_child
 
 _LATEST, _CUSTOMERS, _EVENTS = range(3)
+AHEAD = 8
+"""A span is fetched this many before it is counted."""
 
 
 @step
@@ -39,6 +41,7 @@ def count_children(state: State, places: int, size: int, last: int, listed: bool
     # Join and count, with no branch on the data.
     entries = 0
     for span in range(0, used, 3):
+        prefetch(state.items + 4 * spans[min(span + 3 * AHEAD, used - 3)])
         customer, joins = spans[span + 2] >> 1, spans[span + 2] & 1
         for cell in range(spans[span], spans[span + 1]):
             met[entries] = entry = 2 * cells[cell] + joins
@@ -68,6 +71,7 @@ def list_places(state: State, first: int, top: int) -> None:
         cursors[int32s(child)[ENTRY]] = (child + HEADER_BYTES - first) >> 2
         child = next_child(child)
     for span in range(0, state.spans, 3):
+        prefetch(state.event_of + 4 * spans[min(span + 3 * AHEAD, state.spans - 3)])
         joins = spans[span + 2] & 1
         for cell in range(spans[span], spans[span + 1]):
             # A pruned entry's cursor stays at 0, the first child's `MEMBER`, which rows do not use.

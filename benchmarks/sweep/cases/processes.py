@@ -43,6 +43,8 @@ CASES = [
     _on_orders("changes", _RULES),
     _on_orders("substitutes", "-o >pairs.csv"),
     _on_orders("later", f"--min-count {COUNT} -o >pairs.csv"),
+    _on_orders("sequences", "-o >sequences.csv"),
+    _on_orders("sequential-rules", "--max-gap 90 -o >rules.csv"),
     _on_orders("offers", f"--min-count {COUNT} -o >offers.csv"),
     _on_orders("promotions", "--promotions <promotions.csv -o >effects.csv", shop="chain"),
     _on_orders("delisting", "-o >products.csv"),

@@ -3,9 +3,11 @@
 from typing import Any
 
 import polars as pl
+import rusket
 
-from benchmarks.sweep.calls import on
-from benchmarks.sweep.case import Case, peer
+import basket
+from benchmarks.sweep.calls import Call, file, on
+from benchmarks.sweep.case import Case, floor, peer
 from benchmarks.sweep.cases.mining import ALL_PAIRS, COUNT, RULES, ours, pyfim_rules
 from benchmarks.sweep.inputs import Inputs
 
@@ -41,7 +43,34 @@ def _later(lines: pl.DataFrame) -> pl.DataFrame:
     return pairs.group_by("sku", "sku_right").len().filter(pl.col("len") >= COUNT).collect(engine="streaming")
 
 
+def _visits(shop: Inputs) -> tuple[list[list[int]], int]:
+    """Each customer's last lines, one a step, and a count that gives 3,000 patterns at any size."""
+    lines = shop.lines().sort("order_date", maintain_order=True).with_columns(pl.col("sku").rank("dense"))
+    lists = lines.group_by("customer_id", maintain_order=True).agg(pl.col("sku").tail(50))["sku"].to_list()
+    return lists, basket.frequent_sequences(basket.read(lists, shape="sequences"), top_k=3000)["count"][-1]
+
+
+def _sequences(visits: tuple[list[list[int]], int]) -> pl.DataFrame:
+    return basket.frequent_sequences(basket.read(visits[0], shape="sequences"), min_count=visits[1])
+
+
+def _clicks(shop: Inputs) -> Any:
+    path = shop.file("orders.csv")
+    return lambda: basket.read(path, shape="sequences", order="none", item="sku")
+
+
+_LATER = floor("bought_later", ours("bought_later"))
+
 CASES = [
+    Case(
+        "sequences",
+        on(_visits, _sequences),
+        peer("rusket", on(_visits, lambda visits: rusket.PrefixSpan(*visits).mine())),
+    ),
+    Case("sequences-no-threshold", ours("frequent_sequences"), _LATER),
+    Case("sequences-closed", ours("frequent_sequences", kind="closed"), _LATER),
+    Case("sequential-rules", ours("sequential_rules", max_gap=90), _LATER),
+    Case("read-clicks", Call(_clicks), floor("polars read_csv", on(file("orders.csv"), pl.read_csv))),
     Case("roll-up", ours("roll_up"), peer("polars group_by", on(Inputs.lines, _rolled_up))),
     Case(
         "categories",

@@ -88,7 +88,7 @@ def _switched(
     """Pairs of one type that share clearly more buyers than chance gives, and whose buyers take them in turn
     and not together. Most products sell too seldom for a lack of meetings to tell anything."""
     evidence = Substitution.of(baskets, _FEWEST_SWITCHERS)
-    _, others, shared, switchers = evidence.pairs
+    _, others, shared, switchers, _ = evidence.pairs
     pairs: Numbers = np.column_stack((evidence.items, others))
     sold = np.bincount(evidence.types, baskets.counts >= _FEWEST_SWITCHERS)
     # Either item may list the pair, or both.

@@ -24,6 +24,8 @@ class ItemRows(CSR):
     owners: NDArray[np.uint32] | None = None
     """A number for each row's customer, ascending."""
     weights: NDArray[np.float64] | None = None
+    values: NDArray[np.int32] | None = None
+    """A number for each entry of `codes`."""
 
 
 class Shard(NamedTuple):
@@ -67,14 +69,19 @@ def _blocks(ranges: list[range], prefixes: bool, rows: ItemRows) -> Iterator[tup
         ends = lasts[first:stop] + 1 if prefixes else rows.offsets[chosen + 1]
         owners = None if rows.owners is None else rows.owners[chosen]
         weights = None if rows.weights is None else rows.weights[chosen]
-        codes = rows.codes[spans(begins, ends)]
-        yield number, ItemRows(starts(ends - begins), codes, rows.n_items, owners, weights)
+        entries = spans(begins, ends)
+        values = None if rows.values is None else rows.values[entries]
+        yield (
+            number,
+            ItemRows(starts(ends - begins), rows.codes[entries], rows.n_items, owners, weights, values),
+        )
 
 
 def _joined(blocks: list[ItemRows]) -> ItemRows:
     offsets = starts(np.concatenate([block.sizes for block in blocks]))
     owners = [block.owners for block in blocks if block.owners is not None]
     weights = [block.weights for block in blocks if block.weights is not None]
+    values = [block.values for block in blocks if block.values is not None]
     # Each partition numbers its own customers, so a block starts with a new one.
     is_new = [np.diff(each.astype(np.int64), prepend=-1) > 0 for each in owners]
     return ItemRows(
@@ -83,4 +90,5 @@ def _joined(blocks: list[ItemRows]) -> ItemRows:
         blocks[0].n_items,
         np.cumsum(np.concatenate(is_new), dtype=np.uint32) - np.uint32(1) if owners else None,
         np.concatenate(weights) if weights else None,
+        np.concatenate(values) if values else None,
     )

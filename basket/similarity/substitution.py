@@ -1,10 +1,12 @@
 """The evidence that one product can stand in for another of its type.
 
-- **Shared buyers**: customers who bought both, against what the sizes of their histories in the type explain.
+- **Shared buyers**: customers who bought both. Each purchase of the one is passed on to its buyer's other
+  products of the type, as often as they buy those: a step of a random walk.
 - **Switching**: customers whose next order of the type had the one in place of the other.
 - **Likeness**: of price, brand and the words of the name.
 """
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -15,7 +17,7 @@ from numpy.typing import NDArray
 
 from basket.data import AnyBaskets, Baskets
 from basket.data.chunking import row_chunks
-from basket.data.csr import CSR, row_numbers, starts, take_rows
+from basket.data.csr import CSRArrays, row_numbers, starts, take_rows
 from basket.data.ids import id_order, owners
 from basket.data.product_types import groups_at, level_columns
 from basket.data.shards import ItemRows, Shard, by_item
@@ -31,8 +33,12 @@ Ints = NDArray[np.int64]
 _MOST_OF_A_TYPE = 200  # someone who buys more products of one type is a reseller, and prefers none
 _PAIRS_AN_ITEM = 100
 _LEADERS, _NAMED_LEADERS = 30, 150  # a type's best sellers that compete even with no shared buyer
-_PRIOR = 3.0  # buyers that are added to both the shared and the expected
+_PRIOR = 7.0  # purchases that are passed on by likeness and sales alone
+_SHORT_HISTORY = 2  # purchases that are added to a customer's of a type, so that a few say little
+_SWITCH = 0.1  # purchases that a switch adds
 _WORD_BITS = 256
+_CHUNK = 1 << 17  # lines
+_LOW = 0xFFFFFFFF
 
 
 class SharedBuyers(NamedTuple):
@@ -43,6 +49,8 @@ class SharedBuyers(NamedTuple):
     shared: NDArray[np.int32]
     switched: NDArray[np.int32]
     """Those of the shared buyers who switched between the two, either way."""
+    passed: Floats
+    """The item's purchases that its buyers pass on to the other."""
 
 
 class _Traits(NamedTuple):
@@ -105,10 +113,10 @@ class Substitution:
         items, buyers = self.items, self.traits.buyers
         return buyers[items] * buyers[self.pairs.others] * self.traits.mixing[items]
 
-    def replacements(self, sales: NDArray[np.number], depth: int) -> Replacements:
-        """Each item's best `depth`. `sales` says by code how well a product sells now."""
-        appeal = np.sqrt((sales + 0.1) * (self.traits.buyers + 1)) * (1 - self.id_order * 1e-14)
-        members = np.lexsort((-appeal, self.types))
+    def replacements(self, momentum: Floats, depth: int) -> Replacements:
+        """Each item's best `depth`. `momentum` says by code how much better a product sells than it did."""
+        appeal = (self.traits.buyers + 1) ** 0.8 * (1 - self.id_order * 1e-14)
+        members = np.lexsort((-appeal * momentum, self.types))
         firsts = starts(np.bincount(self.types))
         leaders = _NAMED_LEADERS if self.traits.words.size else _LEADERS
 
@@ -116,20 +124,9 @@ class Substitution:
             others, shared = np.empty((2, len(items) * depth), np.int32)
             out = Replacements(np.zeros(len(items) + 1, np.int64), others, np.empty(len(others)), shared)
             room = leaders + _PAIRS_AN_ITEM
-            scratch = *np.empty((2, room), np.int32), np.full(len(self.types), -1)
-            _rank(
-                items,
-                self.types,
-                firsts,
-                members,
-                leaders,
-                self.pairs,
-                self.traits,
-                appeal,
-                depth,
-                *scratch,
-                out,
-            )
+            scratch = *np.empty((2, room), np.int32), np.empty(room), np.full(len(self.types), -1)
+            by_type = self.types, firsts, members, leaders
+            _rank(items, *by_type, self.pairs, self.traits, appeal, momentum, depth, *scratch, out)
             return np.diff(out.offsets), *(column[: out.offsets[-1]] for column in out[1:])
 
         batches = np.array_split(np.arange(len(self.types)), 2 * thread_count())
@@ -138,32 +135,37 @@ class Substitution:
 
 
 def _histories(types: Ints, part: Baskets) -> ItemRows:
-    """A row of weight 0 for what each customer bought of each type, and one of weight 1 for each two
-    products that a customer switched between."""
+    """A row for what each customer bought of each type, and how often; the longer, the lower its weight.
+    And a row of weight 0 for each two products that a customer switched between."""
     owner = part.owners if part.orders.schema["customer"] == pl.String else owners(part, by_text=True)
     order = np.lexsort((part.orders["time"].dt.epoch("s").fill_null(0).to_numpy(), owner))
     offsets, codes = take_rows(part.offsets, order, part.codes)
     firsts = starts(np.bincount(owner))
-    found: list[tuple[CSR, float]] = []
-    for some, lines in row_chunks(offsets[firsts]):
+
+    def of_chunk(chunk: tuple[slice, slice]) -> tuple[NDArray[Any], ...]:
+        some, lines = chunk
         bounds = offsets[firsts[some.start] : firsts[some.stop] + 1]
         customer = row_numbers(np.diff(offsets[firsts[some.start : some.stop + 1]]))
-        bought, switches = _by_type(customer, row_numbers(np.diff(bounds)), codes[lines], types)
-        found += [(bought, 0.0), (switches, 1.0)]
-    sizes = np.concatenate([groups.sizes for groups, _ in found])
-    weights = np.concatenate([np.full(len(groups), weight) for groups, weight in found])
-    codes = np.concatenate([groups.codes for groups, _ in found])
-    return ItemRows(starts(sizes), codes, len(types), None, weights)
+        return _by_type(customer, row_numbers(np.diff(bounds)), codes[lines], types)
+
+    found = parallel_map(of_chunk, row_chunks(offsets[firsts], _CHUNK))
+    sizes, bought, weights, times = map(np.concatenate, zip(*found, strict=True))
+    return ItemRows(starts(sizes), bought, len(types), None, weights, times)
 
 
-def _by_type(customer: Ints, order: Ints, codes: NDArray[np.int32], types: Ints) -> tuple[CSR, CSR]:
-    """From lines that come customer by customer, oldest first."""
-    keys = customer << 32 | types[codes]
-    by_key = np.argsort(keys, kind="stable")
-    order, codes, is_new = order[by_key], codes[by_key], np.diff(keys[by_key], prepend=-1) > 0
+def _by_type(customer: Ints, order: Ints, codes: NDArray[np.int32], types: Ints) -> tuple[NDArray[Any], ...]:
+    """The rows' sizes, codes, weights and values, from lines that come customer by customer, oldest first."""
+    keys = np.sort(types[codes] << 32 | np.arange(len(codes)))
+    by_key = keys & _LOW
+    order, codes = order[by_key], codes[by_key]
+    is_new = np.diff(keys - by_key + customer[by_key], prepend=-1) > 0
     history = is_new.cumsum() - 1
-    bought = CSR.from_entries(history, codes, int(is_new.sum()), len(types))
-    is_modest = bought.sizes <= _MOST_OF_A_TYPE
+    bought, times = np.unique(history << 32 | codes, return_counts=True)
+    sizes = np.bincount(bought >> 32)
+    is_modest = sizes <= _MOST_OF_A_TYPE
+    # Multiples of a power of two add up to the same in any order, and so on any cluster.
+    weights = np.ceil(2**20 / (np.bincount(history)[is_modest] + _SHORT_HISTORY)) / 2**20
+    is_kept = is_modest.repeat(sizes)
 
     # A switch is from an order's only product of the type, to the only one of the next order that has any.
     is_first = np.append(is_new | (np.diff(order, prepend=-1) != 0), True)
@@ -172,31 +174,68 @@ def _by_type(customer: Ints, order: Ints, codes: NDArray[np.int32], types: Ints)
     at = at[is_modest[history[at]]]
     ends = {"low": np.minimum(codes[at], codes[at + 1]), "high": np.maximum(codes[at], codes[at + 1])}
     pairs = pl.DataFrame(ends | {"history": history[at]}).unique(maintain_order=True).drop("history")
-    switches = CSR(np.arange(pairs.height + 1) * 2, pairs.to_numpy(order="c").ravel().copy(), len(types))
-    return bought.take(np.flatnonzero(is_modest)), switches
+    return (
+        np.append(sizes[is_modest], np.full(pairs.height, 2)),
+        np.append(bought[is_kept].astype(np.int32), pairs.to_numpy(order="c")),
+        np.append(weights, np.zeros(pairs.height)),
+        np.append(times[is_kept], np.zeros(2 * pairs.height)).astype(np.int32),
+    )
 
 
 def _sums(types: Ints, rows: ItemRows) -> Floats:
     """Code -> its buyers; and type -> the ordered pairs of products in its histories."""
-    is_history = np.asarray(rows.weights) == 0
+    is_history = np.asarray(rows.weights) > 0
     of_row = types[rows.codes[rows.offsets[:-1]]]
     meetings = np.bincount(of_row, rows.sizes * (rows.sizes - 1) * is_history, len(types))
     return np.array([rows.per_item(is_history), meetings])
 
 
 def _of_shard(min_customers: int, ties: NDArray[np.uint32], shard: Shard) -> list[tuple[NDArray[Any], ...]]:
-    weights = shard.rows.weights
-    assert weights is not None
-    counter = PairCounter(shard.rows, min_customers)
-    each_own = np.arange(len(weights), dtype=np.uint32)
+    rows, counter = shard.rows, PairCounter(shard.rows, min_customers)
+    assert rows.weights is not None and rows.values is not None
+    holding, held = (
+        CSRArrays(counter.item_offsets, counter.item_groups),
+        (rows.arrays, rows.weights, rows.values),
+    )
 
     def of_block(pairs: Pairs) -> tuple[NDArray[Any], ...]:
-        switched = counter.weigh(pairs, each_own, weights)[1]
-        shared = pairs.counts - switched
-        sizes, at = pairs.best(shared * (shared >= min_customers), _PAIRS_AN_ITEM, ties)
-        return sizes, *(column[at].astype(np.int32) for column in (pairs.neighbours, shared, switched))
+        switched, passed = np.zeros(len(pairs.counts) + 1, np.int32), np.zeros(len(pairs.counts) + 1)
+        slots, listed = np.zeros(rows.n_items, np.uint32), CSRArrays(pairs.bounds, pairs.neighbours)
+        _pass_on(pairs.seeds, listed, holding, *held, slots, switched, passed)
+        switched, passed = switched[1:], passed[1:]
+        shared = pairs.counts.astype(np.int32) - switched
+        sizes, at = pairs.best(shared * (shared >= min_customers) * 1.0, _PAIRS_AN_ITEM, ties)
+        return sizes, pairs.neighbours[at].astype(np.int32), shared[at], switched[at], passed[at]
 
     return counter.map(of_block, shard.items)
+
+
+@kernel
+def _pass_on(
+    seeds: NDArray[np.uint32],
+    pairs: CSRArrays,
+    holding: CSRArrays,
+    rows: CSRArrays,
+    weights: Floats,
+    times: NDArray[np.int32],
+    slots: NDArray[np.uint32],
+    switched: NDArray[np.int32],
+    passed: Floats,
+) -> None:
+    """Pair `p` is written at `p + 1`; place 0 takes the pairs that are not listed."""
+    for at in range(len(seeds)):
+        for pair in range(pairs.offsets[at], pairs.offsets[at + 1]):
+            slots[pairs.codes[pair]] = pair + 1
+        for place in range(holding.offsets[seeds[at]], holding.offsets[seeds[at] + 1]):
+            row = holding.codes[place]
+            own = rows.offsets[row]
+            while rows.codes[own] != seeds[at]:
+                own += 1
+            for cell in range(rows.offsets[row], rows.offsets[row + 1]):
+                passed[slots[rows.codes[cell]]] += weights[row] * times[own] * times[cell]
+                switched[slots[rows.codes[cell]]] += weights[row] == 0
+        for pair in range(pairs.offsets[at], pairs.offsets[at + 1]):
+            slots[pairs.codes[pair]] = 0
 
 
 def _word_bits(names: pl.Series) -> Ints:
@@ -217,9 +256,11 @@ def _rank(
     pairs: SharedBuyers,
     traits: _Traits,
     appeal: Floats,
+    momentum: Floats,
     depth: int,
     others: NDArray[np.int32],
     entries: NDArray[np.int32],
+    priors: Floats,
     listed_for: Ints,
     out: Replacements,
 ) -> None:
@@ -237,14 +278,25 @@ def _rank(
                 break
             others[count], entries[count] = members[place], -1
             count += listed_for[members[place]] != item
-        start, total = end, 0.0
+        start, total, all_priors = end, 0.0, 0.0
         for place in range(count):
-            other, entry, shared, evidence = others[place], entries[place], 0, _PRIOR
+            priors[place] = appeal[others[place]] * _like_price(traits, item, others[place])
+            all_priors += priors[place]
+        for place in range(count):
+            other, entry, shared, score = (
+                others[place],
+                entries[place],
+                0,
+                _PRIOR * priors[place] / all_priors,
+            )
             if entry >= 0:
                 shared = pairs.shared[entry]
-                evidence += shared + 0.5 * pairs.switched[entry]
-            expected = traits.buyers[item] * traits.buyers[other] * traits.mixing[item]
-            score = appeal[other] * evidence / (expected + _PRIOR) * _likeness(traits, item, other)
+                score += pairs.passed[entry] + _SWITCH * pairs.switched[entry]
+            score *= (
+                momentum[other]
+                * math.sqrt(_like_price(traits, item, other))
+                * _like_name(traits, item, other)
+            )
             total += score
             if end - start < depth:
                 end += 1
@@ -262,13 +314,17 @@ def _rank(
 
 
 @inline
-def _likeness(traits: _Traits, one: int, other: int) -> float:
+def _like_price(traits: _Traits, one: int, other: int) -> float:
+    """And brand. The flavours and designs of one range cost the very same."""
     low, high = min(traits.price[one], traits.price[other]), max(traits.price[one], traits.price[other])
+    ratio = low / high if low > 0 else 0.8
+    return ratio * (1.3 if ratio > 0.99 else 1) * (1.25 if traits.brand[one] == traits.brand[other] else 1)
+
+
+@inline
+def _like_name(traits: _Traits, one: int, other: int) -> float:
     both = either = 0
     for word in range(traits.words.shape[1]):
         both += popcount(traits.words[one, word] & traits.words[other, word])
         either += popcount(traits.words[one, word] | traits.words[other, word])
-    by_text = (1 + 4 * both / max(either, 1)) ** 2
-    return (
-        (low / high if low > 0 else 0.8) * by_text * (1.15 if traits.brand[one] == traits.brand[other] else 1)
-    )
+    return (1 + 4 * both / max(either, 1)) ** 2

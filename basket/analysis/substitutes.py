@@ -17,6 +17,7 @@ from scipy.special import gammainc, gammaincc
 from basket.analysis.differences import Floats, q_values
 from basket.analysis.inputs import segment_columns
 from basket.data import Baskets, check_baskets
+from basket.data.calendar import Calendar
 from basket.data.product_types import has_types
 from basket.jit.decorators import kernel
 from basket.mining.columns import list_series
@@ -87,7 +88,7 @@ def _switched(
 ) -> pl.DataFrame:
     """Pairs of one type that share clearly more buyers than chance gives, and whose buyers take them in turn
     and not together. Most products sell too seldom for a lack of meetings to tell anything."""
-    evidence = Substitution.of(baskets, _FEWEST_SWITCHERS)
+    evidence = Substitution.of(baskets, Calendar.of(baskets), _FEWEST_SWITCHERS)
     _, others, shared, switchers, _ = evidence.pairs
     pairs: Numbers = np.column_stack((evidence.items, others))
     sold = np.bincount(evidence.types, baskets.counts >= _FEWEST_SWITCHERS)

@@ -1,7 +1,7 @@
 """The evidence that one product can stand in for another of its type.
 
 - **Shared buyers**: customers who bought both. Each purchase of the one is passed on to its buyer's other
-  products of the type, as often as they buy those: a step of a random walk.
+  products of the type, as often as they buy those: a step of a random walk. Old purchases weigh less.
 - **Switching**: customers whose next order of the type had the one in place of the other.
 - **Likeness**: of price, brand and the words of the name.
 """
@@ -14,8 +14,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from basket.data import AnyBaskets, Baskets
+from basket.data.calendar import Calendar
 from basket.data.chunking import row_chunks
 from basket.data.csr import CSRArrays, row_numbers, starts, take_rows
 from basket.data.ids import id_order, owners
@@ -36,6 +38,8 @@ _LEADERS, _NAMED_LEADERS = 30, 150  # a type's best sellers that compete even wi
 _PRIOR = 7.0  # purchases that are passed on by likeness and sales alone
 _SHORT_HISTORY = 2  # purchases that are added to a customer's of a type, so that a few say little
 _SWITCH = 0.1  # purchases that a switch adds
+_HALF_LIFE = 0.75  # of the calendar's horizon
+_UNITS = 32  # of weight, in an average purchase of the last year
 _WORD_BITS = 256
 _CHUNK = 1 << 17  # lines
 _LOW = 0xFFFFFFFF
@@ -85,11 +89,11 @@ class Substitution:
     id_order: NDArray[np.uint32]
 
     @classmethod
-    def of(cls, baskets: AnyBaskets, min_customers: int) -> Self:
+    def of(cls, baskets: AnyBaskets, calendar: Calendar, min_customers: int) -> Self:
         """Pairs with fewer than `min_customers` shared buyers count as having none."""
         catalogue, ties = baskets.catalogue, id_order(baskets)
         types = groups_at(catalogue)
-        rows = baskets.partitions.map(partial(_histories, types)).kept()
+        rows = baskets.partitions.map(partial(_histories, types, calendar)).kept()
         buyers, meetings = rows.total(partial(_sums, types))
         lines = np.bincount(types, buyers, len(types))
         mixing = (meetings / np.maximum(lines, 1) ** 2)[types]
@@ -134,37 +138,45 @@ class Substitution:
         return Replacements(starts(sizes), *columns)
 
 
-def _histories(types: Ints, part: Baskets) -> ItemRows:
+def _histories(types: Ints, calendar: Calendar, part: Baskets) -> ItemRows:
     """A row for what each customer bought of each type, and how often; the longer, the lower its weight.
     And a row of weight 0 for each two products that a customer switched between."""
     owner = part.owners if part.orders.schema["customer"] == pl.String else owners(part, by_text=True)
     order = np.lexsort((part.orders["time"].dt.epoch("s").fill_null(0).to_numpy(), owner))
     offsets, codes = take_rows(part.offsets, order, part.codes)
-    firsts = starts(np.bincount(owner))
+    firsts, age = starts(np.bincount(owner)), calendar.ages(part.orders["time"])[order] / calendar.horizon
+    recency = np.ceil(_UNITS * 0.5 ** np.minimum((age - 0.5) / _HALF_LIFE, 60)).astype(np.int32)
 
     def of_chunk(chunk: tuple[slice, slice]) -> tuple[NDArray[Any], ...]:
         some, lines = chunk
         bounds = offsets[firsts[some.start] : firsts[some.stop] + 1]
         customer = row_numbers(np.diff(offsets[firsts[some.start : some.stop + 1]]))
-        return _by_type(customer, row_numbers(np.diff(bounds)), codes[lines], types)
+        return _by_type(
+            customer, row_numbers(np.diff(bounds)), codes[lines], recency[firsts[some.start] :], types
+        )
 
     found = parallel_map(of_chunk, row_chunks(offsets[firsts], _CHUNK))
     sizes, bought, weights, times = map(np.concatenate, zip(*found, strict=True))
     return ItemRows(starts(sizes), bought, len(types), None, weights, times)
 
 
-def _by_type(customer: Ints, order: Ints, codes: NDArray[np.int32], types: Ints) -> tuple[NDArray[Any], ...]:
-    """The rows' sizes, codes, weights and values, from lines that come customer by customer, oldest first."""
+def _by_type(
+    customer: Ints, order: Ints, codes: NDArray[np.int32], recency: NDArray[np.int32], types: Ints
+) -> tuple[NDArray[Any], ...]:
+    """The rows' sizes, codes, weights and values, from lines that come customer by customer, oldest first.
+
+    `recency` is by order.
+    """
     keys = np.sort(types[codes] << 32 | np.arange(len(codes)))
     by_key = keys & _LOW
     order, codes = order[by_key], codes[by_key]
     is_new = np.diff(keys - by_key + customer[by_key], prepend=-1) > 0
     history = is_new.cumsum() - 1
-    bought, times = np.unique(history << 32 | codes, return_counts=True)
-    sizes = np.bincount(bought >> 32)
+    bought = csr_array((recency[order], (history, codes)), shape=(is_new.sum(), len(types)))
+    sizes = np.diff(bought.indptr)
     is_modest = sizes <= _MOST_OF_A_TYPE
     # Multiples of a power of two add up to the same in any order, and so on any cluster.
-    weights = np.ceil(2**20 / (np.bincount(history)[is_modest] + _SHORT_HISTORY)) / 2**20
+    weights = np.ceil(2**20 / (bought.sum(axis=1)[is_modest] / _UNITS + _SHORT_HISTORY)) / (2**20 * _UNITS**2)
     is_kept = is_modest.repeat(sizes)
 
     # A switch is from an order's only product of the type, to the only one of the next order that has any.
@@ -176,9 +188,9 @@ def _by_type(customer: Ints, order: Ints, codes: NDArray[np.int32], types: Ints)
     pairs = pl.DataFrame(ends | {"history": history[at]}).unique(maintain_order=True).drop("history")
     return (
         np.append(sizes[is_modest], np.full(pairs.height, 2)),
-        np.append(bought[is_kept].astype(np.int32), pairs.to_numpy(order="c")),
+        np.append(bought.indices[is_kept].astype(np.int32), pairs.to_numpy(order="c")),
         np.append(weights, np.zeros(pairs.height)),
-        np.append(times[is_kept], np.zeros(2 * pairs.height)).astype(np.int32),
+        np.append(bought.data[is_kept], np.zeros(2 * pairs.height)).astype(np.int32),
     )
 
 
@@ -193,10 +205,8 @@ def _sums(types: Ints, rows: ItemRows) -> Floats:
 def _of_shard(min_customers: int, ties: NDArray[np.uint32], shard: Shard) -> list[tuple[NDArray[Any], ...]]:
     rows, counter = shard.rows, PairCounter(shard.rows, min_customers)
     assert rows.weights is not None and rows.values is not None
-    holding, held = (
-        CSRArrays(counter.item_offsets, counter.item_groups),
-        (rows.arrays, rows.weights, rows.values),
-    )
+    holding = CSRArrays(counter.item_offsets, counter.item_groups)
+    held = rows.arrays, rows.weights, rows.values
 
     def of_block(pairs: Pairs) -> tuple[NDArray[Any], ...]:
         switched, passed = np.zeros(len(pairs.counts) + 1, np.int32), np.zeros(len(pairs.counts) + 1)
@@ -228,12 +238,15 @@ def _pass_on(
             slots[pairs.codes[pair]] = pair + 1
         for place in range(holding.offsets[seeds[at]], holding.offsets[seeds[at] + 1]):
             row = holding.codes[place]
-            own = rows.offsets[row]
-            while rows.codes[own] != seeds[at]:
-                own += 1
-            for cell in range(rows.offsets[row], rows.offsets[row + 1]):
-                passed[slots[rows.codes[cell]]] += weights[row] * times[own] * times[cell]
-                switched[slots[rows.codes[cell]]] += weights[row] == 0
+            cells, own = range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])), 0
+            if weights[row] == 0:
+                for cell in cells:
+                    switched[slots[rows.codes[cell]]] += 1
+                continue
+            for cell in cells:
+                own += times[cell] * (rows.codes[cell] == seeds[at])
+            for cell in cells:
+                passed[slots[rows.codes[cell]]] += weights[row] * own * times[cell]
         for pair in range(pairs.offsets[at], pairs.offsets[at + 1]):
             slots[pairs.codes[pair]] = 0
 
@@ -260,7 +273,7 @@ def _rank(
     depth: int,
     others: NDArray[np.int32],
     entries: NDArray[np.int32],
-    priors: Floats,
+    likeness: Floats,
     listed_for: Ints,
     out: Replacements,
 ) -> None:
@@ -280,23 +293,15 @@ def _rank(
             count += listed_for[members[place]] != item
         start, total, all_priors = end, 0.0, 0.0
         for place in range(count):
-            priors[place] = appeal[others[place]] * _like_price(traits, item, others[place])
-            all_priors += priors[place]
+            likeness[place] = _like_price(traits, item, others[place])
+            all_priors += appeal[others[place]] * likeness[place]
         for place in range(count):
-            other, entry, shared, score = (
-                others[place],
-                entries[place],
-                0,
-                _PRIOR * priors[place] / all_priors,
-            )
+            other, entry = others[place], entries[place]
+            shared, score = 0, _PRIOR / all_priors * appeal[other] * likeness[place]
             if entry >= 0:
                 shared = pairs.shared[entry]
                 score += pairs.passed[entry] + _SWITCH * pairs.switched[entry]
-            score *= (
-                momentum[other]
-                * math.sqrt(_like_price(traits, item, other))
-                * _like_name(traits, item, other)
-            )
+            score *= momentum[other] * math.sqrt(likeness[place]) * _like_name(traits, item, other)
             total += score
             if end - start < depth:
                 end += 1

@@ -10,7 +10,7 @@ from basket.settings.building import BuildSettings
 from basket.similarity.substitution import Substitution
 
 _DEPTH = 15  # beyond it, the type's best sellers follow
-_TREND = 0.3  # the power at which a rise in sales counts
+_TREND = 0.2  # the power at which a rise in sales counts
 _STEADYING = 4  # sales that are added to both the recent and the usual
 
 
@@ -24,6 +24,7 @@ def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitt
     lately, ever = (sales["recent"] + sales["latest"]).to_numpy(), training.baskets.counts
     trend = (lately + _STEADYING) / (ever * lately.sum() / ever.sum() + _STEADYING)
     momentum = trend**_TREND * np.where(sales["active"], 1, 0.01)
-    found = Substitution.of(training.baskets, settings.min_customers).replacements(momentum, _DEPTH)
+    evidence = Substitution.of(training.baskets, training.calendar, settings.min_customers)
+    found = evidence.replacements(momentum, _DEPTH)
     entries = {"neighbour": found.others, "weight": found.shares, "count": found.shared}
     return Fitted(pack("alternatives", np.diff(found.offsets), entries, total=training.buyers))

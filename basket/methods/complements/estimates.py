@@ -5,8 +5,9 @@
     the buyers' = the band's + the excess that their habits foretell / (the item's orders + a prior)
     the item's = (its excess + a prior * the buyers') / (its orders + that prior)
 
-So a new product has the list of its type's products of a like price and brand, and a best seller mostly its
-own. A product is a candidate only if it is on the type's list or the item's, whose count is then its reason.
+A band is a type's rarely sold products of one brand and a like price. So a new product has its band's list,
+and a best seller mostly its own. A product is a candidate only if it is on the type's list or the item's,
+whose count is then its reason.
 """
 
 from typing import NamedTuple
@@ -98,9 +99,8 @@ def _estimate(
             other, excess = of_types.neighbours[entry], of_types.excess[entry]
             place_of[other], neighbours[end], counts[end] = end, other, of_types.counts[entry]
             scores[end] = excess * per_type_order
-            if by_habit[
-                habit
-            ]:  # a habit shows the more in orders with the type, the better the two go together
+            if by_habit[habit]:
+                # A habit shows the more in orders with the type, the better the two go together.
                 lift = 1 + excess / (of_types.other_lines[kind] * products.share[other] + _LIFT_PRIOR)
                 foretold = by_habit[habit] * lift - habit_lines[at] * products.share[other]
                 scores[end] += foretold / (own_orders + _HABIT_PRIOR)

@@ -23,7 +23,7 @@ from basket.similarity.pairs import PairCounter, Pairs
 _FULL_SIZE = 60  # a larger order weighs less, so that wholesale orders do not decide
 _DOUBT = 0.5  # standard deviations of chance that are taken off an excess
 _UNITS = 4096  # of weight, in one order
-_WIDER = 3  # a list is thinned from this many times its length
+_WIDER = 2  # a list is thinned from this many times its length
 
 
 class Products(NamedTuple):
@@ -80,11 +80,9 @@ def best_excess(
     if groups is not None:
         work, own_type = np.bincount(groups, work * (groups > 0)), np.zeros(groups.max() + 1, np.int64)
         own_type[groups] = products.types
-        if not groups.any():
-            nothing, none = np.zeros(1), np.zeros(0, np.uint32)
-            return Excesses(
-                np.zeros(2, np.int64), np.zeros(1, np.int64), nothing, nothing, none, nothing[:0], none
-            )
+    if not work.any():
+        totals, weight, nothing = np.zeros(len(work), np.int64), np.zeros(len(work)), np.zeros(0, np.uint32)
+        return Excesses(starts(totals), totals, weight, weight, nothing, np.zeros(0), nothing)
     shards = by_item(training.partitions.map(partial(_rows, groups)), work.astype(np.int64))
     blocks = chain.from_iterable(shards.gather(partial(_of_shard, products, depth, own_type)))
     sizes, *columns = map(np.concatenate, zip(*blocks, strict=True))

@@ -17,7 +17,8 @@ from basket.methods.fitting.sample import on_sample, sample_share
 from basket.methods.fitting.training_set import TrainingSet
 from basket.settings.building import BuildSettings
 
-_OF_TYPE, _OF_BAND = Depth(400, 10), Depth(50, 5)
+_OF_TYPE, _OF_BAND = Depth(250, 10), Depth(50, 5)
+_BAND_ORDERS = 50  # a product with more has evidence enough, and is in no band
 _BAND_WIDTH = 0.7  # of the logarithm: a band's prices are within a factor of two
 
 
@@ -29,6 +30,7 @@ def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitt
 
     # A group of one product, or a band that is its whole type, would only repeat another level's evidence.
     bands = _price_bands(catalogue, types)
+    bands = np.where(baskets.counts <= _BAND_ORDERS, bands, len(bands) + np.arange(len(bands)))
     in_type, in_band = np.bincount(types)[types], np.bincount(bands)[bands]
     type_of, band_of = (types + 1) * (in_type > 1), (bands + 1) * ((in_band > 1) & (in_band < in_type))
     best, is_known = partial(best_excess, training, products), training.buyers >= settings.min_customers

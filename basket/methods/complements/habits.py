@@ -40,6 +40,8 @@ class Habits(NamedTuple):
     @classmethod
     def of(cls, part: Purchases, of_types: Excesses, wanted: NDArray[np.bool_]) -> Self:
         """A guest has no other orders, and an account with thousands of products is not one person's."""
+        if not (wanted.any() and len(of_types.neighbours)):
+            part = part.take(np.arange(0))
         everything, owners = part.by_order, part.owners
         is_regular = (np.diff(part.firsts) > 1) & (part.by_customer.sizes <= LARGE)
         weights = order_weights(part) * is_regular[owners]

@@ -35,11 +35,15 @@ class Shard(NamedTuple):
 
 
 def by_item(
-    partitions: Partitions[ItemRows], work: NDArray[np.integer], prefixes: bool = False
+    partitions: Partitions[ItemRows],
+    work: NDArray[np.integer],
+    prefixes: bool = False,
+    groups: NDArray[np.int64] | None = None,
 ) -> Partitions[Shard]:
     """Shards of adjacent item ranges with equal sums of `work`, which is each item's cost in lines.
 
     With `prefixes`, a row may end after the shard's items. One partition is its own shard, with no copy.
+    With `groups`, by code, the ranges and the work are of those, and a group beyond `work` is in no shard.
     """
     count = partitions.count_for(int(work.sum()))
     cuts = np.searchsorted(starts(work), np.linspace(0, work.sum(), count + 1)[:-1])
@@ -47,16 +51,20 @@ def by_item(
     if count == len(partitions) == 1:
         return partitions.map(partial(Shard, ranges[0]))
     return partitions.regroup(
-        partial(_blocks, ranges, prefixes),
+        partial(_blocks, ranges, prefixes, groups),
         lambda number, blocks: Shard(ranges[number], _joined(blocks)),
         count,
     )
 
 
-def _blocks(ranges: list[range], prefixes: bool, rows: ItemRows) -> Iterator[tuple[int, ItemRows]]:
+def _blocks(
+    ranges: list[range], prefixes: bool, groups: NDArray[np.int64] | None, rows: ItemRows
+) -> Iterator[tuple[int, ItemRows]]:
     """A block for every shard, even an empty one, so that each knows which columns there are."""
     nobody = len(ranges)  # takes the items beyond the last range
     of_item = np.append(np.repeat(np.arange(nobody), [len(each) for each in ranges]), nobody)
+    if groups is not None:
+        of_item = of_item.take(groups, mode="clip")
     shard = of_item.astype(np.min_scalar_type(nobody)).take(rows.codes, mode="clip")
     row = row_numbers(rows.sizes)
     is_last = np.ones(len(shard), bool)  # of its shard, in its row
@@ -65,6 +73,8 @@ def _blocks(ranges: list[range], prefixes: bool, rows: ItemRows) -> Iterator[tup
     lasts = lasts[np.argsort(shard[lasts], kind="stable")]
     for number, (first, stop) in enumerate(pairwise(np.searchsorted(shard[lasts], np.arange(nobody + 1)))):
         chosen = row[lasts[first:stop]]
+        if groups is not None:  # they are in no order within a row, which may so come back to a shard
+            chosen = chosen[np.diff(chosen, prepend=-1) > 0]
         begins = rows.offsets[chosen]
         ends = lasts[first:stop] + 1 if prefixes else rows.offsets[chosen + 1]
         owners = None if rows.owners is None else rows.owners[chosen]

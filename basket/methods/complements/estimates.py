@@ -39,8 +39,8 @@ class Evidence(NamedTuple):
     type_of: Ints
     """Code -> its row in `of_types`."""
     band_of: Ints
-    is_known: NDArray[np.bool_]
-    """Code -> whether it has enough buyers for its own orders to count."""
+    item_of: Ints
+    """0 unless it has enough buyers for its own orders to count."""
 
 
 def best_estimates(
@@ -48,8 +48,11 @@ def best_estimates(
 ) -> tuple[Ints, pl.DataFrame]:
     """The sizes of these items' lists, and their entries. The items come type by type."""
     of_types, type_of = evidence.of_types, evidence.type_of
-    habits = Habits.of(purchases, of_types, evidence.is_known & (type_of > 0))
-    room = np.diff(of_types.offsets)[type_of[items]] + np.diff(evidence.of_items.offsets)[items]
+    habits = Habits.of(purchases, of_types, (evidence.item_of > 0) & (type_of > 0))
+    room = (
+        np.diff(of_types.offsets)[type_of[items]]
+        + np.diff(evidence.of_items.offsets)[evidence.item_of[items]]
+    )
 
     def of_batch(some: slice) -> tuple[Ints, pl.DataFrame]:
         own, size = items[some], room[some].sum()
@@ -91,8 +94,8 @@ def _estimate(
     end = habit = 0
     for at in range(len(items)):
         item, start = items[at], end
-        kind, band = evidence.type_of[item], evidence.band_of[item]
-        own_orders = of_items.weight[item] * evidence.is_known[item]
+        kind, band, own = evidence.type_of[item], evidence.band_of[item], evidence.item_of[item]
+        own_orders = of_items.weight[own]
         per_band_order = 1 / (of_bands.weight[band] + _BAND_PRIOR)
         per_type_order = _BAND_PRIOR * per_band_order / (of_types.weight[kind] + _TYPE_PRIOR)
         for entry in range(of_types.offsets[kind], of_types.offsets[kind + 1]):
@@ -109,7 +112,7 @@ def _estimate(
             place = place_of[of_bands.neighbours[entry]]
             if place >= start:
                 scores[place] += of_bands.excess[entry] * per_band_order
-        for entry in range(of_items.offsets[item], of_items.offsets[item + 1]):
+        for entry in range(of_items.offsets[own], of_items.offsets[own + 1]):
             place = place_of[of_items.neighbours[entry]]
             if place < start:
                 place, end = end, end + 1

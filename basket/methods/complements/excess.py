@@ -4,7 +4,7 @@ Chance is the other lines of the source's orders times the product's share of al
 has no head start.
 """
 
-from dataclasses import replace
+import math
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -12,17 +12,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.data.csr import spans, starts
+from basket.data.chunking import row_chunks
+from basket.data.csr import CSR, CSRArrays, row_numbers, starts
+from basket.data.inverted_index import AHEAD, inverted_index, look_ahead
 from basket.data.shards import ItemRows, Shard, by_item
 from basket.jit.decorators import kernel
+from basket.jit.machine import prefetch
+from basket.jit.threads import parallel_map, per_thread
 from basket.methods.fitting.purchases import Floats, Ints, Purchases
 from basket.methods.fitting.training_set import TrainingSet
 from basket.similarity.outsize import LARGE, OutsizeGroups
-from basket.similarity.pairs import PairCounter, Pairs
+from basket.similarity.pairs import Pairs
 
 _FULL_SIZE = 60  # a larger order weighs less, so that wholesale orders do not decide
 _DOUBT = 0.5  # standard deviations of chance that are taken off an excess
-_UNITS = 4096  # of weight, in one order
+_UNITS = 256  # of weight, in one order
+_BITS = 27  # a count of orders or buyers shares a word with a larger number, which stands above it
+_COUNT = (1 << _BITS) - 1
+_BLOCK = 1 << 20  # pairs that a block has room for
 _WIDER = 2  # a list is thinned from this many times its length
 
 
@@ -69,22 +76,17 @@ def order_weights(part: Purchases) -> Floats:
     return np.ceil(weights * _UNITS) / _UNITS * (sizes <= LARGE)
 
 
-def best_excess(
-    training: TrainingSet, products: Products, depth: Depth, groups: Ints | None = None
-) -> Excesses:
-    """A list of other types' products for each item, or for each of the `groups`.
+def best_excess(training: TrainingSet, products: Products, depth: Depth, sources: Ints) -> Excesses:
+    """A list of other types' products for each source.
 
-    groups: code -> its group, within one type. Group 0 stands for none, and has an empty list.
+    sources: code -> the source that it belongs to, within one type. 0 stands for none, whose list is empty.
     """
-    work, own_type = training.baskets.counts, products.types
-    if groups is not None:
-        work, own_type = np.bincount(groups, work * (groups > 0)), np.zeros(groups.max() + 1, np.int64)
-        own_type[groups] = products.types
-    if not work.any():
-        totals, weight, nothing = np.zeros(len(work), np.int64), np.zeros(len(work)), np.zeros(0, np.uint32)
-        return Excesses(starts(totals), totals, weight, weight, nothing, np.zeros(0), nothing)
-    shards = by_item(training.partitions.map(partial(_rows, groups)), work.astype(np.int64))
-    blocks = chain.from_iterable(shards.gather(partial(_of_shard, products, depth, own_type)))
+    lines = np.bincount(sources, training.baskets.counts * (sources > 0)).astype(np.int64)
+    if not lines.any():
+        weight, nothing = np.zeros(len(lines)), np.zeros(0, np.uint32)
+        return Excesses(starts(lines), lines, weight, weight, nothing, np.zeros(0), nothing)
+    shards = by_item(training.partitions.map(_rows), lines, groups=np.where(sources > 0, sources, len(lines)))
+    blocks = chain.from_iterable(shards.gather(partial(_of_shard, products, depth, sources)))
     sizes, *columns = map(np.concatenate, zip(*blocks, strict=True))
     return Excesses(starts(sizes), *columns)
 
@@ -115,44 +117,123 @@ def _thin(
     return end
 
 
-def _rows(groups: Ints | None, part: Purchases) -> ItemRows:
-    """An order's groups stand before its items, whose codes are shifted past them."""
-    items = part.by_order
-    offsets, codes, shift = items.offsets, items.codes, 0
-    if groups is not None:
-        shift = int(groups.max()) + 1
-        held = items.recoded(np.where(groups > 0, groups, -1), shift)
-        offsets = offsets + held.offsets
-        is_item = np.ones(offsets[-1], bool)
-        is_item[spans(offsets[:-1], offsets[:-1] + held.sizes)] = False
-        codes = np.empty(len(is_item), np.int32)
-        codes[is_item], codes[~is_item] = items.codes + shift, held.codes
-    return ItemRows(offsets, codes, shift + items.n_items, part.owners, order_weights(part))
+def _rows(part: Purchases) -> ItemRows:
+    orders = part.by_order
+    return ItemRows(orders.offsets, orders.codes, orders.n_items, part.owners, order_weights(part))
+
+
+class _Orders(NamedTuple):
+    """An owner's orders are adjacent."""
+
+    holding: CSRArrays
+    """Source -> its orders, each once for every product of it that the order has."""
+    items: CSRArrays
+    tags: NDArray[np.uint32]
+    """Order -> its owner and its units of weight, side by side for one fetch."""
+
+
+class _Block(NamedTuple):
+    """As `Excesses`, for a few sources and with every excess above 0."""
+
+    offsets: Ints
+    totals: Ints
+    weight: Floats
+    other_lines: Floats
+    neighbours: NDArray[np.uint32]
+    excess: Floats
+    counts: NDArray[np.uint32]
+    values: Floats
+    """The excess times the neighbour's appeal."""
 
 
 def _of_shard(
-    products: Products, depth: Depth, own_type: Ints, shard: Shard
+    products: Products, depth: Depth, sources: Ints, shard: Shard
 ) -> list[tuple[NDArray[Any], ...]]:
-    owners, weights, shift = shard.rows.owners, shard.rows.weights, shard.rows.n_items - len(products.types)
-    assert owners is not None and weights is not None
-    apart = OutsizeGroups(shard.rows, weights == 0)  # too large to walk, but a reason counts them
-    sources = items = apart.rest
-    if shift:
-        sources, items = items.keeping(items.codes < shift), items.keeping(items.codes >= shift)
-    weight, other_lines = sources.per_item(weights), sources.per_item(weights * (items.sizes - 1))
-    counter, totals = PairCounter(sources, products.min_customers, items), shard.rows.counts
+    rows, n_items = shard.rows, shard.rows.n_items
+    assert rows.owners is not None and rows.weights is not None
+    lines = np.bincount(sources, rows.counts).astype(np.int64)
+    holding = inverted_index(rows.offsets, sources.astype(np.int32).take(rows.codes), lines)
+    tags = np.column_stack((rows.owners, (rows.weights * _UNITS).astype(np.uint32)))
+    orders, own_type = _Orders(holding, rows.arrays, tags), np.zeros(len(lines), np.int64)
+    own_type[sources] = products.types
+    apart = _outsize(rows.take(np.flatnonzero((rows.weights == 0) & (rows.sizes > 0))), sources)
 
-    def of_block(pairs: Pairs) -> tuple[NDArray[Any], ...]:
-        buyers, together = counter.weigh(pairs, owners, weights)
-        seeds, others = pairs.seeds, pairs.neighbours - np.uint32(shift)
-        expected = pairs.per_pair(other_lines[seeds]) * products.share.take(others)
-        excess = together - expected - _DOUBT * np.sqrt(expected)
-        excess *= (buyers >= products.min_customers) & (
-            products.types.take(others) != pairs.per_pair(own_type[seeds])
+    work = np.bincount(sources, rows.per_item(rows.sizes * (rows.weights > 0)) * (sources > 0))
+    room = np.minimum(work // products.min_customers, n_items).astype(np.int64)
+
+    @per_thread
+    def scratch() -> tuple[NDArray[Any], ...]:
+        size = _BLOCK + n_items + 1
+        return np.zeros((n_items, 2), np.int64), *np.empty((2, size), np.uint32), *np.empty((2, size))
+
+    def of_block(some: slice) -> tuple[NDArray[Any], ...]:
+        seeds, (tallies, neighbours, counts, excess, values) = shard.items[some], scratch()
+        bounds, totals = np.zeros(len(seeds) + 1, np.int64), np.zeros(len(seeds), np.int64)
+        out = _Block(bounds, totals, *np.zeros((2, len(seeds))), neighbours, excess, counts, values)
+        _weigh(seeds.start, orders, products, own_type, tallies, out)
+        in_bits = np.arange(seeds.start, seeds.stop, dtype=np.uint32) + np.uint32(n_items)
+        sizes, at = best_varied(
+            Pairs(in_bits, bounds, neighbours, counts), values[: bounds[-1]], products, depth
         )
-        values = excess * products.appeal.take(others)
-        sizes, at = best_varied(replace(pairs, neighbours=others), values, products, depth)
-        counts = apart.whole_counts(Pairs(seeds, starts(sizes), pairs.neighbours[at], pairs.counts[at]))
-        return sizes, totals[seeds], weight[seeds], other_lines[seeds], others[at], excess[at], counts
+        whole = apart.whole_counts(Pairs(in_bits, starts(sizes), neighbours[at], counts[at]))
+        return sizes, totals, out.weight, out.other_lines, neighbours[at], excess[at], whole
 
-    return counter.map(of_block, shard.items)
+    blocks = row_chunks(starts(room[shard.items.start : shard.items.stop]), _BLOCK)
+    return parallel_map(of_block, [some for some, _ in blocks])
+
+
+def _outsize(orders: CSR, sources: Ints) -> OutsizeGroups:
+    """These are too large to walk, but a reason counts them. The sources' codes follow the items'."""
+    codes = np.append(orders.codes, orders.n_items + sources[orders.codes])
+    row, n_codes = np.tile(row_numbers(orders.sizes), 2), orders.n_items + sources.max() + 1
+    return OutsizeGroups(CSR.from_entries(row, codes, len(orders), n_codes), np.ones(len(orders), bool))
+
+
+@kernel
+def _weigh(
+    first_seed: int, orders: _Orders, products: Products, own_type: Ints, tallies: Ints, out: _Block
+) -> None:
+    """Walk each source's orders once, and list a product when its last needed buyer turns up.
+
+    A product's tally is its weight above its orders, and its last visit above its buyers. A visit is the
+    place in `holding`, from 1, at which a buyer's orders start. So a tally that another source left behind
+    is known by its visit, and none has to be cleared.
+    """
+    (firsts, holding), (offsets, codes), found = orders.holding, orders.items, out.neighbours
+    end = 0
+    for row in range(len(out.totals)):
+        seed, met = first_seed + row, np.uint64(end)
+        first, stop = firsts[seed], firsts[seed + 1] if seed else 0
+        last_order = last_owner = visit = -1
+        for place in range(first, stop):
+            look_ahead(offsets, codes, holding, place)
+            prefetch(orders.tags.ctypes.data + 8 * holding[min(place + AHEAD, len(holding) - 1)])
+            order = np.int64(holding[place])
+            if order == last_order:
+                continue
+            owner, units, last_order = np.int64(orders.tags[order, 0]), np.int64(orders.tags[order, 1]), order
+            out.totals[row] += 1
+            if not units:
+                continue
+            if owner != last_owner:
+                last_owner, visit = owner, place + 1
+            out.weight[row] += units / _UNITS
+            out.other_lines[row] += units / _UNITS * (offsets[order + 1] - offsets[order] - 1)
+            for cell in range(np.uint64(offsets[order]), np.uint64(offsets[order + 1])):
+                other = codes[cell]
+                sums, seen = tallies[other, 0], tallies[other, 1]
+                is_own = np.uint64((seen >> _BITS) - first - 1) < np.uint64(stop - first)
+                is_new = seen >> _BITS != visit
+                buyers = (seen & (_COUNT * is_own)) + is_new
+                tallies[other, 0] = sums * is_own + (units << _BITS | 1)
+                tallies[other, 1] = visit << _BITS | buyers
+                found[met] = other
+                met += np.uint64(is_new & (buyers == products.min_customers))
+        for entry in range(end, np.int64(met)):
+            other = found[entry]
+            sums, expected = tallies[other, 0], out.other_lines[row] * products.share[other]
+            excess = (sums >> _BITS) / _UNITS - expected - _DOUBT * math.sqrt(expected)
+            found[end], out.counts[end], out.excess[end] = other, sums & _COUNT, excess
+            out.values[end] = excess * products.appeal[other]
+            end += (excess > 0) & (products.types[other] != own_type[seed])
+        out.offsets[row + 1] = end

@@ -34,9 +34,9 @@ def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitt
     in_type, in_band = np.bincount(types)[types], np.bincount(bands)[bands]
     type_of, band_of = (types + 1) * (in_type > 1), (bands + 1) * ((in_band > 1) & (in_band < in_type))
     best, is_known = partial(best_excess, training, products), training.buyers >= settings.min_customers
-    evidence = Evidence(
-        best(_OF_TYPE, type_of), best(_OF_BAND, band_of), best(STORED), type_of, band_of, is_known
-    )
+    item_of = (np.arange(len(types)) + 1) * is_known
+    lists = best(_OF_TYPE, type_of), best(_OF_BAND, band_of), best(STORED, item_of)
+    evidence = Evidence(*lists, type_of, band_of, item_of)
 
     # Products with too few buyers to have evidence of their own share one stored row for each band.
     keys = type_of << 32 | np.where(is_known, np.arange(len(types)), len(types) + band_of)

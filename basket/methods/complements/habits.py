@@ -16,7 +16,7 @@ from basket.methods.fitting.purchases import Floats, Ints, Purchases
 from basket.similarity.outsize import LARGE
 
 _PRIOR_LINES = 50.0  # are added to each customer's, so that a short history says little
-_WORK = 1e9  # entries of histories that may be read. The rarest items, which gain most, come first
+_WORK = 4e8  # entries of histories that may be read. The rarest items, which gain most, come first
 
 
 class Habits(NamedTuple):

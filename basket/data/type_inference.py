@@ -44,10 +44,14 @@ def infer_types(names: pl.Series, prices: Floats, units: Floats) -> pl.Series:
     by_price, by_units = phrases.mean(own_price), phrases.mean(phrases.agreement(units, _UNIT_BINS))
     n_products = phrases.n_products
     scores = by_price + 0.5 * own_price + 0.7 * by_units + 0.4 * np.log(n_products) - 4 / n_products
-    scores += 2 * _at_head(phrases, by_price, names)
+    at_head, at_tail = _at_ends(phrases, by_price, names)
+    scores += 2 * at_head
     # A word such as "large" or "set" wins only where nothing better is shared, and makes no type of those.
-    is_type = phrases.mean(phrases.within(_winners(phrases, scores))) >= 0.6
-    chosen = _winners(phrases, np.where(is_type, scores, -np.inf))
+    # First go the ones that mostly stand at the other end, as sizes do, lest they take a rare type with them.
+    for least in (0.8 * ((at_tail > at_head) & (phrases.start == phrases.end)), 0.6):
+        is_type = phrases.mean(phrases.within(_winners(phrases, scores))) >= least
+        scores = np.where(is_type, scores, -np.inf)
+    chosen = _winners(phrases, scores)
     chosen = _gathered(phrases, _lengthened(phrases, chosen, by_price))
     return types.scatter(phrases.item[chosen], phrases.texts(chosen))
 
@@ -154,16 +158,16 @@ class _Phrases:
         return pl.Series(["".join(parts[start : end + 1]).strip() for start, end in spans], dtype=pl.String)
 
 
-def _at_head(phrases: _Phrases, by_price: Floats, names: pl.Series) -> Floats:
-    """Entry -> how often its outer word stands at the end of names where this shop says what a thing is."""
-    first, last = (
-        phrases.words["first"].to_numpy()[phrases.start],
-        phrases.words["last"].to_numpy()[phrases.end],
+def _at_ends(phrases: _Phrases, by_price: Floats, names: pl.Series) -> tuple[Floats, Floats]:
+    """Entry -> how often its outer word stands at the end of names where this shop says what a thing is,
+    and how often that word stands at the other end."""
+    first, last = phrases.words["first"].to_numpy(), phrases.words["last"].to_numpy()
+    start, end, single = phrases.start, phrases.end, phrases.start == phrases.end
+    lead = np.subtract(
+        *(np.average(by_price[single], weights=at[end[single]] + 1e-9) for at in (first, last))
     )
-    single = phrases.start == phrases.end
-    lead = np.subtract(*(np.average(by_price[single], weights=end[single] + 1e-9) for end in (first, last)))
     linked = names.str.contains(_LINKS).sum() > 0.1 * names.count()
-    return first if lead > (-0.25 if linked else 0.25) else last
+    return (first[start], last[start]) if lead > (-0.25 if linked else 0.25) else (last[end], first[end])
 
 
 def _winners(phrases: _Phrases, scores: Floats) -> Ints:
@@ -199,6 +203,7 @@ def _gathered(phrases: _Phrases, chosen: Ints) -> Ints:
     "zinc light holder"s that bear it, and the names that have no type."""
     own = phrases.beside(chosen)
     is_chosen = own == np.arange(len(own))
-    members = phrases.total(is_chosen)
+    is_part = (own >= 0) & (phrases.start >= phrases.start[own]) & (phrases.end <= phrases.end[own])
+    members = phrases.total(is_part) * (phrases.total(is_chosen) > 1)
     is_sizeable = (phrases.end > phrases.start) & (members >= 4) & (phrases.within(chosen) | (own < 0))
     return phrases.best(np.where(is_sizeable, members, np.where(is_chosen, 0, -np.inf)))

@@ -7,6 +7,7 @@ import pytest
 
 import basket
 from basket.data.product_types import STATED_TYPE
+from basket.data.type_inference import infer_types
 
 ENGLISH = (
     "{design} {kind}",
@@ -50,6 +51,16 @@ def types_of(baskets):
 def test_designs_of_one_thing_are_a_type(language):
     lines, truth = order_lines(*SHOPS[language])
     assert types_of(read(lines)) == truth
+
+
+def test_a_size_is_no_type():
+    kinds = {"mug": 1.0, "bowl": 2.0, "plate": 5.0}
+    prices = {f"{design} {kind}": kinds[kind] for design in ENGLISH[2].split(",") for kind in kinds}
+    prices |= {f"large owl {kind}": price for kind, price in kinds.items()}
+    prices |= {f"large {thing}": 9.0 for thing in ("cloche", "chalice", "planter", "platter")}
+    prices |= {f"{thing} large": 9.0 for thing in ("lantern", "trellis", "basket")}
+    types = infer_types(pl.Series(list(prices)), np.array([*prices.values()]), np.full(len(prices), np.nan))
+    assert types.to_list() == [*kinds] * 7 + [None] * 7
 
 
 def test_mining_does_not_wait_for_types():

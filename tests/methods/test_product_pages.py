@@ -7,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from polars.testing import assert_frame_equal
 
 import basket
 from basket.errors import SettingError
 from basket.ranking.merchandising import Merchandising
 from tests.orders import baskets_of
+from tests.partitions import partitioned
 
 TYPES = ("pasta", "sauce", "torch", "battery", "tea", "soap", "jam", "bag")
 PARTNER = {"pasta": "sauce", "torch": "battery"}
@@ -179,3 +181,23 @@ def test_evaluate_judges_both():
     rows = {(row["task"], row["method"]): row for row in results.iter_rows(named=True)}
     assert rows["complements", "complements"]["excess"] > 5 + rows["complements", "best_sellers"]["excess"]
     assert rows["switch", "alternatives"]["recall"] > 0.2
+
+
+def test_partitions_give_the_same_tables_and_reasons_count_an_outsize_order():
+    lists = [
+        *orders().to_lists(),
+        ["pasta/1", "pasta/2", "sauce/0", "sauce/1", *(f"x/{n}" for n in range(3000))],
+    ]
+    customers, days = [*orders().orders["customer"], "depot"], np.arange(len(lists)) / 20
+    baskets = baskets_of(lists, customers, days, type=kind, price=len, brand=lambda item: item[-1])
+    whole, parts = (basket.build(each, tune=False) for each in (baskets, partitioned(baskets, 3)))
+    for name in ("complements", "complements.rows", "alternatives", "alternatives.rows"):
+        assert_frame_equal(parts.version.tables[name], whole.version.tables[name], check_exact=True)
+    with_type = [order for order in lists if "pasta" in map(kind, order)]
+    for item, own in (
+        ("pasta/1", [order for order in lists if "pasta/1" in order]),
+        ("pasta/rare", with_type),
+    ):
+        sauce = parts.complements(item)[0]
+        assert kind(sauce.item) == "sauce"
+        assert sauce.reason.startswith(f"in {sum(sauce.item in o for o in own):,} of the {len(own):,} orders")

@@ -16,13 +16,20 @@ import basket
 from basket.data import Baskets
 from basket.evaluation.product_pages import excesses, switch_task
 from basket.evaluation.tasks import cart_methods, cart_task
+from basket.methods.alternatives.serve import Alternatives
+from basket.methods.base import Fitted
+from basket.methods.complements.serve import Complements
 from basket.methods.fitting.splits import split
+from basket.methods.fitting.training_set import TrainingSet
 from basket.model import Model
+from basket.settings.building import BuildSettings
 from benchmarks import shops
 
 FAMILIES = ("JUMBO BAG", "LUNCH BAG", "HAND WARMER", "HOT WATER BOTTLE")
 OTHER_FAMILIES = ("DOORMAT", "ALARM CLOCK", "CAKE CASES", "BUNTING", "METAL SIGN", "CHARLOTTE BAG", "MUG")
 OTHER_FAMILIES += ("LIGHT HOLDER", "CHAIN KIT", "CUSHION COVER", "UMBRELLA", "APRON", "DRAWER KNOB", "NAPKIN")
+OTHER_FAMILIES += ("TEA TOWEL", "LUNCH BOX", "PHOTO FRAME", "WALL CLOCK", "NOTEBOOK", "EARRINGS", "DOORSTOP")
+OTHER_FAMILIES += ("PASSPORT COVER", "MONEY BANK", "CAKESTAND", "COAT RACK", "TISSUES")
 
 
 def groceries() -> None:
@@ -47,9 +54,11 @@ def judge(model: Model, train: Baskets, test: Baskets) -> None:
         for label, lookup in (("complements", model.complements), ("also_bought", filtered_also_bought)):
             lists = [[each.code for each in lookup(ids[code])] for code in codes]
             print(f"  excess, items {name}: {label} {excesses(test, codes, lists).mean():.1f}")
-    print(f"  products with five: {np.mean([len(model.complements(item)) == 5 for item in ids]):.1%}")
+    for backfill in (True, False):
+        full = np.mean([len(model.complements(item, backfill=backfill)) == 5 for item in ids])
+        print(f"  products with five, {'with' if backfill else 'without'} the fallback: {full:.1%}")
 
-    switches = switch_task(train, test, 20_000, random)
+    switches = switch_task(train, test, len(test.codes), random)
     recent = pl.Series(model.version.tables["sales"]["recent"])
     leaders = dict(
         model.catalogue.sort(recent, descending=True).group_by("type").agg(pl.col("item").head(6)).rows()
@@ -62,7 +71,7 @@ def judge(model: Model, train: Baskets, test: Baskets) -> None:
         [bool(case.wanted.intersection(five)) for case, five in zip(switches.cases, best, strict=True)]
     )
     found = switches.hit_rate(lambda case: model.alternatives(case.known, 5))
-    print(f"  switches within a type: alternatives {found:.1%}, the type's best sellers {usual:.1%}")
+    print(f"  switches within a type: alternatives {found:.2%}, the type's best sellers {usual:.1%}")
 
     carts, methods = cart_task(test, len(test), random), cart_methods(model, 10)
     for name in ("blend", "blend+history"):
@@ -87,9 +96,15 @@ def families(model: Model) -> None:
 
 def speed() -> None:
     baskets = shops.complete_journey(catalogue=True)
-    start = time.perf_counter()
-    model = basket.build(baskets).warm()
-    print(f"  build {time.perf_counter() - start:.1f} s")
+    start = time.process_time()
+    model = basket.build(baskets)
+    whole, settings = time.process_time() - start, BuildSettings.of({})
+    training, earlier = TrainingSet(baskets, settings.min_customers), Fitted(model.version.tables)
+    for method in (Complements, Alternatives):
+        start = time.process_time()
+        method.fit(training, settings, earlier)
+        print(f"  {method.name}: {time.process_time() - start:.2f} of the build's {whole:.1f} CPU seconds")
+    model.warm()
     items = baskets.catalogue["item"].gather(np.random.default_rng(0).choice(baskets.codes, 5000)).to_list()
     lookups: list[Callable[..., Any]] = [model.also_bought, model.complements, model.alternatives]
     for lookup in lookups:

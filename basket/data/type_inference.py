@@ -200,10 +200,11 @@ def _lengthened(phrases: _Phrases, chosen: Ints, by_price: Floats) -> Ints:
 
 def _gathered(phrases: _Phrases, chosen: Ints) -> Ints:
     """A sizeable type of several words, such as "light holder", takes in the "light"s, "holder"s and
-    "zinc light holder"s that bear it, and the names that have no type."""
+    "zinc light holder"s that bear it, and the names that have no type or a far smaller one."""
     own = phrases.beside(chosen)
     is_chosen = own == np.arange(len(own))
     is_part = (own >= 0) & (phrases.start >= phrases.start[own]) & (phrases.end <= phrases.end[own])
     members = phrases.total(is_part) * (phrases.total(is_chosen) > 1)
-    is_sizeable = (phrases.end > phrases.start) & (members >= 4) & (phrases.within(chosen) | (own < 0))
+    is_open = phrases.within(chosen) | (own < 0) | (members > 2 * members[own])
+    is_sizeable = (phrases.end > phrases.start) & (members >= 4) & is_open
     return phrases.best(np.where(is_sizeable, members, np.where(is_chosen, 0, -np.inf)))

@@ -128,7 +128,8 @@ class Substitution:
             others, shared = np.empty((2, len(items) * depth), np.int32)
             out = Replacements(np.zeros(len(items) + 1, np.int64), others, np.empty(len(others)), shared)
             room = leaders + _PAIRS_AN_ITEM
-            scratch = *np.empty((2, room), np.int32), np.empty(room), np.full(len(self.types), -1)
+            (rivals, entries), listed_for = np.empty((2, room), np.int32), np.full(len(self.types), -1)
+            scratch = rivals, entries, np.empty(room), listed_for
             by_type = self.types, firsts, members, leaders
             _rank(items, *by_type, self.pairs, self.traits, appeal, momentum, depth, *scratch, out)
             return np.diff(out.offsets), *(column[: out.offsets[-1]] for column in out[1:])

@@ -17,7 +17,7 @@ from basket.data.csr import CSR, CSRArrays, row_numbers, starts
 from basket.data.inverted_index import AHEAD, inverted_index, look_ahead
 from basket.data.shards import ItemRows, Shard, by_item
 from basket.jit.decorators import kernel
-from basket.jit.machine import prefetch
+from basket.jit.machine import int64, prefetch
 from basket.jit.threads import parallel_map, per_thread
 from basket.methods.fitting.purchases import Floats, Ints, Purchases
 from basket.methods.fitting.training_set import TrainingSet
@@ -169,14 +169,15 @@ def _of_shard(
     def of_block(some: slice) -> tuple[NDArray[Any], ...]:
         seeds, (tallies, neighbours, counts, excess, values) = shard.items[some], scratch()
         bounds, totals = np.zeros(len(seeds) + 1, np.int64), np.zeros(len(seeds), np.int64)
-        out = _Block(bounds, totals, *np.zeros((2, len(seeds))), neighbours, excess, counts, values)
+        weight, other_lines = np.zeros((2, len(seeds)))
+        out = _Block(bounds, totals, weight, other_lines, neighbours, excess, counts, values)
         _weigh(seeds.start, orders, products, own_type, tallies, out)
         in_bits = np.arange(seeds.start, seeds.stop, dtype=np.uint32) + np.uint32(n_items)
         sizes, at = best_varied(
             Pairs(in_bits, bounds, neighbours, counts), values[: bounds[-1]], products, depth
         )
         whole = apart.whole_counts(Pairs(in_bits, starts(sizes), neighbours[at], counts[at]))
-        return sizes, totals, out.weight, out.other_lines, neighbours[at], excess[at], whole
+        return sizes, totals, weight, other_lines, neighbours[at], excess[at], whole
 
     blocks = row_chunks(starts(room[shard.items.start : shard.items.stop]), _BLOCK)
     return parallel_map(of_block, [some for some, _ in blocks])
@@ -184,7 +185,7 @@ def _of_shard(
 
 def _outsize(orders: CSR, sources: Ints) -> OutsizeGroups:
     """These are too large to walk, but a reason counts them. The sources' codes follow the items'."""
-    codes = np.append(orders.codes, orders.n_items + sources[orders.codes])
+    codes: Ints = np.append(orders.codes, orders.n_items + sources[orders.codes])
     row, n_codes = np.tile(row_numbers(orders.sizes), 2), orders.n_items + sources.max() + 1
     return OutsizeGroups(CSR.from_entries(row, codes, len(orders), n_codes), np.ones(len(orders), bool))
 
@@ -208,10 +209,10 @@ def _weigh(
         for place in range(first, stop):
             look_ahead(offsets, codes, holding, place)
             prefetch(orders.tags.ctypes.data + 8 * holding[min(place + AHEAD, len(holding) - 1)])
-            order = np.int64(holding[place])
+            order = int64(holding[place])
             if order == last_order:
                 continue
-            owner, units, last_order = np.int64(orders.tags[order, 0]), np.int64(orders.tags[order, 1]), order
+            owner, units, last_order = int64(orders.tags[order, 0]), int64(orders.tags[order, 1]), order
             out.totals[row] += 1
             if not units:
                 continue

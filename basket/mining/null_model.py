@@ -4,7 +4,7 @@ In a large basket everything meets everything, so a shop with mixed sizes shows 
 have nothing to do with each other. Baskets are therefore compared within *strata* of like size.
 """
 
-from math import floor
+from math import expm1, floor, log1p
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from basket.data import AnyBaskets, Baskets
 from basket.jit.decorators import kernel, step
 from basket.measures.fisher import log_tail
+
+Floats = NDArray[np.float64]
 
 _EXACT_SIZES, _GROWTH = 16, 1.1
 """Each size up to 16 is a stratum; above, a stratum spans a tenth."""
@@ -45,7 +47,7 @@ class Strata:
         """Basket -> its stratum."""
         return self._of_size[baskets.sizes]
 
-    def rates(self, histogram: NDArray[np.float64], rarest: NDArray[np.int64]) -> NDArray[np.float64]:
+    def rates(self, histogram: Floats, rarest: NDArray[np.int64]) -> Floats:
         """By itemset and stratum, the chance that a basket holds it. `rarest` is its rarest item's count.
 
         This is the observed rate, but at most what random draws would give with twice the exposure.
@@ -54,14 +56,16 @@ class Strata:
         cap = -np.expm1(-_HEADROOM * np.outer(self._appeal(rarest), self._exposure))
         return np.minimum(histogram / self.baskets, cap)
 
-    def rates_among(self, histogram: NDArray[np.float64], among: NDArray[np.float64]) -> NDArray[np.float64]:
-        """As `rates`, but each row within its own baskets, whose histogram is `among`."""
-        baskets = among.sum(1)
-        appeal = -np.log1p(-histogram.sum(1) / (baskets + 0.5)) * baskets / (among @ self._exposure)
-        cap = -np.expm1(-_HEADROOM * np.outer(appeal, self._exposure))
-        return np.minimum(histogram / np.maximum(among, 1), cap)
+    def meetings_among(self, histograms: Floats, places: NDArray[np.int64]) -> Floats:
+        """By row, the `meetings` of two sides within some baskets only, at `rates` for those.
 
-    def _appeal(self, counts: NDArray[np.int64]) -> NDArray[np.float64]:
+        A row of `places` points to three `histograms`: of the left side there, the baskets, and the right.
+        """
+        expected = np.zeros(len(places))
+        _add_meetings(histograms, np.ascontiguousarray(places), self._exposure, expected)
+        return expected
+
+    def _appeal(self, counts: NDArray[np.int64]) -> Floats:
         return -np.log1p(-counts / (self.total + 0.5))
 
 
@@ -76,6 +80,32 @@ def meetings(left: Any, right: Any, left_rate: Any, right_rate: Any, size: Any) 
     return independent * (1 - 0.9 * (1 - left_rate) * (1 - right_rate) / size)
 
 
+@kernel
+def _add_meetings(histograms: Floats, places: NDArray[np.int64], exposure: Floats, expected: Floats) -> None:
+    for row in range(len(places)):
+        one, within, two = places[row, 0], places[row, 1], places[row, 2]
+        lefts = baskets = rights = exposed = 0.0
+        for n in range(len(exposure)):
+            lefts += histograms[one, n]
+            rights += histograms[two, n]
+            baskets += histograms[within, n]
+            exposed += histograms[within, n] * exposure[n]
+        left_appeal = -log1p(-lefts / (baskets + 0.5)) * baskets / exposed
+        right_appeal = -log1p(-rights / (baskets + 0.5)) * baskets / exposed
+        for n in range(len(exposure)):
+            left, among, right = histograms[one, n], histograms[within, n], histograms[two, n]
+            if left and right:
+                left_rate = _capped(left / among, _HEADROOM * left_appeal * exposure[n])
+                right_rate = _capped(right / among, _HEADROOM * right_appeal * exposure[n])
+                expected[row] += meetings(left, right, left_rate, right_rate, np.inf)
+
+
+@step
+def _capped(rate: float, draws: float) -> float:
+    """At most 1 - exp(-draws). That is above draws / (1 + draws), which settles most cases."""
+    return rate if rate * (1 + draws) < draws or rate < -expm1(-draws) else -expm1(-draws)
+
+
 @step
 def log_p_value(both: float, left: float, right: float, total: float, expected: float) -> float:
     """ln of the p-value of meeting `both` times or more, when the strata lead one to expect `expected`.
@@ -87,7 +117,7 @@ def log_p_value(both: float, left: float, right: float, total: float, expected: 
 
 
 @kernel
-def log_p_values(counts: NDArray[np.float64], result: NDArray[np.float64]) -> None:
+def log_p_values(counts: Floats, result: Floats) -> None:
     for row in range(len(result)):
         result[row] = log_p_value(
             counts[0, row], counts[1, row], counts[2, row], counts[3, row], counts[4, row]

@@ -120,14 +120,13 @@ def _against_null_model(covers: Covers, strata: Strata, rules: pl.DataFrame) -> 
 
 def _against_simpler_rules(covers: Covers, strata: Strata, tests: pl.DataFrame) -> Floats:
     def test(found: Floats, most: Floats, places: NDArray[np.int64]) -> Floats:
-        left, among, right = histograms[places.T]
-        rates = strata.rates_among(left, among), strata.rates_among(right, among)
-        expected = np.minimum(meetings(left, right, *rates, np.inf).sum(1), most)
-        return _log_p(found, left.sum(1), right.sum(1), among.sum(1), expected)
+        left, among, right = totals[places.T]
+        return _log_p(found, left, right, among, np.minimum(strata.meetings_among(histograms, places), most))
 
     most = most_meetings(tests.select(_PARTS), covers)
     sets = tests["antecedent"], tests["among"], tests["among"].list.concat(tests["consequent"])
     histograms, places = _histograms(sets, covers, strata)
+    totals = histograms.sum(1)
     return _by_chunk(test, tests.select(_FOUND).to_numpy(), most, places)
 
 

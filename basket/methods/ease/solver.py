@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from basket.data.chunking import chunks
-from basket.data.csr import CSR
+from basket.data.csr import CSR, spans
 from basket.jit.decorators import kernel
 from basket.jit.threads import parallel_map
 from basket.methods.fitting.purchases import Floats, Purchases
@@ -119,11 +119,11 @@ class Ease:
     def within(self, pairs: Pairs) -> tuple[NDArray[np.int64], Matrix]:
         """The positions of the pairs of two best sellers, and their weights."""
         rows = self._place[pairs.seeds]
-        if (rows < 0).all():
-            return np.zeros(0, np.int64), np.zeros(0, np.float32)
-        rows, columns = pairs.per_pair(rows), self._place.take(pairs.neighbours)
-        places = np.flatnonzero((rows >= 0) & (columns >= 0))
-        return places, self.weights[rows[places], columns[places]]
+        firsts, ends = pairs.bounds[:-1][rows >= 0], pairs.bounds[1:][rows >= 0]
+        places, rows = spans(firsts, ends), rows[rows >= 0].repeat(ends - firsts)
+        columns = self._place.take(pairs.neighbours.take(places))
+        both = np.flatnonzero(columns >= 0)
+        return places[both], self.weights[rows[both], columns[both]]
 
     def most_negative(self, k: int) -> tuple[Codes, Codes, Matrix]:
         """Each item's `k` lowest weights below 0: the items, their neighbours and the weights."""

@@ -12,6 +12,7 @@ import time
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
+from statistics import geometric_mean
 
 import pandas as pd
 
@@ -64,32 +65,33 @@ def best_of(package: str, case: str, lists: list[list[str]]) -> tuple[float, lis
     return min(seconds), frames
 
 
-def in_this_process(case: str) -> None:
+def in_this_process(case: str) -> float:
     lists = read_lists(case)
     seconds, results = zip(*(best_of(package, case, lists) for package in PACKAGES), strict=True)
     pd.testing.assert_frame_equal(results[0][0], results[1][0], check_exact=True)
     rows = " ".join(f"{len(theirs):,}/{len(ours):,}" for theirs, ours in zip(*results, strict=True))
-    show(case, seconds, f"itemsets and rules, theirs/ours: {rows}")
+    return show(case, seconds, f"itemsets and rules, theirs/ours: {rows}")
 
 
-def as_new_processes(case: str) -> None:
+def as_new_processes(case: str) -> float:
     seconds = []
     for package in PACKAGES:
         code = f"from benchmarks.drop_in import *; script({package!r}, {case!r}, read_lists({case!r}))"
         started = time.perf_counter()
         subprocess.run([sys.executable, "-c", code], check=True)
         seconds.append(time.perf_counter() - started)
-    show(case, seconds, "")
+    return show(case, seconds, "")
 
 
-def show(case: str, seconds: Sequence[float], note: str) -> None:
+def show(case: str, seconds: Sequence[float], note: str) -> float:
     theirs, ours = seconds
     print(
         f"{case:22} mlxtend {theirs:7.3f} s  basket {ours:6.3f} s  {theirs / ours:6.1f}x  {note}", flush=True
     )
+    return theirs / ours
 
 
 if __name__ == "__main__":
     run = as_new_processes if "--process" in sys.argv else in_this_process
-    for name in [word for word in sys.argv[1:] if word != "--process"] or CASES:
-        run(name)
+    ratios = [run(name) for name in [word for word in sys.argv[1:] if word != "--process"] or CASES]
+    print(f"{geometric_mean(ratios):.1f}x (geometric mean), lowest {min(ratios):.1f}x")

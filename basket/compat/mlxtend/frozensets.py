@@ -19,7 +19,7 @@ def frozensets(levels: Levels, labels: Iterable[Any]) -> NDArray[np.object_]:
     label_of, result = np.fromiter(labels, object), np.empty(sum(len(rows) for rows, _ in levels), object)
     with collector_paused():
         for rows, numbers in levels:
-            members = zip(*label_of[numbers.T].tolist(), strict=True)
+            members = zip(*label_of.take(numbers.T).tolist(), strict=True)
             result[rows] = np.fromiter(map(frozenset, members), object, len(rows))
     return result
 

@@ -3,6 +3,8 @@ four-count formulas do not apply. Each is rounded in mlxtend's steps, so that so
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -26,29 +28,37 @@ class Gaps(NamedTuple):
     after_right: Floats | int = 0
 
 
-class Supports(NamedTuple):
+NO_GAPS = Gaps()
+
+
+@dataclass
+class Supports:
     both: Floats
     left: Floats
     right: Floats
     rows: int
     gaps: Gaps
 
+    @cached_property
+    def confidence(self) -> Floats:
+        return self._share(self.left, self.gaps.left, self.gaps.after_left)
 
-def _confidence(s: Supports) -> Floats:
-    return s.both * (s.rows - s.gaps.either) / (s.left * (s.rows - s.gaps.left) - s.gaps.after_left)
+    @property
+    def reverse_confidence(self) -> Floats:
+        return self._share(self.right, self.gaps.right, self.gaps.after_right)
 
+    @cached_property
+    def leverage(self) -> Floats:
+        return self.both - self.left * self.right
 
-def _reverse_confidence(s: Supports) -> Floats:
-    return s.both * (s.rows - s.gaps.either) / (s.right * (s.rows - s.gaps.right) - s.gaps.after_right)
-
-
-def _leverage(s: Supports) -> Floats:
-    return s.both - s.left * s.right
+    def _share(self, side: Floats, gaps: Floats | int, gaps_after: Floats | int) -> Floats:
+        if self.rows == 1 and self.gaps is NO_GAPS:  # the other steps would change nothing
+            return self.both / side
+        return self.both * (self.rows - self.gaps.either) / (side * (self.rows - gaps) - gaps_after)
 
 
 def _conviction(s: Supports) -> Floats:
-    confidence = _confidence(s)
-    return np.where(confidence < 1, (1 - s.right) / (1 - confidence), np.inf)
+    return np.where(s.confidence < 1, (1 - s.right) / (1 - s.confidence), np.inf)
 
 
 def _ratio(above: Floats, below: Floats) -> Floats:
@@ -56,22 +66,22 @@ def _ratio(above: Floats, below: Floats) -> Floats:
 
 
 def _zhang(s: Supports) -> Floats:
-    return _ratio(_leverage(s), np.maximum(s.both * (1 - s.left), s.left * (s.right - s.both)))
+    return _ratio(s.leverage, np.maximum(s.both * (1 - s.left), s.left * (s.right - s.both)))
 
 
 METRICS: dict[str, Callable[[Supports], Floats]] = {
     "antecedent support": lambda s: s.left,
     "consequent support": lambda s: s.right,
     "support": lambda s: s.both,
-    "confidence": _confidence,
-    "lift": lambda s: _confidence(s) / s.right,
+    "confidence": lambda s: s.confidence,
+    "lift": lambda s: s.confidence / s.right,
     "representativity": lambda s: np.ones_like(s.both) * (s.rows - s.gaps.either) / s.rows,
-    "leverage": _leverage,
+    "leverage": lambda s: s.leverage,
     "conviction": _conviction,
     "zhangs_metric": _zhang,
     "jaccard": lambda s: s.both / (s.left + s.right - s.both),
-    "certainty": lambda s: _ratio(_confidence(s) - s.right, 1 - s.right),
-    "kulczynski": lambda s: (_confidence(s) + _reverse_confidence(s)) / 2,
+    "certainty": lambda s: _ratio(s.confidence - s.right, 1 - s.right),
+    "kulczynski": lambda s: (s.confidence + s.reverse_confidence) / 2,
 }
 
 

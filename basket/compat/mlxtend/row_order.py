@@ -6,7 +6,6 @@ holds them with the prefix, and within a row from the top rank down. Ranks tie i
 So a set's count and first row settle its place, and no tree need be built.
 """
 
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,8 @@ from numpy.typing import NDArray
 
 from basket.compat.mlxtend.frozensets import Levels
 from basket.compat.mlxtend.subsets import SubsetIndex
-from basket.data.csr import CSR, row_numbers, starts
+from basket.data.csr import CSR, row_numbers
+from basket.ingest.numbering import run_starts
 from basket.jit.decorators import kernel
 from basket.jit.machine import lowest_bit, popcount
 
@@ -70,7 +70,7 @@ def by_descent(mined: Mined) -> Numbers:
     rank, prefix = cover.rank[item], np.zeros((len(lists), 0), np.int64)
     place = np.zeros(len(lists), np.int64)  # sets with the same prefix share the first of their places
     while len(row):
-        lowest = np.lexsort((rank, row))[np.flatnonzero(np.diff(row, prepend=-1))]
+        lowest = _sorting(row, rank)[run_starts(row)]
         step = np.zeros((2, len(lists)), np.int64)
         step[:, row[lowest]] = item[lowest], rank[lowest]
         prefix, keys = np.column_stack([prefix, step[0]]), place << 32 | step[1]
@@ -80,7 +80,7 @@ def by_descent(mined: Mined) -> Numbers:
         row, item, rank = row[undecided], item[undecided], rank[undecided]
         _, some, same = np.unique(place[row] << 32 | item, return_index=True, return_inverse=True)
         counts, firsts = cover.scan(np.column_stack([prefix[row[some]], item[some]]), counting=True)
-        rank = np.argsort(np.lexsort((-rank[some], firsts, counts)))[same]
+        rank = np.argsort(_sorting(counts, firsts, -rank[some]))[same]
     return np.argsort(place)
 
 
@@ -139,17 +139,16 @@ class _CallTree:
 
 def _sorting(*keys: NDArray[np.integer]) -> Numbers:
     """The order by the first key, then the second, and so on. One packed key sorts several times as fast."""
-    lows = [int(key.min(initial=0)) for key in keys]
-    spans = [int(key.max(initial=0)) - low + 1 for key, low in zip(keys, lows, strict=True)]
-    if prod(spans) >= 1 << 63:
-        return np.lexsort(keys[::-1])
-    return np.argsort(np.ravel_multi_index([key - low for key, low in zip(keys, lows, strict=True)], spans))
+    table = np.array(keys, np.int64)
+    packed = np.zeros(table.shape[1], np.int64)
+    return np.argsort(packed) if _pack_keys(table, packed) else np.lexsort(table[::-1])
 
 
 def _sums_before(values: Numbers, groups: Numbers) -> Numbers:
     """For each entry, the sum of the earlier ones in its run of equal `groups`."""
-    sums, opens = starts(values)[:-1], np.diff(groups, prepend=-1) != 0
-    return sums - sums[opens][np.cumsum(opens) - 1]
+    sums = np.empty(len(values), np.int64)
+    _add_up(np.ascontiguousarray(values), np.ascontiguousarray(groups), sums)
+    return sums
 
 
 class _Cover:
@@ -165,8 +164,33 @@ class _Cover:
     def scan(self, members: NDArray[np.integer], counting: bool) -> Numbers:
         """Each itemset's count, if `counting`, and its first row."""
         result = np.zeros((2, len(members)), np.int64)
-        _scan(self._bits, np.ascontiguousarray(self.rank[members]), counting, result)
+        _scan(self._bits, self.rank.take(members), counting, np.empty(self._bits.shape[1], np.int64), result)
         return result
+
+
+@kernel
+def _pack_keys(keys: Numbers, packed: Numbers) -> bool:
+    """Each column's keys as one number. False if they do not fit."""
+    room = 1 << 62
+    for row in range(len(keys)):
+        low = high = 0
+        for column in range(len(packed)):
+            low, high = min(low, keys[row, column]), max(high, keys[row, column])
+        room //= high - low + 1
+        if not room:
+            return False
+        for column in range(len(packed)):
+            packed[column] = packed[column] * (high - low + 1) + keys[row, column] - low
+    return True
+
+
+@kernel
+def _add_up(values: Numbers, groups: Numbers, sums: Numbers) -> None:
+    total = 0
+    for entry in range(len(values)):
+        total *= groups[entry] == groups[max(entry - 1, 0)]
+        sums[entry] = total
+        total += values[entry]
 
 
 @kernel
@@ -178,17 +202,27 @@ def _set_bits(offsets: Numbers, rows: NDArray[np.int32], columns: Numbers, bits:
 
 
 @kernel
-def _scan(bits: Numbers, members: Numbers, counting: bool, result: Numbers) -> None:
+def _scan(bits: Numbers, members: Numbers, counting: bool, common: Numbers, result: Numbers) -> None:
+    """`common` is room for one row of `bits`."""
     for row in range(len(members)):
         for word in range(bits.shape[1]):
             covered = -1
             for place in range(members.shape[1]):
-                covered &= bits[members[row, place], word]
-            if covered and not result[0, row]:
+                covered &= bits[np.uint64(members[row, place]), word]
+            if covered:
                 result[1, row] = 64 * word + lowest_bit(covered)
-            result[0, row] += popcount(covered)
-            if covered and not counting:
                 break
+        if counting:
+            for word in range(len(common)):
+                common[word] = -1
+            for place in range(members.shape[1]):
+                member = np.uint64(members[row, place])
+                for word in range(len(common)):
+                    common[word] &= bits[member, word]
+            count = 0
+            for word in range(len(common)):
+                count += popcount(common[word])
+            result[0, row] = count
 
 
 @kernel

@@ -36,10 +36,9 @@ def mine(frame: pd.DataFrame, asked: Asked, order: Callable[[row_order.Mined], N
     columns = np.flatnonzero(supports >= asked.min_support)
     # As in mlxtend, a gap counts as present in the search, and the supports are put right afterwards.
     found = _itemsets(baskets_of(one_hot.marked, columns), asked)
-    sizes, items = (
-        found["items"].list.len().to_numpy(),
-        found["items"].explode(empty_as_null=False).to_numpy(),
-    )
+    lists = found["items"].to_arrow()
+    offsets = lists.offsets.to_numpy()
+    sizes, items = np.diff(offsets), lists.values.to_numpy()[offsets[0] :]
     levels = [(rows, np.sort(members)) for rows, members in by_length(sizes, items)]
     rows = order(row_order.Mined(found, levels, one_hot.marked, columns[supports[columns].argsort()]))
 
@@ -48,7 +47,7 @@ def mine(frame: pd.DataFrame, asked: Asked, order: Callable[[row_order.Mined], N
         support = one_hot.count(ones=found["items"]) / np.maximum(one_hot.count(known=found["items"]), 1)
     itemsets = frozensets(levels, frame.columns.tolist() if asked.use_colnames else range(one_hot.width))
     # An empty result of mlxtend's has two columns of floats.
-    sets = pd.Series(itemsets[rows], dtype=object, copy=False) if len(rows) else np.zeros(0)
+    sets = pd.Series(itemsets.take(rows), dtype=object, copy=False) if len(rows) else np.zeros(0)
     table = pd.DataFrame({"support": support[rows], "itemsets": sets}, copy=False)
     return table[table["support"] >= asked.min_support] if has_gaps else table
 

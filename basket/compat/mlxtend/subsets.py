@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 
 from basket.compat.mlxtend.frozensets import Levels
 from basket.jit.decorators import kernel
+from basket.jit.machine import prefetch
 
 ABSENT = -1
+_AHEAD = 16
 
 
 class SubsetIndex:
@@ -21,18 +23,18 @@ class SubsetIndex:
     def __init__(self, levels: Levels, height: int) -> None:
         items = max((int(members.max()) + 1 for _, members in levels), default=0)
         for seed in count():
-            self._bits = np.random.default_rng(seed).integers(2**64, size=items, dtype=np.uint64)
+            self._bits = np.random.SFC64(seed).random_raw(items)
             self._sums = np.zeros(height, np.uint64)
             for rows, members in levels:
-                self._sums[rows] = self._bits[members].sum(1)
-            self._slots = np.full(2 << height.bit_length(), ABSENT, np.int32)
+                self._sums[rows] = np.einsum("ij->i", self._bits.take(members))
+            self._slots = np.full(4 << height.bit_length(), ABSENT, np.int32)
             if (self._find(self._sums, entering=True) == ABSENT).all():
                 break
 
     def without_each(self, members: NDArray[np.integer]) -> NDArray[np.intp]:
         """By itemset and position, the row of the set without that item."""
-        bits = self._bits[members]
-        return self._find(bits.sum(1, keepdims=True) - bits)
+        bits = self._bits.take(members)
+        return self._find(np.einsum("ij->i", bits)[:, None] - bits)
 
     def all_subsets(self, members: NDArray[np.integer]) -> NDArray[np.intp]:
         """By itemset and mask, the row of the subset. The first item has the mask's highest bit."""
@@ -56,10 +58,13 @@ def _probe(
     rows: NDArray[np.int64],
 ) -> None:
     """Look sums up in a hash table of rows, or enter them. Being random, a sum is its own hash."""
+    mask = np.uint64(len(slots) - 1)
     for place in range(len(wanted)):
-        slot = wanted[place] & len(slots) - 1
-        while slots[slot] != ABSENT and sums[slots[slot]] != wanted[place]:
-            slot = slot + 1 & len(slots) - 1
+        if place + _AHEAD < len(wanted):
+            prefetch(slots.ctypes.data + 4 * (wanted[place + _AHEAD] & len(slots) - 1))
+        slot = np.uint64(wanted[place]) & mask
+        while slots[slot] != ABSENT and sums[np.uint32(slots[slot])] != wanted[place]:
+            slot = slot + np.uint64(1) & mask
         rows[place] = slots[slot]
         if entering:
             slots[slot] = place

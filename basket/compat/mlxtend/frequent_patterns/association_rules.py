@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from basket.compat.mlxtend.frozensets import by_length
-from basket.compat.mlxtend.metrics import METRICS, Gaps, Supports, reaches, score
+from basket.compat.mlxtend.metrics import METRICS, NO_GAPS, Gaps, Supports, reaches, score
 from basket.compat.mlxtend.one_hot import OneHot
 from basket.compat.mlxtend.subsets import ABSENT, SubsetIndex
 from basket.data.csr import starts
@@ -79,7 +79,7 @@ def association_rules(
         if null_values and one_hot is not None:
             itemsets.allow_for_gaps(one_hot, df_orig.columns)  # type: ignore[union-attr]
         rules = _by_metric(itemsets, metric, min_threshold, max_rows)
-        sides, supports = [itemsets.sets[rules.left], itemsets.sets[rules.right]], itemsets.supports(rules)
+        sides, supports = list(map(itemsets.sets.take, rules[1:])), itemsets.supports(rules)
         columns = {name: score(name, supports) for name in return_metrics}
     if not len(sides[0]):
         return pd.DataFrame(columns=[*_SIDES, *return_metrics])
@@ -136,11 +136,11 @@ class _DistinctItemsets:
         return self._labels[self.numbers[self._offsets[row] : self._offsets[row + 1]]].tolist()
 
     def supports(self, rules: _RuleRows) -> Supports:
-        gaps = Gaps()
+        gaps = NO_GAPS
         if self._one_hot is not None:
             after = self._gaps_after(rules.left, rules.right), self._gaps_after(rules.right, rules.left)
             gaps = Gaps._make([*(self._gaps[rows] for rows in rules), *after])
-        both, left, right = (self.support[rows] for rows in rules)
+        both, left, right = map(self.support.take, rules)
         return Supports(both, left, right, self._rows, gaps)
 
     def _gaps_after(self, held: Rows, other: Rows) -> NDArray[Any]:
@@ -157,12 +157,14 @@ def _by_metric(itemsets: _DistinctItemsets, metric: str, threshold: float, max_r
     found, total = [np.zeros((3, 0), np.intp)], 0
     for rules in _candidates(itemsets):
         kept = reaches(metric, itemsets.supports(rules), threshold)
-        cells = np.nonzero(np.broadcast_to(kept, rules.left.shape))
-        found.append(np.array([rules.both[cells[0], 0], rules.left[cells], rules.right[cells]]))
-        _check_size(total := total + len(cells[0]), max_rows)
+        cells, width = np.flatnonzero(np.broadcast_to(kept, rules.left.shape)), rules.left.shape[1]
+        found.append(
+            np.array([rules.both.take(cells // width), rules.left.take(cells), rules.right.take(cells)])
+        )
+        _check_size(total := total + len(cells), max_rows)
     both, left, right = np.concatenate(found, axis=1)
     order = np.argsort(both, kind="stable")
-    return _RuleRows(both[order], left[order], right[order])
+    return _RuleRows(both.take(order), left.take(order), right.take(order))
 
 
 def _candidates(itemsets: _DistinctItemsets) -> Iterator[_RuleRows]:
@@ -179,8 +181,8 @@ def _candidates(itemsets: _DistinctItemsets) -> Iterator[_RuleRows]:
             )
         step = max(_CELLS >> size, 1)
         for start in range(0, len(rows) if size > 1 else 0, step):
-            left = index.all_subsets(members[start : start + step])[:, _masks(size)]
-            yield _RuleRows(rows[start : start + step, None], left, left[:, ::-1])
+            left = index.all_subsets(members[start : start + step]).take(_masks(size), 1)
+            yield _RuleRows(rows[start : start + step, None], left, left[:, ::-1].copy())
 
 
 @cache

@@ -1,19 +1,24 @@
 """`TransactionEncoder`. It acts as a scikit-learn transformer without importing scikit-learn."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from basket.data.csr import row_numbers
+from basket.data.chunking import chunks
+from basket.data.csr import row_numbers, starts
 from basket.errors import SettingError, unknown
 from basket.ingest.list_numbering import NumberedLists, number_lists, one_by_one
+from basket.jit.decorators import kernel
+from basket.jit.threads import parallel_map, threads_for
 
 Transactions = Iterable[Iterable[Any]]
 
 _CONTAINERS = ("default", "pandas", "polars")
+_WORTH_A_THREAD = 200_000
 
 
 class NotFittedError(SettingError, AttributeError):
@@ -30,7 +35,9 @@ class TransactionEncoder:
         return "TransactionEncoder()"
 
     def fit(self, X: Transactions) -> Self:
-        return self._fit(_numbered(X))
+        self.columns_ = sorted(set(chain.from_iterable(X)))
+        self.columns_mapping_ = {item: column for column, item in enumerate(self.columns_)}
+        return self
 
     def transform(self, X: Transactions, sparse: bool = False) -> Any:
         """A NumPy array, or with `sparse` a SciPy CSR matrix. An item new to `fit` is a KeyError."""
@@ -39,7 +46,7 @@ class TransactionEncoder:
 
     def fit_transform(self, X: Transactions, sparse: bool = False) -> Any:
         lists = _numbered(X)
-        return self._fit(lists)._encoded(lists, X, sparse)
+        return self.fit([lists.items])._encoded(lists, X, sparse)
 
     def inverse_transform(self, array: Any) -> list[list[Any]]:
         self._check_fitted()
@@ -71,11 +78,6 @@ class TransactionEncoder:
 
         return Tags(None, TargetTags(required=False), TransformerTags())
 
-    def _fit(self, lists: NumberedLists) -> Self:
-        self.columns_ = sorted(set(lists.items))
-        self.columns_mapping_ = {item: column for column, item in enumerate(self.columns_)}
-        return self
-
     def _encoded(self, lists: NumberedLists, source: Transactions, sparse: bool) -> Any:
         column_of = np.fromiter(map(self.columns_mapping_.__getitem__, lists.items), np.int64)
         shape = len(lists.sizes), len(self.columns_)
@@ -85,9 +87,12 @@ class TransactionEncoder:
             cells = row_numbers(lists.sizes), column_of[lists.numbers]
             return csr_matrix((np.ones(len(lists.numbers), bool), cells), shape=shape)
         matrix = np.zeros(shape, bool, order="F")  # pandas keeps columns together, so it need not transpose
-        places = (column_of * shape[0]).take(lists.numbers)
-        places += row_numbers(lists.sizes)
-        matrix.ravel("F")[places] = True
+        offsets, cells = starts(lists.sizes), matrix.ravel("F")
+        threads = threads_for(len(lists.numbers), _WORTH_A_THREAD)
+        parallel_map(
+            lambda rows: _mark(offsets, lists.numbers, column_of * shape[0], rows.start, rows.stop, cells),
+            chunks(shape[0], shape[0] // threads + 1),
+        )
         return self._contained(matrix, source)
 
     def _check_fitted(self) -> None:
@@ -109,3 +114,17 @@ class TransactionEncoder:
 def _numbered(transactions: Transactions) -> NumberedLists:
     lists = list(transactions)
     return number_lists(lists) or one_by_one(list(map(list, lists)))
+
+
+@kernel
+def _mark(
+    offsets: NDArray[np.int64],
+    numbers: NDArray[np.int32],
+    column_start: NDArray[np.int64],
+    first: int,
+    last: int,
+    cells: NDArray[np.bool_],
+) -> None:
+    for row in range(first, last):
+        for entry in range(offsets[row], offsets[row + 1]):
+            cells[np.uint64(column_start[np.uint32(numbers[np.uint64(entry)])] + row)] = True

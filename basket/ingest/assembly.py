@@ -66,13 +66,14 @@ def assemble(sales: Sales, drops: Drops, refunds: pl.DataFrame | None) -> Assemb
         prices = count_prices(item, lines.value_row, kept, _value_column(lines, "unit"), items)
         values = line_values(sales, item, kept)
         returned = deduct(refunds, values, kept) if "returns" in dropped else None
-    del lines.value_row
+    del lines.value_row, kept
+    summed = ["revenue", "cost", "quantity"] if "cost" in values else ["revenue"] * bool(values)
+    sums = {name: count_codes(item, items, values.get(name)).astype(np.float64) for name in summed}
+    values = {name: values.pop(name).astype(np.float32, copy=False) for name in list(values)}
     if basket is None:
         packed = pack_apart(item, items, number_of)
     else:
         packed = pack(basket, item, orders.height, items, number_of, **values)
-    summed = ["revenue", "cost", "quantity"] if "cost" in values else ["revenue"] * bool(values)
-    sums = {name: count_codes(item, items, values.get(name)).astype(np.float64) for name in summed}
     del basket, item, values
     counts = np.empty_like(packed.counts)
     counts[packed.ranking] = packed.counts

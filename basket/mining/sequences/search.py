@@ -14,7 +14,7 @@ from basket.jit.decorators import kernel
 from basket.jit.machine import int32s
 from basket.jit.memory import address, allocate
 from basket.jit.threads import threads_for
-from basket.mining.columns import all_codes, list_series, looked_up
+from basket.mining.columns import all_codes, looked_up
 from basket.mining.expansion import itemset_frame
 from basket.mining.search.worker import Found, SearchQuery, Worker, run_tasks
 from basket.mining.sequences.descent import search_tasks
@@ -63,9 +63,11 @@ class Paths(NamedTuple):
             patterns, steps = self.offsets, np.arange(len(opens) + 1)
         else:
             patterns, steps = starts(opens)[self.offsets], np.flatnonzero(np.append(opens, True))
-        codes = list_series(name, steps, self.entries >> 1).to_arrow()
-        nested = pl.DataFrame({name: pa.LargeListArray.from_arrays(patterns, codes)})
-        return nested.select(pl.col(name).list.eval(looked_up(pl.element(), ids))).to_series()
+        is_plain = ids.dtype == pl.Int64  # such ids are quicker to look up before the lists are made
+        items = ids.to_numpy()[self.entries >> 1] if is_plain else self.entries >> 1
+        lists = pa.LargeListArray.from_arrays(patterns, pa.LargeListArray.from_arrays(steps, items))
+        nested = pl.Series(name, lists)
+        return nested if is_plain else nested.list.eval(looked_up(pl.element(), ids))
 
 
 @dataclass
@@ -138,7 +140,10 @@ class SequenceSearch:
             "starts": offsets,
         }
         arrays |= {"stops": histories.stop, "owners": histories.owner, "bounds": histories.bounds}
-        fields = {"has_gaps": histories.has_gaps, "several": total > np.count_nonzero(np.diff(offsets))}
+        fields = {
+            "has_gaps": histories.has_gaps,
+            "several": total > np.count_nonzero(offsets[1:] != offsets[:-1]),
+        }
         fields |= {"most_seen": most_seen, "sample": sample, **self.options}
         workers, memory = [], []
         for _ in range(threads_for(total, _CELLS_TO_SEARCH)):

@@ -183,13 +183,13 @@ def _sum_trials(
             customer, customers, waits = -1, 0, True
             wait = weights = hits = expected = squares = residual = 0.0
             for order in rules.orders[rules.ranges[rule, 0] : rules.ranges[rule, 1]]:
-                if trials.owner[order] != customer:
-                    customer, squares, residual = int(trials.owner[order]), squares + residual * residual, 0.0
-                    customers, waits = customers + 1, True
+                is_new = trials.owner[order] != customer  # no branch could foresee it
+                customer, customers, waits = int(trials.owner[order]), customers + is_new, waits | is_new
+                squares, residual = squares + is_new * residual * residual, residual * (1.0 - is_new)
                 is_hit = scratch.outcome[order] == other + 1
                 wait, waits = wait + (is_hit & waits) * scratch.wait[order], waits & (not is_hit)
                 weight = trials.weight[order] * (scratch.outcome[order] != -other - 1)
-                hit, chance = weight * is_hit, weight * scratch.rate[trials.stratum[order]]
+                hit, chance = weight * is_hit, weight * scratch.rate[np.uint64(trials.stratum[order])]
                 weights, hits, expected = weights + weight, hits + hit, expected + chance
                 residual += hit - chance
             row = sums[rule]

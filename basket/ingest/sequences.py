@@ -50,7 +50,7 @@ def _stacked(tables: list[SourceTable]) -> SourceTable:
     if len(tables) == 1:
         return first
     rows = pl.concat([table.rows for table in tables], how="vertical_relaxed")
-    again = [table.reread or (lambda table=table: table) for table in tables]  # type: ignore[misc]
+    again = [table.reread or (lambda table=table: table) for table in tables]
     reread = (lambda: _stacked([read() for read in again])) if any(t.reread for t in tables) else None
     name = f"{first.name} and {len(tables) - 1:,} more"
     return replace(first, rows=rows, name=name, reread=reread, is_loaded=False)

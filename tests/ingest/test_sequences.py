@@ -138,3 +138,10 @@ def test_items_are_left_out_of_steps():
     baskets = basket.read(VISITS, shape="sequences", exclude_items="s*")
     assert histories(baskets) == [[["home"], [], [], ["cart"]], [["home"], ["hats"]], [[], ["cart"], []]]
     assert basket.read([], shape="sequences").orders.is_empty()
+
+
+def test_a_log_that_is_read_as_orders_says_so(tmp_path):
+    rows = (f"{who},2025-03-01 10:0{place},{page}" for who, place, page in CLICKS)
+    baskets = basket.read(written(tmp_path, "\n".join(["session_id,timestamp,product", *rows])))
+    with pytest.raises(BasketError, match="--shape sequences"):
+        basket.frequent_sequences(baskets)

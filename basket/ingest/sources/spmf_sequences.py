@@ -61,11 +61,11 @@ def spmf_sequences(text: TextFile, settings: ReadSettings) -> SourceTable | None
     )
     items = tokens.filter(is_item)["token"]
     lengths, sizes = np.bincount(steps["sequence"].to_numpy()), steps["size"].to_numpy()
-    days = steps["day"].filter(steps["size"] > 0)
-    if 0 < days.count() < len(days):
+    given = steps["day"].filter(steps["size"] > 0)
+    if 0 < given.count() < len(given):
         raise InputError(
             f"Only some steps of {text.name} have a time, such as <7>; give one to all or to none."
         )
-    days = steps["day"].fill_null(strategy="forward").fill_null(0).to_numpy() if days.count() else None
+    days = steps["day"].fill_null(strategy="forward").fill_null(0).to_numpy() if given.count() else None
     table = steps_table(text.name, lengths, sizes, items, days, item_names(content))
     return table.noting(format="SPMF", encoding=text.encoding)

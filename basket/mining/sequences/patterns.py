@@ -9,6 +9,7 @@ import polars as pl
 
 from basket.data import Baskets
 from basket.data.csr import row_numbers
+from basket.errors import SettingError
 from basket.mining.constraints import Constraints
 from basket.mining.ranking import rank_sequences
 from basket.mining.search import trail
@@ -54,6 +55,11 @@ class Sequences:
 
     def __init__(self, baskets: Baskets, settings: SequenceSettings) -> None:
         histories = Histories.of(baskets, settings.max_gap, settings.consecutive)
+        if (settings.min_steps or 1) > 1 and len(histories.events) == len(histories):
+            raise SettingError(
+                "No customer has orders at two different times; read a longer period, or read a log of "
+                "clicks with --shape sequences."
+            )
         constraints = Constraints.of(baskets, settings.mining)
         orders = baskets.orders
         if unknown := (orders["customer"].is_null() | orders["time"].is_null()).sum():

@@ -149,7 +149,7 @@ class SequenceSearch:
         for _ in range(threads_for(total, _CELLS_TO_SEARCH)):
             worker = Worker(query, max(items, self._longest + 2), record=record, fields=SEQUENCE_STATE)
             worker.new_arena(max(len(worker.arena), 64 * total))
-            own = {
+            own: dict[str, NDArray[Any]] = {
                 "tallies": np.zeros(6 * items, np.int32),
                 "marks": np.zeros(items, np.int64),
                 "stack": allocate(4 * self._longest + 8, np.int64),

@@ -77,6 +77,16 @@ def test_a_rare_product_borrows_and_every_reason_is_true():
             )
 
 
+def test_a_type_that_has_hardly_sold_is_filled_from_its_category():
+    lists = [["pasta", "sauce"]] * 20 + [["bananas"]] * 100 + [["gnocchi"]]
+    aisle = lambda item: "Italian" if item in ("pasta", "gnocchi") else item  # noqa: E731
+    shop = basket.build(baskets_of(lists, type=str, category=aisle), tune=False)
+    first, second = shop.complements("gnocchi", 2)
+    assert (first.item, first.fallback, second.item) == ("sauce", True, "bananas")
+    assert first.reason == "goes with a best seller of its category (Italian)"
+    assert not shop.complements("gnocchi", backfill=False)
+
+
 def test_one_customer_makes_no_complement():
     assert "secret" not in ids(model().complements("soap/0", 20, backfill=False))
     assert ids(basket.build(orders(), tune=False, min_customers=1).complements("soap/0", 1)) == ["secret"]

@@ -12,6 +12,8 @@ from basket.ranking.ranking import Ranking
 from basket.ranking.recommendation import Reason
 from basket.ranking.tables import StoredRows
 
+_LENDERS = 3  # of a category's best sellers
+
 
 class Complements(Method):
     """A row is stored best first, with a spare product of each type. Rare products share their rows."""
@@ -37,7 +39,8 @@ class Complements(Method):
         self._type_names = items.type_names
 
     def fill(self, ranking: Ranking, seed: int | None, backfill: bool) -> None:
-        """After the pins, which stand for their types. The fallback is best sellers of yet other types."""
+        """After the pins, which stand for their types. The fallback, of yet other types, is what goes with
+        the category's best sellers, and then the shop's best sellers."""
         shown = {self._type_of[code] for run in ranking.runs for code in run.codes}
         if seed is not None:
             shown.add(self._type_of[seed])
@@ -47,11 +50,22 @@ class Complements(Method):
             scores: list[Any] = list(map(self._weights.__getitem__, entries.values()))
             ranking.add(list(entries), scores, "similar", partial(self._reasons, seed, entries))
         ranking.settle()
+        if backfill and ranking.room and seed is not None:
+            self._borrow(ranking, seed, shown)
         first, end = 0, 64
         while backfill and ranking.room and first < len(self._items.best_sellers):
             codes = list(self._one_a_type(ranking, self._items.best_sellers[first:end], shown))
             ranking.add(codes, [0.0] * len(codes), "fallback", self._items.sales_reasons)
             first, end = end, 8 * end
+
+    def _borrow(self, ranking: Ranking, seed: int, shown: set[int]) -> None:
+        items = self._items
+        why = f"goes with a best seller of its category ({items.categories.of[seed]})"
+        reason = Reason(why, because=items.ids[seed])
+        for places in items.categories.best_sellers([seed]):
+            for leader in items.best_sellers[places[:_LENDERS]].tolist():
+                codes = list(self._one_a_type(ranking, self._neighbours[self._rows.span(leader)], shown))
+                ranking.add(codes, [0.0] * len(codes), "fallback", lambda some: [reason] * len(some))
 
     def _one_a_type(self, ranking: Ranking, ordered: NDArray[Any], shown: set[int]) -> dict[int, int]:
         """The first open product of each type that is not `shown` yet -> its position."""

@@ -112,7 +112,7 @@ def _find_keys(
         if not 0 <= size < 16:
             if packed[at] != _ARRAY16 and packed[at] != _ARRAY32:
                 return -1
-            size = 0
+            size = np.int64(0)
             for _ in range(2 if packed[at] == _ARRAY16 else 4):
                 at += 1
                 size = 256 * size + packed[at]

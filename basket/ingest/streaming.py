@@ -11,7 +11,7 @@ import polars as pl
 
 from basket.data.series import repeated, take
 from basket.ingest.cleaning.amounts import NUMBER_ROLES, number_format
-from basket.ingest.compaction import Compactor
+from basket.ingest.compaction import Compactor, MakeRows
 from basket.ingest.context import Context
 from basket.ingest.headers import PRODUCT_FACTS
 from basket.ingest.lines import FORMAT, HAS_ORDER, SOURCE, Lines, role_of
@@ -108,15 +108,15 @@ class _Collector:
         headers = [name for name in schema if name not in products and name not in values]
         table = plan.table
 
-        def pick(names: list[str], batch: pl.DataFrame, lines: Rows, **added: Any) -> pl.DataFrame:
+        def pick(names: list[str], added: dict[str, Any], batch: pl.DataFrame, lines: Rows) -> pl.DataFrame:
             columns = [self._own_copy(take(batch[name], lines)) for name in names]
             return pl.DataFrame(columns + _constants(len(lines), **added))
 
         overlong = {} if SURPLUS in schema else {SURPLUS: (False, None)}
-        makers = (
-            partial(pick, headers, **_origin(number, "order" in plan.roles)),
-            lambda batch, lines: _unless_header(pick(products, batch, lines), plan),
-            partial(pick, values, **overlong, **{FORMAT: (format, None)}),
+        makers: tuple[MakeRows, ...] = (
+            partial(pick, headers, _origin(number, "order" in plan.roles)),
+            lambda batch, lines: _unless_header(pick(products, {}, batch, lines), plan),
+            partial(pick, values, {**overlong, FORMAT: (format, None)}),
         )
         keys: list[str | None] = []
         for name, names in zip(_KEYS, (headers, products, values), strict=True):
@@ -126,7 +126,8 @@ class _Collector:
             keys.append(names[0] if names else None)
         for batch in _batches(rows, table):
             jobs = (
-                partial(each.add, batch, *how) for each, *how in zip(self._all, keys, makers, strict=True)
+                partial(each.add, batch, key, make)
+                for each, key, make in zip(self._all, keys, makers, strict=True)
             )
             side_by_side(*jobs, in_turn=not table.is_loaded or batch.height < _WORTH_THREADS)
 

@@ -27,7 +27,7 @@ def frozensets(levels: Levels, labels: Iterable[Any]) -> NDArray[np.object_]:
 def by_length(sizes: NDArray[np.integer], values: NDArray[np.integer]) -> Levels:
     """Of lists with these sizes, whose values stand end to end."""
     offsets, levels = starts(sizes), []
-    for size in np.flatnonzero(np.bincount(sizes)[1:]) + 1:
+    for size in (np.flatnonzero(np.bincount(sizes)[1:]) + 1).tolist():
         rows = np.flatnonzero(sizes == size)
         windows = as_strided(values, (len(values) - size + 1, size), 2 * values.strides)
         levels.append((rows, windows[offsets[rows]]))

@@ -57,7 +57,7 @@ def combine(
 def _all_items(summaries: list[Summary], context: Context) -> Items:
     found = [summary.ids.to_frame() for summary in summaries]
     products = stack([ids for ids in found if ids.height] or found).unique()
-    return find_items(products, np.ones(products.height, np.int64), context)
+    return find_items(products, partial(np.ones, products.height, np.int64), context)
 
 
 def _numbers(some: pl.Series, ids: pl.Series) -> NDArray[np.int32]:

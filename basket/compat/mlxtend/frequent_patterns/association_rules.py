@@ -201,7 +201,7 @@ def _by_support(
     lefts: list[frozenset[Any]] = []
     rights: list[frozenset[Any]] = []
     with collector_paused():
-        for itemset in map(itemsets.walk, np.flatnonzero(kept)):
+        for itemset in map(itemsets.walk, np.flatnonzero(kept).tolist()):
             sides = [
                 frozenset(side)
                 for size in range(len(itemset) - 1, 0, -1)

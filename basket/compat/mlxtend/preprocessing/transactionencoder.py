@@ -87,10 +87,10 @@ class TransactionEncoder:
             cells = row_numbers(lists.sizes), column_of[lists.numbers]
             return csr_matrix((np.ones(len(lists.numbers), bool), cells), shape=shape)
         matrix = np.zeros(shape, bool, order="F")  # pandas keeps columns together, so it need not transpose
-        offsets, cells = starts(lists.sizes), matrix.ravel("F")
+        offsets, flat = starts(lists.sizes), matrix.ravel("F")
         threads = threads_for(len(lists.numbers), _WORTH_A_THREAD)
         parallel_map(
-            lambda rows: _mark(offsets, lists.numbers, column_of * shape[0], rows.start, rows.stop, cells),
+            lambda rows: _mark(offsets, lists.numbers, column_of * shape[0], rows.start, rows.stop, flat),
             chunks(shape[0], shape[0] // threads + 1),
         )
         return self._contained(matrix, source)

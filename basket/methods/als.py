@@ -57,6 +57,7 @@ class Als(Method):
         from scipy.linalg import blas, lapack
 
         self._add_gram, self._solve = blas.dsyrk, lapack.dposv  # for symmetric matrices, at half the work
+        self._solve_again = lapack.dpotrs
         self._items, fitted = artifacts.items, artifacts.info["als"]
         self._ridge, self._confidence = fitted["ridge"], fitted["confidence"]
         self.of_items = artifacts.tables["factors"]["value"].to_numpy().reshape(len(self._items), -1)
@@ -68,7 +69,7 @@ class Als(Method):
         own = self.of_items.take(seeds, axis=0).astype(np.float64).T
         system = self._add_gram(self._confidence - 1, own, 1.0, self._background, lower=True)
         wanted = self._confidence * np.add.reduce(own, 1)
-        _, solved, failed = self._solve(system, wanted, lower=True)
+        cholesky, solved, failed = self._solve(system, wanted, lower=True, overwrite_a=True)
         if failed:
             raise SettingError(
                 "This model's factor_ridge is too small to solve with; build with a larger one."
@@ -76,15 +77,15 @@ class Als(Method):
         profile = solved.astype(np.float32)
 
         def explain(codes: list[int]) -> list[Reason]:
-            added = self.of_items[codes] @ self._solve(system, own, lower=True)[1]
+            added = self.of_items[codes] @ self._solve_again(cholesky, own, lower=True)[0]
             drivers = seeds[added.argmax(axis=1)].tolist()
             return [Reason(f"for the same taste as {items.labels[c]}", because=items.ids[c]) for c in drivers]
 
         # BLAS is quick, but its last digits depend on the machine and its threads. So it only shortlists.
         rough = self.of_items.dot(profile)
-        rough *= ranking.open
         slack = self._rounding * sqrt(profile.dot(profile))
-        floor = kth_highest(rough[: len(rough) // 8 + 8 * ranking.room], ranking.room)  # best sellers lead
+        first = len(rough) // 8 + 8 * ranking.room  # best sellers lead, and give a floor
+        floor = kth_highest(rough[:first] * ranking.open[:first], ranking.room)
         codes = (rough > floor - slack).nonzero()[0]
         totals = np.einsum("nf,f->n", self.of_items.take(codes, axis=0), profile)
         ranking.add_best(codes, totals.astype(np.float64), "taste", explain)

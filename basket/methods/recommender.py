@@ -229,10 +229,12 @@ class Recommender:
         """The products that are not cheaper, or not dearer, than all of these at today's prices."""
         if side not in ("cheaper", "dearer"):
             raise unknown("price", str(side)[:100], ("cheaper", "dearer"))
-        prices = self.candidates.stock.prices * (1 if side == "cheaper" else -1)
-        if np.isnan(prices).all():
+        prices = self.candidates.stock.prices
+        own = prices[list(codes)]
+        fits = prices < own.min(initial=np.inf) if side == "cheaper" else prices > own.max(initial=-np.inf)
+        if not fits.any() and np.isnan(prices).all():
             raise SettingError("This model has no prices; build it from orders or a catalogue that has them.")
-        return np.flatnonzero(~(prices < prices[list(codes)].min(initial=np.inf)))
+        return (~fits).nonzero()[0]
 
     @cached_property
     def _evidence(self) -> memoryview | None:

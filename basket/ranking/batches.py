@@ -148,7 +148,7 @@ class RankingBatch:
         return self._shut[self._shut.searchsorted(pairs)] == pairs
 
 
-def _joined(lists: list[list[Any]], dtype: type) -> NDArray[Any]:
+def _joined(lists: list[Any], dtype: type) -> NDArray[Any]:
     return np.fromiter(chain.from_iterable(lists), dtype)
 
 

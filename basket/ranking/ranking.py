@@ -15,6 +15,7 @@ from basket.ranking.top_k import best_places
 from basket.settings.lookup import Filters
 
 _PINNED = Reason("chosen by the shop")
+_MANY_CLOSED = 500  # `put` starts sooner than an assignment, but takes longer for each
 
 
 class Ranking:
@@ -28,7 +29,10 @@ class Ranking:
         self.room = k
         self.runs: list[RankedRun] = []
         self.open = candidates.open_to(filters)
-        self.open.put(closed, False)
+        if len(closed) < _MANY_CLOSED:
+            self.open.put(closed, False)
+        else:
+            self.open[closed] = False
 
     def pin(self, seeds: Collection[int], everywhere: bool = True) -> None:
         """A pin may bring back a product that has stopped selling, but passes every other filter."""

@@ -1,6 +1,8 @@
 """Lists that lean towards margin, or are not ten colours of one product."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
+from math import inf
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,25 +47,23 @@ class Reranking(Ranking):
         self._is_settled = True
         runs, self.runs, self.room = self.runs, [], self._k
         for run in runs:
-            entries = list(run.entries())
-            entries = entries if run.kinds[0] == "pinned" else self._picked(entries)
-            self.add_run(RankedRun.of(entries[: self.room]))
+            entries = run.entries() if run.kinds[0] == "pinned" else self._picked(run)
+            self.add_run(RankedRun.of(list(islice(entries, self.room))))
 
-    def _picked(self, entries: list[Entry]) -> list[Entry]:
-        pool, diversity = entries[:POOL], self._filters.diversity
-        scores = np.array([entry.score for entry in pool])
-        codes = [entry.code for entry in pool]
+    def _picked(self, run: RankedRun) -> Iterator[Entry]:
+        codes, scores, diversity = run.codes[:POOL], np.array(run.scores[:POOL]), self._filters.diversity
         if lean := self._filters.prefer_margin:
-            scores = scores * self._candidates.relative_margins[codes] ** lean
+            scores = scores * self._candidates.relative_margins.take(codes) ** lean
         discounted = scores * (1 - diversity * self._likeness(codes)) if diversity else None
-        picked = []
-        for _ in range(min(len(pool), self.room)):
-            best = int(scores.argmax())
-            picked.append(pool[best].scored(float(scores[best])))
+        least = inf
+        for _ in codes:
+            score = scores.item(best := int(scores.argmax()))
+            yield run.entry(best, score)
+            least = min(least, score)
             scores = scores if discounted is None else np.minimum(scores, discounted[best])
             scores[best] = -1
-        least = min((entry.score for entry in picked), default=0.0)
-        return picked + [entry.scored(min(entry.score * (1 - diversity), least)) for entry in entries[POOL:]]
+        for place in range(POOL, len(run.codes)):
+            yield run.entry(place, min(run.scores[place] * (1 - diversity), least))
 
     def _likeness(self, codes: list[int]) -> NDArray[np.float64]:
         """The cosine of two products' words, and 1 for variants of one product."""

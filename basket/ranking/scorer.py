@@ -45,16 +45,22 @@ class Scored(NamedTuple):
     scores: NDArray[np.float64]
     explain: Explain
 
-    def plus(self, other: "Scored", items: ItemIndex) -> tuple["Scored", Callable[[], set[int]]]:
-        """The sums, each with the reason of its larger part; and what lists the items where that is ours."""
+    def plus(self, other: "Scored", items: ItemIndex) -> tuple["Scored", Callable[[list[int]], set[int]]]:
+        """The sums, each with the reason of its larger part; and what tells for which items that is ours."""
         both = np.concatenate((self.codes, other.codes), dtype=np.intp)
         slots, owners, totals = add_up(both, np.concatenate((self.scores, other.scores)), items)
 
-        def ours() -> set[int]:
-            larger = (2 * self.scores > totals[slots[: len(self.codes)]]) & (self.scores > 0)
-            return set(self.codes[larger].tolist())
+        def ours(codes: list[int]) -> set[int]:
+            wanted = np.zeros(len(items.codes), bool)
+            wanted.put(codes, True)
+            own = wanted.take(self.codes).nonzero()[0]
+            larger = 2 * self.scores[own] > np.maximum(totals[slots[own]], 0.0)
+            return set(self.codes[own[larger]].tolist())
 
-        return Scored(owners, totals, lambda codes: _either(ours(), self.explain, other.explain, codes)), ours
+        def explain(codes: list[int]) -> list[Reason]:
+            return _either(ours(codes), self.explain, other.explain, codes)
+
+        return Scored(owners, totals, explain), ours
 
 
 class Scorer:
@@ -162,4 +168,8 @@ class SideBySide(Scorer):
 
 
 def _either(some: set[int], for_those: Explain, for_the_rest: Explain, codes: list[int]) -> list[Reason]:
+    if some.isdisjoint(codes):
+        return for_the_rest(codes) if codes else []
+    if some.issuperset(codes):
+        return for_those(codes)
     return explained_by([for_those if code in some else for_the_rest for code in codes], codes)

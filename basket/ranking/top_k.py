@@ -9,8 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from basket.data.csr import row_numbers
-
 _LEAST = float(np.finfo(np.float64).smallest_subnormal)
 _LONG = 1024  # partitioning crawls through such an array if it is mostly zeros
 _SORTED_WHOLE = 32  # with more candidates than this to spare, it pays to drop the low ones first
@@ -38,13 +36,13 @@ def best_places_by_row(
     id_order: NDArray[Any],
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """Rows and positions, row after row. Each row has its own `k`, and may get more: the caller cuts."""
-    sizes = np.diff(offsets)
+    sizes = offsets[1:] - offsets[:-1]
     floors = np.full(len(sizes), _LEAST)
-    long = np.flatnonzero((k > 0) & (sizes > k + _SORTED_WHOLE))
+    long = ((k > 0) & (sizes > k + _SORTED_WHOLE)).nonzero()[0]
     bounds = zip(offsets[long].tolist(), offsets[long + 1].tolist(), k[long].tolist(), strict=True)
     floors[long] = np.maximum(floors[long], [kth_highest(scores[a:b], own) for a, b, own in bounds])
-    places = np.flatnonzero(scores >= floors.repeat(sizes))
-    rows = row_numbers(np.diff(places.searchsorted(offsets)))
+    places = (scores >= floors.repeat(sizes)).nonzero()[0]
+    rows = offsets.searchsorted(places, "right") - 1
     order = np.lexsort((id_order[items[places]], -scores[places], rows))
     return rows[order], places[order]
 

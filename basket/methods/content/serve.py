@@ -116,7 +116,7 @@ class ContentBased(Method):
         scale = (ENOUGH - evidence) / max(evidence, 1) * best_own / (self._best(text, sources) or 1)
         both, led_by_own = own.plus(Scored(text.codes, text.scores * scale, text.explain), self._items)
         if len(ranking.add_best(both.codes, both.scores, "content", both.explain)):
-            run, bought = ranking.runs[-1], led_by_own()
+            bought = led_by_own((run := ranking.runs[-1]).codes)
             run.kinds = ["similar" if code in bought else "content" for code in run.codes]
 
     def leaders(self, sources: Sources) -> Scored:
@@ -192,7 +192,7 @@ class ContentBased(Method):
         cosines = totals[found] / sqrt(profile.dot(profile))
         return codes[found], cosines.round(12)  # so that equal cosines tie
 
-    def _profile(self, sources: Sources) -> tuple[NDArray[np.integer], Floats]:
+    def _profile(self, sources: Sources) -> tuple[NDArray[np.integer], NDArray[Any]]:
         """The sources' words, ascending, and the sum of their weighted vectors."""
         if len(sources) == 1:
             ((code, interest),) = sources.items()

@@ -69,6 +69,8 @@ def speed(baskets: Baskets) -> None:
     lookups: dict[str, Callable[[list[Any], Any], Any]] = {
         "also_bought": lambda cart, _: model.also_bought(cart[0]),
         "bought_together": lambda cart, _: model.bought_together(cart[0]),
+        "complements": lambda cart, _: model.complements(cart[0]),
+        "alternatives": lambda cart, _: model.alternatives(cart[0]),
         "cart of 5": lambda cart, _: model.complete_cart(cart[:5]),
         "cart of 5, with reasons": lambda cart, _: [each.reason for each in model.complete_cart(cart[:5])],
         "cart of 10": lambda cart, _: model.complete_cart(cart[:10]),

@@ -41,8 +41,8 @@ class Middleware:
     async def respond(self, scope: Scope, protocol: Any) -> None:
         start, service, headers = perf_counter(), self._service, scope.headers
         method, path, query = scope.method, scope.path, scope.query_string
-        if method == "HEAD":
-            method = "GET"  # the server leaves out the body
+        if is_head := method == "HEAD":
+            method = "GET"
         token = _bearer(given) if (given := headers.get("authorization")) else None
         cors = self._cors if self._cors and (origin := headers.get("origin")) else None
         snapshot = service.live.snapshot()
@@ -70,6 +70,8 @@ class Middleware:
             kept = [header for header in reply.headers if not header[0].startswith("content-")]
             reply = replace(reply, status=304, headers=kept, body=b"")
         service.metrics.record(reply, perf_counter() - start, is_hit)
+        if is_head and reply.body and scope.http_version == "2":  # in HTTP/1 the server leaves out the body
+            reply = replace(reply.with_headers([("content-length", str(len(reply.body)))]), body=b"")
         protocol.write_bytes(reply.status, reply.headers, reply.body)
 
     def _key_by_arm(self, path: str, found: re.Match[str]) -> tuple[Hashable, Assignment]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import subprocess
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
@@ -25,6 +26,13 @@ def test_a_wrong_method_is_told_the_right_ones(server, path, methods):
     reply = server.public.patch(path)
     assert reply.status_code == 405
     assert set(reply.headers["allow"].split(", ")) - {"OPTIONS"} == methods
+
+
+@pytest.mark.parametrize("version", ["--http1.1", "--http2-prior-knowledge"])
+def test_head_gives_the_length_and_no_body(server, version):
+    command = ["curl", "--silent", "--head", "--noproxy", "*", version, f"{server.url}/v1/trending"]
+    headers = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert f"content-length: {len(server.public.get('/v1/trending').content)}\n" in headers
 
 
 def test_origins_are_written_as_browsers_send_them():

@@ -1,9 +1,12 @@
 """The service's routes, beside a FastAPI route that returns fixed bytes."""
 
+import sqlite3
+from collections.abc import Callable
 from typing import Any
 
-from benchmarks.sweep.case import Case, floor
-from benchmarks.sweep.inputs import Question
+from benchmarks.sweep.calls import Call
+from benchmarks.sweep.case import Case, Run, floor
+from benchmarks.sweep.inputs import QUESTIONS, Inputs, Question
 from benchmarks.sweep.requests import Requests
 
 _FIXED = floor("FastAPI, fixed bytes", Requests("GET /v1/also-bought?item={item}", model=None))
@@ -18,6 +21,25 @@ def _page_view(question: Question) -> Any:
     events = [{"type": "shown", "visitor": question.customer, "item": item} for item in question.cart]
     return {"events": events}
 
+
+class _EventsCounted(Call):
+    """As often as there are requests."""
+
+    def __init__(self) -> None:
+        super().__init__(self._count)
+
+    def measure(self, shop: dict[str, Inputs]) -> list[Run]:
+        return [run._replace(seconds=run.seconds * QUESTIONS) for run in super().measure(shop)]
+
+    @staticmethod
+    def _count(shop: Inputs) -> Callable[[], Any]:
+        store = sqlite3.connect(shop.file("experiment-model") / "state/events.sqlite")
+        return lambda: store.execute(
+            "SELECT slot, count(*) FROM basket_interactions GROUP BY slot"
+        ).fetchall()
+
+
+_COUNTED = floor("SQLite counts the events by slot", _EventsCounted())
 
 CASES = [
     _route("bought-together", "GET /v1/bought-together?item={item}"),
@@ -43,7 +65,7 @@ CASES = [
     _route("alternatives-with-views", "GET /v1/alternatives?item={item}", model="views-model"),
     _route("visitor", "GET /v1/also-bought?item={item}&visitor={customer}", model="experiment-model"),
     _route("events", "POST /v1/events", body=_page_view, model="experiment-model"),
-    _route("experiment-results", "GET /v1/experiment", model="experiment-model", most=1),
+    Case("experiment-results", Requests("GET /v1/experiment", model="experiment-model", most=1), _COUNTED),
     _route("ratings", "GET /v1/ratings?customer={customer}&item={items}", "club", model="ratings-model"),
     _route("merchandising", "PATCH /v1/merchandising", body=lambda q: {"stock": {q.item: 0}}, most=10),
 ]

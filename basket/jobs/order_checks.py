@@ -43,7 +43,7 @@ def _by_month(until: datetime, baskets: Baskets) -> pl.DataFrame:
 def breaks_with_the_past(baskets: AnyBaskets, since: datetime) -> Iterator[str]:
     """How the orders after `since` differ from the others, if by far more than a shop changes overnight."""
     earlier, later = zip(*baskets.partitions.gather(partial(_split_at, since)), strict=True)
-    old, new = _Habits.total(earlier), _Habits.total(later)
+    old, new = _OrderSums.total(earlier), _OrderSums.total(later)
     if min(old.orders, new.orders) < ENOUGH_ORDERS:
         return
     before, now = old.named / old.orders, new.named / new.orders
@@ -60,7 +60,7 @@ def breaks_with_the_past(baskets: AnyBaskets, since: datetime) -> Iterator[str]:
         yield f"{1 - known:.0%} of their lines are of products that never sold before"
 
 
-class _Habits(NamedTuple):
+class _OrderSums(NamedTuple):
     """Sums over some orders."""
 
     orders: int
@@ -71,18 +71,18 @@ class _Habits(NamedTuple):
     counts: NDArray[np.int64]
 
     @classmethod
-    def total(cls, some: Iterable["_Habits"]) -> "_Habits":
+    def total(cls, some: Iterable["_OrderSums"]) -> "_OrderSums":
         return cls._make(map(sum, zip(*some, strict=True)))
 
 
-def _split_at(since: datetime, baskets: Baskets) -> tuple[_Habits, _Habits]:
+def _split_at(since: datetime, baskets: Baskets) -> tuple[_OrderSums, _OrderSums]:
     is_new = (baskets.orders["time"] > since).fill_null(False).to_numpy()
     return _habits(baskets, ~is_new), _habits(baskets, is_new)
 
 
-def _habits(baskets: Baskets, chosen: NDArray[np.bool_]) -> _Habits:
+def _habits(baskets: Baskets, chosen: NDArray[np.bool_]) -> _OrderSums:
     lines = chosen.repeat(baskets.sizes)
     money = np.zeros(0) if baskets.amounts is None else baskets.amounts[lines & (baskets.amounts > 0)]
     named = baskets.orders["customer"].is_not_null().to_numpy() & chosen
     counts = count_codes(baskets.codes[lines], baskets.n_items)
-    return _Habits(int(chosen.sum()), int(named.sum()), len(money), np.log(money).sum(dtype=float), counts)
+    return _OrderSums(int(chosen.sum()), int(named.sum()), len(money), np.log(money).sum(dtype=float), counts)

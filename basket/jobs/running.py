@@ -33,7 +33,7 @@ _log = logging.getLogger("basket")
 def run(job: Job, *, dry_run: bool, force: bool, build: bool) -> Run:
     if build:
         check_settings(job.build)
-    steps = _Steps(job, force)
+    steps = _JobSteps(job, force)
     if dry_run:
         steps.check(build)
         return steps.record
@@ -50,7 +50,7 @@ def run(job: Job, *, dry_run: bool, force: bool, build: bool) -> Run:
     return steps.record
 
 
-class _Steps:
+class _JobSteps:
     def __init__(self, job: Job, force: bool) -> None:
         self._job, self._force, self._folder = job, force, Path(job.model)
         self._outputs = Outputs(job)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -19,6 +19,7 @@ from basket.mining.sharded_search import SplitSearchInput
 from basket.settings.mining import ItemsetSettings, MiningSettings, RuleSettings
 
 Codes = tuple[int, ...]
+_Held = TypeVar("_Held", bound=AnyBaskets)
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Constraints:
         """How many items `containing` demands. A row has one value of a column at most."""
         return len(self.containing) + len(self.one_of)
 
-    def narrow(self, baskets: AnyBaskets) -> AnyBaskets:
+    def narrow(self, baskets: _Held) -> _Held:
         """The baskets that can hold a result: for a rare item, very few."""
         needs = [*((code,) for code in self.containing), self.antecedent, self.consequent]
         for any_of in filter(None, needs):

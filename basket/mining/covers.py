@@ -160,11 +160,13 @@ class _IndexedBaskets:
         # Groups are dealt out like cards, so that each task has its share of the best sellers.
         threads = threads_for(len(result), _SETS_A_THREAD)
         n_tasks = threads * (1 + int(np.diff(sets.groups) @ holding) // _VISITS_A_TASK)
-        parallel_map(
-            lambda task: _cover(*rows, bounds, items, sets.groups, mode, *scratch(), result, task, n_tasks),
-            range(min(n_tasks, len(anchors))),
-            threads=threads,
-        )
+
+        def cover(task: int) -> None:
+            slot, members, bits, own_labels, latest, times = scratch()
+            own = slot, members, bits, own_labels, latest, times
+            _cover(*rows, bounds, items, sets.groups, mode, *own, result, task, n_tasks)
+
+        parallel_map(cover, range(min(n_tasks, len(anchors))), threads=threads)
         return result
 
 

@@ -35,7 +35,7 @@ def itemset_frame(found: Found, ids: pl.Series, total: int, valued: str | None =
     def write(ends: tuple[int, int]) -> None:
         scratch = allocate(4 * (len(ids) + 80) + (OVERRUN << _TABLED) // 8, np.int64)
         numbers = address(counts), address(supports), total, bool(valued)
-        _expand(found.tasks, *ends, items.lists, *numbers, address(scratch), len(ids) + 80)
+        _expand(found.tasks, ends[0], ends[1], items.lists, *numbers, address(scratch), len(ids) + 80)
 
     parallel_map(write, pairwise(cuts))
     last = pl.Series(valued or "support", supports)

@@ -21,7 +21,7 @@ def rank_rules(rules: pl.DataFrame, k: int | None = None, by: str = "count") -> 
     key, ties = (key.round(12), [-pl.col("lift")]) if by == "phi" else (key, [])
     table = _contenders(rules, key, k).with_columns(pl.col(SIDES).list.eval(SORTED))
     size = pl.col("antecedent").list.len() + pl.col("consequent").list.len()
-    keys = -key, *ties, -pl.col("count"), -pl.col("confidence"), size, *SIDES
+    keys: list[pl.Expr | str] = [-key, *ties, -pl.col("count"), -pl.col("confidence"), size, *SIDES]
     return table.sort(*keys, nulls_last=True)[:k]
 
 

@@ -39,7 +39,7 @@ def item_table(
     def ranking(code: int) -> Ranking:
         return rank(code if declared.is_bundle else {code: 1.0}, k, filters)
 
-    table = _ListTable(recommender, recommender.artifacts.items.catalogue["item"], reasons)
+    table = _ListRows(recommender, recommender.artifacts.items.catalogue["item"], reasons)
     table.keys = table.keys[~np.isin(table.keys, recommender.artifacts.items.withheld)]
     if lookup == "bought_together":
         offering = recommender.artifacts.load(Bundles).by_item.sizes > 0
@@ -64,7 +64,7 @@ def customer_table(
     _declared(lookup, using, "customer")
     if artifacts.histories.customers.is_empty():
         raise SettingError("This model knows no customers; build it from orders that name them.")
-    table = _ListTable(recommender, artifacts.histories.customers, reasons)
+    table = _ListRows(recommender, artifacts.histories.customers, reasons)
     plan = None
     if not (reasons or filters.reranks or filters.across):
         plan = bulk.for_customer(method) if lookup == "for_customer" else bulk.buy_again()
@@ -106,7 +106,7 @@ def _declared(lookup: str, using: str | None, *subjects: str) -> Lookup:
     return known[lookup]
 
 
-class _ListTable:
+class _ListRows:
     """A list for each of the ids, in their sorted order. A key is a position in `ids`."""
 
     def __init__(self, recommender: Recommender, ids: pl.Series, reasons: bool) -> None:

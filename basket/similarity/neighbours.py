@@ -17,7 +17,7 @@ from basket.errors import TooManyRowsError
 from basket.jit.threads import side_by_side
 from basket.measures.scores import BUILT_IN, Formula, confidence, formula_named, terms
 from basket.settings.similarity import NeighbourSettings
-from basket.similarity.outsize import MOST_SHORTLISTED, OutsizeGroups, Shortlists, outliers
+from basket.similarity.outsize import MOST_SHORTLISTED, OutsizeGroups, OutsizeShortlists, outliers
 from basket.similarity.pairs import PairCounter, Pairs
 from basket.similarity.selection import background_size, narrowed, prepare
 
@@ -89,7 +89,7 @@ class _Lister:
 
         return counter.map(best, shard.items, 0 if shortlists is None else shortlists.room)
 
-    def _counter(self, groups: CSR) -> tuple[PairCounter, OutsizeGroups | None, Shortlists | None]:
+    def _counter(self, groups: CSR) -> tuple[PairCounter, OutsizeGroups | None, OutsizeShortlists | None]:
         """A counter that skips outsize groups where that is exact, and what then makes up for those."""
         min_count, k = self.settings.min_count, min(self.settings.k, groups.n_items)
         prefers_rare = self.formula in BUILT_IN and not self.settings.negatives
@@ -100,7 +100,7 @@ class _Lister:
         if (elsewhere := min_count - int(outsize.sum())) > 0:  # a pair must be in other groups too
             return PairCounter(apart.rest, elsewhere), apart, None
         preferred = np.lexsort((self.id_order, self.rights * (self.formula not in (terms, confidence))))
-        return PairCounter(apart.rest, 1), apart, Shortlists(apart, preferred, k, min_count)
+        return PairCounter(apart.rest, 1), apart, OutsizeShortlists(apart, preferred, k, min_count)
 
     def check_size(self, rows: int) -> None:
         if rows > (limit := self.settings.max_rows):

@@ -38,7 +38,7 @@ class OutsizeGroups:
         return counts
 
 
-class Shortlists:
+class OutsizeShortlists:
     """The neighbours that outsize groups alone can put on an item's list of `k`, under a built-in score.
 
     Such a score rises with the groups that two items share. Among equals it prefers the earlier item in

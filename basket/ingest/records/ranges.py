@@ -43,7 +43,8 @@ class Numbers:
             return self.distinct[1:]
         below = self.counts.cumsum()[:-1].astype(np.float64)
         """By gap between two neighbouring values: the rows below it."""
-        total, edges, gap, taken = self.counts.sum(), [], 0, 0.0
+        total, gap, taken = self.counts.sum(), 0, 0.0
+        edges: list[float] = []
         while len(edges) < ranges - 1 and gap < len(below):
             share = (total - taken) / (ranges - len(edges))
             above = min(int(below.searchsorted(taken + share)), len(below) - 1)

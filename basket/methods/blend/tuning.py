@@ -66,7 +66,7 @@ class Tuner:
 
         @cache
         def gains(days: float) -> NDArray[np.float64]:
-            ease = Ease(order_gram(past, *past.weightings(days), _TRIAL_ITEMS), usual.ridge, GROWTH)
+            ease = Ease(order_gram(past, past.weightings(days)[0], _TRIAL_ITEMS), usual.ridge, GROWTH)
             return ease.gains(self._sources[: len(hidden)], wanted, 20)
 
         # Best sellers have orders to spare, so a short memory costs them less than it costs the rest.

@@ -39,8 +39,8 @@ class Chance(NamedTuple):
 def best_partners(pairs: Pairs, allowed: NDArray[np.bool_], chance: Chance, id_order: Codes) -> Ints:
     """A row for each seed: its partners among the allowed pairs, best first."""
     partners, keys = np.full((len(pairs.seeds), PARTNERS), NOBODY), np.zeros(PARTNERS, np.int64)
-    source = pairs.seeds, pairs.bounds, pairs.neighbours, pairs.counts * allowed
-    _choose(*source, id_order, *chance, keys, partners)
+    together: Codes = pairs.counts * allowed
+    _choose(pairs.seeds, pairs.bounds, pairs.neighbours, together, id_order, *chance, keys, partners)
     return partners
 
 
@@ -50,8 +50,8 @@ def subset_counts(
     """By item and bit mask of its partners: the baskets that hold them all; 0 if too few customers did."""
     together = np.zeros((len(items), 1 << PARTNERS), np.int32)
     source = counter.item_offsets, counter.item_groups, counter.offsets, counter.codes, owners
-    scratch = np.zeros(len(counter.work), np.uint8), *np.zeros((2, 1 << PARTNERS), np.uint32)
-    _count_subsets(items, partners, min_customers, *source, *scratch, together)
+    bit, (buyers, latest) = np.zeros(len(counter.work), np.uint8), np.zeros((2, 1 << PARTNERS), np.uint32)
+    _count_subsets(items, partners, min_customers, *source, bit, buyers, latest, together)
     return together
 
 

@@ -32,7 +32,7 @@ _LIFT_PRIOR = 5.0  # purchases that are added to both the seen and the expected
 _BATCH = 1 << 18  # candidates
 
 
-class Evidence(NamedTuple):
+class ComplementLists(NamedTuple):
     of_types: Excesses
     of_bands: Excesses
     of_items: Excesses
@@ -44,7 +44,7 @@ class Evidence(NamedTuple):
 
 
 def best_estimates(
-    evidence: Evidence, products: Products, items: Ints, purchases: Purchases
+    evidence: ComplementLists, products: Products, items: Ints, purchases: Purchases
 ) -> tuple[Ints, pl.DataFrame]:
     """The sizes of these items' lists, and their entries. The items come type by type."""
     of_types, type_of = evidence.of_types, evidence.type_of
@@ -77,7 +77,7 @@ def best_estimates(
 
 @kernel
 def _estimate(
-    evidence: Evidence,
+    evidence: ComplementLists,
     products: Products,
     items: Ints,
     by_habit: Floats,

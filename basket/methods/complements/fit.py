@@ -10,7 +10,7 @@ from basket.data.calendar import Calendar
 from basket.data.csr import starts
 from basket.data.product_types import NO_TYPES, groups_at, has_types, level_columns
 from basket.methods.base import Fitted
-from basket.methods.complements.estimates import STORED, Evidence, best_estimates
+from basket.methods.complements.estimates import STORED, ComplementLists, best_estimates
 from basket.methods.complements.excess import Depth, Products, best_excess, order_weights
 from basket.methods.fitting.purchases import Floats, Ints, Purchases
 from basket.methods.fitting.sample import on_sample, sample_share
@@ -36,7 +36,7 @@ def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitt
     best, is_known = partial(best_excess, training, products), training.buyers >= settings.min_customers
     item_of = (np.arange(len(types)) + 1) * is_known
     lists = best(_OF_TYPE, type_of), best(_OF_BAND, band_of), best(STORED, item_of)
-    evidence = Evidence(*lists, type_of, band_of, item_of)
+    evidence = ComplementLists(*lists, type_of, band_of, item_of)
 
     # Products with too few buyers to have evidence of their own share one stored row for each band.
     keys = type_of << 32 | np.where(is_known, np.arange(len(types)), len(types) + band_of)
@@ -58,7 +58,7 @@ def fit(training: TrainingSet, settings: BuildSettings, earlier: Fitted) -> Fitt
 
 
 def _of_sample(
-    evidence: Evidence, products: Products, items: Ints, calendar: Calendar, sample: Baskets
+    evidence: ComplementLists, products: Products, items: Ints, calendar: Calendar, sample: Baskets
 ) -> tuple[Ints, pl.DataFrame]:
     return best_estimates(evidence, products, items, Purchases.of(sample, calendar))
 

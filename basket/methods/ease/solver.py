@@ -35,7 +35,9 @@ class Gram:
     id_order: Codes
 
     @classmethod
-    def of(cls, products: Callable[[Codes], Matrix], sales: Floats, id_order: Codes, size: int) -> "Gram":
+    def of(
+        cls, products: Callable[[Codes], Matrix], sales: NDArray[Any], id_order: Codes, size: int
+    ) -> "Gram":
         """Of the `size` items with the most `sales` above 0."""
         sold = np.flatnonzero(sales > 0)
         head = np.sort(sold[np.lexsort((id_order[sold], -sales[sold]))[:size]]).astype(np.uint32)
@@ -46,7 +48,7 @@ class Gram:
         cls,
         training: TrainingSet,
         valued: Callable[[Purchases], tuple[CSR, Floats]],
-        sales: Floats,
+        sales: NDArray[Any],
         size: int,
     ) -> "Gram":
         """Summing chunk by chunk also keeps single precision from stalling on tens of millions of orders."""

@@ -20,10 +20,10 @@ class HistorySums(NamedTuple):
 def history_sums(purchases: Purchases, *per_order: NDArray[np.floating]) -> HistorySums:
     items, orders = purchases.by_customer, purchases.by_order
     values, entries = np.array(per_order, np.float32).reshape(len(per_order), len(orders)), len(items.codes)
-    found = np.zeros((len(values), entries), np.float32), np.full(entries, -1), np.empty(entries, np.int64)
-    slots = np.empty(items.n_items, np.uint32)
-    _add_orders(purchases.firsts, *orders.arrays, *items.arrays, values, slots, *found)
-    return HistorySums(*found)
+    sums, slots = np.zeros((len(values), entries), np.float32), np.empty(items.n_items, np.uint32)
+    firsts, lasts = np.full(entries, -1), np.empty(entries, np.int64)
+    _add_orders(purchases.firsts, *orders.arrays, *items.arrays, values, slots, sums, firsts, lasts)
+    return HistorySums(sums, firsts, lasts)
 
 
 @kernel

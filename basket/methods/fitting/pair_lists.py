@@ -77,9 +77,10 @@ class PairLists(NamedTuple):
         places = self.items.searchsorted(items, "right")
         counts = np.insert(self.counts, places, 0)
         columns: Iterable[tuple[Any, Any]] = zip(self, (items, neighbours, values, 0, 0, 0, 0), strict=True)
-        return PairLists(
-            *(counts if old is self.counts else np.insert(old, places, new) for old, new in columns)
-        )
+        longer: list[Any] = [
+            counts if old is self.counts else np.insert(old, places, new) for old, new in columns
+        ]
+        return PairLists(*longer)
 
 
 class PairTable(NamedTuple):
@@ -211,7 +212,9 @@ def _best_of_shard(
             if last is not None and len(pairs.seeds):
                 first, end = last[0].searchsorted(pairs.seeds[[0, -1]] + np.array([0, 1], np.uint32))
                 if first < end:
-                    lists[-1] = lists[-1].followed_by(*(column[first:end] for column in last))
+                    lists[-1] = lists[-1].followed_by(
+                        last[0][first:end], last[1][first:end], last[2][first:end]
+                    )
         return lists
 
     return list(zip(*counter.map(best_of_block, shard.items), strict=True))

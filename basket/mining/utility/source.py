@@ -42,8 +42,8 @@ class UtilityInput:
         size = self.lines + 2 * n_baskets
         items, spans = np.arange(baskets.n_items, dtype=np.int32), allocate(n_baskets, np.int64)
         self._arrays = items, allocate(size, np.int32), allocate(size, np.int64), spans
-        items_at, *rows_at = map(address, self._arrays)
-        rows = ValuedRows(items_at, 0, *rows_at, baskets.n_items, n_baskets, 0, 0)
+        items_at, cells_at, values_at, spans_at = map(address, self._arrays)
+        rows = ValuedRows(items_at, 0, cells_at, values_at, spans_at, baskets.n_items, n_baskets, 0, 0)
         money, *costs = _columns(baskets, utility)
         columns = baskets.offsets, baskets.codes, money, costs[0] if costs else money[:0]
         sums = parallel_map(

@@ -62,7 +62,7 @@ def pack(
     With `number_of`, a line's item number is `number_of[item]`.
     """
     number_of = np.arange(items, dtype=np.int32) if number_of is None else number_of.astype(np.int32)
-    offsets, codes = np.zeros(baskets + 1, np.int64), np.empty(len(item), np.int32)
+    offsets, codes = np.zeros(baskets + 1, np.int64), allocate(len(item), np.int32)
     sums = np.zeros((len(values), len(item)), np.float32)
     order = _by_basket(basket)
 
@@ -128,7 +128,7 @@ def _recode_all(
 ) -> None:
     def recode(some: NDArray[np.int64]) -> None:
         start, end = some[0], some[-1]
-        given, places = np.empty((2, end - start + RANKED), np.int32)
+        given, places = allocate(2 * (end - start + RANKED), np.int32).reshape(2, -1)
         if not _recode(some, codes, values, new, given, places, values[:, start:end].copy()):
             return
         for row in np.flatnonzero(some[1:] - some[:-1] >= _LONG_ROW):

@@ -8,6 +8,7 @@ import polars as pl
 from basket.data.chunking import chunks
 from basket.ingest.lines import stack
 from basket.ingest.numbering import Numbering, Numbers, Rows, Runs, as_keys
+from basket.jit.memory import allocate
 
 MakeRows = Callable[[pl.DataFrame, Rows], pl.DataFrame]
 
@@ -46,7 +47,7 @@ class Compactor:
         With no key, all lines of the table do."""
         start, self._lines = self._lines, self._lines + batch.height
         keys = pl.Series(np.zeros(min(batch.height, 1), np.uint64)) if key is None else batch[key]
-        numbers = np.empty(len(keys), np.int32)
+        numbers = allocate(len(keys), np.int32)
         new = np.concatenate(
             [
                 self._numbering.number(as_keys(keys[chunk]), numbers[chunk]) + chunk.start

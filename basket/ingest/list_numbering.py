@@ -91,7 +91,7 @@ def one_by_one(lists: list[Any]) -> NumberedLists:
 
 def _numbered(parts: list[Keys]) -> tuple[Numbers, Rows]:
     numbering, offsets = Numbering(), np.cumsum([0, *map(len, parts)])
-    numbers = np.empty(offsets[-1], np.int32)
+    numbers = allocate(offsets[-1], np.int32)
     firsts = [numbering.number(keys, numbers[at:]) + at for keys, at in zip(parts, offsets, strict=False)]
     return numbers, np.concatenate(firsts)
 

@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from basket.jit.decorators import kernel
+from basket.jit.memory import allocate
 
 Keys = NDArray[np.uint64]
 Numbers = NDArray[np.int32]
@@ -56,7 +57,8 @@ class Numbering:
     def _grow(self, room: int) -> None:
         """The table stays at most half full."""
         known, self.size = self._keys[: self.size], 0
-        self._keys, self._slots = np.empty(room, np.uint64), np.full(2 * room, -1, np.int32)
+        self._keys, self._slots = allocate(room, np.uint64), allocate(2 * room, np.int32)
+        self._slots.fill(-1)
         for start in range(0, len(known), _CHUNK):
             some = known[start : start + _CHUNK]
             self.number(some, np.empty(len(some), np.int32))

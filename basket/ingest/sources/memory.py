@@ -70,9 +70,10 @@ def _frame(source: Any) -> pl.DataFrame:
 
 
 def _pandas_table(frame: Any, settings: ReadSettings) -> SourceTable:
-    if len(frame.columns) and all(str(dtype).startswith("Sparse") for dtype in frame.dtypes):
+    kinds = set(map(str, frame.dtypes))
+    if kinds and all(kind.startswith("Sparse") for kind in kinds):
         return _sparse_table(frame.sparse.to_coo(), _ids(list(frame.columns)))
-    if frame.index.name is None and set(map(str, frame.dtypes)) == {"bool"}:
+    if frame.index.name is None and kinds == {"bool"}:
         return _matrix_table(frame.to_numpy(), _ids(list(frame.columns)))
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.copy().reset_index(allow_duplicates=True)  # pandas warns of a wide pivot unless copied
@@ -96,6 +97,8 @@ def _pandas_table(frame: Any, settings: ReadSettings) -> SourceTable:
 
 
 def _pandas_column(column: Any) -> pl.Series:
+    if column.dtype == np.int64:  # the usual ids need no detour through Arrow
+        return pl.Series(column.to_numpy())
     if str(column.dtype).startswith("Sparse"):
         column = column.sparse.to_dense()
     kind = str(column.cat.categories.dtype if column.dtype == "category" else column.dtype)

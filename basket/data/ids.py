@@ -52,6 +52,6 @@ def _text_order(texts: pl.Series) -> NDArray[np.integer]:
 
 def id_order(baskets: "AnyBaskets") -> NDArray[np.uint32]:
     """Code -> the item's place among the sorted ids, by which ties break."""
-    is_text = baskets.catalogue["item"].dtype == pl.String
+    is_text = baskets.untyped_catalogue["item"].dtype == pl.String
     places = baskets.ids.to_physical().cast(pl.UInt32) + 1 if is_text else baskets.ids.rank("ordinal")
     return places.cast(pl.UInt32).to_numpy(writable=True)

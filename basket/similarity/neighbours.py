@@ -12,6 +12,7 @@ from basket.data import AnyBaskets
 from basket.data.csr import CSR
 from basket.data.ids import id_order
 from basket.data.partitions import Partitions
+from basket.data.series import take
 from basket.data.shards import ItemRows, Shard, by_item
 from basket.errors import TooManyRowsError
 from basket.jit.threads import side_by_side
@@ -122,5 +123,5 @@ def _grouped(baskets: AnyBaskets, per: str) -> tuple[Partitions[ItemRows], NDArr
 
 def _ids(baskets: AnyBaskets, codes: np.ndarray) -> pl.Series:
     """NumPy fills a long column of plain numbers sooner than polars does."""
-    ids = baskets.ids
-    return pl.Series(ids.to_numpy()[codes]) if ids.dtype in (pl.Int32, pl.Int64) else ids.gather(codes)
+    is_plain = baskets.untyped_catalogue["item"].dtype in (pl.Int32, pl.Int64)  # a long Enum is slow to say
+    return pl.Series(baskets.ids.to_numpy()[codes]) if is_plain else take(baskets.ids, codes)

@@ -8,11 +8,11 @@ from basket.methods.base import Method
 METHODS: list[type[Method]] = [
     resolve_name(f"basket.methods.{home}")
     for home in (
+        "popularity.serve:Popularity",
         "cooccurrence.serve:Cooccurrence",
         "rules.serve:AssociationRules",
         "bundles.serve:Bundles",
         "views:Views",
-        "popularity.serve:Popularity",
         "complements.serve:Complements",
         "alternatives.serve:Alternatives",
         "blend.serve:Blend",

@@ -76,7 +76,7 @@ class Tuned:
         rates = f"{expected['guests']:.1%} for guests{known}; best sellers get {expected['best_sellers']:.1%}"
         cases = f"{expected['carts']:,} other held-out carts"
         if self.share < 1:
-            cases += f", learning from {self.share:.1%} of the customers"
+            cases += f", learning from {self.share:.1%} of the customers; the model learns from all"
         return [*sentences, f"Expected hit rate (a cart's missing item is among ten): {rates} ({cases})."]
 
 

@@ -107,8 +107,10 @@ class Purchases:
         return 1 / (1 + self.age / (0.25 * self.calendar.horizon))
 
     def weights(self, weighting: Weighting) -> Floats:
-        decay = 0.5 ** np.minimum(self.age / weighting.half_life, 60)
-        return decay / np.sqrt(np.maximum(self.baskets.sizes, 1)) / weighting.mean
+        weights, sizes = self.age / -weighting.half_life, self.baskets.sizes
+        np.exp2(weights.clip(-60, out=weights), out=weights)
+        by_size = np.arange(sizes.max(initial=0) + 1).clip(1) ** -0.5 / weighting.mean
+        return np.multiply(weights, by_size[sizes], out=weights)
 
     def numbers_of(self, customers: pl.Series) -> Ints:
         """Each customer's number as an owner, or -1."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     from basket.data import AnyBaskets, Baskets
 
-_MANY_TEXTS = 200_000
+_GLANCE = 1000
 
 
 def owners(baskets: "Baskets", by_text: bool = False) -> NDArray[np.int64]:
@@ -28,26 +28,22 @@ def owners(baskets: "Baskets", by_text: bool = False) -> NDArray[np.int64]:
 
 
 def _ranks(ids: pl.Series) -> NDArray[np.int64]:
-    """Each id's place among the different ones. Only those are sorted, as text sorts slowly."""
-    if (ids[1:] > ids[:-1]).all():
+    """Each id's place among the different ones. Only those are sorted, as text sorts slowly.
+
+    As in the reader, texts are told apart by a 64-bit hash.
+    """
+    if ids.head(_GLANCE).is_sorted() and (ids[1:] > ids[:-1]).all():
         return np.arange(len(ids))
     if ids.dtype != pl.String:
         return ids.rank("dense").to_numpy().astype(np.int64) - 1
-    number = ids.cast(pl.Categorical(pl.Categories.random())).to_physical().to_numpy()
-    row, rank = np.zeros((2, number.max() + 1), np.int64)
-    used = np.flatnonzero(np.bincount(number))
+    number = (
+        ids.to_frame().lazy().select(pl.first().hash().rank("dense") - 1).collect().to_series().to_numpy()
+    )
+    row, rank = np.empty((2, number.max() + 1), np.int64)
     row[number] = np.arange(len(ids))
-    rank[used[_text_order(ids.gather(row[used]))]] = np.arange(len(used))
+    # Adding "" lays the texts side by side, where they are quicker to compare.
+    rank[(ids.gather(row) + "").arg_sort().to_numpy()] = np.arange(len(row))
     return rank[number]
-
-
-def _text_order(texts: pl.Series) -> NDArray[np.integer]:
-    """For many long texts Arrow, which lays them end to end, is quicker by more than its import takes."""
-    if len(texts) < _MANY_TEXTS:
-        return texts.arg_sort().to_numpy()
-    from pyarrow import compute
-
-    return compute.sort_indices(texts.to_arrow()).to_numpy()
 
 
 def id_order(baskets: "AnyBaskets") -> NDArray[np.uint32]:

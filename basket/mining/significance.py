@@ -26,8 +26,8 @@ from basket.mining.rest import most_meetings
 
 Floats = NDArray[np.float64]
 
-_BATCH = 50_000
-"""Rules that are counted in one pass over the baskets."""
+_BATCH, _LINES_A_RULE = 50_000, 300
+"""Rules that are counted in one pass over the baskets; more in a large shop, where a pass takes seconds."""
 _CHUNK = 1000
 """Rules whose figures, one a stratum, fit the processor's cache."""
 _FOUND = "count", "customers", "design_effect"
@@ -61,11 +61,12 @@ def significant(
     counts = rules.select("count", "antecedent_count", "consequent_count").to_numpy().T
     log_p = log_tails(counts[0], counts[1], counts[2], len(baskets))
     rules = _with_repeats(rules, _discoveries(log_p + weights, fdr), covers)
+    batch = max(_BATCH, int(baskets.counts.sum()) // _LINES_A_RULE)
     # Each test can only raise p, so it is spent on the rules that have passed so far.
     for test in tests:
         passing = np.flatnonzero(_discoveries(log_p + weights, fdr))
-        for start in range(0, len(passing), _BATCH):
-            rows = passing[start : start + _BATCH]
+        for start in range(0, len(passing), batch):
+            rows = passing[start : start + batch]
             log_p[rows] = np.maximum(log_p[rows], test(rules[rows]))
     return _discoveries(log_p + weights, fdr)
 

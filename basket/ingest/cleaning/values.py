@@ -88,7 +88,7 @@ def by_value(values: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.
     if not isinstance(values.dtype, pl.Categorical):
         return change(values)
     changed = change(values.dtype.categories.to_series()).extend_constant(None, 1)
-    return changed.gather(values.to_physical()).alias(values.name)
+    return changed.rechunk().gather(values.to_physical()).alias(values.name)
 
 
 def blank_where(values: pl.Series, mask: pl.Series) -> pl.Series:

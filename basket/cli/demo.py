@@ -36,6 +36,7 @@ def demo(
         Then run a holdout experiment on simulated shoppers, and show its results.
     """
     from basket.demo import generate_shop, write_export
+    from basket.demo.head_start import head_start
     from basket.model import build
     from basket.model.store import check_writable
     from basket.reporting import report
@@ -48,7 +49,7 @@ def demo(
         export.unlink(missing_ok=True)  # an earlier demo's, which the guard would keep as its model's source
         write_export(shop, export)
     say(f"Wrote {orders:,} synthetic orders of a kitchen and home shop to {export}.")
-    with progress("Building the model"):
+    with progress("Building the model"), head_start():
         model = build(export, folder, catalogue=shop.types)
     with progress("Writing the report"):
         report(model, output / "report.html", title="A synthetic kitchen and home shop")

@@ -74,6 +74,11 @@ class _Compiling(event.Listener):
         pass
 
 
+def has_compiled() -> bool:
+    """Whether this process has needed a kernel that was not in the cache."""
+    return _say_compiling.cache_info().currsize > 0
+
+
 @cache
 def _say_compiling() -> None:
     logging.getLogger("basket").warning("Compiling for this machine; later runs reuse the result.")

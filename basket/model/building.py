@@ -117,18 +117,12 @@ def _training_set(baskets: AnyBaskets, settings: BuildSettings) -> TrainingSet:
 def _fit(training: TrainingSet, settings: BuildSettings, to_publish: bool) -> Version:
     baskets = training.baskets
     _check_against(training, settings)
-    methods, stored_settings = _to_fit(training, settings), msgspec.to_builtins(settings.options())
+    methods, stored_settings = methods_to_fit(training, settings), msgspec.to_builtins(settings.options())
     if not to_publish or training.ratings is not None or settings.wanted:
         settings = replace(settings, histories="plain")  # methods learn from them, even if they are not kept
 
     def fit_each(mines: bool) -> Fitted:
-        fitted, own = Fitted(), [method for method in methods if method.mines == mines]
-        for method in own:
-            fitted |= method.prepare(training, settings)
-        for method in own:
-            release_memory()
-            fitted |= method.fit(training, settings, fitted)
-        return fitted
+        return fit_methods([method for method in methods if method.mines == mines], training, settings)
 
     def mine() -> Fitted:
         mined = fit_each(mines=True)
@@ -163,6 +157,16 @@ def _fit(training: TrainingSet, settings: BuildSettings, to_publish: bool) -> Ve
     return version
 
 
+def fit_methods(methods: list[type[Method]], training: TrainingSet, settings: BuildSettings) -> Fitted:
+    fitted = Fitted()
+    for method in methods:
+        fitted |= method.prepare(training, settings)
+    for method in methods:
+        release_memory()
+        fitted |= method.fit(training, settings, fitted)
+    return fitted
+
+
 def _check_against(training: TrainingSet, settings: BuildSettings) -> None:
     if settings.per == "customer" and not training.n_customers:
         raise SettingError("These orders name no customers; leave out per, or read them with customer=.")
@@ -171,7 +175,7 @@ def _check_against(training: TrainingSet, settings: BuildSettings) -> None:
             raise SettingError(f"These orders have no dates; leave out {name}, or read them with time=.")
 
 
-def _to_fit(training: TrainingSet, settings: BuildSettings) -> list[type[Method]]:
+def methods_to_fit(training: TrainingSet, settings: BuildSettings) -> list[type[Method]]:
     """Refuse a method that is asked for and lacks its data, before the build takes its time."""
     for name in sorted(settings.wanted):
         for need in method.needs_of(name) if (method := method_for(name)) else ():

@@ -113,6 +113,7 @@ def main() -> None:
         for kind in options.kinds:
             path = (options.keep or Path(scratch)) / f"{kind}-{options.lines}.csv"
             if not path.exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
                 run(kind, "--lines", options.lines, "--write", path)
             runs = [
                 run("--measure", "polars", path) + run("--measure", "basket", path)

@@ -85,9 +85,14 @@ def switch_task(train: Baskets, test: Baskets, limit: int, random: np.random.Gen
         {"customer": customers.gather(order), "type": types[codes], "order": order, "code": codes}
     )
     bought = lines.drop_nulls().group_by("customer", "type", "order", maintain_order=True).agg("code")
-    before = pl.col("code").shift().over("customer", "type")
-    switches = bought.select("customer", "order", old=before, new=pl.col("code").list.set_difference(before))
-    switches = switches.drop_nulls().filter(pl.col("order") >= len(train), pl.col("new").list.len() > 0)
+    # Sorted, a customer's last order of a type is in the row above. A window for each pair is far slower.
+    bought = bought.with_row_index().sort("customer", "type", "order")
+    again = pl.all_horizontal(pl.col(key) == pl.col(key).shift() for key in ("customer", "type"))
+    repeats = bought.with_columns(old=pl.col("code").shift()).filter(again, pl.col("order") >= len(train))
+    switches = repeats.sort("index").select(
+        "customer", "order", "old", new=pl.col("code").list.set_difference(pl.col("old"))
+    )
+    switches = switches.filter(pl.col("new").list.len() > 0)
     switches = switches[sample(np.arange(switches.height), limit, random)]
     cases = [
         Case(customer, [ids[old[random.integers(len(old))]]], {ids[new[random.integers(len(new))]]})
